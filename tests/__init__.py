@@ -1,0 +1,1 @@
+"""The test suite: every op against a plain NumPy twin, on awkward arrays."""
