@@ -1,0 +1,78 @@
+"""The benchmark's command line."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import reports
+from .results import Run
+from .running import run_suites
+from .suites import SUITES
+from .workloads import WORKLOADS
+
+_OPS = sorted({workload.op for workload in WORKLOADS.values()})
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks",
+        description="Time cyops against NumPy, its peers and the memory floor.",
+        epilog="suites:\n" + "\n".join(f"  {s.name:9}{s.summary}" for s in SUITES.values()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("suites", nargs="*", metavar="SUITE", help="the suites to run, or 'all' (default: quick)")
+    add("--op", action="append", default=[], choices=_OPS, metavar="OP", help="this op; repeatable")
+    add("-k", action="append", default=[], metavar="TEXT", help="names that hold TEXT; repeatable")
+    add("--numpy-only", action="store_true", help="time no rival but NumPy's idioms")
+    add("--list", action="store_true", help="name the chosen cases and run nothing")
+    add("--worst", type=int, default=20, metavar="N", help="sum up with the N worst ratios")
+    add("--save", type=Path, metavar="JSON", help="save the run")
+    add("--load", type=Path, metavar="JSON", help="take a saved run instead of making one")
+    add("--compare", type=Path, metavar="JSON", help="compare the run with this earlier one")
+    add("--markdown", type=Path, metavar="FILE", help="write the run as Markdown tables")
+    add("--charts", type=Path, metavar="FOLDER", help="draw the run as PNG charts (Matplotlib)")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    names = options.suites or ["quick"]
+    if unknown := set(names) - {"all", *SUITES}:
+        parser.error(f"no suite {', '.join(sorted(unknown))}; choose from all, {', '.join(SUITES)}")
+    suites = [suite for name, suite in SUITES.items() if name in names or "all" in names]
+
+    if options.list:
+        for suite in suites:
+            for case in suite.select(options.op, options.k):
+                print(f"{suite.name:9}{case.name}")
+        return 0
+
+    try:  # Before the run, so that a mistyped path does not waste it.
+        earlier, run = (path and Run.load(path) for path in (options.compare, options.load))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        parser.error(f"cannot read a saved run: {error}")
+    run = run or run_suites(suites, options.op, options.k, numpy_only=options.numpy_only)
+    if not (run.rows or run.failures or run.import_seconds):
+        parser.error("no case was run; --list names the cases of a suite")
+
+    if options.save:
+        run.save(options.save)
+    print(f"\n{reports.summary(run, options.worst)}")
+    if earlier:
+        print(f"\n{reports.comparison(earlier, run)}")
+    if options.markdown:
+        options.markdown.parent.mkdir(parents=True, exist_ok=True)
+        options.markdown.write_text(f"{reports.report(run)}\n", encoding="utf-8")
+    if options.charts:
+        from . import charts  # Only this needs Matplotlib.
+
+        for path in charts.draw(run, options.charts):
+            print(f"Drew {path}")
+    return 1 if run.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

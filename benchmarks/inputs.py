@@ -1,0 +1,174 @@
+"""Seeded input arrays, for any shape, dtype and layout."""
+
+import functools
+import importlib.util
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .layouts import Shape, lay_out
+
+HAS_BFLOAT16 = importlib.util.find_spec("ml_dtypes") is not None
+if HAS_BFLOAT16:
+    import ml_dtypes  # noqa: F401  (teaches NumPy the name "bfloat16")
+
+_MEAN_BLOCK_LENGTH = 500
+_THRESHOLD = 3
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What a case's input looks like."""
+
+    shape: Shape
+    dtype: str
+    layout: str = "contiguous"
+    axis: int | None = None
+    density: float | None = None
+    """The share of elements that are hits."""
+    blocky: bool = False
+    """Whether hits come in long runs instead of one by one."""
+    stop_at: int | None = None
+    """How far into the scan the element lies that lets it stop early."""
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+Maker = Callable[[Spec], np.ndarray]
+
+
+def _laid_out(make: Maker) -> Maker:
+    """Turn a maker of contiguous arrays into one that honours the spec's layout."""
+
+    @functools.wraps(make)
+    def make_in_layout(spec: Spec) -> np.ndarray:
+        return lay_out(lambda shape: make(replace(spec, shape=shape)), spec.shape, spec.layout)
+
+    return make_in_layout
+
+
+def _random_bytes(shape: Shape, seed: int) -> np.ndarray:
+    size = math.prod(shape)
+    words = np.random.default_rng(seed).bit_generator.random_raw(size // 8 + 1)
+    return words.view(np.uint8)[:size].reshape(shape)
+
+
+def _hits(spec: Spec) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    density = spec.density or 0.0
+    if spec.blocky:
+        lengths = rng.integers(1, 2 * _MEAN_BLOCK_LENGTH, 4 * spec.size // _MEAN_BLOCK_LENGTH + 8)
+        runs = np.repeat(rng.random(lengths.size) < density, lengths)
+        return np.resize(runs, spec.shape)
+    words = rng.bit_generator.random_raw(spec.size // 4 + 1)
+    return words.view(np.uint16)[: spec.size].reshape(spec.shape) < round(density * 2**16)
+
+
+def _set_stop(array: np.ndarray, spec: Spec, value: bool) -> np.ndarray:
+    """Store `value` where the scan of each lane is to stop: at its end, unless told otherwise."""
+    lanes = array.reshape(-1) if spec.axis is None else np.moveaxis(array, spec.axis, 0)
+    lanes[-1 if spec.stop_at is None else spec.stop_at] = value
+    return array
+
+
+def _above_threshold_at(hits: np.ndarray, dtype: str) -> np.ndarray:
+    if dtype == "bool":
+        return hits
+    low = _random_bytes(hits.shape, seed=1) & _THRESHOLD
+    return (low + hits.view(np.uint8) * (_THRESHOLD + 1)).astype(dtype)
+
+
+def _small_integers(spec: Spec, seed: int) -> np.ndarray:
+    # Their sums are exact in any order, even in bfloat16, so no check needs a tolerance.
+    return ((_random_bytes(spec.shape, seed) & 7) + 1).astype(spec.dtype)
+
+
+def _ramp(spec: Spec) -> np.ndarray:
+    """Rise from 1, in as many steps as the dtype can tell apart."""
+    steps = min(spec.size, {1: 100, 2: 100, 4: 2**24}.get(np.dtype(spec.dtype).itemsize, spec.size))
+    ramp = np.arange(1, steps + 1).astype(spec.dtype)
+    if steps < spec.size:
+        ramp = np.repeat(ramp, math.ceil(spec.size / steps))[: spec.size]
+    return ramp.reshape(spec.shape)
+
+
+def threshold(dtype: str) -> object:
+    """The scalar that only the hits of `readings` exceed."""
+    if dtype == "bool":
+        return False
+    return np.array(_THRESHOLD).astype(dtype)[()] if np.dtype(dtype).kind in "mM" else _THRESHOLD
+
+
+@_laid_out
+def mask(spec: Spec) -> np.ndarray:
+    """Nonzero at the hits."""
+    return _hits(spec).view(np.uint8).astype(spec.dtype)
+
+
+def selector(spec: Spec) -> np.ndarray:
+    """A bool mask over the whole shape, or over its axis if the spec names one."""
+    shape = spec.shape if spec.axis is None else (spec.shape[spec.axis],)
+    return mask(replace(spec, shape=shape, dtype="bool"))
+
+
+@_laid_out
+def mask_with_late_hit(spec: Spec) -> np.ndarray:
+    """A mask with a hit in every lane, which spares `np.argmax` a test for there being none."""
+    return _set_stop(_hits(spec), spec, True).astype(spec.dtype)
+
+
+@_laid_out
+def mask_with_early_hit(spec: Spec) -> np.ndarray:
+    """The mirror image of `mask_with_late_hit`."""
+    return np.flip(_set_stop(_hits(spec), spec, True)).astype(spec.dtype, order="C")
+
+
+@_laid_out
+def mask_with_margin(spec: Spec) -> np.ndarray:
+    """A mask with hits only in the middle half of each axis."""
+    middle = tuple(slice(extent // 4, extent - extent // 4) for extent in spec.shape)
+    framed = np.zeros(spec.shape, np.uint8)
+    framed[middle] = _hits(replace(spec, shape=framed[middle].shape))
+    return framed.astype(spec.dtype)
+
+
+@_laid_out
+def readings(spec: Spec) -> np.ndarray:
+    """Above `threshold` at the hits."""
+    return _above_threshold_at(_hits(spec), spec.dtype)
+
+
+@_laid_out
+def readings_with_late_hit(spec: Spec) -> np.ndarray:
+    return _above_threshold_at(_set_stop(_hits(spec), spec, True), spec.dtype)
+
+
+@_laid_out
+def values(spec: Spec) -> np.ndarray:
+    return _small_integers(spec, seed=2)
+
+
+@_laid_out
+def other_values(spec: Spec) -> np.ndarray:
+    return _small_integers(spec, seed=3)
+
+
+def diagonal_values(spec: Spec) -> np.ndarray:
+    """One value for each diagonal element of a batch of square matrices."""
+    return other_values(replace(spec, shape=spec.shape[:-1]))
+
+
+@_laid_out
+def ascending(spec: Spec) -> np.ndarray:
+    """In order along every axis and when flattened, except at `stop_at`."""
+    return _ramp(spec) if spec.stop_at is None else _set_stop(_ramp(spec), spec, False)
+
+
+@_laid_out
+def ascending_with_late_drop(spec: Spec) -> np.ndarray:
+    """Out of order once in every lane, which spares `np.argmin` a test for there being no drop."""
+    return _set_stop(_ramp(spec), spec, False)

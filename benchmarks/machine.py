@@ -1,0 +1,73 @@
+"""The hardware and software that a run was made on."""
+
+import contextlib
+import importlib.metadata
+import os
+import platform
+import subprocess
+from datetime import UTC, datetime
+from pathlib import Path
+
+import cyops
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+_PACKAGES = ("numpy", "torch", "tensorflow", "tensorflow-cpu", "jax", "polars", "pandas", "numba")
+
+
+def cores() -> list[int]:
+    """The cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))
+
+
+def _read(path: str) -> str:
+    try:
+        return Path(path).read_text().strip()
+    except OSError:
+        return ""
+
+
+def _processor() -> str:
+    fields = {
+        key.strip(): value.strip()
+        for key, _, value in (line.partition(":") for line in _read("/proc/cpuinfo").splitlines())
+    }
+    if "model name" not in fields:
+        return platform.processor() or platform.machine()
+    # Virtual machines often give only the brand as the name.
+    return (
+        f"{fields['model name']} (family {fields.get('cpu family')}, model {fields.get('model')})"
+    )
+
+
+def _commit() -> str:
+    command = ["git", "describe", "--always", "--dirty"]
+    try:
+        return subprocess.check_output(
+            command, cwd=CHECKOUT, text=True, stderr=subprocess.DEVNULL
+        ).strip()
+    except (OSError, subprocess.CalledProcessError):
+        return "unknown"
+
+
+def describe() -> dict[str, str]:
+    config = cyops.get_config()
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    facts = {
+        "date": datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        "commit": _commit(),
+        "processor": _processor(),
+        "cores": str(len(cores())),
+        "L3 cache": _read("/sys/devices/system/cpu/cpu0/cache/index3/size") or "unknown",
+        "memory": f"{memory / 2**30:.0f} GiB",
+        "huge pages": _read("/sys/kernel/mm/transparent_hugepage/enabled") or "unknown",
+        "system": f"{platform.system()} {platform.machine()}",
+        "python": platform.python_version(),
+        "cyops": cyops.__version__,
+        **{key: str(config[key]) for key in ("simd", "threads", "openmp")},
+    }
+    for package in _PACKAGES:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            facts[package] = importlib.metadata.version(package)
+    return facts

@@ -1,0 +1,91 @@
+"""Timing several sides in turn, so that none gains from its place or suffers from another."""
+
+import contextlib
+import math
+import statistics
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Stopwatch = Callable[[int], float]
+"""Makes that many calls and returns the seconds that they took together."""
+
+_THREADS = Path("/proc/self/task")
+_LONGEST_SPIN = 0.25
+_BLIND_PAUSE = 0.02
+# A call this long swamps the cost of waking threads and filling caches.
+_NO_WARM_UP_FROM = 0.02
+_LEAST_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Schedule:
+    rounds: int
+    turn_seconds: float
+    """Short calls are batched until a turn lasts this long."""
+    side_seconds: float
+    """A side that has used this much time, and has had three turns, takes no more."""
+    average: Callable[[Sequence[float]], float] = statistics.median
+
+
+def _other_thread_runs() -> bool:
+    for thread in _THREADS.iterdir():
+        with contextlib.suppress(OSError):  # The thread has ended since the listing.
+            state = (thread / "stat").read_text().rpartition(")")[2].split()[0]
+            if state == "R" and int(thread.name) != threading.get_native_id():
+                return True
+    return False
+
+
+def wait_for_quiet() -> None:
+    """Wait until every other thread sleeps.
+
+    Thread pools spin for a while after their work. That would take a core from the next side or,
+    if the two share a pool, hand it threads that are already awake.
+    """
+    if not _THREADS.exists():
+        time.sleep(_BLIND_PAUSE)
+        return
+    deadline = time.perf_counter() + _LONGEST_SPIN
+    while _other_thread_runs() and time.perf_counter() < deadline:
+        time.sleep(0.0005)
+
+
+class _Turns:
+    """One side's turns, and the time per call in each."""
+
+    def __init__(self, stopwatch: Stopwatch, schedule: Schedule) -> None:
+        self._stopwatch = stopwatch
+        self._schedule = schedule
+        self._spent = 0.0
+        self.samples: list[float] = []
+
+    def _warm_up(self) -> int:
+        """Make untimed calls for half a turn, and return the number that fills a whole one."""
+        for calls in (2**power for power in range(64)):
+            seconds = self._stopwatch(calls)
+            if seconds >= self._schedule.turn_seconds / 4:
+                break
+        return math.ceil(calls * self._schedule.turn_seconds / seconds)
+
+    def take(self) -> None:
+        if len(self.samples) >= _LEAST_ROUNDS and self._spent >= self._schedule.side_seconds:
+            return
+        wait_for_quiet()
+        slow = max(_NO_WARM_UP_FROM, self._schedule.turn_seconds)
+        calls = 1 if min(self.samples, default=0) >= slow else self._warm_up()
+        seconds = self._stopwatch(calls)
+        self._spent += seconds
+        self.samples.append(seconds / calls)
+
+
+def time_in_turn(stopwatches: Sequence[Stopwatch], schedule: Schedule) -> list[float]:
+    """Return each side's seconds per call. A different side opens each round."""
+    sides = [_Turns(stopwatch, schedule) for stopwatch in stopwatches]
+    for round_number in range(schedule.rounds):
+        opener = round_number % len(sides)
+        for side in sides[opener:] + sides[:opener]:
+            side.take()
+    return [schedule.average(side.samples) for side in sides]
