@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import reports
 from .results import Run
-from .running import run_suites
+from .running import Selection, run_suites
 from .suites import SUITES
 from .workloads import WORKLOADS
 
@@ -54,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         earlier, run = (path and Run.load(path) for path in (options.compare, options.load))
     except (OSError, ValueError, KeyError, TypeError) as error:
         parser.error(f"cannot read a saved run: {error}")
-    run = run or run_suites(suites, options.op, options.k, numpy_only=options.numpy_only)
+    run = run or run_suites(suites, Selection(options.op, options.k, options.numpy_only))
     if not (run.rows or run.failures or run.import_seconds):
         parser.error("no case was run; --list names the cases of a suite")
 

@@ -11,6 +11,9 @@ from pathlib import Path
 import cyops
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+# NumPy asks the kernel for huge pages, and so cyops has them. Most peers do not ask, which can make
+# their large results several times slower. This has glibc's malloc ask on their behalf.
+PEER_MALLOC = os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
 _PACKAGES = ("numpy", "torch", "tensorflow", "tensorflow-cpu", "jax", "polars", "pandas", "numba")
 
 
@@ -62,6 +65,7 @@ def describe() -> dict[str, str]:
         "L3 cache": _read("/sys/devices/system/cpu/cpu0/cache/index3/size") or "unknown",
         "memory": f"{memory / 2**30:.0f} GiB",
         "huge pages": _read("/sys/kernel/mm/transparent_hugepage/enabled") or "unknown",
+        "malloc beside peers": PEER_MALLOC or "default",
         "system": f"{platform.system()} {platform.machine()}",
         "python": platform.python_version(),
         "cyops": cyops.__version__,

@@ -1,13 +1,19 @@
-"""The measurements that need other processes: a busy machine, and a cold import."""
+"""What needs other processes: a busy machine, a cold import, and a place for the peers."""
 
 import contextlib
+import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
+from unittest import mock
 
 from . import machine
+
+T = TypeVar("T")
 
 # It watches its parent, so that it ends even if the benchmark is killed outright.
 _SPIN = """
@@ -46,3 +52,12 @@ def import_seconds() -> float:
     return statistics.median(
         float(subprocess.check_output(command, cwd=machine.CHECKOUT)) for _ in range(_IMPORTS)
     )
+
+
+def call_in_peer_process(function: Callable[[], T]) -> T:
+    """Make the call in a new interpreter, since malloc takes its settings only at start-up."""
+    with (
+        mock.patch.dict(os.environ, GLIBC_TUNABLES=machine.PEER_MALLOC),
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+    ):
+        return pool.submit(function).result()

@@ -81,7 +81,7 @@ def report(run: Run) -> str:
         tables.markdown(["Measured on", ""], map(list, run.machine.items()), text_columns=2),
         *_verdicts(run),
     ]
-    for name in sorted(run.suite_names(), key=lambda name: name != "targets"):
+    for name in run.suite_names():
         blocks += _suite_section(name, run.suite(name))
     if contested := run.suite("targets"):
         blocks += ["## Every rival's call and time", _every_rival(contested)]

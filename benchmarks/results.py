@@ -71,6 +71,11 @@ class Run:
     failures: list[str] = field(default_factory=list)
     """Cases in which cyops raised or was wrong, and which were therefore not timed."""
 
+    def extend(self, other: "Run") -> None:
+        self.rows += other.rows
+        self.skipped += other.skipped
+        self.failures += other.failures
+
     def suite(self, *names: str) -> list[Row]:
         return [row for row in self.rows if row.suite in names]
 

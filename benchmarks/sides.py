@@ -98,6 +98,7 @@ def _jax(_threads: int) -> Library:
 
 def _polars(threads: int) -> Library:
     os.environ["POLARS_MAX_THREADS"] = str(threads)
+    os.environ.setdefault("POLARS_THP", "1")  # Huge pages, since its allocator is not glibc's.
     import polars as pl
 
     return Library("Polars", {"pl": pl}, pl.Series, vectors_only=True)

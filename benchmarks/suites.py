@@ -2,8 +2,9 @@
 
 import contextlib
 import itertools
+import math
 import statistics
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -180,7 +181,9 @@ def _memory() -> Iterator[Case]:
 _CAREFUL = Schedule(rounds=11, turn_seconds=0.01, side_seconds=0.35)
 _BRISK = Schedule(rounds=5, turn_seconds=0.001, side_seconds=0.02)
 # Turns span several of the scheduler's time slices, and the mean keeps the stalls in.
-_LOADED = Schedule(rounds=5, turn_seconds=0.04, side_seconds=0.4, average=statistics.fmean)
+_LOADED = Schedule(
+    rounds=5, turn_seconds=0.04, side_seconds=0.4, warm_up_below=math.inf, average=statistics.fmean
+)
 
 
 @dataclass(frozen=True)
@@ -194,7 +197,7 @@ class Suite:
     with_floor: bool = False
     surroundings: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext
 
-    def select(self, ops: Iterable[str] = (), substrings: Iterable[str] = ()) -> list[Case]:
+    def select(self, ops: Sequence[str] = (), substrings: Sequence[str] = ()) -> list[Case]:
         """The cases of any of these ops whose names hold all of these substrings."""
         return [
             case
@@ -208,6 +211,14 @@ SUITES = {
     suite.name: suite
     for suite in (
         Suite("quick", "every op on a million elements", lambda: _every_workload(10**6)),
+        Suite(
+            "targets",
+            "large cases against every peer and the memory floor",
+            _targets,
+            _CAREFUL,
+            with_peers=True,
+            with_floor=True,
+        ),
         Suite("tiny", "every op on 16 elements", lambda: _every_workload(16), _CAREFUL),
         Suite("size", "from 16 elements to 1 GiB", _sizes, with_floor=True),
         Suite("dtype", "every kernel dtype", _dtypes),
@@ -225,14 +236,5 @@ SUITES = {
         ),
         Suite("memory", "peak memory beyond the result", _memory, schedule=None),
         STARTUP,
-        # Last, so that no other suite shares its process with the peers' libraries.
-        Suite(
-            "targets",
-            "large cases against every peer and the memory floor",
-            _targets,
-            _CAREFUL,
-            with_peers=True,
-            with_floor=True,
-        ),
     )
 }

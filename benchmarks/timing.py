@@ -15,8 +15,6 @@ Stopwatch = Callable[[int], float]
 _THREADS = Path("/proc/self/task")
 _LONGEST_SPIN = 0.25
 _BLIND_PAUSE = 0.02
-# A call this long swamps the cost of waking threads and filling caches.
-_NO_WARM_UP_FROM = 0.02
 _LEAST_ROUNDS = 3
 
 
@@ -27,6 +25,8 @@ class Schedule:
     """Short calls are batched until a turn lasts this long."""
     side_seconds: float
     """A side that has used this much time, and has had three turns, takes no more."""
+    warm_up_below: float = 0.02
+    """A longer call swamps the cost of waking threads and filling caches, and needs no warm-up."""
     average: Callable[[Sequence[float]], float] = statistics.median
 
 
@@ -62,21 +62,19 @@ class _Turns:
         self._spent = 0.0
         self.samples: list[float] = []
 
-    def _warm_up(self) -> int:
-        """Make untimed calls for half a turn, and return the number that fills a whole one."""
-        for calls in (2**power for power in range(64)):
-            seconds = self._stopwatch(calls)
-            if seconds >= self._schedule.turn_seconds / 4:
-                break
-        return math.ceil(calls * self._schedule.turn_seconds / seconds)
-
     def take(self) -> None:
-        if len(self.samples) >= _LEAST_ROUNDS and self._spent >= self._schedule.side_seconds:
+        schedule = self._schedule
+        if len(self.samples) >= _LEAST_ROUNDS and self._spent >= schedule.side_seconds:
             return
         wait_for_quiet()
-        slow = max(_NO_WARM_UP_FROM, self._schedule.turn_seconds)
-        calls = 1 if min(self.samples, default=0) >= slow else self._warm_up()
-        seconds = self._stopwatch(calls)
+        calls, seconds = 1, self._stopwatch(1)
+        if seconds < schedule.warm_up_below:
+            # Calls that do not count warm the side up, and show how many fill a turn.
+            while seconds < schedule.turn_seconds / 4:
+                calls *= 2
+                seconds = self._stopwatch(calls)
+            calls = math.ceil(calls * schedule.turn_seconds / seconds)
+            seconds = self._stopwatch(calls)
         self._spent += seconds
         self.samples.append(seconds / calls)
 
