@@ -1,0 +1,53 @@
+# Each target sets up what it needs in .venv, and redoes nothing that is up to date.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+KERNEL_SOURCES := $(shell find cyops/_kernels -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
+CASES ?= 1000000
+
+.PHONY: run build test lint bench fuzz clean
+
+run: build $(VENV)/.examples
+	$(BIN)/python examples/real_data.py
+
+build: $(VENV)/.built
+
+test: build $(VENV)/.examples $(VENV)/.test
+	$(BIN)/python -m pytest -n 2 $(ARGS)
+
+lint: $(VENV)/.lint $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $(filter-out %.h,$(KERNEL_SOURCES))
+	$(BIN)/mypy
+
+bench: build
+	$(BIN)/python -m benchmarks $(ARGS)
+
+fuzz: build $(VENV)/.test
+	$(BIN)/python -m tests.fuzz --cases $(CASES) $(ARGS)
+
+clean:
+	rm -rf build dist cyops/_kernels/*.so $(VENV)/.built
+
+# The .pth file makes the checkout importable from any folder, as an editable install would.
+$(VENV)/.base: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(call install,["build-system"]["requires"])
+	pwd > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/cyops.pth"
+	touch $@
+
+$(VENV)/.built: $(VENV)/.base setup.py $(KERNEL_SOURCES)
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	touch $@
+
+$(VENV)/.examples $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
+	$(call install,["project"]["optional-dependencies"]["$*"])
+	touch $@
+
+# Installs one list of requirements from pyproject.toml, without building cyops itself.
+define install
+$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")' > $@.txt
+$(BIN)/python -m pip install --quiet -r $@.txt
+endef

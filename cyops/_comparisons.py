@@ -1,0 +1,141 @@
+"""Translates one test into steps of a kernel's program, with exactly NumPy's truth."""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._kernels import dispatch as op
+from ._rules.dtypes import INT64, UINT64, integer_range, is_kernel_dtype
+from ._rules.spec import WEAK_TYPES, DType
+
+# (instruction, left, right, dtype to compare in), in postfix order. The operands are NumPy or
+# Dask arrays. Where no kernel applies, the instruction is a function for NumPy to run.
+Step: TypeAlias = tuple[Any, Any, Any, DType | None]
+Comparison: TypeAlias = Callable[[Any, Any], Any]
+
+NOT: Step = (op.NOT, None, None, None)
+AND: Step = (op.AND, None, None, None)
+OR: Step = (op.OR, None, None, None)
+XOR: Step = (op.XOR, None, None, None)
+
+_UFUNCS: dict[Comparison, np.ufunc] = {
+    operator.lt: np.less,
+    operator.le: np.less_equal,
+    operator.gt: np.greater,
+    operator.ge: np.greater_equal,
+    operator.eq: np.equal,
+    operator.ne: np.not_equal,
+}
+_CLASSES = {np.isnan: op.IS_NAN, np.isinf: op.IS_INF, np.isfinite: op.IS_FINITE}
+# Below this size a float64 falls between the same int64s whether or not those are rounded.
+_EXACT_IN_FLOAT64 = 2**53
+
+
+def _constant(truth: bool, array: Any) -> list[Step]:
+    never = (op.NEVER, array, None, None)
+    return [never, NOT] if truth else [never]
+
+
+def _test(comparison: Comparison, left: Any, right: Any, dtype: DType) -> list[Step]:
+    if comparison is operator.gt:
+        return [(op.LESS, right, left, dtype)]
+    if comparison is operator.lt:
+        return [(op.LESS, left, right, dtype)]
+    if comparison is operator.ge:
+        return [(op.LESS_EQUAL, right, left, dtype)]
+    if comparison is operator.le:
+        return [(op.LESS_EQUAL, left, right, dtype)]
+    equal = (op.EQUAL, left, right, dtype)
+    return [equal] if comparison is operator.eq else [equal, NOT]
+
+
+def _integers_against_number(comparison: Comparison, array: Any, number: float) -> list[Step]:
+    """Move the number into the array's dtype, rather than widen every element to meet it."""
+    dtype = np.dtype(array.dtype.type)
+    least, greatest = integer_range(dtype)
+    if not least <= number <= greatest:
+        return _constant(comparison(least, number), array)
+    if number != int(number) and comparison in (operator.eq, operator.ne):
+        return _constant(comparison is operator.ne, array)
+    bound = math.ceil(number) if comparison in (operator.lt, operator.ge) else math.floor(number)
+    return _test(comparison, array, np.array(bound, dtype), dtype)
+
+
+def _across_signs(comparison: Comparison, left: Any, right: Any) -> list[Step]:
+    """No dtype holds both a signed integer and a uint64, but a negative one decides alone."""
+    left_is_signed = left.dtype.kind == "i"
+    negative = (op.LESS, left if left_is_signed else right, np.zeros((), INT64), INT64)
+    truth_if_negative = comparison(-1, 0) if left_is_signed else comparison(0, -1)
+    steps = [*_test(comparison, left, right, UINT64), negative]
+    return [*steps, OR] if truth_if_negative else [*steps, NOT, AND]
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _kernel_loop(comparison: Comparison, left: DType, right: Any) -> tuple[DType, ...] | None:
+    """The dtypes that NumPy would compare in, if the kernels have them."""
+    try:
+        loop = _UFUNCS[comparison].resolve_dtypes((left, right, None))[:2]
+    except TypeError:
+        return None
+    involved = (left, *loop) if isinstance(right, type) else (left, right, *loop)
+    return loop if all(map(is_kernel_dtype, involved)) else None
+
+
+def _without_items(operand: Any) -> Any:
+    return operand if type(operand) in WEAK_TYPES else np.empty(0, operand.dtype)
+
+
+def compare(comparison: Comparison, array: Any, other: Any) -> list[Step]:
+    """`other` is an array, a NumPy scalar or a Python number."""
+    is_weak = type(other) in WEAK_TYPES
+    other_type = type(other) if is_weak else other.dtype
+    loop = _kernel_loop(comparison, array.dtype, other_type)
+    if loop is None:
+        try:
+            comparison(_without_items(array), _without_items(other))
+        except TypeError:
+            other_name = other_type.__name__ if is_weak else other_type
+            raise TypeError(f"lazy: cannot compare {array.dtype} with {other_name}") from None
+        return [(comparison, array, other, None)]
+    dtype = loop[1]
+    if is_weak or isinstance(other, np.generic):
+        if array.dtype.kind in "biu" and dtype.kind in "iuf":
+            number = float(dtype.type(other)) if dtype.kind == "f" else int(other)
+            if dtype.kind != "f" or array.dtype.itemsize < 8 or abs(number) < _EXACT_IN_FLOAT64:
+                return _integers_against_number(comparison, array, number)
+        try:
+            other = np.array(other, dtype)
+        except OverflowError:
+            raise OverflowError(f"lazy: {other} does not fit {dtype}") from None
+    if loop[0].kind != dtype.kind:
+        return _across_signs(comparison, array, other)
+    return _test(comparison, array, other, dtype)
+
+
+def classify(ufunc: Any, array: Any) -> list[Step]:
+    """`ufunc` is np.isnan, np.isinf or np.isfinite."""
+    if array.dtype.kind in "biu":
+        return _constant(ufunc is np.isfinite, array)
+    if is_kernel_dtype(array.dtype):
+        return [(_CLASSES[ufunc], array, None, None)]
+    try:
+        ufunc(_without_items(array))
+    except TypeError:
+        raise TypeError(f"lazy: {ufunc.__name__} does not apply to dtype {array.dtype}") from None
+    return [(ufunc, array, None, None)]
+
+
+def nonzero(array: Any) -> Step:
+    return (op.NONZERO, array, None, None)
+
+
+def through_numpy(step: Step) -> Step:
+    """Replace a step that no kernel can run by its mask."""
+    function, left, right, _ = step
+    if not callable(function):
+        return step
+    return nonzero(np.asarray(function(left) if right is None else function(left, right), bool))

@@ -1,0 +1,285 @@
+"""lazy and Condition: comparisons that wait for an op to evaluate them."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from . import _comparisons, _fallbacks
+from ._comparisons import AND, NOT, OR, XOR, Comparison, Step
+from ._errors import NAMED_ERRORS, name_error
+from ._intake import as_array, has_units, is_dask_array
+from ._kernels.blend import blend
+from ._output import allocate
+from ._rules.arguments import broadcast
+from ._rules.dtypes import BOOL, is_kernel_dtype
+from ._rules.spec import WEAK_TYPES, Array, DType, Shape
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
+
+# Bounds the memory of a condition that is combined with itself again and again.
+MAX_STEPS = 100_000
+
+
+class _Expression:
+    """What lazy arrays and conditions share: the logical operators."""
+
+    __slots__ = ("_over_dask", "_shape")
+    _over_dask: bool
+    _shape: Shape
+
+    # NumPy, Dask and pandas then leave `array < lazy(x)` and `mask & cond` to this side.
+    __array_ufunc__ = None
+    __pandas_priority__ = 5000
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "Condition: it has no single truth value; combine conditions with & and |, as in "
+            "(0 < lazy(x)) & (lazy(x) < 1), not with `and`, `or` or a chained comparison"
+        )
+
+    def __and__(self, other: _Expression | ArrayLike) -> Condition:
+        return _join(AND, self, other)
+
+    def __or__(self, other: _Expression | ArrayLike) -> Condition:
+        return _join(OR, self, other)
+
+    def __xor__(self, other: _Expression | ArrayLike) -> Condition:
+        return _join(XOR, self, other)
+
+    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
+
+    def __invert__(self) -> Condition:
+        cond = _logical_operand(self)
+        return Condition._of([*cond._steps, NOT], cond._shape, cond._over_dask, cond._depth)
+
+
+class Condition(_Expression):
+    """A mask that is never allocated: the op that receives it evaluates it as it scans.
+
+    Comparing a `lazy` array builds one. Conditions combine with each other and with bool arrays
+    through ``&``, ``|``, ``^`` and ``~``. They hold their operands, not copies.
+
+    Examples
+    --------
+    >>> x = cyops.lazy(np.array([1, 5, 9]))
+    >>> cond = (x > 2) & ~(x == 9)
+    >>> cond.shape
+    (3,)
+    >>> np.asarray(cond)
+    array([False,  True, False])
+    """
+
+    __module__ = "cyops"
+    __slots__ = ("_depth", "_steps")
+    _steps: list[Step]
+    _depth: int  # about how many bitmaps evaluating it keeps at once
+
+    def __init__(self) -> None:
+        raise TypeError("Condition: build one by comparing, as in cyops.lazy(x) > 0")
+
+    @classmethod
+    def _of(cls, steps: list[Step], shape: Shape, over_dask: bool, depth: int = 1) -> Condition:
+        if len(steps) > MAX_STEPS:
+            raise ValueError(
+                f"Condition: it has {len(steps)} tests and operators, and the limit is "
+                f"{MAX_STEPS}; evaluate a part of it with np.asarray"
+            )
+        cond = object.__new__(cls)
+        cond._steps, cond._shape, cond._over_dask, cond._depth = steps, shape, over_dask, depth
+        return cond
+
+    @property
+    def shape(self) -> Shape:
+        """The shape that the operands broadcast to."""
+        return self._shape
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self._shape)
+
+    @property
+    def dtype(self) -> DType:
+        """Always bool."""
+        return BOOL
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise TypeError(
+            "Condition: conditions do not compare; use a ^ b for != and ~(a ^ b) for =="
+        )
+
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return f"<cyops.Condition of shape {self._shape}>"
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError("Condition: its mask does not exist yet, so copy=False cannot be met")
+        if self._over_dask:
+            from . import _dask
+
+            return np.asarray(_dask.where(self, np.True_, np.False_), dtype)
+        mask = allocate(self._shape, BOOL)
+        blend(program_of(self), np.array(True), np.array(False), mask)
+        return np.asarray(mask, dtype)
+
+
+class Lazy(_Expression):
+    """An array whose comparisons are conditions. `lazy` makes one."""
+
+    __slots__ = ("_array", "_has_units")
+
+    def __init__(self, x: Any) -> None:
+        if type(x) is not np.ndarray and is_dask_array(x):
+            self._array, self._over_dask, self._has_units = x.copy(), True, has_units(x._meta)
+            self._shape = tuple(None if extent != extent else extent for extent in x.shape)
+        else:
+            # A view of its own, whose shape and dtype nobody can reassign.
+            self._array, self._over_dask, self._has_units = as_array(x).view(), False, has_units(x)
+            self._shape = self._array.shape
+
+    def _compare(self, comparison: Comparison, other: Any) -> Condition:
+        shape, over_dask, with_units = self._shape, self._over_dask, self._has_units
+        if type(other) is bool:
+            other = np.bool_(other)
+        elif type(other) not in WEAK_TYPES and not isinstance(other, np.generic):
+            wrapped = lazy(other)
+            shape = _common_shape(self, wrapped)
+            other = wrapped._array
+            over_dask |= wrapped._over_dask
+            with_units |= wrapped._has_units
+        if with_units:
+            raise TypeError(
+                "lazy: a comparison would ignore physical units; convert both sides to one unit "
+                "and pass their magnitudes (.to_value(unit), .m_as(unit))"
+            )
+        return Condition._of(_comparisons.compare(comparison, self._array, other), shape, over_dask)
+
+    def __lt__(self, other: Lazy | ArrayLike) -> Condition:
+        return self._compare(operator.lt, other)
+
+    def __le__(self, other: Lazy | ArrayLike) -> Condition:
+        return self._compare(operator.le, other)
+
+    def __gt__(self, other: Lazy | ArrayLike) -> Condition:
+        return self._compare(operator.gt, other)
+
+    def __ge__(self, other: Lazy | ArrayLike) -> Condition:
+        return self._compare(operator.ge, other)
+
+    def __eq__(self, other: object) -> Condition:  # type: ignore[override]
+        return self._compare(operator.eq, other)
+
+    def __ne__(self, other: object) -> Condition:  # type: ignore[override]
+        return self._compare(operator.ne, other)
+
+    def _classify(self, ufunc: np.ufunc) -> Condition:
+        return Condition._of(
+            _comparisons.classify(ufunc, self._array), self._shape, self._over_dask
+        )
+
+    def isnan(self) -> Condition:
+        """True where the array is NaN or NaT."""
+        return self._classify(np.isnan)
+
+    def isinf(self) -> Condition:
+        """True where the array is infinite."""
+        return self._classify(np.isinf)
+
+    def isfinite(self) -> Condition:
+        """True where the array is neither infinite, NaN nor NaT."""
+        return self._classify(np.isfinite)
+
+    def __repr__(self) -> str:
+        return f"<cyops.lazy of shape {self._shape} and dtype {self._array.dtype}>"
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        array: Array = np.array(self._array, dtype, copy=copy)
+        return array.view()
+
+
+def lazy(x: Any) -> Lazy:
+    """Wrap an array so that comparing it builds a `Condition` instead of a mask.
+
+    Parameters
+    ----------
+    x : array_like
+        Held, not copied, and read each time a condition on it is used.
+
+    Returns
+    -------
+    Lazy
+        It has ``<  <=  >  >=  ==  !=`` against a scalar, an array or another lazy array, and
+        ``isnan()``, ``isinf()`` and ``isfinite()``. The truth of each is NumPy's.
+
+    Examples
+    --------
+    >>> image = np.array([[10, 250], [201, 30]], np.uint8)
+    >>> cyops.argwhere(cyops.lazy(image) > 200)
+    array([[0, 1],
+           [1, 0]])
+    """
+    if type(x) is Lazy:
+        return x
+    if type(x) is Condition:
+        raise TypeError("lazy: a Condition cannot be compared; combine it with &, |, ^ or ~")
+    try:
+        return Lazy(x)
+    except NAMED_ERRORS as error:
+        name_error("lazy", error)
+        raise
+
+
+def _common_shape(first: _Expression, second: _Expression) -> Shape:
+    try:
+        return broadcast(first._shape, second._shape)
+    except ValueError as error:
+        name_error("lazy", error)
+        raise
+
+
+def _logical_operand(value: Any) -> Condition:
+    if type(value) is Condition:
+        return value
+    wrapped = lazy(value)
+    if wrapped._array.dtype != BOOL:
+        raise TypeError(
+            f"lazy: &, |, ^ and ~ take conditions and bool arrays, not {wrapped._array.dtype}; "
+            "they bind tighter than comparisons, so write (x > 0) & (x < 1)"
+        )
+    return Condition._of([_comparisons.nonzero(wrapped._array)], wrapped._shape, wrapped._over_dask)
+
+
+def _join(step: Step, left: Any, right: Any) -> Condition:
+    first, second = _logical_operand(left), _logical_operand(right)
+    shape = _common_shape(first, second)
+    # The deeper side goes first, which keeps the stack logarithmic in the number of tests.
+    if second._depth > first._depth:
+        first, second = second, first
+    return Condition._of(
+        [*first._steps, *second._steps, step],
+        shape,
+        first._over_dask or second._over_dask,
+        max(first._depth, second._depth + 1),
+    )
+
+
+def as_condition(cond: Any) -> Condition | Array:
+    if type(cond) is np.ndarray or (type(cond) is Condition and not cond._over_dask):
+        return cond
+    return as_array(cond)
+
+
+def program_of(cond: Condition | Array) -> list[Step] | Array:
+    """What a kernel takes for `cond`: an array of a kernel dtype, or steps over such arrays."""
+    if isinstance(cond, np.ndarray):
+        return cond if is_kernel_dtype(cond.dtype) else _fallbacks.mask_of(cond)
+    for step in cond._steps:
+        if type(step[0]) is not int:
+            return [_comparisons.through_numpy(step) for step in cond._steps]
+    return cond._steps

@@ -1,0 +1,19 @@
+"""Puts the op's name before an error's message, so that the code below need not know it."""
+
+import numpy as np
+
+NAMED_ERRORS = (TypeError, ValueError, OverflowError, MemoryError)
+
+
+def name_error(name: str, error: Exception) -> None:
+    """Change the error in place, which keeps its traceback. Foreign subclasses are left alone."""
+    if type(error) is np.exceptions.AxisError:
+        np.exceptions.AxisError.__init__(error, error.axis, error.ndim, name)  # type: ignore[arg-type]
+        error.args = (error.axis, error.ndim, name)
+    elif type(error) in NAMED_ERRORS:
+        if not str(error).startswith((f"{name}:", f"{name}(")):
+            error.args = (f"{name}: {error}",)
+    elif isinstance(error, MemoryError) or type(error).__module__.startswith("numpy"):
+        # NumPy's own subclasses compose their messages, so they must be replaced.
+        base = next(kind for kind in NAMED_ERRORS if isinstance(error, kind))
+        raise base(f"{name}: {error}") from None

@@ -1,0 +1,1 @@
+"""Compiled kernels. They validate nothing: the Python layer above has done that."""

@@ -1,0 +1,89 @@
+"""The second pass of argwhere and its kin: from a bitmap to coordinates."""
+
+cimport cython
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from .dispatch cimport BATCH, DECODE_SLACK, Plane, leaves
+from .hits cimport Hits, Segment
+from .schedule cimport Job, whole_lines
+from .space cimport Box, Space
+
+ctypedef fused index_t:
+    int8_t
+    int16_t
+    int32_t
+    int64_t
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
+
+@cython.final
+cdef class Decode(Job):
+    cdef Space space
+    cdef Segment segment
+    cdef Plane out
+    cdef int width
+    cdef Py_ssize_t n_rows
+    cdef Py_ssize_t offsets_bytes
+
+    cdef void work(self, Py_ssize_t block, char* scratch) noexcept nogil:
+        cdef uint16_t* offsets = <uint16_t*>scratch
+        cdef uint16_t* coordinates = <uint16_t*>(scratch + self.offsets_bytes)
+        cdef Py_ssize_t row = self.segment.hits_before[block]
+        cdef Py_ssize_t stop = min(<Py_ssize_t>self.segment.hits_before[block + 1], self.n_rows)
+        cdef bint sparse = self.segment.is_sparse(block, 24)
+        cdef Py_ssize_t bit = 0, n_hits, batch, first, n
+        cdef Plane out = self.out
+        cdef Box run
+        run.size = 0
+        while row < stop and self.segment.next_run(self.space, block, &bit, &run):
+            n_hits = leaves.decode(&self.segment.bits[0], bit, run.size, sparse, offsets)
+            n_hits = min(n_hits, stop - row)
+            for batch in range((n_hits + BATCH - 1) // BATCH):
+                first = batch * BATCH
+                n = min(n_hits - first, <Py_ssize_t>BATCH)
+                leaves.unravel(offsets + first, n, run.ndim, run.extent, coordinates)
+                out.data = self.out.data + (row + first) * out.row_stride
+                leaves.write_indices(self.width, out, n, run.ndim, coordinates, run.start)
+            row += n_hits
+
+
+cdef int decode_into(Hits hits, tuple shape, index_t[:, :] out) except -1:
+    cdef Space space = Space.__new__(Space)
+    cdef Segment segment
+    cdef Decode job
+    space.open(shape, 0)
+    for segment in hits.segments:
+        job = Decode.__new__(Decode)
+        job.space, job.segment = space, segment
+        job.out = Plane(<char*>&out[0, 0], out.strides[0], out.strides[1])
+        job.width, job.n_rows = sizeof(index_t), out.shape[0]
+        job.n_tasks = segment.n_blocks
+        job.task_bytes = (
+            segment.block_size // 2
+            + (segment.hits_before[segment.n_blocks] - segment.hits_before[0])
+            // segment.n_blocks * space.ndim * sizeof(index_t)
+        )
+        job.offsets_bytes = whole_lines(2 * (min(segment.block_size, segment.size) + DECODE_SLACK))
+        job.scratch_bytes = job.offsets_bytes + 2 * BATCH * space.ndim
+        job.run()
+    return 0
+
+
+def write_indices(Hits hits not None, tuple shape, out):
+    """Fill `out`, of shape (hits.count, len(shape)) and contiguous in either order."""
+    # Cython's own dispatch on a fused memoryview would double the cost of a small call.
+    cdef int width = out.itemsize
+    cdef bint is_signed = out.dtype.kind == "i"
+    if not hits.count or not shape:
+        return
+    if width == 8:
+        decode_into[int64_t](hits, shape, out) if is_signed else decode_into[uint64_t](hits, shape, out)
+    elif width == 4:
+        decode_into[int32_t](hits, shape, out) if is_signed else decode_into[uint32_t](hits, shape, out)
+    elif width == 2:
+        decode_into[int16_t](hits, shape, out) if is_signed else decode_into[uint16_t](hits, shape, out)
+    else:
+        decode_into[int8_t](hits, shape, out) if is_signed else decode_into[uint8_t](hits, shape, out)

@@ -1,0 +1,184 @@
+# Consumers that answer once per lane. The bits of a tile are a C-ordered (stacks, rows, columns)
+# block, and a lane runs down the rows. Answers accumulate, so a lane may span many tiles; a
+# position starts as -1.
+
+cdef enum:
+    # Up to this many columns, one word holds enough rows to treat a column at a time.
+    NARROW = 8
+
+
+cdef inline void note(int reduction, int64_t* answer, int64_t row) noexcept nogil:
+    if reduction == FIRST:
+        answer[0] = <int64_t>min(<uint64_t>answer[0], <uint64_t>row)
+    else:
+        answer[0] = max(answer[0], row)
+
+
+cdef inline int end_bit(int reduction, uint64_t word) noexcept nogil:
+    """The first or last set bit; any valid bit number if there is none."""
+    if reduction == FIRST:
+        return lowest_bit(word | (<uint64_t>1) << 63)
+    return highest_bit(word | 1)
+
+
+cdef inline void fold_short_runs(
+    int reduction,
+    const uint64_t* bits,
+    Py_ssize_t stacks,
+    Py_ssize_t rows,
+    int64_t first_row,
+    int64_t* answers,
+) noexcept nogil:
+    """One column of at most 64 rows: each lane is a field of one word."""
+    cdef uint64_t field = low_bits(rows)
+    cdef uint64_t word
+    cdef Py_ssize_t lane
+    for lane in range(stacks):
+        word = word_at(bits, lane * rows) & field
+        if reduction == COUNT:
+            answers[lane] += popcount(word)
+        else:
+            note(reduction, answers + lane, (first_row + end_bit(reduction, word)) | -(word == 0))
+
+
+cdef void fold_run(
+    int reduction,
+    const uint64_t* bits,
+    Py_ssize_t start,
+    Py_ssize_t rows,
+    int64_t first_row,
+    int64_t* answer,
+) noexcept nogil:
+    cdef Py_ssize_t row
+    if reduction == COUNT:
+        answer[0] += count_bits(bits, start, start + rows)
+        return
+    if reduction == FIRST:
+        row = first_bit(bits, start, start + rows)
+    else:
+        row = last_bit(bits, start, start + rows)
+    if row >= 0:
+        note(reduction, answer, first_row + row)
+
+
+cdef inline void fold_narrow(
+    int reduction,
+    const uint64_t* bits,
+    Py_ssize_t stacks,
+    Py_ssize_t rows,
+    Py_ssize_t columns,
+    int64_t first_row,
+    int64_t* answers,
+) noexcept nogil:
+    """Take as many rows as fit a word, and comb each column out of it."""
+    cdef Py_ssize_t rows_per_word = 64 // columns
+    cdef uint8_t row_of_bit[64]
+    cdef uint64_t comb = 0
+    cdef uint64_t word, teeth
+    cdef Py_ssize_t stack, row, column
+    cdef int64_t found
+    memset(row_of_bit, 0, sizeof(row_of_bit))
+    for row in range(rows_per_word):
+        comb |= (<uint64_t>1) << (row * columns)
+        memset(row_of_bit + row * columns, <int>row, columns)
+    for stack in range(stacks):
+        row = 0
+        while row < rows:
+            word = word_at(bits, (stack * rows + row) * columns) & low_bits((rows - row) * columns)
+            for column in range(columns):
+                teeth = word >> column & comb
+                if reduction == COUNT:
+                    answers[column] += popcount(teeth)
+                else:
+                    found = first_row + row + row_of_bit[end_bit(reduction, teeth)]
+                    note(reduction, answers + column, found | -(teeth == 0))
+            row += rows_per_word
+        answers += columns
+
+
+cdef void count_strip(
+    const uint64_t* bits,
+    Py_ssize_t start,
+    Py_ssize_t rows,
+    Py_ssize_t columns,
+    Py_ssize_t n_lanes,
+    int64_t* answers,
+) noexcept nogil:
+    """Count down up to 64 neighbouring columns at once, in byte counters."""
+    cdef uint8_t counters[64]
+    cdef int8_t flags[64]
+    cdef Py_ssize_t batch, row, lane
+    while rows > 0:
+        batch = min(rows, 255)
+        memset(counters, 0, sizeof(counters))
+        for row in range(batch):
+            word_to_flags(word_at(bits, start + row * columns), flags)
+            for lane in range(64):
+                counters[lane] -= flags[lane]
+        for lane in range(n_lanes):
+            answers[lane] += counters[lane]
+        start += batch * columns
+        rows -= batch
+
+
+cdef void search_strip(
+    int reduction,
+    const uint64_t* bits,
+    Py_ssize_t start,
+    Py_ssize_t rows,
+    Py_ssize_t columns,
+    Py_ssize_t n_lanes,
+    int64_t first_row,
+    int64_t* answers,
+) noexcept nogil:
+    """Search up to 64 neighbouring columns at once, until each has had a hit."""
+    cdef uint64_t pending = low_bits(n_lanes)
+    cdef uint64_t found
+    cdef Py_ssize_t step, row
+    for step in range(rows):
+        row = step if reduction == FIRST else rows - 1 - step
+        found = word_at(bits, start + row * columns) & pending
+        pending ^= found
+        while found:
+            note(reduction, answers + lowest_bit(found), first_row + row)
+            found &= found - 1
+        if not pending:
+            return
+
+
+cdef void fold_lanes(
+    int reduction,
+    const uint64_t* bits,
+    Py_ssize_t stacks,
+    Py_ssize_t rows,
+    Py_ssize_t columns,
+    int64_t first_row,
+    int64_t* answers,
+) noexcept nogil:
+    """Fold a tile into answers[stack * columns + column]. Its rows count from `first_row`."""
+    cdef Py_ssize_t stack, column, start, n_lanes
+    if first_bit(bits, 0, stacks * rows * columns) < 0:
+        return
+    if columns == 1 and rows <= 64:
+        fold_short_runs(reduction, bits, stacks, rows, first_row, answers)
+    elif columns == 1:
+        for stack in range(stacks):
+            fold_run(reduction, bits, stack * rows, rows, first_row, answers + stack)
+    elif columns <= NARROW:
+        fold_narrow(reduction, bits, stacks, rows, columns, first_row, answers)
+    else:
+        for stack in range(stacks):
+            for column in range(0, columns, 64):
+                start = stack * rows * columns + column
+                n_lanes = min(columns - column, 64)
+                if reduction == COUNT:
+                    count_strip(bits, start, rows, columns, n_lanes, answers)
+                else:
+                    search_strip(reduction, bits, start, rows, columns, n_lanes, first_row, answers)
+                answers += n_lanes
+
+
+cdef void mark_missing(const int64_t* positions, Py_ssize_t n, char* out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] = (<uint64_t>positions[i]) >> 63

@@ -1,0 +1,203 @@
+# Copies between strided layouts. Items move through memcpy of a constant size, which compiles
+# to a plain move and is defined at any alignment. A `cell_t* cell` argument only names the width.
+
+cdef enum:
+    CACHE_LINE = 64
+
+
+cdef inline void copy_short(char* out, const char* source, Py_ssize_t n_bytes) noexcept nogil:
+    """memcpy, but with two overlapping moves in place of a call when there are few bytes."""
+    if n_bytes > 64:
+        memcpy(out, source, n_bytes)
+    elif n_bytes > 32:
+        memcpy(out, source, 32)
+        memcpy(out + n_bytes - 32, source + n_bytes - 32, 32)
+    elif n_bytes > 16:
+        memcpy(out, source, 16)
+        memcpy(out + n_bytes - 16, source + n_bytes - 16, 16)
+    elif n_bytes > 8:
+        memcpy(out, source, 8)
+        memcpy(out + n_bytes - 8, source + n_bytes - 8, 8)
+    elif n_bytes > 3:
+        memcpy(out, source, 4)
+        memcpy(out + n_bytes - 4, source + n_bytes - 4, 4)
+    elif n_bytes > 1:
+        memcpy(out, source, 2)
+        out[n_bytes - 1] = source[n_bytes - 1]
+    else:
+        out[0] = source[0]
+
+
+cdef inline Plane flipped(Plane plane) noexcept nogil:
+    return Plane(plane.data, plane.column_stride, plane.row_stride)
+
+
+cdef inline void gather_every(
+    cell_t* cell, char* out, const char* source, Py_ssize_t step, Py_ssize_t n
+) noexcept nogil:
+    """`step` is a constant, which lets the compiler shuffle whole vectors."""
+    cdef Py_ssize_t width = sizeof(cell_t)
+    cdef Py_ssize_t i
+    for i in range(n):
+        memcpy(out + i * width, source + i * step * width, sizeof(cell_t))
+
+
+cdef inline void copy_row(
+    cell_t* cell,
+    char* out,
+    Py_ssize_t out_stride,
+    const char* source,
+    Py_ssize_t stride,
+    Py_ssize_t n,
+) noexcept nogil:
+    cdef Py_ssize_t width = sizeof(cell_t)
+    cdef bint packed = out_stride == width
+    cdef cell_t value
+    cdef Py_ssize_t i, k
+    if packed and stride == 0:
+        memcpy(&value, source, sizeof(cell_t))
+        gather_every(cell, out, <const char*>&value, 0, n)
+    elif packed and stride == -width:
+        gather_every(cell, out, source, -1, n)
+    elif packed and stride == 2 * width:
+        gather_every(cell, out, source, 2, n)
+    elif packed and stride == 3 * width:
+        gather_every(cell, out, source, 3, n)
+    elif packed and stride == 4 * width:
+        gather_every(cell, out, source, 4, n)
+    else:
+        for i in range(0, n - 3, 4):
+            for k in range(4):
+                memcpy(out + (i + k) * out_stride, source + (i + k) * stride, sizeof(cell_t))
+        for i in range(n & ~3, n):
+            memcpy(out + i * out_stride, source + i * stride, sizeof(cell_t))
+
+
+cdef inline void copy_few_columns(
+    cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
+) noexcept nogil:
+    """`columns` is a constant, so a row is straight-line code."""
+    cdef Py_ssize_t row, column
+    for row in range(rows):
+        for column in range(columns):
+            memcpy(
+                out.data + row * out.row_stride + column * out.column_stride,
+                source.data + row * source.row_stride + column * source.column_stride,
+                sizeof(cell_t),
+            )
+
+
+cdef inline void prefetch_run(const char* start, Py_ssize_t n_bytes) noexcept nogil:
+    cdef Py_ssize_t line
+    for line in range((n_bytes + CACHE_LINE - 1) // CACHE_LINE + 1):
+        prefetch(start + line * CACHE_LINE)
+
+
+cdef void transpose(
+    cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
+) noexcept nogil:
+    """Copy from contiguous columns to contiguous rows, a square at a time in registers.
+
+    The last square of each direction steps back to overlap its neighbour.
+    """
+    cdef Py_ssize_t width = sizeof(cell_t)
+    cdef Py_ssize_t side = 16 // width
+    # Follow the runs of the plane whose runs lie further apart: the cache cannot hold many of them.
+    cdef bint follow_source = distance(source.column_stride) >= distance(out.row_stride)
+    cdef Plane far = flipped(source) if follow_source else out
+    cdef Py_ssize_t n_runs = columns if follow_source else rows
+    cdef Py_ssize_t run_length = rows if follow_source else columns
+    cdef Py_ssize_t i, j, run, along, row, column
+    for i in range((n_runs + side - 1) // side):
+        run = min(i * side, n_runs - side)
+        if run_length * width <= 16 * CACHE_LINE:  # too short for the hardware prefetcher
+            for j in range(run + 16, min(run + 16 + side, n_runs)):
+                prefetch_run(far.data + j * far.row_stride, run_length * width)
+        for j in range((run_length + side - 1) // side):
+            along = min(j * side, run_length - side)
+            row = along if follow_source else run
+            column = run if follow_source else along
+            transpose_square(
+                out.data + row * out.row_stride + column * width,
+                out.row_stride,
+                source.data + column * source.column_stride + row * width,
+                source.column_stride,
+                sizeof(cell_t),
+            )
+
+
+cdef void copy_cells(
+    cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
+) noexcept nogil:
+    cdef Py_ssize_t width = sizeof(cell_t)
+    cdef Py_ssize_t row
+    if out.column_stride == width and source.column_stride == width:
+        for row in range(rows):
+            copy_short(
+                out.data + row * out.row_stride,
+                source.data + row * source.row_stride,
+                columns * width,
+            )
+    elif (
+        out.column_stride == width
+        and source.row_stride == width
+        and min(rows, columns) * width >= 16
+    ):
+        transpose(cell, out, source, rows, columns)
+    elif columns == 2:
+        copy_few_columns(cell, out, source, rows, 2)
+    elif columns == 3:
+        copy_few_columns(cell, out, source, rows, 3)
+    elif columns == 4:
+        copy_few_columns(cell, out, source, rows, 4)
+    else:
+        if columns < 16 and columns < rows:
+            out, source, rows, columns = flipped(out), flipped(source), columns, rows
+        for row in range(rows):
+            copy_row(
+                cell,
+                out.data + row * out.row_stride,
+                out.column_stride,
+                source.data + row * source.row_stride,
+                source.column_stride,
+                columns,
+            )
+
+
+cdef void copy_plane(
+    int width, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
+) noexcept nogil:
+    if width == 1:
+        copy_cells(<uint8_t*>NULL, out, source, rows, columns)
+    elif width == 2:
+        copy_cells(<uint16_t*>NULL, out, source, rows, columns)
+    elif width == 4:
+        copy_cells(<uint32_t*>NULL, out, source, rows, columns)
+    elif width == 8:
+        copy_cells(<uint64_t*>NULL, out, source, rows, columns)
+    else:
+        copy_cells(<uint128*>NULL, out, source, rows, columns)
+
+
+cdef void swap_cells(unsigned_t* out, const char* source, Py_ssize_t n) noexcept nogil:
+    cdef unsigned_t value
+    cdef Py_ssize_t i
+    for i in range(n):
+        memcpy(&value, source + i * sizeof(unsigned_t), sizeof(unsigned_t))
+        if unsigned_t is uint16_t:
+            value = swap16(value)
+        elif unsigned_t is uint32_t:
+            value = swap32(value)
+        elif unsigned_t is uint64_t:
+            value = swap64(value)
+        out[i] = value
+
+
+cdef void swap_bytes(int width, const char* source, Py_ssize_t n, char* out) noexcept nogil:
+    """Reverse the bytes of n numbers. `out` is aligned, and may be `source`."""
+    if width == 2:
+        swap_cells(<uint16_t*>out, source, n)
+    elif width == 4:
+        swap_cells(<uint32_t*>out, source, n)
+    else:
+        swap_cells(<uint64_t*>out, source, n)

@@ -1,0 +1,68 @@
+# The whole of a tier's module: every leaf, and the table that exports them.
+
+from cpython.pycapsule cimport PyCapsule_New
+from cython cimport floating
+from libc.math cimport INFINITY, NAN, fabs, fabsf
+from libc.stdint cimport (
+    INT64_MIN,
+    int8_t,
+    int16_t,
+    int32_t,
+    int64_t,
+    uint8_t,
+    uint16_t,
+    uint32_t,
+    uint64_t,
+)
+from libc.string cimport memcpy, memset
+
+from .bits cimport highest_bit, low_bits, lowest_bit, popcount, word_at
+from .dispatch cimport *
+
+
+cdef extern from "simd/simd.h" nogil:
+    ctypedef uint8_t bit_positions[8]
+    uint64_t signs_to_word(const char* flags, int width)
+    uint64_t nonzero_to_word(const char* items)
+    void word_to_flags(uint64_t word, int8_t* flags)
+    bint can_compress(int width)
+    void compress_word(char* out, const char* items, uint64_t word, int width, bit_positions* table)
+    void transpose_square(
+        char* out, Py_ssize_t out_stride, const char* items, Py_ssize_t stride, int width
+    )
+    void prefetch "__builtin_prefetch" (const void* address)
+    uint16_t swap16 "__builtin_bswap16" (uint16_t value)
+    uint32_t swap32 "__builtin_bswap32" (uint32_t value)
+    uint64_t swap64 "__builtin_bswap64" (uint64_t value)
+
+
+include "items.pxi"
+include "predicates.pxi"
+include "bitmaps.pxi"
+include "lanes.pxi"
+include "indices.pxi"
+include "moves.pxi"
+include "selection.pxi"
+include "conversions.pxi"
+include "sums.pxi"
+
+cdef Leaves table
+table.test = test
+table.combine = combine
+table.count_bits = count_bits
+table.first_bit = first_bit
+table.last_bit = last_bit
+table.fold_lanes = fold_lanes
+table.mark_missing = mark_missing
+table.decode = decode
+table.unravel = unravel
+table.write_indices = write_indices
+table.blend = blend
+table.compress = compress
+table.take = take
+table.mask_bytes = mask_bytes
+table.copy_plane = copy_plane
+table.swap_bytes = swap_bytes
+table.convert = convert
+table.add_rows = add_rows
+capsule = PyCapsule_New(&table, "cyops.leaves", NULL)

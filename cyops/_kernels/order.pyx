@@ -1,0 +1,172 @@
+"""Producers for the order checks: a tile against itself, shifted by one step along the lanes."""
+
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport uint64_t
+from libc.string cimport memset
+
+from .bits cimport clear_tail, low_bits, word_at, words_for
+from .dispatch cimport (
+    AND,
+    FIRST,
+    IS_NAN,
+    LESS,
+    LESS_EQUAL,
+    NOT,
+    OR,
+    TIME,
+    Items,
+    Kind,
+    leaves,
+    width_of,
+)
+from .lanes cimport reduce_scan
+from .scan cimport Scan
+from .schedule cimport whole_lines
+from .searches cimport find_in
+from .space cimport Box, Operand, Space, product
+from .transfer cimport gather, load
+
+cnp.import_array()
+
+# What to make of a pair that holds a NaN.
+cpdef enum:
+    NAN_FAILS
+    NAN_LAST
+    NAN_PASSES
+
+
+cdef class OrderScan(Scan):
+    cdef const Operand* x
+    cdef bint strict
+    cdef bint descending
+    cdef int nan_rule
+
+    cdef void set_rule(self, bint strict, bint descending, int nan_rule) noexcept:
+        self.strict, self.descending = strict, descending
+        # Where there is no NaN all rules agree, and this one is the cheapest.
+        self.nan_rule = nan_rule if self.x.cast.source >= TIME else NAN_PASSES
+
+    cdef Py_ssize_t scratch_bytes(self) noexcept nogil:
+        return 3 * self.words_bytes() + whole_lines((self.tile_size + 1) * self.widest)
+
+    cdef char* buffer(self, char* scratch) noexcept nogil:
+        return scratch + 3 * self.words_bytes()
+
+    cdef uint64_t* find_breaks(
+        self, const char* items, Py_ssize_t shift, Py_ssize_t n, char* scratch
+    ) noexcept nogil:
+        """Set bit i, for i below n, if items i and i + shift are out of order."""
+        cdef Kind kind = self.x.cast.source
+        cdef Items before = Items(items, 64 * width_of(kind))
+        cdef Items after = Items(items + shift * width_of(kind), before.step)
+        cdef Items low = after if self.descending else before
+        cdef Items high = before if self.descending else after
+        cdef uint64_t* bits = <uint64_t*>scratch
+        cdef uint64_t* excused = <uint64_t*>(scratch + self.words_bytes())
+        cdef uint64_t* numbers = <uint64_t*>(scratch + 2 * self.words_bytes())
+        if self.nan_rule == NAN_PASSES:
+            leaves.test(LESS_EQUAL if self.strict else LESS, kind, high, low, n, bits)
+        else:
+            leaves.test(LESS if self.strict else LESS_EQUAL, kind, low, high, n, bits)
+            if self.nan_rule == NAN_LAST:
+                leaves.test(IS_NAN, kind, after, after, n, excused)
+                if self.strict:
+                    leaves.test(IS_NAN, kind, before, before, n, numbers)
+                    leaves.combine(NOT, numbers, NULL, words_for(n))
+                    leaves.combine(AND, excused, numbers, words_for(n))
+                leaves.combine(OR, bits, excused, words_for(n))
+            leaves.combine(NOT, bits, NULL, words_for(n))
+        clear_tail(bits, n)
+        return bits
+
+
+@cython.final
+cdef class FlatOrderScan(OrderScan):
+    """Its space is the n - 1 pairs of the flattened array, which has a space of its own."""
+
+    cdef Space array
+
+    cdef Py_ssize_t items_in(self, Py_ssize_t n_bytes) noexcept:
+        # A run must span many rows of a transposed array to use whole cache lines.
+        return n_bytes * (16 if self.array.is_transposed(self.x) else 1) // self.widest
+
+    cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil:
+        cdef char* buffer = self.buffer(scratch)
+        cdef Py_ssize_t done = 0
+        cdef Box run
+        while done <= box.size:
+            self.array.flat_box(box.start[0] + done, box.size + 1 - done, &run)
+            if run.size > box.size:
+                return self.find_breaks(load(self.x, &run, buffer, 0), 1, box.size, scratch)
+            gather(self.x, &run, buffer + done * self.x.width)
+            done += run.size
+        return self.find_breaks(buffer, 1, box.size, scratch)
+
+
+cdef void clear_range(uint64_t* bits, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(start >> 6, words_for(stop)):
+        bits[i] &= low_bits(max(start - 64 * i, 0)) | ~low_bits(stop - 64 * i)
+
+
+cdef void clear_seams(
+    uint64_t* bits, Py_ssize_t n_bits, Py_ssize_t period, Py_ssize_t seam
+) noexcept nogil:
+    """Clear the last `seam` bits of every `period`: they pair one lane with the next."""
+    cdef uint64_t pattern[3]
+    cdef Py_ssize_t i, phase = 0, step = 64 % period
+    if period > 64:
+        for i in range(1, n_bits // period + 1):
+            clear_range(bits, i * period - seam, i * period)
+        return
+    memset(pattern, -1, sizeof(pattern))
+    for i in range(1, 128 // period + 2):
+        clear_range(pattern, min(i * period - seam, 128), min(i * period, 128))
+    for i in range(words_for(n_bits)):
+        bits[i] &= word_at(pattern, phase)
+        phase += step - (period if phase + step >= period else 0)
+
+
+@cython.final
+cdef class LaneOrderScan(OrderScan):
+    """Scans a tile as one long run, whatever the length of its lanes, then masks the seams."""
+
+    cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil:
+        cdef Py_ssize_t shift = product(box.extent, self.overlap_axis + 1, box.ndim)
+        cdef const char* items = load(self.x, box, self.buffer(scratch), 0)
+        cdef uint64_t* bits = self.find_breaks(items, shift, box.size - shift, scratch)
+        clear_seams(bits, box.size, shift * box.extent[self.overlap_axis], shift)
+        return bits
+
+
+def first_break(cnp.ndarray x not None, bint strict, bint descending, int nan_rule):
+    """The least flat index that is out of order with the one before it, or -1."""
+    cdef FlatOrderScan scan = FlatOrderScan.__new__(FlatOrderScan)
+    cdef Py_ssize_t pair
+    scan.array = Space.__new__(Space)
+    scan.array.open((<object>x).shape, 1)
+    scan.x = scan.array.add(x)
+    scan.array.merge_axes()
+    scan.open((max(scan.array.size - 1, 0),), 0)
+    scan.widest = scan.x.width
+    scan.set_rule(strict, descending, nan_rule)
+    pair = find_in(scan, False)
+    return pair + (pair >= 0)
+
+
+def lane_breaks(
+    cnp.ndarray x not None,
+    bint strict,
+    bint descending,
+    int nan_rule,
+    int axis,
+    cnp.ndarray out not None,
+):
+    """Write each lane's first break to an int64 `out`, or whether it has none to a bool one."""
+    cdef LaneOrderScan scan = LaneOrderScan.__new__(LaneOrderScan)
+    scan.open((<object>x).shape, 2)
+    scan.x = scan.add(x)
+    scan.pairs = True
+    scan.set_rule(strict, descending, nan_rule)
+    reduce_scan(scan, FIRST, (axis,), out)

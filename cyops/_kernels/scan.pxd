@@ -1,0 +1,16 @@
+from libc.stdint cimport uint64_t
+
+from .space cimport Box
+from .tiling cimport TiledSpace
+
+
+cdef class Scan(TiledSpace):
+    # Whether bit i is about the pair of items i and i + 1 along the lanes.
+    cdef bint pairs
+
+    cdef Py_ssize_t words_bytes(self) noexcept nogil
+    cdef Py_ssize_t scratch_bytes(self) noexcept nogil
+    cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil
+
+
+cdef Scan condition_scan(object condition, tuple shape, int n_extra_operands=*)

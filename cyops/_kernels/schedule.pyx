@@ -1,0 +1,192 @@
+"""Runs a job's tasks, on a team of threads when that pays. Every kernel is a Job.
+
+Tasks are cut from the data alone and any thread may take any of them, so no result depends on
+the size of the team.
+"""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
+from cython.parallel cimport prange
+from libc.stdint cimport int64_t
+
+from .system cimport call_in_new_thread, clock_ns, shared_add, shared_load, shared_min
+from .teams cimport (
+    always_threads,
+    claim_team,
+    in_forked_child,
+    record_team_gain,
+    release_team,
+    team_size,
+)
+
+cdef enum:
+    # Tiles fit the L1 cache, and offsets into a box of this many items fit 15 bits.
+    MAX_TILE_BYTES = 32768
+    # A thread takes this much at a time. A job no larger is over before a clock could help.
+    GRAIN_BYTES = 131072
+    # A job this large is worth a team without timing it first.
+    LARGE_BYTES = 8388608
+    # The caller works alone for this long to learn the job's pace.
+    PROBE_NS = 10000
+    # A search probes for longer, as it may well end within the time it takes to wake a team.
+    SEARCH_PROBE_NS = 40000
+    # Work that would take less than this does not repay waking a team.
+    WORTH_A_TEAM_NS = 80000
+    # Signals such as Ctrl-C are handled between turns of this length.
+    TURN_NS = 50000000
+
+tile_bytes = MAX_TILE_BYTES
+
+
+def set_tile_bytes(Py_ssize_t n_bytes):
+    """Shrink tiles, so that small test arrays have many seams. Returns the old setting."""
+    global tile_bytes
+    if not 64 <= n_bytes <= MAX_TILE_BYTES or n_bytes & (n_bytes - 1):
+        raise ValueError(f"tile_bytes must be a power of two from 64 to 32768, not {n_bytes}")
+    old, tile_bytes = tile_bytes, n_bytes
+    return old
+
+
+cdef inline char* line_after(char* address) noexcept nogil:
+    return address + (-<size_t>address & 63)
+
+
+cdef void* run_team_of(void* job) noexcept nogil:
+    (<Job>job).run_team()
+    return NULL
+
+
+cdef class Job:
+    def __dealloc__(self):
+        PyMem_RawFree(self.own_memory)
+        PyMem_RawFree(self.team_memory)
+
+    cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
+        """Do one task, in well under a second. `scratch` is private to the thread."""
+
+    cdef void stop_at(self, Py_ssize_t task) noexcept nogil:
+        """Skip this task and all later ones, if they have not started. Earlier ones still run."""
+        shared_min(&self.end, task)
+
+    cdef int run(self) except -1:
+        cdef Py_ssize_t task = 0
+        self.scratch_bytes = whole_lines(self.scratch_bytes)
+        self.own_memory = <char*>PyMem_RawMalloc(self.scratch_bytes + 64)
+        if self.own_memory == NULL:
+            raise MemoryError(f"cannot allocate {self.scratch_bytes} bytes of working memory")
+        self.end = self.n_tasks
+        self.task_bytes = max(self.task_bytes, 1)
+        if self.n_tasks <= GRAIN_BYTES // self.task_bytes and not always_threads():
+            # Too brief to release the GIL for: getting it back can take milliseconds.
+            while task < self.end:
+                self.work(task, self.scratch_of(0))
+                task += 1
+            return 0
+        self.whole.stop = self.n_tasks
+        self.shares = &self.whole
+        self.n_shares = 1
+        while self.n_pending():
+            with nogil:
+                self.take_turn()
+            PyErr_CheckSignals()
+        return 0
+
+    cdef int64_t n_pending(self) noexcept nogil:
+        cdef int64_t total = 0
+        cdef int share
+        for share in range(self.n_shares):
+            total += max(min(self.shares[share].stop, self.end) - self.shares[share].next, 0)
+        return total
+
+    cdef char* scratch_of(self, int thread) noexcept nogil:
+        if thread == 0:
+            return line_after(self.own_memory)
+        return <char*>(self.shares + self.team) + (thread - 1) * self.scratch_bytes
+
+    cdef int64_t drain(self, int thread, int64_t grain) noexcept nogil:
+        """Work off the thread's own share, then help with the others, until the deadline.
+
+        Returns the number of tasks done.
+        """
+        cdef char* scratch = self.scratch_of(thread)
+        cdef int64_t done = 0
+        cdef int64_t first, task
+        cdef Share* share
+        cdef int offset
+        for offset in range(self.n_shares):
+            share = self.shares + (thread + offset) % self.n_shares
+            while shared_load(&share.next) < min(share.stop, shared_load(&self.end)):
+                first = shared_add(&share.next, grain)
+                for task in range(first, min(first + grain, share.stop)):
+                    if task < shared_load(&self.end):
+                        self.work(task, scratch)
+                        done += 1
+                if clock_ns() > self.deadline:
+                    return done
+        return done
+
+    cdef bint outlasts_probe(self) noexcept nogil:
+        """Work alone until the job is done, or has proved long enough for a team."""
+        cdef int64_t started, done
+        while self.n_pending() > 1:
+            started = clock_ns()
+            self.deadline = started + (SEARCH_PROBE_NS if self.searches else PROBE_NS)
+            done = self.drain(0, 1)
+            if <double>(clock_ns() - started) * self.n_pending() > <double>WORTH_A_TEAM_NS * done:
+                return self.n_pending() > 1
+        return False
+
+    cdef void form_team(self) noexcept nogil:
+        """Split what is left into one share a thread, if a team is to be had.
+
+        Distant shares keep threads from faulting in the same huge page of a fresh result.
+        """
+        cdef int64_t first = self.whole.next
+        cdef int64_t pending = self.n_pending()
+        cdef int size = team_size()
+        cdef int share
+        if size < 2 or pending < 2:
+            return
+        self.team_memory = <char*>PyMem_RawMalloc(
+            64 + size * sizeof(Share) + (size - 1) * self.scratch_bytes
+        )
+        if self.team_memory == NULL:
+            return
+        self.team = size
+        self.shares = <Share*>line_after(self.team_memory)
+        self.n_shares = 1 if self.searches else size
+        for share in range(self.n_shares):
+            self.shares[share].next = first
+            first += (pending + share) // self.n_shares
+            self.shares[share].stop = first
+
+    cdef void run_team(self) noexcept nogil:
+        cdef int64_t grain = 1 if always_threads() else max(GRAIN_BYTES // self.task_bytes, 1)
+        cdef int64_t started = clock_ns()
+        cdef int64_t done, total = 0
+        cdef double pace = 0  # of the calling thread, in nanoseconds a task
+        cdef int thread
+        for thread in prange(self.team, num_threads=self.team, schedule="static"):
+            done = self.drain(thread, grain)
+            total += done
+            if thread == 0 and done > 0:
+                pace += <double>(clock_ns() - started) / done
+        if pace > 0:
+            record_team_gain(<int64_t>(pace * total) - (clock_ns() - started))
+
+    cdef void take_turn(self) noexcept nogil:
+        cdef bint is_large = self.n_tasks >= LARGE_BYTES // self.task_bytes and not self.searches
+        if not self.team and not self.sequential:
+            if always_threads() or is_large or self.outlasts_probe():
+                self.form_team()
+        self.deadline = clock_ns() + TURN_NS
+        if not self.team or not claim_team():
+            self.drain(0, max(GRAIN_BYTES // self.task_bytes, 1))
+            return
+        if not in_forked_child():
+            self.run_team()
+        # libgomp would wait for ever for the workers that this thread had before the fork. A
+        # new thread has none.
+        elif not call_in_new_thread(run_team_of, <void*>self):
+            self.drain(0, 1)
+        release_team()

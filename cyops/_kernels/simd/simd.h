@@ -1,0 +1,56 @@
+/* The vector instructions that compilers do not find alone. Each tier's header defines:
+ *
+ *   signs_to_word(flags, width)   bit i is the sign of the i-th of 64 flags, `width` bytes each
+ *   nonzero_to_word(bytes)        bit i tells whether the i-th of 64 bytes is nonzero
+ *   word_to_flags(word, flags)    byte i of 64 is 0xFF where bit i is set, else 0
+ *   can_compress(width)           whether compress_word handles items of this width
+ *   compress_word(out, items, word, width, positions)
+ *                                 packs those of 64 items whose bit is set, and may clobber the
+ *                                 64 bytes after them; positions[b] lists the set bits of byte b
+ *   vec128, load128, store128, zip_low, zip_high
+ *                                 the parts of transpose_square
+ *
+ * `width` is a constant at every call, so its branches vanish. No pointer need be aligned.
+ */
+#ifndef CYOPS_SIMD_H
+#define CYOPS_SIMD_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define LEAF static inline __attribute__((always_inline))
+
+typedef uint8_t bit_positions[8];
+
+#if defined(CYOPS_TIER_AVX512)
+#include "avx512.h"
+#elif defined(CYOPS_TIER_AVX2)
+#include "avx2.h"
+#elif defined(CYOPS_TIER_NEON)
+#include "neon.h"
+#elif defined(__SSE2__)
+#include "sse2.h"
+#else
+#include "portable.h"
+#endif
+
+/* Transposes a square of 16 bytes a row. Each round is a perfect shuffle of the rows, which
+ * rotates the bits of (row, column) by one; log2(side) rounds exchange the two. */
+LEAF void transpose_square(char *out, ptrdiff_t out_stride, const char *in, ptrdiff_t in_stride,
+                           int width) {
+    const int side = 16 / width;
+    vec128 rows[16], zipped[16];
+    for (int i = 0; i < side; i++) rows[i] = load128(in + i * in_stride);
+#pragma GCC unroll 4
+    for (int round = 1; round < side; round *= 2) {
+        for (int i = 0; i < side / 2; i++) {
+            zipped[2 * i] = zip_low(rows[i], rows[i + side / 2], width);
+            zipped[2 * i + 1] = zip_high(rows[i], rows[i + side / 2], width);
+        }
+        for (int i = 0; i < side; i++) rows[i] = zipped[i];
+    }
+    for (int i = 0; i < side; i++) store128(out + i * out_stride, rows[i]);
+}
+
+#endif

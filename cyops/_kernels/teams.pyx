@@ -1,0 +1,113 @@
+"""How many threads a job may use, and whether it may use them just now."""
+
+from libc.stdint cimport int64_t
+
+from .system cimport (
+    HAS_OPENMP,
+    clock_ns,
+    omp_get_max_threads,
+    omp_get_num_procs,
+    shared_add,
+    shared_load,
+    shared_store,
+)
+
+cdef enum:
+    # Time that teams have saved excuses later losses, up to this much.
+    MAX_CREDIT_NS = 4000000
+    # A loss beyond the credit keeps jobs on one thread for this many times as long, which holds
+    # the cost of trying a team on a busy machine to a few percent.
+    REST_FACTOR = 32
+    MAX_REST_NS = 500000000
+
+has_openmp = HAS_OPENMP
+
+cdef int requested = 0
+cdef int cpu_quota = 0
+cdef bint forked = False
+cdef bint forced = False
+cdef int64_t n_claims = 0
+cdef int64_t credit_ns = MAX_CREDIT_NS
+cdef int64_t rest_until = 0
+
+
+cdef extern from * nogil:
+    "static _Thread_local int stays_serial;"
+    bint stays_serial
+
+
+def set_requested(int n_threads):
+    """Fix the size of teams; 0 leaves it to the default. Returns the old setting."""
+    global requested
+    old, requested = requested, n_threads
+    return old
+
+
+def set_cpu_quota(int n_cpus):
+    """Cap the default at this and at the CPU affinity; 0 leaves it to OpenMP alone."""
+    global cpu_quota
+    cpu_quota = n_cpus
+
+
+def set_forced(bint on):
+    """Give every job a team, however small it is. Returns the old setting."""
+    global forced
+    old, forced = forced, on
+    return old
+
+
+def set_serial(bint on):
+    """Keep the calling thread's jobs off teams. Returns the old setting."""
+    global stays_serial
+    old, stays_serial = stays_serial, on
+    return old
+
+
+def note_fork():
+    """Start this process afresh as a forked child."""
+    global forked, requested, n_claims
+    forked, requested, n_claims = True, 0, 0
+
+
+cpdef int team_size() noexcept nogil:
+    if not HAS_OPENMP or stays_serial:
+        return 1
+    if requested:
+        return requested
+    if forked:
+        return 1
+    # Asked on every call, since threadpoolctl and the affinity can change at any time.
+    if cpu_quota:
+        return min(omp_get_max_threads(), omp_get_num_procs(), cpu_quota)
+    return omp_get_max_threads()
+
+
+cdef bint always_threads() noexcept nogil:
+    return forced
+
+
+cdef bint in_forked_child() noexcept nogil:
+    return forked
+
+
+cdef bint claim_team() noexcept nogil:
+    """One team at a time: it fills the machine, so other callers do better alone."""
+    if (shared_add(&n_claims, 1) == 0 and clock_ns() >= shared_load(&rest_until)) or forced:
+        return True
+    release_team()
+    return False
+
+
+cdef void release_team() noexcept nogil:
+    shared_add(&n_claims, -1)
+
+
+cdef void record_team_gain(int64_t gain_ns) noexcept nogil:
+    """Rest the teams when they lose to one thread, as when other processes hold the cores.
+
+    A region ends only once every member has had a time slice, however little work is left.
+    """
+    cdef int64_t credit = min(shared_load(&credit_ns) + gain_ns, <int64_t>MAX_CREDIT_NS)
+    if credit < 0 and not forced:
+        shared_store(&rest_until, clock_ns() + min(-credit * REST_FACTOR, <int64_t>MAX_REST_NS))
+    shared_store(&credit_ns, max(credit, 0))

@@ -1,0 +1,6 @@
+"""Shape and dtype rules. They see metadata alone and import no kernel.
+
+An op's rule takes the op's arguments in the op's order. It raises whatever they deserve, and
+returns the result's shape and dtype followed by the options in normal form. The op and `infer`
+both call it, so they cannot disagree.
+"""

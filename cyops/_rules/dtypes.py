@@ -1,0 +1,50 @@
+"""Which dtypes the kernels take."""
+
+import numpy as np
+
+from .spec import DType
+
+BOOL = np.dtype(np.bool_)
+INT64 = np.dtype(np.int64)
+UINT64 = np.dtype(np.uint64)
+
+KERNEL_DTYPES = (
+    "bool",
+    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+    *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
+    *("datetime64", "timedelta64"),
+)
+_KERNEL_TYPES = frozenset(np.dtype(code).type for code in "?bhilqBHILQefdFDMm")
+
+
+def kernel_dtypes_except(*prefixes: str) -> tuple[str, ...]:
+    return tuple(name for name in KERNEL_DTYPES if not name.startswith(prefixes))
+
+
+def is_bfloat16(dtype: DType) -> bool:
+    """Tell it by name, so that ml_dtypes need not be imported."""
+    return dtype.type.__name__ == "bfloat16" and dtype.itemsize == 2
+
+
+def is_kernel_dtype(dtype: DType) -> bool:
+    return dtype.type in _KERNEL_TYPES or is_bfloat16(dtype)
+
+
+def native(dtype: DType) -> DType:
+    return dtype if dtype.isnative else dtype.newbyteorder("=")
+
+
+def integer_range(dtype: DType) -> tuple[int, int]:
+    """The least and greatest value of an integer or bool dtype."""
+    if dtype.kind == "b":
+        return 0, 1
+    count = 1 << 8 * dtype.itemsize
+    return (0, count - 1) if dtype.kind == "u" else (-count // 2, count // 2 - 1)
+
+
+def check_holds(dtype: DType, value: int) -> None:
+    """Refuse an integer that an integer or bool dtype would wrap."""
+    if dtype.kind in "biu":
+        least, greatest = integer_range(dtype)
+        if not least <= value <= greatest:
+            raise OverflowError(f"{value} does not fit {dtype}")

@@ -1,0 +1,136 @@
+"""Rules of the mask family."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .arguments import axis_index, broadcast, check_out, check_rank, integer, unify, without_axis
+from .dtypes import BOOL, INT64, check_holds, integer_range, native
+from .spec import WEAK_TYPES, DType, Shape, Shaped, Weak
+
+
+class _Absent:
+    """The default of where's x and y. None will not do, as that is refused as an operand."""
+
+    def __repr__(self) -> str:
+        return "<absent>"
+
+
+ABSENT: Any = _Absent()
+
+
+def _index_dtype(dtype: Any, extents: Shape) -> DType:
+    if dtype is np.int64:
+        return INT64
+    try:
+        result: DType = native(np.dtype(dtype))
+    except TypeError:
+        raise TypeError(f"dtype must be an integer dtype, not {dtype!r}") from None
+    if result.kind not in "iu":
+        raise TypeError(f"dtype must be an integer dtype, not {result}")
+    largest = max(filter(None, extents), default=0) - 1
+    if largest > integer_range(result)[1]:
+        raise OverflowError(f"dtype {result} cannot hold the largest possible index, {largest}")
+    return result
+
+
+def _limit(limit: Any) -> int | None:
+    if limit is None:
+        return None
+    number = integer("limit", limit)
+    if number < 0:
+        raise ValueError(f"limit must not be negative, but is {number}")
+    return number
+
+
+def argwhere(cond: Shaped, dtype: Any, limit: Any) -> tuple[Shape, DType, int | None]:
+    shape = cond.shape
+    return (None, len(shape)), _index_dtype(dtype, shape), _limit(limit)
+
+
+def nonzero(cond: Shaped, dtype: Any, limit: Any) -> tuple[list[Shape], DType, int | None]:
+    """A list of shapes stands for a tuple of results."""
+    shape = cond.shape
+    if not shape:
+        raise ValueError("cond has shape (), so there is no axis to index; use np.atleast_1d")
+    return [(None,)] * len(shape), _index_dtype(dtype, shape), _limit(limit)
+
+
+def flatnonzero(cond: Shaped, dtype: Any, limit: Any) -> tuple[Shape, DType, int | None]:
+    shape = cond.shape
+    size = None if None in shape else math.prod(shape)
+    return (None,), _index_dtype(dtype, (size,)), _limit(limit)
+
+
+def count_nonzero(
+    cond: Shaped, axis: Any, keepdims: bool
+) -> tuple[Shape, DType, tuple[int, ...] | None]:
+    if axis is None:
+        return (1,) * len(cond.shape) if keepdims else (), INT64, None
+    shape = cond.shape
+    if isinstance(axis, tuple):
+        axes = tuple(axis_index(each, len(shape)) for each in axis)
+        if len(set(axes)) < len(axes):
+            raise ValueError(f"axis {axis} names an axis twice")
+    elif not shape and integer("axis", axis) in (0, -1):
+        axes = ()  # NumPy's reductions allow this
+    else:
+        axes = (axis_index(axis, len(shape)),)
+    kept = [1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes]
+    return tuple(kept), INT64, axes
+
+
+def find(cond: Shaped, axis: Any) -> tuple[Shape, DType, int | None]:
+    if axis is None:
+        return (), INT64, None
+    shape = cond.shape
+    axis = axis_index(axis, len(shape))
+    return without_axis(shape, axis), INT64, axis
+
+
+def bounding_box(cond: Shaped) -> tuple[Shape, DType]:
+    return (len(cond.shape), 2), INT64
+
+
+def boolean_mask(x: Shaped, cond: Shaped, axis: Any) -> tuple[Shape, DType, int]:
+    if cond.dtype != BOOL:
+        raise TypeError(f"cond must be bool or a Condition, not {cond.dtype}; use lazy(cond) != 0")
+    shape, covered = x.shape, cond.shape
+    first = 0 if not shape and integer("axis", axis) == 0 else axis_index(axis, len(shape))
+    stop = first + len(covered)
+    if unify(shape[first:stop], covered) is None:
+        raise ValueError(f"cond has shape {covered}, unlike x, {shape}, from axis {first} on")
+    result = (*shape[:first], None, *shape[stop:])
+    check_rank(result)
+    return result, native(x.dtype), first
+
+
+def _promote(x: Any, y: Any) -> DType:
+    """The dtype of a choice between two arrays or Python numbers."""
+    left = x if type(x) in WEAK_TYPES else x.dtype
+    right = y if type(y) in WEAK_TYPES else y.dtype
+    if left is right and left is not x:
+        return native(left)
+    try:
+        dtype: DType = np.result_type(left, right)
+    except TypeError:
+        raise TypeError(f"x, {left}, and y, {right}, have no common dtype") from None
+    for value in (x, y):
+        if type(value) is int:
+            check_holds(dtype, value)
+    return dtype
+
+
+def where(cond: Shaped, x: Shaped | Weak, y: Shaped | Weak, out: Any) -> tuple[Shape, DType]:
+    if x is ABSENT:
+        if out is not None:
+            raise ValueError("out needs x and y: the number of hits is not known in advance")
+        return argwhere(cond, np.int64, None)[:2]
+    if y is ABSENT:
+        raise ValueError("give both x and y, or neither")
+    shape = broadcast(broadcast(cond.shape, getattr(x, "shape", ())), getattr(y, "shape", ()))
+    dtype = _promote(x, y)
+    if out is not None:
+        check_out(out, shape, dtype)
+    return shape, dtype

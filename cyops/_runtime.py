@@ -1,0 +1,142 @@
+"""Threads and the SIMD tier."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from . import _process
+from ._kernels import dispatch, schedule, teams
+from ._rules.arguments import integer
+from ._version import __version__
+
+# OpenMP ends the process if it cannot start a thread, so absurd requests are refused here.
+MAX_THREADS = 1024
+_TIERS = ("baseline", "neon", "avx2", "avx512")  # slowest first
+
+_available = [
+    tier
+    for tier in _TIERS
+    if dispatch.cpu_runs(tier) and find_spec(f"{__package__}._kernels.tier_{tier}")
+]
+_tier = ""
+
+
+def _use_tier(tier: str) -> None:
+    global _tier
+    dispatch.install(import_module(f"{__package__}._kernels.tier_{tier}").capsule)
+    _tier = tier
+
+
+def _start() -> None:
+    tier = os.environ.get("CYOPS_SIMD") or _available[-1]
+    if tier not in _available:
+        problem = "this CPU cannot run" if tier in _TIERS else "does not exist"
+        raise ImportError(
+            f"cyops: CYOPS_SIMD={tier} names a tier that {problem}; "
+            f"choose from {', '.join(_available)}"
+        )
+    _use_tier(tier)
+    # As in OpenMP itself, an explicit OMP_NUM_THREADS may exceed the CPUs at hand.
+    if not os.environ.get("OMP_NUM_THREADS"):
+        teams.set_cpu_quota(_process.cpu_quota() or MAX_THREADS)
+    if _process.was_forked():
+        teams.note_fork()
+    os.register_at_fork(after_in_child=teams.note_fork)
+
+
+def set_num_threads(n: SupportsIndex | None) -> None:
+    """Set how many threads a large call uses, for the whole process.
+
+    Parameters
+    ----------
+    n : int or None
+        From 1 to 1024. None restores the default, which honours OMP_NUM_THREADS, threadpoolctl,
+        the CPU affinity and cgroup quotas, and is 1 in a forked child.
+
+    Examples
+    --------
+    >>> cyops.set_num_threads(1)
+    >>> cyops.get_num_threads()
+    1
+    >>> cyops.set_num_threads(None)
+    """
+    count = 0 if n is None else integer("set_num_threads: n", n)
+    if n is not None and not 1 <= count <= MAX_THREADS:
+        raise ValueError(f"set_num_threads: n must be from 1 to {MAX_THREADS} or None, not {count}")
+    teams.set_requested(count)
+
+
+def get_num_threads() -> int:
+    """Return how many threads a large call would use now; always 1 in a build without OpenMP.
+
+    Examples
+    --------
+    >>> cyops.get_num_threads() >= 1
+    True
+    """
+    return teams.team_size()
+
+
+def get_config() -> dict[str, Any]:
+    """Describe this build and its settings. ``python -m cyops`` prints the same.
+
+    Returns
+    -------
+    dict
+        "simd" is the tier in use and "simd_available" lists those that this CPU runs. "openmp"
+        tells whether the build has threads, and "threads" how many a large call would use.
+        "version" and "numpy" are the versions of the two libraries.
+
+    Examples
+    --------
+    >>> "baseline" in cyops.get_config()["simd_available"]
+    True
+    """
+    return {
+        "version": __version__,
+        "numpy": np.__version__,
+        "simd": _tier,
+        "simd_available": list(_available),
+        "openmp": teams.has_openmp,
+        "threads": get_num_threads(),
+    }
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Keep this thread's calls on this thread, for callers that bring their own parallelism."""
+    was_serial = teams.set_serial(True)
+    try:
+        yield
+    finally:
+        teams.set_serial(was_serial)
+
+
+@contextmanager
+def forced(
+    simd: str | None = None, threads: int | None = None, tile_bytes: int | None = None
+) -> Iterator[None]:
+    """Let small arrays reach any tier, the threaded path and the seams between tiles.
+
+    For tests and benchmarks: it affects the whole process, and no call may be running meanwhile.
+    """
+    with ExitStack() as undo:
+        if simd is not None:
+            if simd not in _available:
+                raise ValueError(f"simd must be one of {_available}, not {simd!r}")
+            undo.callback(_use_tier, _tier)
+            _use_tier(simd)
+        if threads is not None:
+            undo.callback(teams.set_requested, teams.set_requested(threads))
+            undo.callback(teams.set_forced, teams.set_forced(threads > 1))
+        if tile_bytes is not None:
+            undo.callback(schedule.set_tile_bytes, schedule.set_tile_bytes(tile_bytes))
+        yield
+
+
+_start()
