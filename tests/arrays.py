@@ -48,6 +48,8 @@ def nan_of(dtype):
 
 # Both sides of every vector width, of a 64-bit word, and of the tiles that the tests force.
 SEAM_SIZES = (0, 1, 2, 3, 4, 5, *(2**power + step for power in range(3, 11) for step in (-1, 0, 1)))
+# Kernels treat lanes of up to 8 elements, of 512 or more, and those between in different ways.
+LANE_LENGTHS = (1, 2, 3, 4, 5, 7, 8, 9, 10, 31, 63, 64, 65, 66, 256, 511, 512, 513, 1100)
 DENSITIES = (0.0, 0.01, 0.1, 0.5, 0.95, 1.0)
 
 _POOL_SIZE = 4096

@@ -43,6 +43,13 @@ def tier(request):
         yield request.param
 
 
+@pytest.fixture(params=[None, 3], ids=["default-team", "team-of-3"])
+def default_tiles(request, tier):
+    """Run a test of large arrays on every tier, with the tiles that users get."""
+    with _runtime.forced(simd=tier, threads=request.param):
+        yield
+
+
 @pytest.fixture
 def rng(request):
     """Give a generator seeded by the test's name: each test repeats itself, and no other."""

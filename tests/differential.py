@@ -1,6 +1,7 @@
 """Run an op and its oracle on the same arguments, and compare the results."""
 
 import inspect
+import operator
 
 import numpy as np
 
@@ -32,6 +33,11 @@ DIAGONAL_OPS = (
 )
 OPS = MASK_OPS + ORDER_OPS + DIAGONAL_OPS
 
+COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne)
+CONNECTIVES = (operator.and_, operator.or_, operator.xor)
+PREDICATES = tuple(map(operator.methodcaller, ("isnan", "isinf", "isfinite")))
+NAN_RULES = ("fail", "last", "pass")
+
 
 def call(library, name, *args, **kwargs):
     """Call an op of `library`, which is `cyops` or `oracles`.
@@ -52,8 +58,7 @@ def _computes_values(name, args, expected):
     """Tell whether the op adds or casts, which may change the payload of a NaN."""
     if name not in ("where", "matrix_set_diag"):
         return name == "trace"
-    moved = args[1:]
-    return any(np.asarray(arg).dtype.newbyteorder("=") != expected.dtype for arg in moved)
+    return any(np.asarray(arg).dtype.name != expected.dtype.name for arg in args[1:])
 
 
 def check(name, *args, out=None, **kwargs):

@@ -10,6 +10,7 @@ import operator
 import numpy as np
 
 _NAT = np.iinfo(np.int64).min
+_WEAK = (int, float, complex)
 
 
 def _plain(x):
@@ -24,6 +25,11 @@ def _canonical(x):
     """Like `_plain`, but with every true bool stored as 1."""
     x = _plain(x)
     return np.asarray(x.view(np.uint8) != 0) if x.dtype == bool else x
+
+
+def _cast(x, dtype):
+    # ml_dtypes would turn a bool byte of 2 into 2.0.
+    return _plain(x) if np.asarray(x).dtype == dtype else _canonical(x).astype(dtype)
 
 
 def _truth(cond):
@@ -46,6 +52,10 @@ def _deliver(result, out):
 class _Eager(np.ndarray):
     """An array with the methods of `cyops.lazy`, so one expression serves both libraries."""
 
+    def __array_ufunc__(self, ufunc, method, *inputs, **kwargs):
+        inputs = [_canonical(x) if isinstance(x, np.ndarray) else x for x in inputs]
+        return getattr(ufunc, method)(*inputs, **kwargs)
+
     def isnan(self):
         return np.isnan(self)
 
@@ -57,16 +67,17 @@ class _Eager(np.ndarray):
 
 
 def lazy(x):
-    return _canonical(x).view(_Eager)
+    return np.asarray(x).view(_Eager)
 
 
 def where(cond, x=None, y=None, /, *, out=None):
     if x is None and y is None:
         return argwhere(cond)
-    x, y = (arm if type(arm) in (int, float, complex) else _plain(arm) for arm in (x, y))
-    dtype = np.result_type(x, y)
+    # Promote dtypes, not arrays: np.where widens a bfloat16 `y`, but not `x`, for a Python float.
+    dtype = np.result_type(*(arm if type(arm) in _WEAK else _plain(arm).dtype for arm in (x, y)))
     # np.where wraps a Python int that does not fit, whereas np.asarray raises OverflowError.
-    return _deliver(np.where(_truth(cond), np.asarray(x, dtype), np.asarray(y, dtype)), out)
+    x, y = (np.asarray(arm, dtype) if type(arm) in _WEAK else _cast(arm, dtype) for arm in (x, y))
+    return _deliver(np.where(_truth(cond), x, y), out)
 
 
 def argwhere(cond, /, *, dtype=np.int64, limit=None):
@@ -231,7 +242,7 @@ def matrix_set_diag(x, v, /, offset=0, *, out=None):
     result = _plain(x).copy()
     row, column = _diagonal_index(result.shape, offset)
     stack = _as_stack(result)
-    values = np.broadcast_to(_plain(v).astype(result.dtype), (*result.shape[:-2], row.size))
+    values = np.broadcast_to(_cast(v, result.dtype), (*result.shape[:-2], row.size))
     stack[:, row, column] = values.reshape(len(stack), row.size)
     return _deliver(result, out)
 

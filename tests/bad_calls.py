@@ -1,0 +1,112 @@
+"""Calls that are wrong in their shapes, dtypes or options, so both the op and `infer` refuse."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.exceptions import AxisError
+
+from tests.differential import ORDER_OPS, describe_call
+
+
+class BadCall(NamedTuple):
+    error: type[Exception]
+    shown: str  # The offending value, as the message must give it.
+    name: str
+    args: tuple
+    kwargs: dict
+
+    def __str__(self):
+        return describe_call(self.name, *self.args, **self.kwargs)
+
+
+def _bad(error, shown, names, *args, **kwargs):
+    names = [names] if isinstance(names, str) else names
+    return [BadCall(error, shown, name, args, kwargs) for name in names]
+
+
+def _ones(*shape, dtype=np.float64):
+    return np.broadcast_to(np.ones((), dtype), shape)
+
+
+_SCALAR, _VECTOR, _MATRIX = _ones(), _ones(5), _ones(3, 4)
+_MASK, _DATES = _ones(3, 4, dtype=bool), _ones(3, 4, dtype="M8[s]")
+
+_INDEXERS = ("argwhere", "nonzero", "flatnonzero")
+_WITH_AXIS = ("count_nonzero", "find_first", "find_last", *ORDER_OPS)
+_WITH_OFFSET = ("trace", "matrix_diag", "matrix_diag_part", "triu", "tril")
+
+BAD_CALLS = [
+    # Axes
+    *_bad(AxisError, "7", _WITH_AXIS, _MATRIX, 7),
+    *_bad(AxisError, "2", _WITH_AXIS, _MATRIX, 2),
+    *_bad(AxisError, "-3", _WITH_AXIS, _MATRIX, -3),
+    *_bad(AxisError, str(10**30), _WITH_AXIS, _MATRIX, 10**30),
+    *_bad(AxisError, "0", _WITH_AXIS[1:], _SCALAR, 0),
+    *_bad(TypeError, "1.5", _WITH_AXIS, _MATRIX, 1.5),
+    *_bad(TypeError, "(0, 1)", _WITH_AXIS[1:], _MATRIX, (0, 1)),
+    *_bad(AxisError, "7", "count_nonzero", _MATRIX, (0, 7)),
+    *_bad(ValueError, "1", "count_nonzero", _MATRIX, (1, -1)),
+    *_bad(AxisError, "7", "boolean_mask", _MATRIX, _MASK[0], 7),
+    *_bad(AxisError, "-3", "boolean_mask", _MATRIX, _MASK[0], -3),
+    *_bad(AxisError, "7", "trace", _MATRIX, axis1=7),
+    *_bad(AxisError, str(-(2**64)), "trace", _MATRIX, axis2=-(2**64)),
+    *_bad(ValueError, "1", "trace", _MATRIX, axis1=1, axis2=-1),
+    # Indices
+    *_bad(ValueError, "-1", _INDEXERS, _MATRIX, limit=-1),
+    *_bad(ValueError, str(-(10**30)), _INDEXERS, _MATRIX, limit=-(10**30)),
+    *_bad(TypeError, "2.5", _INDEXERS, _MATRIX, limit=2.5),
+    *_bad(TypeError, "float32", _INDEXERS, _MATRIX, dtype=np.float32),
+    *_bad(TypeError, "bool", _INDEXERS, _MATRIX, dtype=bool),
+    *_bad(TypeError, "timedelta64", _INDEXERS, _MATRIX, dtype="m8[s]"),
+    *_bad(TypeError, "nonsense", _INDEXERS, _MATRIX, dtype="nonsense"),
+    *_bad(OverflowError, "int8", _INDEXERS, np.zeros(129), dtype=np.int8),
+    *_bad(OverflowError, "uint8", _INDEXERS, _ones(2, 257), dtype=np.uint8, limit=1),
+    *_bad(OverflowError, "int32", _INDEXERS, _ones(2**31 + 1, dtype=bool), dtype=np.int32),
+    *_bad(OverflowError, "int8", "flatnonzero", _ones(12, 12), dtype=np.int8),
+    *_bad(ValueError, "()", "nonzero", _SCALAR),
+    # Selection
+    *_bad(ValueError, "(5,)", "where", _MASK, _VECTOR, 0),
+    *_bad(ValueError, "(5,)", "where", True, _MATRIX, _VECTOR),
+    *_bad(TypeError, "datetime64", "where", _MASK, _DATES, _MATRIX),
+    *_bad(OverflowError, "256", "where", _MASK, _ones(4, dtype=np.uint8), 256),
+    *_bad(OverflowError, "-1", "where", _MASK, -1, _ones(4, dtype=np.uint64)),
+    *_bad(OverflowError, "-129", "where", False, -129, _ones(0, dtype=np.int8)),
+    *_bad(OverflowError, str(2**63), "where", _MASK, _ones(4, dtype=np.int64), 2**63),
+    *_bad(OverflowError, str(2**70), "where", _MASK, 0, 2**70),
+    *_bad(ValueError, "(4,)", "boolean_mask", _MATRIX, _MASK[0]),
+    *_bad(ValueError, "(3, 1)", "boolean_mask", _MATRIX, _MASK[:, :1]),
+    *_bad(ValueError, "(3, 4)", "boolean_mask", _MATRIX, _MASK, 1),
+    *_bad(ValueError, "(3, 4)", "boolean_mask", _ones(3), _MASK),
+    *_bad(TypeError, "int64", "boolean_mask", _MATRIX, _ones(3, dtype=np.int64)),
+    *_bad(TypeError, "float64", "boolean_mask", _MATRIX, _MATRIX),
+    # Order
+    *_bad(TypeError, "complex64", ORDER_OPS, _ones(3, dtype=np.complex64)),
+    *_bad(TypeError, "complex128", ORDER_OPS, _ones(0, dtype=np.complex128)),
+    *_bad(TypeError, "complex", ORDER_OPS, _ones(3, dtype=np.clongdouble)),
+    *_bad(ValueError, "first", ORDER_OPS, _VECTOR, nan="first"),
+    *_bad(ValueError, "None", ORDER_OPS, _ones(3, dtype=np.int8), nan=None),
+    # Diagonals
+    *_bad(TypeError, "1.5", _WITH_OFFSET, _MATRIX, 1.5),
+    *_bad(TypeError, "None", _WITH_OFFSET, _MATRIX, None),
+    *_bad(TypeError, "1.5", "matrix_set_diag", _MATRIX, 0, 1.5),
+    *_bad(TypeError, "1.5", "matrix_band_part", _MATRIX, 1.5, 0),
+    *_bad(TypeError, "1.5", "matrix_band_part", _MATRIX, 0, 1.5),
+    *_bad(ValueError, "()", _WITH_OFFSET, _SCALAR),
+    *_bad(ValueError, "(5,)", ("trace", "matrix_diag_part", "diag_part"), _VECTOR),
+    *_bad(ValueError, "(5,)", "matrix_set_diag", _VECTOR, 0),
+    *_bad(ValueError, "(5,)", "matrix_band_part", _VECTOR, 0, 0),
+    *_bad(TypeError, "datetime64", "trace", _DATES),
+    *_bad(ValueError, "(2, 1, 2, 1)", "diag", _ones(2, 1, 2, 1)),
+    *_bad(ValueError, "(3, 4)", "diag_part", _MATRIX),
+    *_bad(ValueError, "(2, 2, 2)", "diag_part", _ones(2, 2, 2)),
+    *_bad(ValueError, "(2, 3, 3, 2)", "diag_part", _ones(2, 3, 3, 2)),
+    *_bad(ValueError, "64", "matrix_diag", _ones(*(1,) * 64)),
+    *_bad(ValueError, "(5,)", "matrix_set_diag", _MATRIX, _VECTOR),
+    *_bad(ValueError, "(3,)", "matrix_set_diag", _MATRIX, _ones(3), 2),
+    *_bad(ValueError, "(2, 3)", "matrix_set_diag", _MATRIX, _ones(2, 3)),
+    *_bad(TypeError, "float64", "matrix_set_diag", _ones(3, 3, dtype=np.int64), _ones(3)),
+    *_bad(TypeError, "float", "matrix_set_diag", _MASK, 1.0),
+    *_bad(TypeError, "complex64", "matrix_set_diag", _MATRIX, _ones(3, dtype=np.complex64)),
+    *_bad(TypeError, "datetime64", "matrix_set_diag", _MATRIX, _DATES[:, 0]),
+    *_bad(TypeError, "float64", "matrix_set_diag", _DATES, _ones(3)),
+]
