@@ -123,7 +123,7 @@ class Condition(_Expression):
         if self._over_dask:
             from . import _dask
 
-            return np.asarray(_dask.where(self, np.True_, np.False_), dtype)
+            return np.asarray(_dask.mask_of(self), dtype)
         mask = allocate(self._shape, BOOL)
         blend(program_of(self), np.array(True), np.array(False), mask)
         return np.asarray(mask, dtype)

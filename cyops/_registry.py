@@ -18,7 +18,7 @@ from ._rules.spec import WEAK_TYPES, ArraySpec
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_ARRAY_PARAMETERS = ("cond", "x", "y", "v")
+ARRAY_PARAMETERS = ("cond", "x", "y", "v")
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def op(
                     pass
                 from . import _dask
 
-                return cast(R, getattr(_dask, name)(*args, **kwargs))
+                return cast(R, _dask.route(entry, args, kwargs))
             except NAMED_ERRORS as error:
                 name_error(name, error)
                 raise
@@ -147,7 +147,7 @@ def apply_rule(entry: Op, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
     arguments = []
     for name, value in bound.arguments.items():
         keeps_its_form = value is ABSENT or (name in entry._weak and type(value) in WEAK_TYPES)
-        is_array = name in _ARRAY_PARAMETERS and not keeps_its_form
+        is_array = name in ARRAY_PARAMETERS and not keeps_its_form
         arguments.append(spec_of(value) if is_array else value)
     return entry._rule(*arguments)
 

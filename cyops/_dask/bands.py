@@ -1,0 +1,55 @@
+"""Keeping a band of each matrix. Blocks outside it are never read."""
+
+import dask.array as da
+import numpy as np
+from dask.task_spec import Task
+
+from .. import _bands
+from .._intake import as_array
+from .._output import allocate
+from .._rules.diagonals import Band
+from .._rules.spec import Array, Shape
+from .blocks import Blocks, Count
+from .chunks import Index, block_indices
+from .graphs import Call, Layer, Pending, pack
+
+
+def _repeat_as_rows(vector: Array, count: int) -> Array:
+    return np.broadcast_to(as_array(vector), (count, len(vector)))
+
+
+def _keep_in_block(block: Array, band: Band, corner: Shape) -> Array:
+    rows, columns = block.shape[-2:]
+    low, high = (int(min(max(edge + corner[0] - corner[1], -rows), columns)) for edge in band)
+    kept = _bands.triu(block, low)
+    return _bands.tril(kept, high, out=kept)
+
+
+def _misses(band: Band, rows: list[Count], columns: list[Count]) -> bool:
+    """Whether the block between these bounds is known to lie outside the band."""
+    match (*rows, *columns):
+        case int(top), int(bottom), int(left), int(right):
+            return right - 1 - top < band[0] or left - (bottom - 1) > band[1]
+    return False
+
+
+def keep_band(call: Call, x: da.Array, band: Band) -> da.Array:
+    layer = Layer(call, "band")
+    blocks = Blocks(layer, x)
+    is_vector = x.ndim == 1
+    axes = [0, 0] if is_vector else range(x.ndim)
+
+    def result_block(index: Index) -> Task:
+        *_, row, column = index
+        shape = [blocks.sizes(axis)[block] for axis, block in zip(axes, index, strict=True)]
+        rows = blocks.bounds(axes[-2])[row : row + 2]
+        columns = blocks.bounds(axes[-1])[column : column + 2]
+        if _misses(band, rows, columns):
+            return layer.task(allocate, pack(shape), call.dtype, True)
+        source: Pending = (
+            layer.task(_repeat_as_rows, blocks[(column,)], shape[0]) if is_vector else blocks[index]
+        )
+        return layer.task(_keep_in_block, source, band, pack([rows[0], columns[0]]))
+
+    chunks = tuple(blocks.chunks[axis] for axis in axes)
+    return layer.finish(chunks, call.dtype, map(result_block, block_indices(chunks)))

@@ -1,0 +1,132 @@
+"""Runs a function on the matching blocks of arrays and conditions.
+
+The result is a blockwise layer, which Dask fuses with the tasks that load or compute the blocks.
+Each is then read and dropped within one task, and never travels.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import dask.array as da
+import numpy as np
+
+from .._comparisons import Step
+from .._conditions import Condition
+from .._intake import as_array
+from .._rules.spec import Array, Shape
+from .chunks import Sizes, check_paired, chunks_of, common_sizes, is_known
+from .graphs import Call, run
+from .operands import AnyArray, Operand, replace_arrays, replace_operands
+from .splitting import split
+
+_InputAxis: TypeAlias = tuple[int, int]  # an input's position, and one of its own axes
+
+
+class Finding(NamedTuple):
+    """What a scan found in a block of this shape."""
+
+    shape: Shape
+    value: Any
+
+
+class _Slot(NamedTuple):
+    """Stands for the block of one of the layer's inputs."""
+
+    position: int
+
+
+class _Program(NamedTuple):
+    """A condition with slots in place of its arrays."""
+
+    steps: list[Step]
+    depth: int
+
+    def fill(self, blocks: Sequence[Array]) -> Condition:
+        shapes: list[Shape] = []
+
+        def block_in(slot: _Slot) -> Array:
+            shapes.append(blocks[slot.position].shape)
+            return blocks[slot.position]
+
+        steps = replace_operands(self.steps, _Slot, block_in)
+        return Condition._of(steps, np.broadcast_shapes(*shapes), False, self.depth)
+
+
+def _fill(template: Any, blocks: Sequence[Array]) -> Any:
+    if isinstance(template, _Program):
+        return template.fill(blocks)
+    return blocks[template.position] if isinstance(template, _Slot) else template
+
+
+def _apply(
+    function: Callable[..., Any],
+    templates: Sequence[Any],
+    paired_axes: Sequence[Sequence[_InputAxis]],
+    *inputs: Any,
+) -> Any:
+    blocks = [as_array(block) for block in inputs]
+    for paired in paired_axes:
+        check_paired([blocks[position].shape[axis] for position, axis in paired])
+    return function(*(_fill(template, blocks) for template in templates))
+
+
+class Aligned:
+    """Operands on one grid of blocks.
+
+    They broadcast as in NumPy, or with their last axes just before their `stop_axes`.
+    """
+
+    def __init__(self, operands: Sequence[Operand], stop_axes: Sequence[int] = ()) -> None:
+        ndim = max(operand.ndim for operand in operands)
+        self._inputs: list[tuple[AnyArray, range]] = []
+        self._slots: dict[Any, _Slot] = {}
+        self._templates = list(map(self._template, operands, stop_axes or [ndim] * len(operands)))
+        spans = [self._sizes_on(axis) for axis in range(ndim)]
+        self.chunks = tuple(common_sizes(*span.values()) for span in spans)
+        self._paired_axes = [[at for at in span if not is_known(span[at])] for span in spans]
+
+    def map(self, call: Call, function: Callable[..., Any]) -> da.Array:
+        """An array with these chunks, whose blocks are whatever `function` returns."""
+        arguments: list[Any] = []
+        for array, axes in self._inputs:
+            arguments += split(call, array, self.chunks[axes.start : axes.stop]), tuple(axes)
+        result: da.Array = da.blockwise(  # type: ignore[no-untyped-call]
+            partial(run, call.op, _apply, function, self._templates, self._paired_axes),
+            tuple(range(len(self.chunks))),
+            *arguments,
+            name=call.name_layer("scan"),
+            adjust_chunks=dict(enumerate(self.chunks)),
+            align_arrays=False,
+            meta=np.zeros((0,) * len(self.chunks), call.dtype),
+        )
+        return result
+
+    def _template(self, operand: Operand, stop_axis: int) -> Any:
+        """What the tasks carry in place of an operand. An array that recurs is read once."""
+        if isinstance(operand, Condition):
+            steps = replace_arrays(operand, partial(self._template, stop_axis=stop_axis))
+            return _Program(steps, operand._depth)
+        if isinstance(operand, np.ndarray) and not operand.ndim:
+            return operand
+        key = (operand.name if isinstance(operand, da.Array) else id(operand), stop_axis)
+        if key not in self._slots:
+            self._slots[key] = _Slot(len(self._inputs))
+            self._inputs.append((operand, range(stop_axis - operand.ndim, stop_axis)))
+        return self._slots[key]
+
+    def _sizes_on(self, axis: int) -> dict[_InputAxis, Sizes]:
+        return {
+            (position, axes.index(axis)): chunks_of(array)[axes.index(axis)]
+            for position, (array, axes) in enumerate(self._inputs)
+            if axis in axes
+        }
+
+
+def _find(function: Callable[[Any], Any], cond: Condition | Array) -> Finding:
+    return Finding(cond.shape, function(cond))
+
+
+def scan(call: Call, function: Callable[[Any], Any], cond: Operand) -> da.Array:
+    """A `Finding` for each block of a condition."""
+    return Aligned([cond]).map(call, partial(_find, function))

@@ -1,0 +1,77 @@
+"""Takes in the array arguments of a call, and derives its token from them."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import dask.array as da
+import numpy as np
+from dask.tokenize import tokenize
+
+from .._comparisons import Step
+from .._conditions import Condition, Lazy
+from .._intake import as_array, check_unmasked, is_dask_array
+from .._rules.spec import Array
+
+AnyArray: TypeAlias = Array | da.Array
+Operand: TypeAlias = AnyArray | Condition
+
+
+def replace_operands(
+    steps: Iterable[Step], kind: type | tuple[type, ...], replace: Callable[[Any], Any]
+) -> list[Step]:
+    """The steps with each operand of that kind replaced, once however often it occurs."""
+    replacements: dict[int, Any] = {}
+
+    def replaced(operand: Any) -> Any:
+        if not isinstance(operand, kind):
+            return operand
+        if id(operand) not in replacements:
+            replacements[id(operand)] = replace(operand)
+        return replacements[id(operand)]
+
+    return [(code, replaced(left), replaced(right), dtype) for code, left, right, dtype in steps]
+
+
+def replace_arrays(cond: Condition, replace: Callable[[AnyArray], Any]) -> list[Step]:
+    return replace_operands(cond._steps, (np.ndarray, da.Array), replace)
+
+
+def _unrepeated(array: Array) -> Array:
+    return array[(..., *(slice(None if stride else 1) for stride in array.strides))]
+
+
+def _admit(array: AnyArray) -> AnyArray:
+    if isinstance(array, da.Array):
+        check_unmasked(array._meta)
+        return array
+    # The caller may change the array before the graph runs, which its token would not reflect.
+    return np.broadcast_to(_unrepeated(array).copy(), array.shape)
+
+
+def as_operand(value: Any, may_be_condition: bool) -> Operand:
+    if type(value) is Lazy:
+        value = value._array
+    if type(value) is Condition:
+        if may_be_condition:
+            steps = replace_arrays(value, _admit)
+            return Condition._of(steps, value._shape, value._over_dask, value._depth)
+        if value._over_dask:
+            from . import mask_of
+
+            value = mask_of(value)
+    return _admit(value if is_dask_array(value) else as_array(value))
+
+
+def _identity(operand: Operand) -> Any:
+    if isinstance(operand, Condition):
+        return replace_arrays(operand, _identity)
+    if isinstance(operand, da.Array):
+        # compute_chunk_sizes() changes the chunks and keeps the name.
+        return tokenize(operand.name, operand.chunks)
+    # Dask hashes in memory order, so it cannot tell a matrix from its transpose.
+    items = _unrepeated(operand)
+    return tokenize(items.ravel(), items.shape, operand.shape)
+
+
+def token_of(operands: Iterable[Operand], *options: Any) -> str:
+    return tokenize([_identity(operand) for operand in operands], options)

@@ -1,0 +1,111 @@
+"""Counting and locating hits: each block answers for itself, and a tree combines the answers."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.delayed import Delayed, delayed
+
+from .. import _masks
+from .._rules.spec import Array, Shape
+from .blocks import Blocks
+from .blockwise import Aligned, Finding, scan
+from .chunks import block_indices, blocks_along, without_axes
+from .graphs import Call, Layer
+from .operands import Operand
+from .positions import earliest, flat_in_array, shifted
+
+
+def _total(counts: list[Any]) -> Any:
+    return np.asarray(reduce(np.add, counts), np.int64)[()]
+
+
+def count_nonzero(call: Call, cond: Operand, axes: tuple[int, ...] | None) -> da.Array:
+    keepdims = len(call.shape) == cond.ndim
+    count = partial(_masks.count_nonzero, axis=axes, keepdims=keepdims)
+    layer = Layer(call, "sum")
+    counts = Blocks(layer, Aligned([cond]).map(call, count))
+    summed = range(cond.ndim) if axes is None else axes
+    totals = [
+        layer.fold(_total, [counts[at] for at in group])
+        for group in blocks_along(counts.chunks, summed)
+    ]
+    chunks = tuple((1,) if axis in summed else sizes for axis, sizes in enumerate(counts.chunks))
+    return layer.finish(chunks if keepdims else without_axes(chunks, summed), call.dtype, totals)
+
+
+def _flat_position(found: Finding, origin: Shape, shape: Shape) -> np.int64:
+    return np.int64(-1 if found.value < 0 else flat_in_array(found, origin, shape))
+
+
+def _lane_positions(found: Finding, start: int) -> Array:
+    return shifted(found.value, start)
+
+
+def _first(positions: list[Array]) -> Any:
+    return earliest(np.stack(positions), 0)
+
+
+def _last(positions: list[Array]) -> Any:
+    return np.stack(positions).max(0)
+
+
+def _find(
+    call: Call,
+    cond: Operand,
+    axis: int | None,
+    search: Callable[..., Any],
+    choose: Callable[[list[Array]], Any],
+) -> da.Array:
+    layer = Layer(call, "choose")
+    found = Blocks(layer, scan(call, partial(search, axis=axis), cond))
+    searched = range(cond.ndim) if axis is None else [axis]
+    results = []
+    for group in blocks_along(found.chunks, searched):
+        positions = [
+            layer.task(_flat_position, found[at], found.origin(at), found.shape_through(at))
+            if axis is None
+            else layer.task(_lane_positions, found[at], found.bounds(axis)[at[axis]])
+            for at in group
+        ]
+        results.append(layer.fold(choose, positions))
+    return layer.finish(without_axes(found.chunks, searched), call.dtype, results)
+
+
+def find_first(call: Call, cond: Operand, axis: int | None) -> da.Array:
+    return _find(call, cond, axis, _masks.find_first, _first)
+
+
+def find_last(call: Call, cond: Operand, axis: int | None) -> da.Array:
+    return _find(call, cond, axis, _masks.find_last, _last)
+
+
+def _bounds_in_array(found: Finding, origin: Shape) -> Array:
+    """A start and a stop for each axis, all 0 if the block has no hits."""
+    bounds = np.array([(side.start, side.stop) for side in found.value], np.int64).reshape(-1, 2)
+    return bounds + np.array(origin, np.int64)[:, None] if bounds.any() else bounds
+
+
+def _enclose(boxes: list[Array]) -> Array:
+    occupied = np.stack([bounds for bounds in boxes if bounds.any()] or boxes)
+    return np.stack([occupied[..., 0].min(0), occupied[..., 1].max(0)], -1)
+
+
+def _as_slices(bounds: Array) -> tuple[slice, ...]:
+    return tuple(slice(start, stop) for start, stop in bounds.tolist())
+
+
+def bounding_box(call: Call, cond: Operand) -> Delayed:
+    layer = Layer(call, "enclose")
+    found = Blocks(layer, scan(call, _masks.bounding_box, cond))
+    boxes = [
+        layer.task(_bounds_in_array, found[at], found.origin(at))
+        for at in block_indices(found.chunks)
+    ]
+    bounds = layer.finish(((cond.ndim,), (2,)), call.dtype, [layer.fold(_enclose, boxes)])
+    # to_delayed fuses the scans with their sources, which a Delayed would not do by itself.
+    block = bounds.to_delayed().item()  # type: ignore[no-untyped-call]
+    box: Delayed = delayed(_as_slices, pure=True)(block, dask_key_name=call.name_layer("slices"))
+    return box

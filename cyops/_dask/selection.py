@@ -1,0 +1,71 @@
+"""Selecting values by a condition."""
+
+from functools import partial
+from itertools import product
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import dask.array as da
+import numpy as np
+
+from .. import _masks
+from .._conditions import Condition
+from .._registry import spec_of
+from .._rules.spec import Array, Shape
+from . import hits
+from .blocks import Blocks
+from .blockwise import Aligned, Finding
+from .chunks import UNKNOWN, block_indices, slabs, unknown_sizes_error
+from .graphs import Call, Layer, pack
+from .operands import AnyArray, Operand
+from .positions import flat_in_array
+
+
+def where(call: Call, cond: Operand, *choices: AnyArray) -> da.Array:
+    if not choices:
+        return hits.argwhere(call, cond, None)
+    return Aligned([cond, *choices]).map(call, _masks.where)
+
+
+class _Selection(NamedTuple):
+    """The values selected from a block of this shape, and the hits that selected them."""
+
+    shape: Shape
+    values: Array
+    hits: Finding | None
+
+
+def _select(axis: int, with_hits: bool, x: Array, cond: Condition | Array) -> _Selection:
+    found = Finding(cond.shape, _masks.flatnonzero(cond)) if with_hits else None
+    return _Selection(x.shape, _masks.boolean_mask(x, cond, axis), found)
+
+
+def _interleave(parts: list[Any], origins: list[Shape], shape: Shape, axis: int) -> Array:
+    runs = [
+        flat_in_array(part.hits, origin, shape) for part, origin in zip(parts, origins, strict=True)
+    ]
+    order = np.concatenate(runs).argsort(kind="stable")
+    values: Array = np.concatenate([part.values for part in parts], axis)
+    return values.take(order, axis)
+
+
+def boolean_mask(call: Call, x: AnyArray, cond: Operand, axis: int) -> da.Array:
+    stop_axis = axis + cond.ndim
+    if spec_of(x).shape[axis:stop_axis] != spec_of(cond).shape:
+        raise unknown_sizes_error("line up x and cond")
+    aligned = Aligned([x, cond], stop_axes=[x.ndim, stop_axis])
+    outer, inner = aligned.chunks[:axis], aligned.chunks[stop_axis:]
+    groups = slabs(aligned.chunks[axis:stop_axis])
+    interleaves = any(len(slab) > 1 for slab in groups)
+    layer = Layer(call, "merge")
+    selected = Blocks(layer, aligned.map(call, partial(_select, axis, interleaves)))
+    results = []
+    for before, slab, after in product(block_indices(outer), groups, block_indices(inner)):
+        parts = [selected[(*before, *at, *after)] for at in slab]
+        if len(parts) == 1:
+            results.append(layer.task(attrgetter("values"), *parts))
+        else:
+            origins = pack(selected.origin(at, axis) for at in slab)
+            shape = selected.shape_through(slab[0], axis)
+            results.append(layer.task(_interleave, pack(parts), origins, shape, axis))
+    return layer.finish((*outer, (UNKNOWN,) * len(groups), *inner), call.dtype, results)
