@@ -4,6 +4,7 @@ Values come from `draw`, `hits` or `ascending`; `arrange` then puts them in one 
 Only NumPy is needed, so that the fuzzer can run where pytest is not installed.
 """
 
+import contextlib
 import functools
 import math
 
@@ -34,6 +35,17 @@ ORDERED = (BOOL, *INTEGERS, *FLOATS, *TIMES)
 SUMMABLE = (*NUMBERS, TIMEDELTA)
 # Kernels that only move data differ by item width alone.
 ONE_PER_WIDTH = _dtypes("uint8 float16 float32 int64 complex128")
+
+
+@functools.cache
+def numbers_promotable_with(dtype):
+    """Return all `NUMBERS`, but for the pairs with bfloat16 that older ml_dtypes cannot promote."""
+    promotable = []
+    for other in NUMBERS:
+        with contextlib.suppress(TypeError):
+            np.promote_types(dtype, other)
+            promotable.append(other)
+    return tuple(promotable)
 
 
 def has_nan(dtype):
@@ -296,13 +308,13 @@ def assert_gaps_intact(out):
 
 def _differences(actual, expected, any_nan):
     """Return the flat indices at which two arrays of one dtype and shape differ."""
+    actual, expected = (np.ascontiguousarray(x).ravel() for x in (actual, expected))
     if expected.dtype.hasobject or expected.dtype.char in "gG":
         # The bytes are pointers or hold padding, so only the values can be compared.
-        pairs = enumerate(zip(actual.ravel(), expected.ravel(), strict=True))
+        pairs = enumerate(zip(actual, expected, strict=True))
         return [index for index, (a, e) in pairs if a != e and (a == a or e == e)]
     if actual.tobytes() == expected.tobytes():
         return []
-    actual, expected = (np.ascontiguousarray(x).ravel() for x in (actual, expected))
     parts = 2 if expected.dtype.kind == "c" else 1
     if parts == 2:
         actual, expected = (x.view(x.real.dtype) for x in (actual, expected))

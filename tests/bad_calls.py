@@ -97,6 +97,8 @@ BAD_CALLS = [
     *_bad(ValueError, "(5,)", "matrix_band_part", _VECTOR, 0, 0),
     *_bad(TypeError, "datetime64", "trace", _DATES),
     *_bad(ValueError, "(2, 1, 2, 1)", "diag", _ones(2, 1, 2, 1)),
+    *_bad(ValueError, "()", "diag_part", _SCALAR),
+    *_bad(ValueError, str((1,) * 8), "diag_part", _ones(*(1,) * 8)),
     *_bad(ValueError, "(3, 4)", "diag_part", _MATRIX),
     *_bad(ValueError, "(2, 2, 2)", "diag_part", _ones(2, 2, 2)),
     *_bad(ValueError, "(2, 3, 3, 2)", "diag_part", _ones(2, 3, 3, 2)),

@@ -131,7 +131,8 @@ class Case:
         if self._chance(0.5):
             return self._array(x_shape, dtype), self._array(y_shape, dtype)
         if dtype.kind not in TIME_UNITS:
-            return self._array(x_shape, dtype), self._array(y_shape, self._pick(arrays.NUMBERS))
+            other = self._pick(arrays.numbers_promotable_with(dtype))
+            return self._array(x_shape, dtype), self._array(y_shape, other)
         # Modest values, as NumPy leaves it open what happens when a change of unit overflows.
         return tuple(
             self._array(shape, f"{dtype.kind}8[{self._pick(TIME_UNITS[dtype.kind])}]", False)

@@ -53,8 +53,9 @@ class _Eager(np.ndarray):
     """An array with the methods of `cyops.lazy`, so one expression serves both libraries."""
 
     def __array_ufunc__(self, ufunc, method, *inputs, **kwargs):
+        # Some loops, such as ^ against a scalar, read the byte of a bool as a number.
         inputs = [_canonical(x) if isinstance(x, np.ndarray) else x for x in inputs]
-        return getattr(ufunc, method)(*inputs, **kwargs)
+        return lazy(getattr(ufunc, method)(*inputs, **kwargs))
 
     def isnan(self):
         return np.isnan(self)

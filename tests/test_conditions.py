@@ -76,6 +76,14 @@ def test_python_scalars_are_weak_even_outside_the_dtype():
             check_comparisons(arrays.special_values(dtype), scalar)
 
 
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+def test_integers_round_to_float64_before_they_meet_a_float(tier, dtype):
+    for edge in (2**53, 2**54, 2**63 - 2**10):
+        x = np.array(range(edge - 600, edge + 600), dtype)
+        for scalar in (np.nextafter(float(edge), 0), float(edge), np.float32(edge)):
+            check_comparisons(x, scalar)
+
+
 def test_an_operand_may_stand_on_either_side(rng):
     x, y = rng.integers(3, size=(2, 100), dtype=np.int16)
     operands = (1, 1.5, True, np.uint8(1), np.float32(1), np.array(1), y, y.tolist())
@@ -106,6 +114,14 @@ def test_leap_years_across_the_centuries(tier):
     months = np.arange("-0401-01", "2401-01", 7, dtype="M8[M]")
     for coarse in (months, months.astype("M8[Y]")):
         check_comparisons(coarse, coarse.astype("M8[D]"), [operator.eq])
+
+
+@pytest.mark.filterwarnings("ignore:.*generic.*:DeprecationWarning")
+def test_times_without_a_unit(rng):
+    for dtype in arrays.TIMES:
+        x = arrays.draw(rng, 200, dtype)
+        check_comparisons(x, np.full(200, "NaT", dtype.char))
+    check_comparisons(arrays.draw(rng, 200, "m8[15m]"), arrays.draw(rng, 200, np.int64).view("m8"))
 
 
 def test_timedeltas_against_integers(rng):
@@ -243,6 +259,12 @@ def test_a_bare_lazy_means_its_array(rng):
         check(name, lambda lazy: lazy(x))
     check("boolean_mask", lambda lazy: lazy(x), lambda lazy: lazy(mask))
     check("where", lambda lazy: lazy(mask), lambda lazy: lazy(x), x.T)
+
+
+def test_a_condition_given_as_data_means_its_mask(rng):
+    x = arrays.draw(rng, (4, 4), np.int8)
+    for name in ("first_unsorted", "trace", "triu"):
+        check(name, lambda lazy: lazy(x) > 0)
 
 
 def test_a_condition_has_no_truth_value():

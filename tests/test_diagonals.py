@@ -198,11 +198,25 @@ def test_matrix_set_diag_takes_scalars_lists_and_other_time_units():
         (np.complex64, (3, 0.1, 1 - 2j)),
         (np.uint8, (True, [7, 255])),
         ("M8[s]", (np.datetime64("2024-02"), np.array([-1500, "NaT"], "M8[ms]"))),
-        ("m8[s]", (np.timedelta64(2, "h"), np.array([-1500, "NaT"], "m8[ms]"))),
+        (
+            "m8[s]",
+            (
+                np.timedelta64(2, "h"),
+                np.timedelta64("NaT", "W"),
+                np.array([-1500, "NaT"], "m8[ms]"),
+            ),
+        ),
     ]
     for dtype, values in cases:
         for v in values:
             check("matrix_set_diag", np.ones((2, 2), dtype), v)
+
+
+def test_results_large_enough_to_start_as_zeroed_pages(rng):
+    # From 32 MiB the kernels leave the zeros to the allocator.
+    row = arrays.draw(rng, 2050, np.float64)
+    check("matrix_band_part", np.broadcast_to(row, (2050, 2050)), 700, 3)
+    check("matrix_diag", row, 1)
 
 
 def test_large_arrays(default_tiles, rng):

@@ -109,6 +109,11 @@ def test_count_nonzero_over_every_set_of_axes(engine, rng):
             check("count_nonzero", arrays.in_any_layout(rng, values), axis, keepdims=keepdims)
 
 
+def test_count_nonzero_takes_the_axes_that_numpy_allows_on_a_scalar():
+    for axis in (0, -1, ()):
+        check("count_nonzero", 7, axis)
+
+
 def test_bounding_box_of_a_few_scattered_hits(engine, rng):
     for shape in ((700,), (90, 3), (5, 200), (70, 70), (6, 11, 13), (20, 30, 3)):
         for count, layout in itertools.product((1, 2, 3), arrays.VALUE_KEEPING_LAYOUTS):

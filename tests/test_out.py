@@ -1,6 +1,7 @@
 """`out=` in any layout, in place, and overlapping an input in other ways."""
 
 import itertools
+import mmap
 
 import numpy as np
 import pytest
@@ -82,6 +83,20 @@ def test_matrices_in_place(engine, rng):
             x = arrays.arrange(arrays.draw(rng, shape, next(dtypes)), layout)
             check(name, x, *args, out=x)
             arrays.assert_gaps_intact(x)
+
+
+@pytest.mark.skipif(not hasattr(mmap, "MADV_NOHUGEPAGE"), reason="counts Linux's page faults")
+def test_matrix_set_diag_in_place_touches_only_the_diagonal():
+    resource = pytest.importorskip("resource")
+    pages = 50_000
+    memory = mmap.mmap(-1, pages * mmap.PAGESIZE, mmap.MAP_PRIVATE)
+    memory.madvise(mmap.MADV_NOHUGEPAGE)
+    x = np.frombuffer(memory, np.uint8).reshape(4, -1)
+    # A fresh page faults when it is first touched, even to be rewritten with the same values.
+    faults_before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    cyops.matrix_set_diag(x, 7, out=x)
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_minflt - faults_before < pages // 10
+    assert x.diagonal().tolist() == [7] * 4
 
 
 def test_where_in_place_of_any_operand(engine, rng):
@@ -167,6 +182,7 @@ def unusable_outs(shape, dtype):
         (arrays.blank((1, *shape), dtype), ValueError, str((1, *shape))),
         (arrays.blank(shape, np.float64), TypeError, "float64"),
         (arrays.blank(shape, np.int32), TypeError, "int32"),
+        (arrays.blank(shape, dtype.newbyteorder()), TypeError, str(dtype.newbyteorder())),
         (read_only, ValueError, "out"),
         (repeated, ValueError, "overlap"),
         (read_only.tolist(), TypeError, "list"),

@@ -83,9 +83,9 @@ def expressions(draw, shape, depth=2):
 @given(shapes().flatmap(expressions), engines)
 def test_a_condition_has_the_truth_of_the_same_expression_in_numpy(expression, engine):
     with _runtime.forced(**engine):
+        check("argwhere", expression)
         mask = np.asarray(expression(cyops.lazy))
         arrays.assert_same(mask, np.array(expression(oracles.lazy), order="C"))
-        check("argwhere", expression)
 
 
 @settings(max_examples=300)

@@ -84,7 +84,8 @@ def test_where_broadcasts_all_three_operands(engine, rng):
 
 @np.errstate(invalid="ignore")  # Casting a signalling NaN raises the flag.
 def test_where_promotes_every_pair_of_dtypes(engine, rng):
-    for x_dtype, y_dtype in itertools.product(arrays.NUMBERS, repeat=2):
+    pairs = ((a, b) for a in arrays.NUMBERS for b in arrays.numbers_promotable_with(a))
+    for x_dtype, y_dtype in pairs:
         cond = arrays.hits(rng, (3, 101))
         x, y = (arrays.draw(rng, cond.shape, dtype) for dtype in (x_dtype, y_dtype))
         check("where", cond, x, y)
@@ -101,7 +102,8 @@ def test_where_promotes_time_units(engine, rng):
     for kind, *units in pairs:
         x, y = (arrays.draw(rng, 200, f"{kind}[{unit}]", special=False) for unit in units)
         x[::7] = y[::5] = "NaT"
-        check("where", arrays.hits(rng, 200), x, y)
+        for other in (y, y[0], y[1]):
+            check("where", arrays.hits(rng, 200), x, other)
 
 
 def test_where_takes_integers_as_timedeltas(rng):
