@@ -20,8 +20,13 @@ CHECKS = os.environ.get("CYOPS_CHECKS") == "1"
 N_JOBS = os.cpu_count() or 1
 
 COMMON_FLAGS = ["-fno-strict-aliasing", "-fno-math-errno", "-ffp-contract=off"]
-# Nothing traps, and saying so lets the compiler vectorise conditional float code. No value changes.
-LEAF_FLAGS = ["-O3", "-fno-trapping-math"]
+LEAF_FLAGS = [
+    "-O3",
+    # Lets the compiler vectorise conditional float code. It changes no value.
+    "-fno-trapping-math",
+    # The leaves specialise a loop by calling it with a constant, which works only if it inlines.
+    "-DCYTHON_INLINE=inline __attribute__((always_inline))",
+]
 AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = [*AVX2_FLAGS, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 # For each tier: what the compiler's target must be, and the flags. system.h asks the CPU for

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, SupportsIndex
 from . import _fallbacks
 from ._intake import as_array
 from ._kernels import bands as kernels
-from ._output import allocate, apart_from, is_same_view, writable
+from ._output import allocate, apart_from, is_same_view, writable, zeros_come_free
 from ._registry import op
 from ._rules import diagonals as rules
 from ._rules.dtypes import is_kernel_dtype
@@ -16,15 +16,11 @@ from ._rules.spec import Array, DType, Shape
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-# From this size, allocators hand out fresh pages, which the system has zeroed already.
-_FRESH_PAGES_BYTES = 32 << 20
-
 
 def _keep_band(x: Array, plan: tuple[Shape, DType, rules.Band], out: Array | None) -> Array:
     shape, dtype, (lowest, highest) = plan
-    rows, columns = shape[-2:]
-    low, high = int(min(max(lowest, -rows), columns)), int(min(max(highest, -rows), columns))
-    is_zeroed = out is None and x.nbytes >= _FRESH_PAGES_BYTES
+    low, high = rules.clamp_offset(lowest, shape), rules.clamp_offset(highest, shape)
+    is_zeroed = out is None and zeros_come_free(x.nbytes)
     result = allocate(shape, dtype, is_zeroed) if out is None else writable(out)
     if not is_kernel_dtype(dtype):
         _fallbacks.copy_band(x, low, high, result)

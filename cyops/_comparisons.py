@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ._rules.spec import WEAK_TYPES, DType
 # Dask arrays. Where no kernel applies, the instruction is a function for NumPy to run.
 Step: TypeAlias = tuple[Any, Any, Any, DType | None]
 Comparison: TypeAlias = Callable[[Any, Any], Any]
+_Route: TypeAlias = Literal["plain", "integers", "integers as floats", "across signs"]
 
 NOT: Step = (op.NOT, None, None, None)
 AND: Step = (op.AND, None, None, None)
@@ -55,13 +56,15 @@ def _test(comparison: Comparison, left: Any, right: Any, dtype: DType) -> list[S
 
 def _integers_against_number(comparison: Comparison, array: Any, number: float) -> list[Step]:
     """Move the number into the array's dtype, rather than widen every element to meet it."""
-    dtype = np.dtype(array.dtype.type)
+    dtype = array.dtype
     least, greatest = integer_range(dtype)
     if not least <= number <= greatest:
         return _constant(comparison(least, number), array)
-    if number != int(number) and comparison in (operator.eq, operator.ne):
-        return _constant(comparison is operator.ne, array)
-    bound = math.ceil(number) if comparison in (operator.lt, operator.ge) else math.floor(number)
+    bound = int(number)
+    if bound != number:
+        if comparison in (operator.eq, operator.ne):
+            return _constant(comparison is operator.ne, array)
+        bound = math.floor(number) + (comparison in (operator.lt, operator.ge))
     return _test(comparison, array, np.array(bound, dtype), dtype)
 
 
@@ -75,14 +78,20 @@ def _across_signs(comparison: Comparison, left: Any, right: Any) -> list[Step]:
 
 
 @lru_cache(maxsize=1024, typed=True)
-def _kernel_loop(comparison: Comparison, left: DType, right: Any) -> tuple[DType, ...] | None:
-    """The dtypes that NumPy would compare in, if the kernels have them."""
+def _kernel_loop(comparison: Comparison, left: DType, right: Any) -> tuple[DType, _Route] | None:
+    """The dtype that NumPy would compare in and how `left` gets there, if kernels can do it."""
     try:
-        loop = _UFUNCS[comparison].resolve_dtypes((left, right, None))[:2]
+        first, dtype, _ = _UFUNCS[comparison].resolve_dtypes((left, right, None))
     except TypeError:
         return None
-    involved = (left, *loop) if isinstance(right, type) else (left, right, *loop)
-    return loop if all(map(is_kernel_dtype, involved)) else None
+    involved = (left, dtype) if isinstance(right, type) else (left, right, dtype)
+    if not all(map(is_kernel_dtype, involved)):
+        return None
+    if first.kind != dtype.kind:
+        return dtype, "across signs"
+    if left.kind in "biu" and dtype.kind in "iuf":
+        return dtype, "integers as floats" if dtype.kind == "f" else "integers"
+    return dtype, "plain"
 
 
 def _without_items(operand: Any) -> Any:
@@ -101,17 +110,19 @@ def compare(comparison: Comparison, array: Any, other: Any) -> list[Step]:
             other_name = other_type.__name__ if is_weak else other_type
             raise TypeError(f"lazy: cannot compare {array.dtype} with {other_name}") from None
         return [(comparison, array, other, None)]
-    dtype = loop[1]
+    dtype, route = loop
     if is_weak or isinstance(other, np.generic):
-        if array.dtype.kind in "biu" and dtype.kind in "iuf":
-            number = float(dtype.type(other)) if dtype.kind == "f" else int(other)
-            if dtype.kind != "f" or array.dtype.itemsize < 8 or abs(number) < _EXACT_IN_FLOAT64:
-                return _integers_against_number(comparison, array, number)
+        if route in ("integers", "across signs"):
+            return _integers_against_number(comparison, array, int(other))
         try:
             other = np.array(other, dtype)
         except OverflowError:
             raise OverflowError(f"lazy: {other} does not fit {dtype}") from None
-    if loop[0].kind != dtype.kind:
+        if route == "integers as floats" and (
+            array.dtype.itemsize < 8 or abs(float(other)) < _EXACT_IN_FLOAT64
+        ):
+            return _integers_against_number(comparison, array, float(other))
+    elif route == "across signs":
         return _across_signs(comparison, array, other)
     return _test(comparison, array, other, dtype)
 

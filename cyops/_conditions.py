@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import operator
+import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from . import _comparisons, _fallbacks
-from ._comparisons import AND, NOT, OR, XOR, Comparison, Step
+from ._comparisons import AND, NOT, OR, XOR, Comparison, Step, compare
 from ._errors import NAMED_ERRORS, name_error
-from ._intake import as_array, has_units, is_dask_array
+from ._intake import as_array, dask_shape, has_units, is_dask_array, is_python_scalar
 from ._kernels.blend import blend
 from ._output import allocate
 from ._rules.arguments import broadcast
@@ -81,15 +84,16 @@ class Condition(_Expression):
     def __init__(self) -> None:
         raise TypeError("Condition: build one by comparing, as in cyops.lazy(x) > 0")
 
-    @classmethod
-    def _of(cls, steps: list[Step], shape: Shape, over_dask: bool, depth: int = 1) -> Condition:
+    @staticmethod
+    def _of(steps: list[Step], shape: Shape, over_dask: bool, depth: int = 1) -> Condition:
         if len(steps) > MAX_STEPS:
             raise ValueError(
                 f"Condition: it has {len(steps)} tests and operators, and the limit is "
                 f"{MAX_STEPS}; evaluate a part of it with np.asarray"
             )
-        cond = object.__new__(cls)
-        cond._steps, cond._shape, cond._over_dask, cond._depth = steps, shape, over_dask, depth
+        cond = object.__new__(Condition)
+        cond._steps, cond._shape = steps, shape
+        cond._over_dask, cond._depth = over_dask, depth
         return cond
 
     @property
@@ -129,28 +133,16 @@ class Condition(_Expression):
         return np.asarray(mask, dtype)
 
 
-class Lazy(_Expression):
-    """An array whose comparisons are conditions. `lazy` makes one."""
-
-    __slots__ = ("_array", "_has_units")
-
-    def __init__(self, x: Any) -> None:
-        if type(x) is not np.ndarray and is_dask_array(x):
-            self._array, self._over_dask, self._has_units = x.copy(), True, has_units(x._meta)
-            self._shape = tuple(None if extent != extent else extent for extent in x.shape)
-        else:
-            # A view of its own, whose shape and dtype nobody can reassign.
-            self._array, self._over_dask, self._has_units = as_array(x).view(), False, has_units(x)
-            self._shape = self._array.shape
-
-    def _compare(self, comparison: Comparison, other: Any) -> Condition:
+def _operator(comparison: Comparison) -> Callable[[Lazy, Any], Condition]:
+    def method(self: Lazy, other: Any) -> Condition:
         shape, over_dask, with_units = self._shape, self._over_dask, self._has_units
-        if type(other) is bool:
-            other = np.bool_(other)
-        elif type(other) not in WEAK_TYPES and not isinstance(other, np.generic):
+        if type(other) in WEAK_TYPES or isinstance(other, np.generic):
+            pass
+        elif type(other) is not np.ndarray and is_python_scalar(other):
+            other = np.array(other)[()] if type(other) is bool else np.array(other)
+        else:
             wrapped = lazy(other)
-            shape = _common_shape(self, wrapped)
-            other = wrapped._array
+            other, shape = wrapped._array, _common_shape(shape, wrapped._shape)
             over_dask |= wrapped._over_dask
             with_units |= wrapped._has_units
         if with_units:
@@ -158,25 +150,24 @@ class Lazy(_Expression):
                 "lazy: a comparison would ignore physical units; convert both sides to one unit "
                 "and pass their magnitudes (.to_value(unit), .m_as(unit))"
             )
-        return Condition._of(_comparisons.compare(comparison, self._array, other), shape, over_dask)
+        return Condition._of(compare(comparison, self._array, other), shape, over_dask)
 
-    def __lt__(self, other: Lazy | ArrayLike) -> Condition:
-        return self._compare(operator.lt, other)
+    return method
 
-    def __le__(self, other: Lazy | ArrayLike) -> Condition:
-        return self._compare(operator.le, other)
 
-    def __gt__(self, other: Lazy | ArrayLike) -> Condition:
-        return self._compare(operator.gt, other)
+class Lazy(_Expression):
+    """An array whose comparisons are conditions. `lazy` makes one."""
 
-    def __ge__(self, other: Lazy | ArrayLike) -> Condition:
-        return self._compare(operator.ge, other)
+    __slots__ = ("_array", "_has_units")
+    _array: Any  # a NumPy or Dask array
+    _has_units: bool
 
-    def __eq__(self, other: object) -> Condition:  # type: ignore[override]
-        return self._compare(operator.eq, other)
-
-    def __ne__(self, other: object) -> Condition:  # type: ignore[override]
-        return self._compare(operator.ne, other)
+    __lt__ = _operator(operator.lt)
+    __le__ = _operator(operator.le)
+    __gt__ = _operator(operator.gt)
+    __ge__ = _operator(operator.ge)
+    __eq__ = _operator(operator.eq)  # type: ignore[assignment]
+    __ne__ = _operator(operator.ne)  # type: ignore[assignment]
 
     def _classify(self, ufunc: np.ufunc) -> Condition:
         return Condition._of(
@@ -224,23 +215,45 @@ def lazy(x: Any) -> Lazy:
     array([[0, 1],
            [1, 0]])
     """
+    if type(x) is not np.ndarray:
+        return _lazy_array_like(x)
+    wrapped = Lazy()
+    # A view of its own, whose shape and dtype nobody can reassign.
+    wrapped._array, wrapped._shape = x.view(), x.shape
+    wrapped._over_dask = wrapped._has_units = False
+    return wrapped
+
+
+def _lazy_array_like(x: Any) -> Lazy:
     if type(x) is Lazy:
         return x
     if type(x) is Condition:
         raise TypeError("lazy: a Condition cannot be compared; combine it with &, |, ^ or ~")
+    if is_dask_array(x):
+        wrapped = Lazy()
+        wrapped._array, wrapped._shape = x.copy(), dask_shape(x)
+        wrapped._over_dask, wrapped._has_units = True, has_units(x._meta)
+        return wrapped
     try:
-        return Lazy(x)
+        wrapped = lazy(as_array(x))
     except NAMED_ERRORS as error:
         name_error("lazy", error)
         raise
+    wrapped._has_units = has_units(x)
+    return wrapped
 
 
-def _common_shape(first: _Expression, second: _Expression) -> Shape:
+def _common_shape(first: Shape, second: Shape) -> Shape:
+    if first == second:
+        return first
     try:
-        return broadcast(first._shape, second._shape)
+        shape = broadcast(first, second)
     except ValueError as error:
         name_error("lazy", error)
         raise
+    if math.prod(filter(None, shape)) > sys.maxsize:
+        raise ValueError(f"lazy: shapes {first} and {second} broadcast to too many elements")
+    return shape
 
 
 def _logical_operand(value: Any) -> Condition:
@@ -256,8 +269,9 @@ def _logical_operand(value: Any) -> Condition:
 
 
 def _join(step: Step, left: Any, right: Any) -> Condition:
-    first, second = _logical_operand(left), _logical_operand(right)
-    shape = _common_shape(first, second)
+    first = left if type(left) is Condition else _logical_operand(left)
+    second = right if type(right) is Condition else _logical_operand(right)
+    shape = _common_shape(first._shape, second._shape)
     # The deeper side goes first, which keeps the stack logarithmic in the number of tests.
     if second._depth > first._depth:
         first, second = second, first
@@ -281,5 +295,5 @@ def program_of(cond: Condition | Array) -> list[Step] | Array:
         return cond if is_kernel_dtype(cond.dtype) else _fallbacks.mask_of(cond)
     for step in cond._steps:
         if type(step[0]) is not int:
-            return [_comparisons.through_numpy(step) for step in cond._steps]
+            return list(map(_comparisons.through_numpy, cond._steps))
     return cond._steps

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from . import _fallbacks
 from ._conditions import lazy
 from ._intake import as_array, as_array_or_number
-from ._kernels import copying, traces
+from ._kernels import copying, matrices, traces
 from ._masks import find_first
-from ._output import allocate, apart_from, is_same_view, writable
+from ._output import allocate, apart_from, is_same_view, writable, zeros_come_free
 from ._registry import op
 from ._rules import diagonals as rules
 from ._rules.dtypes import check_holds, integer_range, is_kernel_dtype, kernel_dtypes_except
@@ -20,17 +21,14 @@ from ._rules.spec import Array, DType, Shape
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-# ndarray.diagonal takes its offset as a C int, and misbehaves at the ends of that range.
-_MAX_NUMPY_OFFSET = 2**30
-
 
 def _diagonals(x: Array, offset: int, axis1: int = -2, axis2: int = -1) -> Array:
     """A view with the diagonal as its last axis."""
-    if abs(offset) > _MAX_NUMPY_OFFSET or not -x.shape[axis1] < offset < x.shape[axis2]:
+    if offset:  # ndarray.diagonal takes its offset as a C int, and crashes on extreme ones
         corner = [slice(None)] * x.ndim
         corner[axis2 if offset > 0 else axis1] = slice(abs(offset), None)
-        x, offset = x[tuple(corner)], 0
-    return x.diagonal(offset, axis1, axis2)
+        x = x[tuple(corner)]
+    return x.diagonal(0, axis1, axis2)
 
 
 def _paired_diagonal(x: Array) -> Array:
@@ -57,14 +55,23 @@ def _copy_out(view: Array, shape: Shape, dtype: DType, out: Array | None) -> Arr
     return out
 
 
-def _zeroed(values: Array, shape: Shape, dtype: DType, out: Array | None) -> tuple[Array, Array]:
-    """A result full of zeros, and the values to put in it, safe from the zeroing."""
-    if out is None:
-        return allocate(shape, dtype, True), values
-    result = writable(out)
-    values = apart_from(result, values)
-    _copy(np.zeros((), dtype), result)
-    return result, values
+def _write_with_diagonal(x: Array, values: Array, offset: int, out: Array) -> None:
+    """Broadcast x into a separate `out`, and `values` onto one of its diagonals."""
+    if not is_kernel_dtype(out.dtype):
+        _fallbacks.copy(x, out)
+        _fallbacks.copy(values, _diagonals(out, offset))
+        return
+    matrices.set_diagonal(x, values, rules.clamp_offset(offset, out.shape), out)
+
+
+def _new_matrices(v: Array, offset: int, shape: Shape, dtype: DType) -> Array:
+    if zeros_come_free(math.prod(shape) * dtype.itemsize):
+        result = allocate(shape, dtype, True)
+        _copy(v, _diagonals(result, offset))
+    else:
+        result = allocate(shape, dtype)
+        _write_with_diagonal(np.zeros((), dtype), v, offset, result)
+    return result
 
 
 @op(rules.trace, dtypes=kernel_dtypes_except("datetime"))
@@ -146,14 +153,20 @@ def diag(x: ArrayLike, /, *, out: Array | None = None) -> Array:
     """
     x = as_array(x)
     shape, dtype = rules.diag(x, out)
+    if out is not None:
+        result = writable(out)
+        x = apart_from(result, x)
+        _copy(np.zeros((), dtype), result)
+        _copy(x, _paired_diagonal(result))
+        return out
+    if x.ndim == 1:
+        return _new_matrices(x, 0, shape, dtype)
     try:
-        result, x = _zeroed(x, shape, dtype, out)
+        result = allocate(shape, dtype, True)
     except MemoryError as error:
-        if x.ndim < 2:
-            raise
         raise MemoryError(f"{error}; {rules.BATCH_HINT}") from None
     _copy(x, _paired_diagonal(result))
-    return result if out is None else out
+    return result
 
 
 @op(rules.diag_part, synonyms=("DiagPart",))
@@ -207,9 +220,11 @@ def matrix_diag(v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None
     """
     v = as_array(v)
     shape, dtype, offset = rules.matrix_diag(v, offset, out)
-    result, v = _zeroed(v, shape, dtype, out)
-    _copy(v, _diagonals(result, offset))
-    return result if out is None else out
+    if out is None:
+        return _new_matrices(v, offset, shape, dtype)
+    result = writable(out)
+    _write_with_diagonal(np.zeros((), dtype), apart_from(result, v), offset, result)
+    return out
 
 
 @op(rules.matrix_diag_part)
@@ -288,11 +303,13 @@ def matrix_set_diag(
     shape, dtype, offset = rules.matrix_set_diag(x, v, offset, out)
     values = _storable(v, dtype)
     if out is None:
-        result = _copy_out(x, shape, dtype, None)
+        result = allocate(shape, dtype)
+        _write_with_diagonal(x, values, offset, result)
+        return result
+    result = writable(out)
+    values = apart_from(result, values)
+    if is_same_view(x, result):
+        _copy(values, _diagonals(result, offset))
     else:
-        result = writable(out)
-        values = apart_from(result, values)
-        if not is_same_view(x, result):
-            _copy(apart_from(result, x), result)
-    _copy(values, _diagonals(result, offset))
-    return result if out is None else out
+        _write_with_diagonal(apart_from(result, x), values, offset, result)
+    return out

@@ -3,11 +3,14 @@
 Other libraries' types are recognised by their attributes, so none of them is imported.
 """
 
+import datetime
+import math
+from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from ._rules.spec import WEAK_TYPES, Array
+from ._rules.spec import WEAK_TYPES, Array, Shape
 
 _PLAIN_TYPES = frozenset({np.ndarray, bool, str, bytes, *WEAK_TYPES})
 
@@ -21,6 +24,16 @@ def is_dask_array(value: object) -> bool:
         base.__name__ == "Array" and base.__module__.startswith("dask.array")
         for base in type(value).__mro__
     )
+
+
+def dask_shape(array: Any) -> Shape:
+    """Dask marks an unknown extent with NaN, and the rules with None."""
+    return tuple(None if math.isnan(extent) else extent for extent in array.shape)
+
+
+def is_python_scalar(value: object) -> bool:
+    """Numbers and dates, which NumPy compares with each element even if it has no dtype for them."""
+    return isinstance(value, Number | datetime.date | datetime.time | datetime.timedelta)
 
 
 def _is_from(value: object, *libraries: str) -> bool:

@@ -18,6 +18,11 @@ def allocate(shape: Shape, dtype: DType, zeroed: bool = False) -> Array:
         raise MemoryError(f"cannot allocate a result of shape {shape} and dtype {dtype}") from None
 
 
+def zeros_come_free(n_bytes: int) -> bool:
+    """Whether np.zeros gets fresh pages of this size, rather than clear old ones on one core."""
+    return n_bytes >= 32 << 20
+
+
 def _overlap(a: Array, b: Array) -> bool:
     try:
         return np.shares_memory(a, b, max_work=_MAX_OVERLAP_WORK)  # type: ignore[call-arg,unused-ignore]

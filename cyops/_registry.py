@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from ._conditions import Condition, Lazy
 from ._errors import NAMED_ERRORS, name_error
-from ._intake import DaskOperand, as_array, is_dask_array
+from ._intake import DaskOperand, as_array, dask_shape, is_dask_array
 from ._rules.dtypes import KERNEL_DTYPES
 from ._rules.masks import ABSENT
 from ._rules.spec import WEAK_TYPES, ArraySpec
@@ -134,7 +134,7 @@ def spec_of(value: Any) -> ArraySpec:
     if type(value) is Lazy:
         value = value._array
     if is_dask_array(value):
-        return ArraySpec([None if n != n else n for n in value.shape], value.dtype)
+        return ArraySpec(dask_shape(value), value.dtype)
     if not isinstance(value, ArraySpec | Condition):
         value = as_array(value)
     return ArraySpec(value.shape, value.dtype)

@@ -5,19 +5,12 @@ cimport numpy as cnp
 from libc.string cimport memcpy, memset
 
 from .dispatch cimport MAX_AXES, leaves
-from .schedule cimport Job, tile_bytes
+from .matrices cimport Band, BandJob
+from .schedule cimport tile_bytes
 from .space cimport Box, Operand, resize
-from .tiling cimport TiledSpace
 from .transfer cimport copy_strided, destination, load, locate, store
 
 cnp.import_array()
-
-ctypedef struct Band:
-    # Keeps the items of a (rows, columns) matrix with low <= column - row <= high.
-    Py_ssize_t rows
-    Py_ssize_t columns
-    Py_ssize_t low
-    Py_ssize_t high
 
 ctypedef struct Span:
     # Rows [row, row + n_rows) all keep the columns [start, stop).
@@ -67,39 +60,6 @@ cdef void copy_band(
             written = stop
     if not is_zeroed:
         memset(out + written, 0, band.rows * band.columns * width - written)
-
-
-cdef class BandJob(Job):
-    cdef TiledSpace space
-    cdef const Operand* out
-    cdef Py_ssize_t low
-    cdef Py_ssize_t high
-
-    cdef int open(self, cnp.ndarray out, Py_ssize_t low, Py_ssize_t high) except -1:
-        self.space = TiledSpace.__new__(TiledSpace)
-        self.space.open((<object>out).shape, 2)
-        self.space.group[out.ndim - 2], self.space.group[out.ndim - 1] = 1, 2
-        self.out, self.low, self.high = self.space.add(out), low, high
-        return 0
-
-    cdef void cut_tiles(self, Py_ssize_t n_bytes) noexcept:
-        """Keep small matrices whole, whatever the layout."""
-        cdef TiledSpace space = self.space
-        cdef Py_ssize_t matrix_size
-        space.merge_axes()
-        matrix_size = space.shape[space.ndim - 2] * space.shape[space.ndim - 1]
-        space.begin_tiles(space.items_in(n_bytes))
-        if 32 * matrix_size <= space.budget:
-            space.widen_run(space.ndim - 2, space.ndim, matrix_size)
-        space.finish_tiles()
-        self.n_tasks = space.n_tiles
-        self.task_bytes = 2 * space.tile_size * space.widest
-
-    cdef Band band_in(self, const Box* box) noexcept nogil:
-        cdef Py_ssize_t shift = box.start[box.ndim - 2] - box.start[box.ndim - 1]
-        return Band(
-            box.extent[box.ndim - 2], box.extent[box.ndim - 1], self.low + shift, self.high + shift
-        )
 
 
 @cython.final

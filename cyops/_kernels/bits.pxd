@@ -5,7 +5,18 @@ from libc.stdint cimport uint64_t
 
 
 cdef extern from * nogil:
-    int popcount "__builtin_popcountll" (uint64_t word)
+    """
+    #if defined(__x86_64__) && !defined(__POPCNT__) /* the builtin would be a library call */
+    static inline int count_ones(uint64_t word) {
+        word -= word >> 1 & 0x5555555555555555;
+        word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+        return ((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56;
+    }
+    #else
+    #define count_ones __builtin_popcountll
+    #endif
+    """
+    int popcount "count_ones" (uint64_t word)
     int lowest_bit "__builtin_ctzll" (uint64_t word)
     int leading_zeros "__builtin_clzll" (uint64_t word)
 

@@ -48,6 +48,7 @@ cpdef enum:
     COUNT
     FIRST
     LAST
+    NONE  # whether it has no hit; the one answer that is a bool, not an int64
 
 
 ctypedef struct Items:
@@ -65,7 +66,7 @@ ctypedef struct Plane:
 
 
 ctypedef struct Leaves:
-    # leaves/predicates.pxi
+    # leaves/tests.pxi
     void (*test)(int, Kind, Items, Items, Py_ssize_t, uint64_t*) noexcept nogil
     # leaves/bitmaps.pxi
     void (*combine)(int, uint64_t*, const uint64_t*, Py_ssize_t) noexcept nogil
@@ -74,9 +75,8 @@ ctypedef struct Leaves:
     Py_ssize_t (*last_bit)(const uint64_t*, Py_ssize_t, Py_ssize_t) noexcept nogil
     # leaves/lanes.pxi
     void (*fold_lanes)(
-        int, const uint64_t*, Py_ssize_t, Py_ssize_t, Py_ssize_t, int64_t, int64_t*
+        int, const uint64_t*, Py_ssize_t, Py_ssize_t, Py_ssize_t, int64_t, char*
     ) noexcept nogil
-    void (*mark_missing)(const int64_t*, Py_ssize_t, char*) noexcept nogil
     # leaves/indices.pxi
     Py_ssize_t (*decode)(const uint64_t*, Py_ssize_t, Py_ssize_t, bint, uint16_t*) noexcept nogil
     void (*unravel)(uint16_t*, Py_ssize_t, int, const Py_ssize_t*, uint16_t*) noexcept nogil

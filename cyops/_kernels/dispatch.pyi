@@ -14,6 +14,7 @@ XOR: int
 COUNT: int
 FIRST: int
 LAST: int
+NONE: int
 
 def cpu_runs(tier: str) -> bool: ...
 def install(capsule: object) -> None: ...

@@ -11,7 +11,7 @@ from libc.string cimport memcpy
 
 from .bits cimport highest_bit, low_bits, word_at
 from .dispatch cimport MAX_AXES, leaves
-from .scan cimport condition_scan
+from .scan cimport SCAN_TILES, condition_scan
 from .schedule cimport tile_bytes
 from .space cimport Cursor, advance, packed_strides, rewind
 from .system cimport shared_load_word, shared_xor
@@ -115,7 +115,7 @@ cdef class Tally(Job):
 
 cdef int pack(Scan scan, const Box* region, Segment segment) except -1:
     cdef Pack job = Pack.__new__(Pack)
-    scan.begin_tiles(scan.items_in(tile_bytes), region)
+    scan.begin_tiles(scan.items_in(SCAN_TILES * tile_bytes), region)
     scan.finish_tiles()
     job.scan, job.segment = scan, segment
     job.n_tasks = scan.n_tiles

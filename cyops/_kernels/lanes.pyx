@@ -1,4 +1,4 @@
-"""Consumers with one answer for each lane: its count, its first hit or its last.
+"""Consumers with one answer for each lane: its count, its first or last hit, or if it has none.
 
 The axes are put in memory order and sorted into three groups, so that a tile is a block of
 (stacks, rows, columns) whose lanes run down the rows. A task takes the lanes of one tile through
@@ -8,9 +8,9 @@ a slice of their length; if that is not all of it, slices merge their answers at
 cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memchr, memset
 
-from .dispatch cimport COUNT, FIRST, LAST, leaves
+from .dispatch cimport COUNT, FIRST, LAST, NONE, leaves
 from .scan cimport condition_scan
 from .schedule cimport Job, tile_bytes, whole_lines
 from .space cimport Box, Cursor, Operand, advance, product, resize, rewind
@@ -32,11 +32,33 @@ cdef enum:  # the groups of axes
     COLUMNS
 
 
+cdef inline int no_hits(int reduction) noexcept nogil:
+    """The byte that fills the answer of a lane without hits."""
+    return 0 if reduction == COUNT else 1 if reduction == NONE else -1
+
+
+cdef inline void merge(int reduction, char* shared, char* own) noexcept nogil:
+    cdef int64_t* cell = <int64_t*>shared
+    cdef int64_t* answer = <int64_t*>own
+    if reduction == NONE:
+        if not own[0]:
+            shared_store_byte(<uint8_t*>shared, False)
+        own[0] = shared_load_byte(<uint8_t*>shared)
+        return
+    if reduction == COUNT:
+        shared_add(cell, answer[0])
+    elif reduction == FIRST:
+        shared_min(cell, answer[0])
+    else:
+        shared_max(cell, answer[0])
+    answer[0] = shared_load(cell)
+
+
 @cython.final
 cdef class Reduce(Job):
     cdef Scan scan
     cdef int reduction
-    cdef const Operand* out  # int64 answers, or bools that are true for lanes without a hit
+    cdef const Operand* out
     cdef int first_row_axis
     cdef int first_column_axis
     cdef Py_ssize_t row_tiles
@@ -62,7 +84,7 @@ cdef class Reduce(Job):
 
     cdef void plan(self) noexcept:
         cdef Scan scan = self.scan
-        cdef Py_ssize_t most_lanes = tile_bytes // sizeof(int64_t)
+        cdef Py_ssize_t most_lanes = tile_bytes // self.out.width
         cdef Py_ssize_t columns = product(scan.shape, self.first_column_axis, scan.ndim)
         cdef Py_ssize_t rows = min(self.rows_in(scan.shape), 64)
         scan.begin_tiles(min(scan.items_in(8 * tile_bytes), most_lanes * rows))
@@ -83,7 +105,7 @@ cdef class Reduce(Job):
             self.tiles_per_slice = min(16 * self.tiles_per_slice, self.row_tiles)
         self.n_tasks = self.lane_tiles * ((self.row_tiles - 1) // self.tiles_per_slice + 1)
         self.task_bytes = self.tiles_per_slice * scan.tile_size * scan.widest
-        self.answers_bytes = whole_lines(scan.tile_size // rows * sizeof(int64_t))
+        self.answers_bytes = whole_lines(scan.tile_size // rows * self.out.width)
         self.scratch_bytes = self.answers_bytes + scan.scratch_bytes()
         self.searches = self.reduction != COUNT and self.n_tasks > self.lane_tiles
 
@@ -95,7 +117,7 @@ cdef class Reduce(Job):
             (stack * self.row_tiles + row) * self.column_tiles + lanes % self.column_tiles, box
         )
 
-    cdef void fold(self, const Box* box, int64_t* answers, char* scratch) noexcept nogil:
+    cdef void fold(self, const Box* box, char* answers, char* scratch) noexcept nogil:
         leaves.fold_lanes(
             self.reduction,
             self.scan.evaluate(box, scratch),
@@ -106,17 +128,21 @@ cdef class Reduce(Job):
             answers,
         )
 
-    cdef bint are_final(self, const int64_t* answers, Py_ssize_t n, const Box* box) noexcept nogil:
+    cdef bint are_final(self, const char* answers, Py_ssize_t n, const Box* box) noexcept nogil:
         """Whether every lane has an answer that nothing in this box or beyond can better."""
         cdef int64_t start = box.start[self.first_row_axis]
         cdef int64_t stop = start + box.extent[self.first_row_axis]
+        cdef int64_t row
         cdef Py_ssize_t i
+        if self.reduction == NONE:
+            return memchr(answers, True, n) == NULL
         for i in range(n):
-            if answers[i] < 0 or (answers[i] > start if self.reduction == FIRST else answers[i] < stop):
+            row = (<const int64_t*>answers)[i]
+            if row < 0 or (row > start if self.reduction == FIRST else row < stop):
                 return False
         return True
 
-    cdef bint peek(self, Box* box, int64_t* answers, Py_ssize_t n, char* scratch) noexcept nogil:
+    cdef bint peek(self, Box* box, char* answers, Py_ssize_t n, char* scratch) noexcept nogil:
         """Search the near end of a tile's lanes. Returns whether that answered them all."""
         cdef int axis = self.first_row_axis
         cdef Py_ssize_t start = box.start[axis], extent = box.extent[axis]
@@ -131,41 +157,29 @@ cdef class Reduce(Job):
         resize(box, axis, start, extent)
         return answered
 
-    cdef void exchange(self, const Box* lanes, int64_t* answers) noexcept nogil:
+    cdef void exchange(self, const Box* lanes, char* answers) noexcept nogil:
         """Merge answers into the result, and take back what other slices have found."""
         cdef char* first = locate(self.out, lanes)
-        cdef int64_t* cell
         cdef Cursor cursor
         cdef Py_ssize_t i
         rewind(&cursor, lanes.ndim)
         for i in range(lanes.size):
-            if self.out.width == 1:
-                if answers[i] >= 0:
-                    shared_store_byte(<uint8_t*>(first + cursor.a), False)
-                answers[i] = -shared_load_byte(<uint8_t*>(first + cursor.a))
-            else:
-                cell = <int64_t*>(first + cursor.a)
-                if self.reduction == COUNT:
-                    shared_add(cell, answers[i])
-                elif self.reduction == FIRST:
-                    shared_min(cell, answers[i])
-                else:
-                    shared_max(cell, answers[i])
-                answers[i] = shared_load(cell)
+            merge(self.reduction, first + cursor.a, answers + i * self.out.width)
             advance(&cursor, lanes.ndim, lanes.extent, self.out.strides, self.out.strides)
 
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
         cdef Py_ssize_t first_step = task // self.lane_tiles * self.tiles_per_slice
-        cdef int64_t* answers = <int64_t*>scratch
-        cdef char* flags
+        cdef bint is_slice = self.n_tasks > self.lane_tiles
+        cdef char* answers
         cdef Box lanes, box
         cdef Py_ssize_t step
         cdef int axis
-        scratch += self.answers_bytes
         self.tile(task % self.lane_tiles, first_step, &lanes)
         for axis in range(self.first_row_axis, self.first_column_axis):
             resize(&lanes, axis, 0, 1)
-        memset(answers, 0 if self.reduction == COUNT else -1, lanes.size * sizeof(int64_t))
+        answers = scratch if is_slice else destination(self.out, &lanes, scratch)
+        scratch += self.answers_bytes
+        memset(answers, no_hits(self.reduction), lanes.size * self.out.width)
         if self.searches:
             self.exchange(&lanes, answers)
 
@@ -180,14 +194,10 @@ cdef class Reduce(Job):
                 break
             self.fold(&box, answers, scratch)
 
-        if self.n_tasks > self.lane_tiles:
+        if is_slice:
             self.exchange(&lanes, answers)
-        elif self.out.width == 1:
-            flags = destination(self.out, &lanes, scratch)
-            leaves.mark_missing(answers, lanes.size, flags)
-            store(self.out, &lanes, flags)
         else:
-            store(self.out, &lanes, <char*>answers)
+            store(self.out, &lanes, answers)
 
 
 cdef int reduce_scan(Scan scan, int reduction, tuple axes, cnp.ndarray out) except -1:
@@ -196,7 +206,6 @@ cdef int reduce_scan(Scan scan, int reduction, tuple axes, cnp.ndarray out) exce
     cdef int widest = scan.widest
     cdef Operand* result = scan.add_unbound(out, None)
     cdef Py_ssize_t n_bytes = result.width
-    cdef int no_hits = 1 if result.width == 1 else 0 if reduction == COUNT else -1
     cdef int axis
     scan.widest = widest
     result.passive = True
@@ -207,13 +216,13 @@ cdef int reduce_scan(Scan scan, int reduction, tuple axes, cnp.ndarray out) exce
             result.strides[axis] = n_bytes
             n_bytes *= scan.shape[axis]
     if scan.size == 0 or (scan.pairs and scan.shape[axes[0]] == 1):
-        memset(result.data, no_hits, n_bytes)
+        memset(result.data, no_hits(reduction), n_bytes)
         return 0
     job.scan, job.reduction, job.out = scan, reduction, result
     job.arrange_axes()
     job.plan()
     if job.n_tasks > job.lane_tiles:
-        memset(result.data, no_hits, n_bytes)
+        memset(result.data, no_hits(reduction), n_bytes)
     return job.run()
 
 

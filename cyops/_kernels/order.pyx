@@ -6,20 +6,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from .bits cimport clear_tail, low_bits, word_at, words_for
-from .dispatch cimport (
-    AND,
-    FIRST,
-    IS_NAN,
-    LESS,
-    LESS_EQUAL,
-    NOT,
-    OR,
-    TIME,
-    Items,
-    Kind,
-    leaves,
-    width_of,
-)
+from .dispatch cimport *
 from .lanes cimport reduce_scan
 from .scan cimport Scan
 from .schedule cimport whole_lines
@@ -89,7 +76,7 @@ cdef class FlatOrderScan(OrderScan):
 
     cdef Py_ssize_t items_in(self, Py_ssize_t n_bytes) noexcept:
         # A run must span many rows of a transposed array to use whole cache lines.
-        return n_bytes * (16 if self.array.is_transposed(self.x) else 1) // self.widest
+        return n_bytes * (4 if self.array.is_transposed(self.x) else 1) // self.widest
 
     cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil:
         cdef char* buffer = self.buffer(scratch)
@@ -169,4 +156,4 @@ def lane_breaks(
     scan.x = scan.add(x)
     scan.pairs = True
     scan.set_rule(strict, descending, nan_rule)
-    reduce_scan(scan, FIRST, (axis,), out)
+    reduce_scan(scan, NONE if out.descr.kind == c"b" else FIRST, (axis,), out)

@@ -3,6 +3,11 @@ from libc.stdint cimport uint64_t
 from .space cimport Box
 from .tiling cimport TiledSpace
 
+cdef enum:
+    # A scan that only reads takes tiles this many times the usual size. Nothing need stay in the
+    # L1 cache, and the streams of a leaf lie far enough apart for the prefetcher.
+    SCAN_TILES = 4
+
 
 cdef class Scan(TiledSpace):
     # Whether bit i is about the pair of items i and i + 1 along the lanes.

@@ -23,6 +23,7 @@ cdef class Job:
     cdef int n_shares
     cdef Share* shares
     cdef Share whole
+    cdef char* own_scratch
     cdef char* own_memory
     cdef char* team_memory
 

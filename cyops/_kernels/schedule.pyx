@@ -22,7 +22,9 @@ from .teams cimport (
 cdef enum:
     # Tiles fit the L1 cache, and offsets into a box of this many items fit 15 bits.
     MAX_TILE_BYTES = 32768
-    # A thread takes this much at a time. A job no larger is over before a clock could help.
+    # Small calls keep their scratch on the stack.
+    STACK_SCRATCH_BYTES = 8192
+    # A thread takes this much at a time.
     GRAIN_BYTES = 131072
     # A job this large is worth a team without timing it first.
     LARGE_BYTES = 8388608
@@ -69,17 +71,20 @@ cdef class Job:
         shared_min(&self.end, task)
 
     cdef int run(self) except -1:
+        cdef char stack[STACK_SCRATCH_BYTES + 64]
         cdef Py_ssize_t task = 0
         self.scratch_bytes = whole_lines(self.scratch_bytes)
-        self.own_memory = <char*>PyMem_RawMalloc(self.scratch_bytes + 64)
-        if self.own_memory == NULL:
-            raise MemoryError(f"cannot allocate {self.scratch_bytes} bytes of working memory")
+        if self.scratch_bytes > STACK_SCRATCH_BYTES:
+            self.own_memory = <char*>PyMem_RawMalloc(self.scratch_bytes + 64)
+            if self.own_memory == NULL:
+                raise MemoryError(f"cannot allocate {self.scratch_bytes} bytes of working memory")
+        self.own_scratch = line_after(self.own_memory if self.own_memory else &stack[0])
         self.end = self.n_tasks
         self.task_bytes = max(self.task_bytes, 1)
-        if self.n_tasks <= GRAIN_BYTES // self.task_bytes and not always_threads():
+        if self.n_tasks <= 2 * GRAIN_BYTES // self.task_bytes and not always_threads():
             # Too brief to release the GIL for: getting it back can take milliseconds.
             while task < self.end:
-                self.work(task, self.scratch_of(0))
+                self.work(task, self.own_scratch)
                 task += 1
             return 0
         self.whole.stop = self.n_tasks
@@ -100,7 +105,7 @@ cdef class Job:
 
     cdef char* scratch_of(self, int thread) noexcept nogil:
         if thread == 0:
-            return line_after(self.own_memory)
+            return self.own_scratch
         return <char*>(self.shares + self.team) + (thread - 1) * self.scratch_bytes
 
     cdef int64_t drain(self, int thread, int64_t grain) noexcept nogil:

@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from .bits cimport low_bits, word_at, words_for
 from .dispatch cimport leaves
-from .scan cimport condition_scan
+from .scan cimport SCAN_TILES, condition_scan
 from .schedule cimport Job, tile_bytes
 from .space cimport Box
 from .system cimport shared_add, shared_load, shared_max, shared_min
@@ -41,7 +41,8 @@ def count(condition, tuple shape):
     cdef Scan scan = condition_scan(condition, shape)
     cdef Count job = Count.__new__(Count)
     scan.sort_by_memory()
-    job.consume(scan, 4 * tile_bytes)  # larger tiles, as threads contend for the total
+    scan.reverse_if_backward()
+    job.consume(scan, SCAN_TILES * tile_bytes)
     return job.total
 
 
@@ -56,25 +57,45 @@ cdef class Find(Consumer):
         cdef Py_ssize_t index = self.scan.flat_index(box, offset)
         return self.scan.size - 1 - index if self.last else index
 
+    cdef bint search(self, const Box* box, char* scratch) noexcept nogil:
+        cdef const uint64_t* bits = self.scan.evaluate(box, scratch)
+        cdef Py_ssize_t offset = (leaves.last_bit if self.last else leaves.first_bit)(
+            bits, 0, box.size
+        )
+        if offset >= 0:
+            shared_min(&self.best, self.distance(box, offset))
+        return offset >= 0
+
+    cdef bint peek(self, char* scratch) noexcept nogil:
+        """Search a few short runs at the near end, so that an early hit costs no whole tile."""
+        cdef Py_ssize_t n_items = self.scan.tile_size // 128
+        cdef Box box
+        cdef int axis
+        while 64 <= n_items <= self.scan.tile_size // 16:
+            self.scan.flat_box(0, n_items, &box)
+            for axis in range(box.ndim if self.last else 0):
+                box.start[axis] = self.scan.shape[axis] - box.extent[axis]
+            if self.search(&box, scratch):
+                return True
+            n_items *= 8
+        return False
+
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
         cdef int64_t best = shared_load(&self.best)
-        cdef const uint64_t* bits
-        cdef Py_ssize_t offset
         cdef Box box
         self.scan.tile(self.n_tasks - 1 - task if self.last else task, &box)
         if best >= 0 and self.distance(&box, box.size - 1 if self.last else 0) > best:
             self.stop_at(task)
-            return
-        bits = self.scan.evaluate(&box, scratch)
-        offset = (leaves.last_bit if self.last else leaves.first_bit)(bits, 0, box.size)
-        if offset >= 0:
-            shared_min(&self.best, self.distance(&box, offset))
+        elif task == 0 and self.peek(scratch):
+            self.stop_at(1)
+        else:
+            self.search(&box, scratch)
 
 
 cdef Py_ssize_t find_in(Scan scan, bint last) except -2:
     cdef Find job = Find.__new__(Find)
-    job.last, job.best, job.searches = last, -1, True
-    job.consume(scan, tile_bytes)
+    job.last, job.best, job.searches = last != scan.reverse_if_backward(), -1, True
+    job.consume(scan, SCAN_TILES * tile_bytes)
     return scan.size - 1 - job.best if last and job.best >= 0 else job.best
 
 
@@ -143,6 +164,6 @@ def bound(condition, tuple shape, int64_t[:, ::1] bounds not None):
         bounds[axis, 0], bounds[axis, 1] = -1, 0
     job.bounds = bounds
     scan.sort_by_memory()
-    job.consume(scan, 2 * tile_bytes)
+    job.consume(scan, SCAN_TILES * tile_bytes)
     for axis in range(scan.ndim):
         bounds[axis, 0] = max(bounds[axis, 0], 0)

@@ -41,6 +41,7 @@ cdef class Space:
     cdef void swap_axes(self, int axis) noexcept
     cdef bint belongs_inside(self, int axis) noexcept
     cdef void sort_by_memory(self) noexcept
+    cdef bint reverse_if_backward(self) noexcept
     cdef void sort_by_group(self) noexcept
     cdef bint continues(self, int outer, int inner) noexcept
     cdef void merge_axes(self) noexcept

@@ -102,6 +102,25 @@ cdef class Space:
                 self.swap_axes(axis)
                 axis -= 1
 
+    cdef bint reverse_if_backward(self) noexcept:
+        """Reverse every axis if no operand runs forward along any. Returns whether it did."""
+        cdef Operand* operand
+        cdef bint moves = False
+        cdef int i, axis
+        for i in range(self.n_operands):
+            for axis in range(self.ndim):
+                if self.operands[i].strides[axis] > 0:
+                    return False
+                moves |= self.operands[i].strides[axis] < 0
+        if not moves or self.size == 0:
+            return False
+        for i in range(self.n_operands):
+            operand = self.operands + i
+            for axis in range(self.ndim):
+                operand.data += (self.shape[axis] - 1) * operand.strides[axis]
+                operand.strides[axis] = -operand.strides[axis]
+        return True
+
     cdef void sort_by_group(self) noexcept:
         cdef int placed, axis
         for placed in range(1, self.ndim):

@@ -4,7 +4,7 @@ cimport cython
 cimport numpy as cnp
 from libc.string cimport memset
 
-from .dispatch cimport COMPLEX128, FLOAT16, FLOAT64, Kind, Plane, leaves, part_of, width_of
+from .dispatch cimport *
 from .schedule cimport Job, tile_bytes, whole_lines
 from .space cimport Box, Operand, product, resize
 from .tiling cimport TiledSpace
@@ -64,7 +64,7 @@ def sum_diagonals(cnp.ndarray diagonals not None, cnp.ndarray out not None):
     cdef TiledSpace space = TiledSpace.__new__(TiledSpace)
     cdef Trace job = Trace.__new__(Trace)
     cdef Operand* result
-    cdef Py_ssize_t n_sums
+    cdef Py_ssize_t n_sums, item_cost
     cdef int axis
     space.open((<object>diagonals).shape, 2)
     if space.size == 0:
@@ -78,7 +78,11 @@ def sum_diagonals(cnp.ndarray diagonals not None, cnp.ndarray out not None):
     space.sort_by_memory()
     space.sort_by_group()
     space.merge_axes()
-    space.begin_tiles(tile_bytes // 8)
+    # An item costs the bytes that are fetched along with it.
+    item_cost = min(max(distance(job.x.strides[space.ndim - 1]), 16), 64)
+    if space.is_transposed(job.x):
+        item_cost = 16
+    space.begin_tiles(4 * tile_bytes // item_cost)
     space.finish_tiles()
 
     job.sum_kind = result.cast.source
@@ -88,7 +92,7 @@ def sum_diagonals(cnp.ndarray diagonals not None, cnp.ndarray out not None):
     if job.tiles_per_task > MAX_TILES_PER_TASK:
         job.tiles_per_task, job.sequential = 1, True
     job.n_tasks = space.n_tiles // job.tiles_per_task
-    job.task_bytes = job.tiles_per_task * space.tile_size * 16
+    job.task_bytes = job.tiles_per_task * space.tile_size * item_cost
     n_sums = product(space.extent, 0, space.ndim - 1)
     job.sums_bytes = whole_lines(n_sums * width_of(job.sum_kind))
     job.scratch_bytes = job.sums_bytes + space.tile_size * space.widest

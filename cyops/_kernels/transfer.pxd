@@ -1,3 +1,4 @@
+from .casts cimport changes_items
 from .dispatch cimport Items
 from .space cimport Box, Operand
 
@@ -18,6 +19,14 @@ cdef Items load_items(
     const Operand* operand, const Box* box, char* buffer, Py_ssize_t buffer_bytes
 ) noexcept nogil
 cdef void store(const Operand* operand, const Box* box, const char* items) noexcept nogil
+cdef void copy_box(
+    const Operand* source, const Operand* out, const Box* box, char* buffer, Py_ssize_t buffer_bytes
+) noexcept nogil
+
+
+cdef inline bint converts(const Operand* operand) noexcept nogil:
+    """Whether copying from an operand needs a buffer."""
+    return operand.swapped or changes_items(&operand.cast)
 
 
 cdef inline char* locate(const Operand* operand, const Box* box) noexcept nogil:

@@ -147,3 +147,14 @@ cdef void store(const Operand* operand, const Box* box, const char* items) noexc
     if items != out:
         packed_strides(box.extent, box.ndim, operand.width, strides)
         copy_strided(box, operand.width, out, operand.strides, items, strides)
+
+
+cdef void copy_box(
+    const Operand* source, const Operand* out, const Box* box, char* buffer, Py_ssize_t buffer_bytes
+) noexcept nogil:
+    if converts(source):
+        store(out, box, load(source, box, buffer, buffer_bytes))
+    else:
+        copy_strided(
+            box, out.width, locate(out, box), out.strides, locate(source, box), source.strides
+        )

@@ -1,7 +1,5 @@
 """Checks that the rules of every family share."""
 
-import math
-import sys
 from operator import index
 from typing import Any
 
@@ -20,7 +18,7 @@ def integer(name: str, value: Any) -> int:
 
 
 def axis_index(axis: Any, ndim: int, name: str = "axis") -> int:
-    number = integer(name, axis)
+    number = axis if type(axis) is int else integer(name, axis)
     if not -ndim <= number < ndim:
         raise np.exceptions.AxisError(number, ndim)
     return number % ndim
@@ -50,6 +48,8 @@ def unify(first: Shape, second: Shape) -> Shape | None:
 def broadcast(first: Shape, second: Shape) -> Shape:
     if first == second or not second:
         return first
+    if not first:
+        return second
     ndim = max(len(first), len(second))
     padded = [(1,) * (ndim - len(shape)) + shape for shape in (first, second)]
     extents = []
@@ -60,8 +60,6 @@ def broadcast(first: Shape, second: Shape) -> Shape:
             extents.append(b)
         else:
             raise ValueError(f"shapes {first} and {second} do not broadcast together")
-    if math.prod(filter(None, extents)) > sys.maxsize:
-        raise ValueError(f"shapes {first} and {second} broadcast to too many elements to index")
     return tuple(extents)
 
 

@@ -23,11 +23,19 @@ def _matrix_shape(x: Shaped) -> Shape:
     return shape
 
 
+def clamp_offset(offset: Any, shape: Shape) -> int:
+    """Bring an offset outside the matrix to the nearest such, which C arithmetic can hold."""
+    rows, columns = shape[-2], shape[-1]
+    clamped: int = -rows if offset < -rows else columns if offset > columns else offset
+    return clamped
+
+
 def _diagonal_length(rows: int | None, columns: int | None, offset: int) -> int | None:
     if rows is None or columns is None:
         return None
-    length = min(rows, columns - offset) if offset >= 0 else min(rows + offset, columns)
-    return length if length > 0 else 0
+    if offset:
+        rows, columns = max(rows + min(offset, 0), 0), max(columns - max(offset, 0), 0)
+    return rows if rows < columns else columns
 
 
 def _result_dtype(source: DType, shape: Shape, out: Any) -> DType:

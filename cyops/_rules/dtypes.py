@@ -15,6 +15,10 @@ KERNEL_DTYPES = (
     *("datetime64", "timedelta64"),
 )
 _KERNEL_TYPES = frozenset(np.dtype(code).type for code in "?bhilqBHILQefdFDMm")
+_INTEGER_RANGES: dict[type, tuple[int, int]] = {
+    np.bool_: (0, 1),
+    **{np.dtype(code).type: (np.iinfo(code).min, np.iinfo(code).max) for code in "bhilqBHILQ"},
+}
 
 
 def kernel_dtypes_except(*prefixes: str) -> tuple[str, ...]:
@@ -36,10 +40,7 @@ def native(dtype: DType) -> DType:
 
 def integer_range(dtype: DType) -> tuple[int, int]:
     """The least and greatest value of an integer or bool dtype."""
-    if dtype.kind == "b":
-        return 0, 1
-    count = 1 << 8 * dtype.itemsize
-    return (0, count - 1) if dtype.kind == "u" else (-count // 2, count // 2 - 1)
+    return _INTEGER_RANGES[dtype.type]
 
 
 def check_holds(dtype: DType, value: int) -> None:

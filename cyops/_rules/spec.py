@@ -18,7 +18,7 @@ DType: TypeAlias = np.dtype[Any]
 Shape: TypeAlias = tuple[Any, ...]
 # Python's own numbers have no dtype: they take that of the array they meet.
 Weak: TypeAlias = int | float | complex
-WEAK_TYPES = (int, float, complex)
+WEAK_TYPES = frozenset({int, float, complex})
 
 
 class Shaped(Protocol):

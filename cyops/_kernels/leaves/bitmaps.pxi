@@ -19,9 +19,14 @@ cdef void combine(
 
 
 cdef Py_ssize_t count_bits(const uint64_t* bits, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef Py_ssize_t total = popcount(bits[stop >> 6] & low_bits(stop & 63))
-    for i in range(start >> 6, stop >> 6):
+    cdef Py_ssize_t i = start >> 6
+    cdef Py_ssize_t last = stop >> 6
+    cdef Py_ssize_t total = popcount(bits[last] & low_bits(stop & 63))
+    while i + 4 <= last:
+        total += popcount(bits[i]) + popcount(bits[i + 1])
+        total += popcount(bits[i + 2]) + popcount(bits[i + 3])
+        i += 4
+    for i in range(i, last):
         total += popcount(bits[i])
     return total - popcount(bits[start >> 6] & low_bits(start & 63))
 

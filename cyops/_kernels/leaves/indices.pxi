@@ -1,6 +1,10 @@
 # From bits to offsets to coordinates. A box has at most 2**15 items, so an offset into it and
 # each of its coordinates fit 16 bits, which puts the most of them in a vector.
 
+cdef enum:
+    MAX_WORDS = 512  # of one box
+    MAX_GROUPS = 8  # of 64 words
+
 # The positions of the set bits of each byte, at two widths.
 cdef bit_positions BYTE_POSITIONS[256]
 cdef uint16_t BYTE_OFFSETS[256][8]
@@ -22,50 +26,66 @@ list_set_bits()
 
 cdef inline uint16_t* decode_dense(uint64_t word, uint16_t base, uint16_t* out) noexcept nogil:
     """Write eight offsets for each byte and keep those that count, so no branch sees the data."""
-    cdef uint16_t offsets[8]
-    cdef int group, i
+    # Four offsets share each 64-bit addition. They are small enough never to carry.
+    cdef uint64_t four_ones = 0x0001000100010001ULL
+    cdef uint64_t bases[2]
+    cdef uint64_t offsets[2]
+    cdef Py_ssize_t group, half
     cdef uint8_t byte
+    bases[0] = bases[1] = base * four_ones
     for group in range(8):
         byte = <uint8_t>(word >> 8 * group)
-        for i in range(8):
-            offsets[i] = BYTE_OFFSETS[byte][i] + base
+        memcpy(offsets, BYTE_OFFSETS[byte], sizeof(offsets))
+        for half in range(2):
+            offsets[half] += bases[half]
+            bases[half] += 8 * four_ones
         memcpy(out, offsets, sizeof(offsets))
         out += BYTE_COUNTS[byte]
-        base += 8
     return out
 
 
 cdef inline uint16_t* decode_sparse(uint64_t word, uint16_t base, uint16_t* out) noexcept nogil:
-    """Write offsets four at a time, so that the loop nearly always runs just once."""
-    cdef int _
-    while word:
-        for _ in range(4):
-            out[0] = base + lowest_bit(word | (<uint64_t>1) << 63)
-            out += word != 0
+    """Write offsets three at a time, so that the loop nearly always runs just once."""
+    cdef uint16_t* stop = out + popcount(word)
+    cdef int i
+    while True:
+        for i in range(3):
+            out[i] = base + lowest_bit(word | (<uint64_t>1) << 63)
             word &= word - 1
-    return out
+        if not word:
+            return stop
+        out += 3
 
 
 cdef Py_ssize_t decode(
     const uint64_t* bits, Py_ssize_t start, Py_ssize_t n, bint sparse, uint16_t* offsets
 ) noexcept nogil:
     """List the set bits among the n from `start`, relative to it. Returns their number."""
-    cdef uint64_t words[512]
-    cdef uint16_t bases[512]
+    cdef uint64_t shifted[MAX_WORDS]
+    cdef uint64_t occupied[MAX_GROUPS]
+    cdef const uint64_t* words = bits + (start >> 6)
     cdef uint16_t* out = offsets
-    cdef Py_ssize_t n_words = 0
-    cdef Py_ssize_t i
-    # Dropping the empty words first spares a branch that sparse masks would mispredict.
-    for i in range(0, n, 64):
-        words[n_words] = word_at(bits, start + i) & low_bits(n - i)
-        bases[n_words] = <uint16_t>i
-        n_words += words[n_words] != 0
-    if sparse:
+    cdef Py_ssize_t n_words = n >> 6
+    cdef Py_ssize_t group, i
+    cdef uint64_t pending
+    if start & 63:
         for i in range(n_words):
-            out = decode_sparse(words[i], bases[i], out)
-    else:
-        for i in range(n_words):
-            out = decode_dense(words[i], bases[i], out)
+            shifted[i] = word_at(words + i, start & 63)
+        words = shifted
+    # A bit for each word that has hits spares a branch that sparse masks would mispredict.
+    cdef Items items = Items(<const char*>words, 64 * sizeof(uint64_t))
+    test(NONZERO, UINT64, items, items, n_words, occupied)
+    for group in range(words_for(n_words)):
+        pending = occupied[group] & low_bits(n_words - 64 * group)
+        while pending:
+            i = 64 * group + lowest_bit(pending)
+            pending &= pending - 1
+            if sparse:
+                out = decode_sparse(words[i], 64 * i, out)
+            else:
+                out = decode_dense(words[i], 64 * i, out)
+    if n & 63:
+        out = decode_dense(word_at(bits, start + 64 * n_words) & low_bits(n & 63), n & ~63, out)
     return out - offsets
 
 

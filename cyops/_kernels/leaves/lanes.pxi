@@ -7,8 +7,16 @@ cdef enum:
     NARROW = 8
 
 
-cdef inline void note(int reduction, int64_t* answer, int64_t row) noexcept nogil:
-    if reduction == FIRST:
+ctypedef fused answer_t:
+    uint8_t
+    int64_t
+
+
+cdef inline void note(int reduction, answer_t* answer, int64_t row) noexcept nogil:
+    """Take in a hit's row, or -1 for none."""
+    if answer_t is uint8_t:
+        answer[0] &= row < 0
+    elif reduction == FIRST:
         answer[0] = <int64_t>min(<uint64_t>answer[0], <uint64_t>row)
     else:
         answer[0] = max(answer[0], row)
@@ -16,9 +24,9 @@ cdef inline void note(int reduction, int64_t* answer, int64_t row) noexcept nogi
 
 cdef inline int end_bit(int reduction, uint64_t word) noexcept nogil:
     """The first or last set bit; any valid bit number if there is none."""
-    if reduction == FIRST:
-        return lowest_bit(word | (<uint64_t>1) << 63)
-    return highest_bit(word | 1)
+    if reduction == LAST:
+        return highest_bit(word | 1)
+    return lowest_bit(word | (<uint64_t>1) << 63)
 
 
 cdef inline void fold_short_runs(
@@ -27,7 +35,7 @@ cdef inline void fold_short_runs(
     Py_ssize_t stacks,
     Py_ssize_t rows,
     int64_t first_row,
-    int64_t* answers,
+    answer_t* answers,
 ) noexcept nogil:
     """One column of at most 64 rows: each lane is a field of one word."""
     cdef uint64_t field = low_bits(rows)
@@ -47,16 +55,16 @@ cdef void fold_run(
     Py_ssize_t start,
     Py_ssize_t rows,
     int64_t first_row,
-    int64_t* answer,
+    answer_t* answer,
 ) noexcept nogil:
     cdef Py_ssize_t row
     if reduction == COUNT:
         answer[0] += count_bits(bits, start, start + rows)
         return
-    if reduction == FIRST:
-        row = first_bit(bits, start, start + rows)
-    else:
+    if reduction == LAST:
         row = last_bit(bits, start, start + rows)
+    else:
+        row = first_bit(bits, start, start + rows)
     if row >= 0:
         note(reduction, answer, first_row + row)
 
@@ -68,7 +76,7 @@ cdef inline void fold_narrow(
     Py_ssize_t rows,
     Py_ssize_t columns,
     int64_t first_row,
-    int64_t* answers,
+    answer_t* answers,
 ) noexcept nogil:
     """Take as many rows as fit a word, and comb each column out of it."""
     cdef Py_ssize_t rows_per_word = 64 // columns
@@ -121,6 +129,25 @@ cdef void count_strip(
         rows -= batch
 
 
+cdef inline void clear_strip(
+    const uint64_t* bits,
+    Py_ssize_t start,
+    Py_ssize_t rows,
+    Py_ssize_t columns,
+    Py_ssize_t n_lanes,
+    uint8_t* answers,
+) noexcept nogil:
+    """Clear the answers of those of up to 64 neighbouring columns that have a hit."""
+    cdef uint64_t hit = 0
+    cdef int8_t flags[64]
+    cdef Py_ssize_t row, lane
+    for row in range(rows):
+        hit |= word_at(bits, start + row * columns)
+    word_to_flags(hit, flags)
+    for lane in range(n_lanes):
+        answers[lane] &= ~flags[lane]
+
+
 cdef void search_strip(
     int reduction,
     const uint64_t* bits,
@@ -146,19 +173,16 @@ cdef void search_strip(
             return
 
 
-cdef void fold_lanes(
+cdef inline void fold_into(
     int reduction,
     const uint64_t* bits,
     Py_ssize_t stacks,
     Py_ssize_t rows,
     Py_ssize_t columns,
     int64_t first_row,
-    int64_t* answers,
+    answer_t* answers,
 ) noexcept nogil:
-    """Fold a tile into answers[stack * columns + column]. Its rows count from `first_row`."""
     cdef Py_ssize_t stack, column, start, n_lanes
-    if first_bit(bits, 0, stacks * rows * columns) < 0:
-        return
     if columns == 1 and rows <= 64:
         fold_short_runs(reduction, bits, stacks, rows, first_row, answers)
     elif columns == 1:
@@ -171,14 +195,32 @@ cdef void fold_lanes(
             for column in range(0, columns, 64):
                 start = stack * rows * columns + column
                 n_lanes = min(columns - column, 64)
-                if reduction == COUNT:
+                if answer_t is uint8_t:
+                    clear_strip(bits, start, rows, columns, n_lanes, answers)
+                elif reduction == COUNT:
                     count_strip(bits, start, rows, columns, n_lanes, answers)
                 else:
                     search_strip(reduction, bits, start, rows, columns, n_lanes, first_row, answers)
                 answers += n_lanes
 
 
-cdef void mark_missing(const int64_t* positions, Py_ssize_t n, char* out) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n):
-        out[i] = (<uint64_t>positions[i]) >> 63
+cdef void fold_lanes(
+    int reduction,
+    const uint64_t* bits,
+    Py_ssize_t stacks,
+    Py_ssize_t rows,
+    Py_ssize_t columns,
+    int64_t first_row,
+    char* answers,
+) noexcept nogil:
+    """Fold a tile into answers[stack * columns + column]. Its rows count from `first_row`."""
+    if first_bit(bits, 0, stacks * rows * columns) < 0:
+        return
+    if reduction == COUNT:
+        fold_into(COUNT, bits, stacks, rows, columns, 0, <int64_t*>answers)
+    elif reduction == FIRST:
+        fold_into(FIRST, bits, stacks, rows, columns, first_row, <int64_t*>answers)
+    elif reduction == LAST:
+        fold_into(LAST, bits, stacks, rows, columns, first_row, <int64_t*>answers)
+    else:
+        fold_into(NONE, bits, stacks, rows, columns, 0, <uint8_t*>answers)

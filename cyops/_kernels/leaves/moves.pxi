@@ -28,10 +28,6 @@ cdef inline void copy_short(char* out, const char* source, Py_ssize_t n_bytes) n
         out[0] = source[0]
 
 
-cdef inline Plane flipped(Plane plane) noexcept nogil:
-    return Plane(plane.data, plane.column_stride, plane.row_stride)
-
-
 cdef inline void gather_every(
     cell_t* cell, char* out, const char* source, Py_ssize_t step, Py_ssize_t n
 ) noexcept nogil:
@@ -42,49 +38,56 @@ cdef inline void gather_every(
         memcpy(out + i * width, source + i * step * width, sizeof(cell_t))
 
 
-cdef inline void copy_row(
-    cell_t* cell,
-    char* out,
-    Py_ssize_t out_stride,
-    const char* source,
-    Py_ssize_t stride,
-    Py_ssize_t n,
-) noexcept nogil:
-    cdef Py_ssize_t width = sizeof(cell_t)
-    cdef bint packed = out_stride == width
-    cdef cell_t value
-    cdef Py_ssize_t i, k
-    if packed and stride == 0:
-        memcpy(&value, source, sizeof(cell_t))
-        gather_every(cell, out, <const char*>&value, 0, n)
-    elif packed and stride == -width:
-        gather_every(cell, out, source, -1, n)
-    elif packed and stride == 2 * width:
-        gather_every(cell, out, source, 2, n)
-    elif packed and stride == 3 * width:
-        gather_every(cell, out, source, 3, n)
-    elif packed and stride == 4 * width:
-        gather_every(cell, out, source, 4, n)
-    else:
-        for i in range(0, n - 3, 4):
-            for k in range(4):
-                memcpy(out + (i + k) * out_stride, source + (i + k) * stride, sizeof(cell_t))
-        for i in range(n & ~3, n):
-            memcpy(out + i * out_stride, source + i * stride, sizeof(cell_t))
-
-
-cdef inline void copy_few_columns(
+cdef inline void copy_strided_rows(
     cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
 ) noexcept nogil:
-    """`columns` is a constant, so a row is straight-line code."""
-    cdef Py_ssize_t row, column
+    """If `columns` is a constant, a row is straight-line code."""
+    cdef Streams streams = streams_over(rows, 16 if columns <= 4 else 4)
+    cdef Py_ssize_t row, column, _
+    cdef const char* item
+    cdef char* place
+    while next_burst(&streams):
+        for row in range(streams.start, streams.stop):
+            place = out.data + row * out.row_stride
+            item = source.data + row * source.row_stride
+            for column in range(columns >> 2):
+                for _ in range(4):
+                    memcpy(place, item, sizeof(cell_t))
+                    place, item = place + out.column_stride, item + source.column_stride
+            for column in range(columns & 3):
+                memcpy(place, item, sizeof(cell_t))
+                place, item = place + out.column_stride, item + source.column_stride
+
+
+cdef bint gather_rows(
+    cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
+) noexcept nogil:
+    """Fill packed rows from a small step, such as a colour channel's. Returns whether it could."""
+    cdef Py_ssize_t width = sizeof(cell_t)
+    cdef Py_ssize_t step = source.column_stride // width
+    cdef const char* items
+    cdef char* place
+    cdef cell_t value
+    cdef Py_ssize_t row
+    if out.column_stride != width or source.column_stride % width or not -1 <= step <= 4:
+        return False
     for row in range(rows):
-        for column in range(columns):
-            memcpy(
-                out.data + row * out.row_stride + column * out.column_stride,
-                source.data + row * source.row_stride + column * source.column_stride,
-                sizeof(cell_t),
-            )
+        place = out.data + row * out.row_stride
+        items = source.data + row * source.row_stride
+        if step == -1:
+            gather_every(cell, place, items, -1, columns)
+        elif step == 0:
+            memcpy(&value, items, sizeof(cell_t))
+            gather_every(cell, place, <const char*>&value, 0, columns)
+        elif step == 1:
+            copy_short(place, items, columns * width)
+        elif step == 2:
+            gather_every(cell, place, items, 2, columns)
+        elif step == 3:
+            gather_every(cell, place, items, 3, columns)
+        else:
+            gather_every(cell, place, items, 4, columns)
+    return True
 
 
 cdef inline void prefetch_run(const char* start, Py_ssize_t n_bytes) noexcept nogil:
@@ -104,7 +107,8 @@ cdef void transpose(
     cdef Py_ssize_t side = 16 // width
     # Follow the runs of the plane whose runs lie further apart: the cache cannot hold many of them.
     cdef bint follow_source = distance(source.column_stride) >= distance(out.row_stride)
-    cdef Plane far = flipped(source) if follow_source else out
+    cdef char* far = source.data if follow_source else out.data
+    cdef Py_ssize_t far_stride = source.column_stride if follow_source else out.row_stride
     cdef Py_ssize_t n_runs = columns if follow_source else rows
     cdef Py_ssize_t run_length = rows if follow_source else columns
     cdef Py_ssize_t i, j, run, along, row, column
@@ -112,7 +116,7 @@ cdef void transpose(
         run = min(i * side, n_runs - side)
         if run_length * width <= 16 * CACHE_LINE:  # too short for the hardware prefetcher
             for j in range(run + 16, min(run + 16 + side, n_runs)):
-                prefetch_run(far.data + j * far.row_stride, run_length * width)
+                prefetch_run(far + j * far_stride, run_length * width)
         for j in range((run_length + side - 1) // side):
             along = min(j * side, run_length - side)
             row = along if follow_source else run
@@ -130,38 +134,20 @@ cdef void copy_cells(
     cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
 ) noexcept nogil:
     cdef Py_ssize_t width = sizeof(cell_t)
-    cdef Py_ssize_t row
-    if out.column_stride == width and source.column_stride == width:
-        for row in range(rows):
-            copy_short(
-                out.data + row * out.row_stride,
-                source.data + row * source.row_stride,
-                columns * width,
-            )
-    elif (
-        out.column_stride == width
-        and source.row_stride == width
-        and min(rows, columns) * width >= 16
-    ):
+    cdef bint is_packed = out.column_stride == width
+    if is_packed and (source.column_stride == width or columns * width >= 32 and columns >= 8):
+        if gather_rows(cell, out, source, rows, columns):
+            return
+    if is_packed and source.row_stride == width and min(rows, columns) * width >= 16:
         transpose(cell, out, source, rows, columns)
     elif columns == 2:
-        copy_few_columns(cell, out, source, rows, 2)
+        copy_strided_rows(cell, out, source, rows, 2)
     elif columns == 3:
-        copy_few_columns(cell, out, source, rows, 3)
+        copy_strided_rows(cell, out, source, rows, 3)
     elif columns == 4:
-        copy_few_columns(cell, out, source, rows, 4)
+        copy_strided_rows(cell, out, source, rows, 4)
     else:
-        if columns < 16 and columns < rows:
-            out, source, rows, columns = flipped(out), flipped(source), columns, rows
-        for row in range(rows):
-            copy_row(
-                cell,
-                out.data + row * out.row_stride,
-                out.column_stride,
-                source.data + row * source.row_stride,
-                source.column_stride,
-                columns,
-            )
+        copy_strided_rows(cell, out, source, rows, columns)
 
 
 cdef void copy_plane(

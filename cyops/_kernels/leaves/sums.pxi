@@ -24,31 +24,35 @@ cdef inline void add_each_row(
     const item_t* first, Plane plane, Py_ssize_t rows, Py_ssize_t columns, char* sums
 ) noexcept nogil:
     cdef Py_ssize_t width = 16 if item_t in complex_t else 8
+    cdef Streams streams = streams_over(rows, 16 if columns <= 4 else 2)
     cdef uint128 total  # a local copy stays in registers
     cdef const char* items
     cdef Py_ssize_t row, column
-    for row in range(rows):
-        items = <const char*>first + row * plane.row_stride
-        memcpy(&total, sums + row * width, width)
-        for column in range(columns):
-            add_item(<char*>&total, (<const item_t*>(items + column * plane.column_stride))[0])
-        memcpy(sums + row * width, &total, width)
+    while next_burst(&streams):
+        for row in range(streams.start, streams.stop):
+            items = <const char*>first + row * plane.row_stride
+            memcpy(&total, sums + row * width, width)
+            for column in range(columns):
+                add_item(<char*>&total, (<const item_t*>(items + column * plane.column_stride))[0])
+            memcpy(sums + row * width, &total, width)
 
 
 cdef void add_typed_rows(
     const item_t* first, Plane plane, Py_ssize_t rows, Py_ssize_t columns, char* sums
 ) noexcept nogil:
-    cdef Py_ssize_t column
-    if columns == 2:
+    cdef Py_ssize_t width = 16 if item_t in complex_t else 8
+    cdef Py_ssize_t row, column
+    if plane.row_stride == sizeof(item_t):  # whole vectors of sums advance together
+        for column in range(columns):
+            first = <const item_t*>(plane.data + column * plane.column_stride)
+            for row in range(rows):
+                add_item(sums + row * width, first[row])
+    elif columns == 2:
         add_each_row(first, plane, rows, 2, sums)
     elif columns == 3:
         add_each_row(first, plane, rows, 3, sums)
     elif columns == 4:
         add_each_row(first, plane, rows, 4, sums)
-    elif rows > 1 and distance(plane.row_stride) < distance(plane.column_stride):
-        for column in range(columns):
-            first = <const item_t*>(plane.data + column * plane.column_stride)
-            add_each_row(first, plane, rows, 1, sums)
     else:
         add_each_row(first, plane, rows, columns, sums)
 

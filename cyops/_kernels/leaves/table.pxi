@@ -16,7 +16,7 @@ from libc.stdint cimport (
 )
 from libc.string cimport memcpy, memset
 
-from .bits cimport highest_bit, low_bits, lowest_bit, popcount, word_at
+from .bits cimport highest_bit, low_bits, lowest_bit, popcount, word_at, words_for
 from .dispatch cimport *
 
 
@@ -37,7 +37,9 @@ cdef extern from "simd/simd.h" nogil:
 
 
 include "items.pxi"
+include "streams.pxi"
 include "predicates.pxi"
+include "tests.pxi"
 include "bitmaps.pxi"
 include "lanes.pxi"
 include "indices.pxi"
@@ -53,7 +55,6 @@ table.count_bits = count_bits
 table.first_bit = first_bit
 table.last_bit = last_bit
 table.fold_lanes = fold_lanes
-table.mark_missing = mark_missing
 table.decode = decode
 table.unravel = unravel
 table.write_indices = write_indices

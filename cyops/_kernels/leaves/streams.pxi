@@ -1,0 +1,27 @@
+# One core reads memory about 1.4 times as fast from four places at once as from one, since its
+# prefetcher runs only so far ahead in each. So loops over a tile visit its quarters in turn.
+
+ctypedef struct Streams:
+    Py_ssize_t n
+    Py_ssize_t burst  # how many steps to take in one quarter before moving to the next
+    Py_ssize_t quarter
+    # The current burst.
+    Py_ssize_t start
+    Py_ssize_t stop
+
+
+cdef inline Streams streams_over(Py_ssize_t n, Py_ssize_t burst) noexcept nogil:
+    cdef Py_ssize_t quarter = ((n - 1) // (4 * burst) + 1) * burst
+    return Streams(n, burst, quarter, -quarter, 0)
+
+
+cdef inline bint next_burst(Streams* streams) noexcept nogil:
+    streams.start += streams.quarter
+    if streams.start >= streams.n:
+        while streams.start >= streams.quarter:
+            streams.start -= streams.quarter
+        streams.start += streams.burst
+        if streams.start == streams.quarter or streams.start >= streams.n:
+            return False
+    streams.stop = min(streams.start + streams.burst, streams.n)
+    return True
