@@ -14,8 +14,12 @@ from tests.differential import COMPARISONS, CONNECTIVES, PREDICATES, check
 CALENDAR_UNITS = ("Y", "M", "3M")
 FIXED_UNITS = ("W", "D", "h", "15m", "s", "ms", "us", "ns")
 
-# Comparing a NaN, or rounding a scalar to a narrow float, may raise a floating-point flag.
-pytestmark = pytest.mark.filterwarnings("ignore:(invalid value|overflow) encountered")
+pytestmark = [
+    # Comparing a NaN, or rounding a scalar to a narrow float, may raise a floating-point flag.
+    pytest.mark.filterwarnings("ignore:(invalid value|overflow) encountered"),
+    # NumPy 2.5 deprecates times without a unit, but still compares them.
+    pytest.mark.filterwarnings("ignore:The 'generic' unit:DeprecationWarning"),
+]
 
 
 def check_truth(expression):
@@ -116,7 +120,6 @@ def test_leap_years_across_the_centuries(tier):
         check_comparisons(coarse, coarse.astype("M8[D]"), [operator.eq])
 
 
-@pytest.mark.filterwarnings("ignore:.*generic.*:DeprecationWarning")
 def test_times_without_a_unit(rng):
     for dtype in arrays.TIMES:
         x = arrays.draw(rng, 200, dtype)
