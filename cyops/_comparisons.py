@@ -112,10 +112,11 @@ def compare(comparison: Comparison, array: Any, other: Any) -> list[Step]:
         return [(comparison, array, other, None)]
     dtype, route = loop
     if is_weak or isinstance(other, np.generic):
-        if route in ("integers", "across signs"):
+        if route == "integers" or route == "across signs":
             return _integers_against_number(comparison, array, int(other))
         try:
-            other = np.array(other, dtype)
+            # NumPy 2.0 loses a NaT when it stores a scalar in another unit, but not when it casts.
+            other = np.array(other, dtype) if is_weak else np.array(other).astype(dtype)
         except OverflowError:
             raise OverflowError(f"lazy: {other} does not fit {dtype}") from None
         if route == "integers as floats" and (

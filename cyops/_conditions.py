@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
+from numpy import ndarray
 
 from . import _comparisons, _fallbacks
 from ._comparisons import AND, NOT, OR, XOR, Comparison, Step, compare
@@ -138,7 +139,7 @@ def _operator(comparison: Comparison) -> Callable[[Lazy, Any], Condition]:
         shape, over_dask, with_units = self._shape, self._over_dask, self._has_units
         if type(other) in WEAK_TYPES or isinstance(other, np.generic):
             pass
-        elif type(other) is not np.ndarray and is_python_scalar(other):
+        elif type(other) is not ndarray and is_python_scalar(other):
             other = np.array(other)[()] if type(other) is bool else np.array(other)
         else:
             wrapped = lazy(other)
@@ -215,7 +216,7 @@ def lazy(x: Any) -> Lazy:
     array([[0, 1],
            [1, 0]])
     """
-    if type(x) is not np.ndarray:
+    if type(x) is not ndarray:
         return _lazy_array_like(x)
     wrapped = Lazy()
     # A view of its own, whose shape and dtype nobody can reassign.
@@ -284,14 +285,14 @@ def _join(step: Step, left: Any, right: Any) -> Condition:
 
 
 def as_condition(cond: Any) -> Condition | Array:
-    if type(cond) is np.ndarray or (type(cond) is Condition and not cond._over_dask):
+    if type(cond) is ndarray or (type(cond) is Condition and not cond._over_dask):
         return cond
     return as_array(cond)
 
 
 def program_of(cond: Condition | Array) -> list[Step] | Array:
     """What a kernel takes for `cond`: an array of a kernel dtype, or steps over such arrays."""
-    if isinstance(cond, np.ndarray):
+    if isinstance(cond, ndarray):
         return cond if is_kernel_dtype(cond.dtype) else _fallbacks.mask_of(cond)
     for step in cond._steps:
         if type(step[0]) is not int:

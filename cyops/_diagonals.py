@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
+from numpy import ndarray
 
 from . import _fallbacks
 from ._conditions import lazy
@@ -33,8 +34,10 @@ def _diagonals(x: Array, offset: int, axis1: int = -2, axis2: int = -1) -> Array
 
 def _paired_diagonal(x: Array) -> Array:
     """The view x[i, i] over every index i of the first half of the axes."""
-    for pairs_left in range(x.ndim // 2, 0, -1):
+    pairs_left = x.ndim // 2
+    while pairs_left:
         x = x.diagonal(0, 0, pairs_left)
+        pairs_left -= 1
     return x
 
 
@@ -258,7 +261,7 @@ def matrix_diag_part(
 
 def _storable(v: Any, dtype: DType) -> Array:
     """The new diagonal in a form whose copy cannot fail, as the result is half written by then."""
-    if type(v) is not np.ndarray:
+    if type(v) is not ndarray:
         return np.array(v, dtype)
     if v.dtype == dtype:
         return v

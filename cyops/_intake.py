@@ -9,6 +9,7 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from ._rules.spec import WEAK_TYPES, Array, Shape
 
@@ -106,7 +107,7 @@ def has_units(value: Any) -> bool:
 
 def as_array(value: Any) -> Array:
     """View a value as a plain ndarray, without a copy wherever NumPy can."""
-    if type(value) is np.ndarray:
+    if type(value) is ndarray:
         return value
     if is_dask_array(value) or getattr(value, "_over_dask", None) is True:
         raise DaskOperand

@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
+from numpy import ndarray
 
 from ._conditions import Condition, as_condition, program_of
 from ._intake import as_array, as_array_or_number
@@ -29,14 +30,15 @@ if TYPE_CHECKING:
 
 
 def _find_hits(cond: Condition | Array, limit: int | None, hit_bytes: int) -> Hits:
-    most = sys.maxsize if limit is None else min(limit, sys.maxsize)
+    most = sys.maxsize if limit is None or limit > sys.maxsize else limit
     return Hits(program_of(cond), cond.shape, most, hit_bytes)
 
 
 def _coordinates(cond: Condition | Array, dtype: DType, limit: int | None) -> Array:
-    hits = _find_hits(cond, limit, cond.ndim * dtype.itemsize)
-    result = allocate((hits.count, cond.ndim), dtype)
-    write_indices(hits, cond.shape, result)
+    shape = cond.shape
+    hits = _find_hits(cond, limit, len(shape) * dtype.itemsize)
+    result = allocate((hits.count, len(shape)), dtype)
+    write_indices(hits, shape, result)
     return result
 
 
@@ -101,7 +103,7 @@ def nonzero(
     hits = _find_hits(cond, limit, len(shapes) * dtype.itemsize)
     vectors = allocate((len(shapes), hits.count), dtype)
     write_indices(hits, cond.shape, vectors.T)
-    return tuple([vectors[axis] for axis in range(len(shapes))])
+    return tuple(map(vectors.__getitem__, range(len(shapes))))
 
 
 @op(rules.flatnonzero)
@@ -299,7 +301,7 @@ def boolean_mask(x: ArrayLike, cond: ArrayLike, /, axis: SupportsIndex = 0) -> A
 def _safe_program(cond: Condition | Array, out: Array) -> Any:
     """The condition's program, over copies of the operands that writing `out` would spoil."""
     program = program_of(cond)
-    if isinstance(program, np.ndarray):
+    if isinstance(program, ndarray):
         return same_or_apart_from(out, program)
     operands = {id(each): each for step in program for each in step[1:3] if each is not None}
     safe = {key: same_or_apart_from(out, each) for key, each in operands.items()}
@@ -341,8 +343,8 @@ def where(
         return _coordinates(cond, rules.where(cond, ABSENT if x is ABSENT else 0, y, out)[1], None)
     hit, miss = as_array_or_number(x), as_array_or_number(y)
     shape, dtype = rules.where(cond, hit, miss, out)
-    hit = hit if type(hit) is np.ndarray else np.array(hit, dtype)
-    miss = miss if type(miss) is np.ndarray else np.array(miss, dtype)
+    hit = hit if type(hit) is ndarray else np.array(hit, dtype)
+    miss = miss if type(miss) is ndarray else np.array(miss, dtype)
     result = allocate(shape, dtype) if out is None else writable(out)
     if not (is_kernel_dtype(hit.dtype) and is_kernel_dtype(miss.dtype)):
         result[...] = np.where(np.asarray(cond), hit, miss)

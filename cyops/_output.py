@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy import empty, zeros
 
 from ._intake import check_unmasked
 from ._rules.spec import Array, DType, Shape
@@ -13,7 +14,7 @@ _MAX_OVERLAP_WORK = 100_000
 
 def allocate(shape: Shape, dtype: DType, zeroed: bool = False) -> Array:
     try:
-        return np.zeros(shape, dtype) if zeroed else np.empty(shape, dtype)
+        return zeros(shape, dtype) if zeroed else empty(shape, dtype)
     except (MemoryError, ValueError):  # NumPy's ValueError is for sizes beyond the address space
         raise MemoryError(f"cannot allocate a result of shape {shape} and dtype {dtype}") from None
 

@@ -64,12 +64,14 @@ def op(
 
     def register(function: Callable[P, R]) -> Callable[P, R]:
         name = function.__name__
+        plain: Callable[..., R] = function
 
         @functools.wraps(function)
         def call(*args: P.args, **kwargs: P.kwargs) -> R:
             try:
                 try:
-                    return function(*args, **kwargs)
+                    # Unpacking even an empty dict shows in the time of a small call.
+                    return function(*args, **kwargs) if kwargs else plain(*args)
                 except DaskOperand:
                     pass
                 from . import _dask

@@ -1,12 +1,15 @@
 """The second pass of argwhere and its kin: from a bitmap to coordinates."""
 
 cimport cython
+cimport numpy as cnp
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from .dispatch cimport BATCH, DECODE_SLACK, Plane, leaves
 from .hits cimport Hits, Segment
 from .schedule cimport Job, whole_lines
 from .space cimport Box, Space
+
+cnp.import_array()
 
 ctypedef fused index_t:
     int8_t
@@ -72,11 +75,11 @@ cdef int decode_into(Hits hits, tuple shape, index_t[:, :] out) except -1:
     return 0
 
 
-def write_indices(Hits hits not None, tuple shape, out):
+def write_indices(Hits hits not None, tuple shape, cnp.ndarray out not None):
     """Fill `out`, of shape (hits.count, len(shape)) and contiguous in either order."""
     # Cython's own dispatch on a fused memoryview would double the cost of a small call.
-    cdef int width = out.itemsize
-    cdef bint is_signed = out.dtype.kind == "i"
+    cdef int width = out.descr.itemsize
+    cdef bint is_signed = out.descr.kind == c"i"
     if not hits.count or not shape:
         return
     if width == 8:

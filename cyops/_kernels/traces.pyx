@@ -79,10 +79,11 @@ def sum_diagonals(cnp.ndarray diagonals not None, cnp.ndarray out not None):
     space.sort_by_group()
     space.merge_axes()
     # An item costs the bytes that are fetched along with it.
-    item_cost = min(max(distance(job.x.strides[space.ndim - 1]), 16), 64)
+    item_cost = min(max(distance(job.x.strides[space.ndim - 1]), 24), 64)
     if space.is_transposed(job.x):
-        item_cost = 16
-    space.begin_tiles(4 * tile_bytes // item_cost)
+        item_cost = 32
+    space.begin_tiles(8 * tile_bytes // item_cost)
+    space.widen_run(0, space.ndim - 1, 4)
     space.finish_tiles()
 
     job.sum_kind = result.cast.source

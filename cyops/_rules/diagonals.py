@@ -40,7 +40,7 @@ def _diagonal_length(rows: int | None, columns: int | None, offset: int) -> int 
 
 def _result_dtype(source: DType, shape: Shape, out: Any) -> DType:
     """The dtype of a result that holds the source's items, which `out` must match."""
-    dtype = native(source)
+    dtype = source if source.isnative else native(source)
     if out is not None:
         check_out(out, shape, dtype)
     return dtype

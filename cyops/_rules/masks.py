@@ -4,10 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy import int64
 
 from .arguments import axis_index, broadcast, check_out, check_rank, integer, unify, without_axis
 from .dtypes import BOOL, INT64, check_holds, integer_range, native
-from .spec import WEAK_TYPES, DType, Shape, Shaped, Weak
+from .spec import DType, Shape, Shaped, Weak
 
 
 class _Absent:
@@ -21,8 +22,6 @@ ABSENT: Any = _Absent()
 
 
 def _index_dtype(dtype: Any, extents: Shape) -> DType:
-    if dtype is np.int64:
-        return INT64
     try:
         result: DType = native(np.dtype(dtype))
     except TypeError:
@@ -35,9 +34,7 @@ def _index_dtype(dtype: Any, extents: Shape) -> DType:
     return result
 
 
-def _limit(limit: Any) -> int | None:
-    if limit is None:
-        return None
+def _limit(limit: Any) -> int:
     number = integer("limit", limit)
     if number < 0:
         raise ValueError(f"limit must not be negative, but is {number}")
@@ -46,21 +43,24 @@ def _limit(limit: Any) -> int | None:
 
 def argwhere(cond: Shaped, dtype: Any, limit: Any) -> tuple[Shape, DType, int | None]:
     shape = cond.shape
-    return (None, len(shape)), _index_dtype(dtype, shape), _limit(limit)
+    dtype = INT64 if dtype is int64 else _index_dtype(dtype, shape)
+    return (None, len(shape)), dtype, None if limit is None else _limit(limit)
 
 
 def nonzero(cond: Shaped, dtype: Any, limit: Any) -> tuple[list[Shape], DType, int | None]:
     """A list of shapes stands for a tuple of results."""
-    shape = cond.shape
-    if not shape:
+    (_, ndim), dtype, limit = argwhere(cond, dtype, limit)
+    if not ndim:
         raise ValueError("cond has shape (), so there is no axis to index; use np.atleast_1d")
-    return [(None,)] * len(shape), _index_dtype(dtype, shape), _limit(limit)
+    return [(None,)] * ndim, dtype, limit
 
 
 def flatnonzero(cond: Shaped, dtype: Any, limit: Any) -> tuple[Shape, DType, int | None]:
-    shape = cond.shape
-    size = None if None in shape else math.prod(shape)
-    return (None,), _index_dtype(dtype, (size,)), _limit(limit)
+    if dtype is int64:
+        dtype = INT64
+    else:
+        dtype = _index_dtype(dtype, (None if None in cond.shape else math.prod(cond.shape),))
+    return (None,), dtype, None if limit is None else _limit(limit)
 
 
 def count_nonzero(
@@ -108,8 +108,7 @@ def boolean_mask(x: Shaped, cond: Shaped, axis: Any) -> tuple[Shape, DType, int]
 
 def _promote(x: Any, y: Any) -> DType:
     """The dtype of a choice between two arrays or Python numbers."""
-    left = x if type(x) in WEAK_TYPES else x.dtype
-    right = y if type(y) in WEAK_TYPES else y.dtype
+    left, right = getattr(x, "dtype", x), getattr(y, "dtype", y)
     if left is right and left is not x:
         return native(left)
     try:
@@ -126,10 +125,12 @@ def where(cond: Shaped, x: Shaped | Weak, y: Shaped | Weak, out: Any) -> tuple[S
     if x is ABSENT:
         if out is not None:
             raise ValueError("out needs x and y: the number of hits is not known in advance")
-        return argwhere(cond, np.int64, None)[:2]
+        return argwhere(cond, int64, None)[:2]
     if y is ABSENT:
         raise ValueError("give both x and y, or neither")
-    shape = broadcast(broadcast(cond.shape, getattr(x, "shape", ())), getattr(y, "shape", ()))
+    shape, x_shape, y_shape = cond.shape, getattr(x, "shape", ()), getattr(y, "shape", ())
+    if not shape == x_shape == y_shape:
+        shape = broadcast(broadcast(shape, x_shape), y_shape)
     dtype = _promote(x, y)
     if out is not None:
         check_out(out, shape, dtype)

@@ -25,23 +25,7 @@ list_set_bits()
 
 
 cdef inline uint16_t* decode_dense(uint64_t word, uint16_t base, uint16_t* out) noexcept nogil:
-    """Write eight offsets for each byte and keep those that count, so no branch sees the data."""
-    # Four offsets share each 64-bit addition. They are small enough never to carry.
-    cdef uint64_t four_ones = 0x0001000100010001ULL
-    cdef uint64_t bases[2]
-    cdef uint64_t offsets[2]
-    cdef Py_ssize_t group, half
-    cdef uint8_t byte
-    bases[0] = bases[1] = base * four_ones
-    for group in range(8):
-        byte = <uint8_t>(word >> 8 * group)
-        memcpy(offsets, BYTE_OFFSETS[byte], sizeof(offsets))
-        for half in range(2):
-            offsets[half] += bases[half]
-            bases[half] += 8 * four_ones
-        memcpy(out, offsets, sizeof(offsets))
-        out += BYTE_COUNTS[byte]
-    return out
+    return list_word(out, word, base, BYTE_OFFSETS, BYTE_COUNTS)
 
 
 cdef inline uint16_t* decode_sparse(uint64_t word, uint16_t base, uint16_t* out) noexcept nogil:

@@ -114,15 +114,18 @@ cdef void count_strip(
 ) noexcept nogil:
     """Count down up to 64 neighbouring columns at once, in byte counters."""
     cdef uint8_t counters[64]
-    cdef int8_t flags[64]
-    cdef Py_ssize_t batch, row, lane
+    cdef int8_t flags[4][64]
+    cdef Py_ssize_t batch, row, lane, k
     while rows > 0:
-        batch = min(rows, 255)
+        batch = min(rows, 252)
         memset(counters, 0, sizeof(counters))
-        for row in range(batch):
-            word_to_flags(word_at(bits, start + row * columns), flags)
+        for row in range(0, batch, 4):  # four at a time, as the counters live in memory
+            for k in range(4):
+                word_to_flags(
+                    word_at(bits, start + (row + k) * columns) if row + k < batch else 0, flags[k]
+                )
             for lane in range(64):
-                counters[lane] -= flags[lane]
+                counters[lane] -= flags[0][lane] + flags[1][lane] + flags[2][lane] + flags[3][lane]
         for lane in range(n_lanes):
             answers[lane] += counters[lane]
         start += batch * columns

@@ -51,35 +51,44 @@ cdef void blend(
         blend_cells(words, a, b, n, <uint128*>out)
 
 
+cdef inline cell_t* compress_group(
+    uint64_t word, const cell_t* items, cell_t* out, const cell_t* end
+) noexcept nogil:
+    """A vector store reaches past its hits, so those near the `end` of the room go singly."""
+    cdef cell_t* stop = out + popcount(word)
+    if stop == out + 64:
+        memcpy(out, items, 64 * sizeof(cell_t))
+    elif can_compress(sizeof(cell_t)) and word and <const char*>end - <char*>stop >= 64:
+        compress_word(<char*>out, <const char*>items, word, sizeof(cell_t), BYTE_POSITIONS)
+    else:
+        while word:
+            out[0] = items[lowest_bit(word)]
+            out += 1
+            word &= word - 1
+    return stop
+
+
 cdef Py_ssize_t compress_cells(
     const uint64_t* bits, Py_ssize_t start, Py_ssize_t n, const cell_t* items, cell_t* out
 ) noexcept nogil:
-    cdef Py_ssize_t total = count_bits(bits, start, start + n)
-    # A vector store reaches past its hits, so the last ones go singly: what follows them
-    # belongs to another thread.
-    cdef Py_ssize_t vector_limit = total - 64 // <Py_ssize_t>sizeof(cell_t)
-    cdef Py_ssize_t written = 0
-    cdef Py_ssize_t i, count
+    cdef Streams streams = streams_over(n, 256 if n >= 2048 else n)
+    cdef cell_t* places[4]
+    cdef cell_t* ends[4]
+    cdef cell_t* place
     cdef uint64_t word
-    for i in range(0, n, 64):
-        word = word_at(bits, start + i) & low_bits(n - i)
-        if word == 0:
-            continue
-        count = popcount(word)
-        if count == 64:
-            memcpy(out + written, items + i, 64 * sizeof(cell_t))
-            written += 64
-        elif can_compress(sizeof(cell_t)) and written + count <= vector_limit:
-            compress_word(
-                <char*>(out + written), <const char*>(items + i), word, sizeof(cell_t), BYTE_POSITIONS
-            )
-            written += count
-        else:
-            while word:
-                out[written] = items[i + lowest_bit(word)]
-                written += 1
-                word &= word - 1
-    return total
+    cdef Py_ssize_t i
+    for i in range(4):
+        places[i] = ends[i - 1] if i else out
+        ends[i] = places[i] + count_bits(
+            bits, start + min(i * streams.quarter, n), start + min((i + 1) * streams.quarter, n)
+        )
+    while next_burst(&streams):
+        place = places[streams.index]
+        for i in range(streams.start, streams.stop, 64):
+            word = word_at(bits, start + i) & low_bits(n - i)
+            place = compress_group(word, items + i, place, ends[streams.index])
+        places[streams.index] = place
+    return ends[3] - out
 
 
 cdef Py_ssize_t compress(

@@ -20,41 +20,43 @@ cdef inline void add_item(char* total, item_t item) noexcept nogil:
         (<uint64_t*>total)[0] += <uint64_t>item
 
 
-cdef inline void add_each_row(
-    const item_t* first, Plane plane, Py_ssize_t rows, Py_ssize_t columns, char* sums
+cdef inline void add_together(
+    const item_t* first, Plane plane, int n_rows, Py_ssize_t gap, Py_ssize_t columns, char* sums
 ) noexcept nogil:
+    """Add up to four rows that lie `gap` rows apart. `n_rows` is a constant."""
     cdef Py_ssize_t width = 16 if item_t in complex_t else 8
-    cdef Streams streams = streams_over(rows, 16 if columns <= 4 else 2)
-    cdef uint128 total  # a local copy stays in registers
-    cdef const char* items
-    cdef Py_ssize_t row, column
-    while next_burst(&streams):
-        for row in range(streams.start, streams.stop):
-            items = <const char*>first + row * plane.row_stride
-            memcpy(&total, sums + row * width, width)
-            for column in range(columns):
-                add_item(<char*>&total, (<const item_t*>(items + column * plane.column_stride))[0])
-            memcpy(sums + row * width, &total, width)
+    cdef uint128 totals[4]  # local copies stay in registers
+    cdef const char* items = <const char*>first
+    cdef Py_ssize_t k, _
+    for k in range(n_rows):
+        memcpy(totals + k, sums + k * gap * width, width)
+    for _ in range(columns):
+        for k in range(n_rows):
+            add_item(<char*>(totals + k), (<const item_t*>(items + k * gap * plane.row_stride))[0])
+        items += plane.column_stride
+    for k in range(n_rows):
+        memcpy(sums + k * gap * width, totals + k, width)
 
 
 cdef void add_typed_rows(
     const item_t* first, Plane plane, Py_ssize_t rows, Py_ssize_t columns, char* sums
 ) noexcept nogil:
     cdef Py_ssize_t width = 16 if item_t in complex_t else 8
+    cdef Py_ssize_t quarter = rows // 4
     cdef Py_ssize_t row, column
-    if plane.row_stride == sizeof(item_t):  # whole vectors of sums advance together
+    if plane.row_stride == sizeof(item_t) and rows > 1:  # whole vectors of sums advance together
         for column in range(columns):
             first = <const item_t*>(plane.data + column * plane.column_stride)
             for row in range(rows):
                 add_item(sums + row * width, first[row])
-    elif columns == 2:
-        add_each_row(first, plane, rows, 2, sums)
-    elif columns == 3:
-        add_each_row(first, plane, rows, 3, sums)
-    elif columns == 4:
-        add_each_row(first, plane, rows, 4, sums)
-    else:
-        add_each_row(first, plane, rows, columns, sums)
+        return
+    # One row from each quarter: four streams of memory, and four independent chains of additions.
+    for row in range(quarter):
+        first = <const item_t*>(plane.data + row * plane.row_stride)
+        add_together(first, plane, 4, quarter, columns, sums + row * width)
+    for row in range(4 * quarter, rows):
+        first = <const item_t*>(plane.data + row * plane.row_stride)
+        add_together(first, plane, 1, 0, columns, sums + row * width)
 
 
 cdef void unify_nans(double* sums, Py_ssize_t n) noexcept nogil:

@@ -27,6 +27,9 @@ cdef extern from "simd/simd.h" nogil:
     void word_to_flags(uint64_t word, int8_t* flags)
     bint can_compress(int width)
     void compress_word(char* out, const char* items, uint64_t word, int width, bit_positions* table)
+    uint16_t* list_word(
+        uint16_t* out, uint64_t word, uint16_t base, uint16_t table[][8], uint8_t* counts
+    )
     void transpose_square(
         char* out, Py_ssize_t out_stride, const char* items, Py_ssize_t stride, int width
     )

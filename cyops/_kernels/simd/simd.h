@@ -35,6 +35,23 @@ typedef uint8_t bit_positions[8];
 #include "portable.h"
 #endif
 
+typedef uint16_t bit_offsets __attribute__((vector_size(16)));
+
+/* Lists base + i for each set bit i, and returns the end of the list. Each byte writes all eight
+ * offsets of its row in `table` and keeps counts[byte] of them, so no branch sees the data. */
+LEAF uint16_t *list_word(uint16_t *out, uint64_t word, uint16_t base, const uint16_t table[][8],
+                         const uint8_t *counts) {
+    bit_offsets bases = (bit_offsets){0} + base, offsets;
+    for (int i = 0; i < 64; i += 8, bases += 8) {
+        const uint8_t byte = word >> i;
+        memcpy(&offsets, table[byte], sizeof offsets);
+        offsets += bases;
+        memcpy(out, &offsets, sizeof offsets);
+        out += counts[byte];
+    }
+    return out;
+}
+
 /* Transposes a square of 16 bytes a row. Each round is a perfect shuffle of the rows, which
  * rotates the bits of (row, column) by one; log2(side) rounds exchange the two. */
 LEAF void transpose_square(char *out, ptrdiff_t out_stride, const char *in, ptrdiff_t in_stride,
