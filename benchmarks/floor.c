@@ -1,11 +1,10 @@
 /* Moves bytes and computes nothing: the memory floor. floor.py builds it for this very CPU. */
 
-#include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 #include <time.h>
 
-enum { LINE = 64, PREFETCH_DISTANCE = 32 * LINE };
+enum { LINE = 64, PREFETCH_DISTANCE = 16 * LINE };
 enum store { VECTOR_STORES, MEMSET, STREAMING_STORES };
 
 typedef char line_t __attribute__((vector_size(LINE)));
@@ -48,27 +47,40 @@ static double now(void) {
     return time.tv_sec + 1e-9 * time.tv_nsec;
 }
 
-/* Do one thread's share and return the seconds it took. The clock starts only when every thread
-   has arrived, so starting them is not counted. Reading and writing take turns in `steps` steps so
-   that they overlap, and the written lines are spread evenly over the target. Sizes are in lines. */
-double move_share(atomic_int *absent_threads, const char *source, int64_t read, char *target,
-                  int64_t target_lines, int64_t written, int64_t steps, int64_t streams,
-                  int64_t store) {
-    atomic_fetch_sub(absent_threads, 1);
-    while (atomic_load(absent_threads) > 0) continue;
+/* Mirrors _Job in floor.py. Sizes are in lines. Reading and writing take turns, a step at a time,
+   so that they overlap, and the written lines are spread evenly over the target. */
+struct job {
+    const char *source;
+    char *target;
+    const int64_t *chunk_starts; /* The first step of each chunk, then the number of steps. */
+    int64_t read, target_lines, written, streams, store, chunks;
+    _Atomic int64_t absent_threads, next_chunk;
+};
 
-    const double start = now();
-    const int64_t stream_lines = read / streams;
+static void move_chunk(const struct job job, int64_t chunk) {
+    const int64_t steps = job.chunk_starts[job.chunks];
+    const int64_t stream_lines = job.read / job.streams;
     /* Lines per step, in 16-bit fixed point: dividing at every step would show in the time. */
     const int64_t read_step = (stream_lines << 16) / steps;
-    const int64_t target_step = (target_lines << 16) / steps;
-    const int64_t write_step = (written << 16) / steps;
+    const int64_t target_step = (job.target_lines << 16) / steps;
+    const int64_t write_step = (job.written << 16) / steps;
     volatile uint64_t seen = 0;
-    for (int64_t step = 0; step < steps; step++) {
-        seen += read_lines(source, step * read_step >> 16, (step + 1) * read_step >> 16, streams,
-                           stream_lines);
-        write_lines(target + (step * target_step >> 16) * LINE,
-                    ((step + 1) * write_step >> 16) - (step * write_step >> 16), store);
+    for (int64_t step = job.chunk_starts[chunk]; step < job.chunk_starts[chunk + 1]; step++) {
+        seen += read_lines(job.source, step * read_step >> 16, (step + 1) * read_step >> 16,
+                           job.streams, stream_lines);
+        write_lines(job.target + (step * target_step >> 16) * LINE,
+                    ((step + 1) * write_step >> 16) - (step * write_step >> 16), job.store);
     }
+}
+
+/* Take chunks until none is left, and return the seconds that it took. The clock starts only when
+   every thread has arrived, so waking them is not counted. */
+double work(struct job *job, int64_t first_chunk) {
+    job->absent_threads--;
+    while (job->absent_threads > 0) continue;
+
+    const double start = now();
+    for (int64_t chunk = first_chunk; chunk < job->chunks; chunk = job->next_chunk++)
+        move_chunk(*job, chunk);
     return now() - start;
 }

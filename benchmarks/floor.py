@@ -32,6 +32,7 @@ _VECTOR_STORES, _MEMSET, _STREAMING_STORES = range(3)
 # Beyond this, more bytes do not change which strategy wins.
 _MOST_TRIAL_BYTES = 2**28
 _TRIALS = 3
+_HUGE_PAGE = 2**21
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,15 @@ class _Strategy:
     store: int
     step_lines: int
     from_zeros: bool
+
+
+class _Job(ctypes.Structure):
+    _fields_ = (
+        *((name, ctypes.c_void_p) for name in ("source", "target", "chunk_starts")),
+        *((name, ctypes.c_int64) for name in ("read", "target_lines", "written")),
+        *((name, ctypes.c_int64) for name in ("streams", "store", "chunks")),
+        *((name, ctypes.c_int64) for name in ("absent_threads", "next_chunk")),
+    )
 
 
 @functools.cache
@@ -51,13 +61,12 @@ def _compile() -> Callable[..., float] | None:
         flags = ["-O3", "-march=native", "-shared", "-fPIC", "-o", str(library)]
         try:
             subprocess.run([*compiler, *flags, source], check=True, capture_output=True)
-            move_share = ctypes.CDLL(str(library)).move_share
+            work = ctypes.CDLL(str(library)).work
         except (OSError, subprocess.CalledProcessError):
             return None
-    pointer, integer = ctypes.c_void_p, ctypes.c_int64
-    move_share.argtypes = [pointer, pointer, integer, pointer, *[integer] * 5]
-    move_share.restype = ctypes.c_double
-    return move_share
+    work.argtypes = [ctypes.POINTER(_Job), ctypes.c_int64]
+    work.restype = ctypes.c_double
+    return work
 
 
 def available() -> bool:
@@ -79,38 +88,40 @@ def _first_line(array: np.ndarray) -> int:
     return int(array.ctypes.data + -array.ctypes.data % CACHE_LINE)
 
 
+def _chunk_starts(target: np.ndarray, steps: int, threads: int) -> np.ndarray:
+    """Cut a large target between huge pages, so that no two threads wait on the same fault."""
+    if target.size >= 4 * threads * _HUGE_PAGE:
+        cuts = np.arange(-target.ctypes.data % _HUGE_PAGE, target.size, _HUGE_PAGE) / target.size
+    else:
+        cuts = np.arange(1, 4 * threads) / (4 * threads)
+    return np.ceil(np.array([0, *cuts, 1]) * steps).astype(np.int64)
+
+
 def _move(traffic: Traffic, source: np.ndarray, strategy: _Strategy) -> float:
     """Allocate a result, read and write on every core, release it, and return the time taken."""
-    move_share, workers = _compile(), _workers()
-    assert move_share is not None
-    written_bytes = traffic.nonzero if strategy.from_zeros else traffic.result
-    read, result, written = (
-        size // CACHE_LINE // len(workers) for size in (traffic.read, traffic.result, written_bytes)
-    )
-    steps = max(read, result) // strategy.step_lines + 1
-    absent_threads = ctypes.c_int(len(workers))
-
+    work, workers = _compile(), _workers()
+    assert work is not None
+    allocate = np.zeros if strategy.from_zeros else np.empty
     start = time.perf_counter()
-    target = (np.zeros if strategy.from_zeros else np.empty)(
-        traffic.result + 2 * CACHE_LINE, np.uint8
-    )
+    target = allocate(traffic.result + 2 * CACHE_LINE, np.uint8)
     allocating = time.perf_counter() - start
 
-    shares = [
-        worker.submit(
-            move_share,
-            ctypes.byref(absent_threads),
-            _first_line(source) + index * read * CACHE_LINE,
-            read,
-            _first_line(target) + index * result * CACHE_LINE,
-            result,
-            written,
-            steps,
-            strategy.streams,
-            strategy.store,
-        )
-        for index, worker in enumerate(workers)
-    ]
+    steps = max(traffic.read, traffic.result) // CACHE_LINE // strategy.step_lines + 1
+    chunk_starts = _chunk_starts(target, steps, len(workers))
+    job = _Job(
+        source=_first_line(source),
+        target=_first_line(target),
+        chunk_starts=chunk_starts.ctypes.data,
+        read=traffic.read // CACHE_LINE,
+        target_lines=traffic.result // CACHE_LINE,
+        written=(traffic.nonzero if strategy.from_zeros else traffic.result) // CACHE_LINE,
+        streams=strategy.streams,
+        store=strategy.store,
+        chunks=len(chunk_starts) - 1,
+        absent_threads=len(workers),
+        next_chunk=len(workers),
+    )
+    shares = [worker.submit(work, job, index) for index, worker in enumerate(workers)]
     moving = max(share.result() for share in shares)
 
     start = time.perf_counter()
