@@ -63,7 +63,7 @@ def _speedup_by_size(run: Run, rows: Sequence[Row]) -> Figure:
     return figure
 
 
-def _draw_contest(axes: Axes, row: Row) -> None:
+def _draw_contest(axes: Axes, row: Row, slots: int) -> None:
     """One bar for each library's fastest idiom."""
     fastest: dict[str, float] = {}
     for timing in sorted(row.timings, key=lambda timing: timing.seconds):
@@ -72,17 +72,18 @@ def _draw_contest(axes: Axes, row: Row) -> None:
     colors = [_OURS if library == "cyops" else _RIVAL for library in fastest]
     bars = axes.barh(list(fastest), speeds, color=colors, height=0.72)
     axes.bar_label(bars, list(map(duration, fastest.values())), padding=3, fontsize=8, color=_INK)
-    axes.set(xlim=(0, 1.35 * max(speeds)), ylim=(7.6, -0.6), xticks=[])
+    axes.set(xlim=(0, 1.35 * max(speeds)), ylim=(slots - 0.4, -0.6), xticks=[])
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.set_title(textwrap.fill(row.case, 34), loc="left", fontsize=9)
 
 
 def _rivals(run: Run, rows: Sequence[Row]) -> Figure:
     columns = min(4, len(rows))
-    size = (max(8, 3.3 * columns), 0.7 + 1.8 * math.ceil(len(rows) / columns))
+    slots = max(len({timing.library for timing in row.timings}) for row in rows)
+    size = (max(8, 3.3 * columns), 0.7 + (0.5 + 0.17 * slots) * math.ceil(len(rows) / columns))
     figure = _figure(run, "Each library's fastest idiom (a longer bar is faster)", size)
     for axes, row in zip(_panels(figure, len(rows), columns, shared=False), rows, strict=True):
-        _draw_contest(axes, row)
+        _draw_contest(axes, row, slots)
     return figure
 
 
@@ -96,7 +97,10 @@ def _overview(run: Run, rows: Sequence[Row]) -> Figure:
     axes.plot(ours, names, "o", color=_OURS, label="cyops", zorder=3)
     axes.plot(theirs, names, "o", color=_RIVAL, label="fastest rival")
     for row, right in zip(rows, map(max, ours, theirs), strict=True):
-        label = f"{ratio(row.speedup)}  ({row.best_peer.library} {ratio(row.speedup / row.lead)})"
+        label = ratio(row.speedup)
+        if row.best_peer.seconds < row.numpy_seconds:
+            rival = row.best_peer.library.replace("NumPy", "cleverest NumPy")
+            label += f"  ({rival} {ratio(row.speedup / row.lead)})"
         position = {"xytext": (7, 0), "textcoords": "offset points", "va": "center"}
         axes.annotate(label, (right, row.case), fontsize=8, color=_INK, **position)
     axes.axvline(1, color=_INK, linewidth=0.8, zorder=1)

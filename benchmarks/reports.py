@@ -46,10 +46,9 @@ def _by_workload(rows: Sequence[Row]) -> str:
 
 def _every_rival(rows: Sequence[Row]) -> str:
     lines = [
-        [f"`{row.case}`" if not place else "", timing.library, f"`{timing.idiom}`"]
-        + [duration(timing.seconds)]
+        ["" if place else f"`{row.case}`", side.library, f"`{side.idiom}`", duration(side.seconds)]
         for row in rows
-        for place, timing in enumerate(sorted(row.timings, key=lambda timing: timing.seconds))
+        for place, side in enumerate(sorted(row.timings, key=lambda side: side.seconds))
     ]
     return tables.markdown(["Case", "Library", "Call", "Time"], lines, text_columns=3)
 
