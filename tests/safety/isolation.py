@@ -1,0 +1,75 @@
+"""Runs code in a new Python, so that a crash or a hang fails one test and spoils no other."""
+
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import cyops
+
+TIME_LIMIT = 120
+_IMPORT_PATH = (Path(cyops.__file__).parents[1], Path(__file__).parents[2])
+
+needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="relies on Linux")
+needs_openmp = pytest.mark.skipif(not cyops.get_config()["openmp"], reason="built without OpenMP")
+needs_plain_malloc = pytest.mark.skipif(
+    "asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan reserves and holds back memory"
+)
+
+
+def python(*arguments, **variables):
+    """Return what Python prints. It must succeed, in an environment without our own settings."""
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("OMP_", "CYOPS_"))}
+    environment["PYTHONPATH"] = os.pathsep.join(map(str, _IMPORT_PATH))
+    environment["OPENBLAS_NUM_THREADS"] = "1"
+    with subprocess.Popen(
+        [sys.executable, "-P", "-X", "faulthandler", *arguments],
+        env=environment | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+    ) as process:
+        try:
+            output, errors = process.communicate(timeout=TIME_LIMIT)
+        except subprocess.TimeoutExpired:
+            # The whole group, as a forked child may be the one that hangs.
+            os.killpg(process.pid, signal.SIGKILL)
+            pytest.fail(f"no end within {TIME_LIMIT} s:\n{''.join(process.communicate())}")
+    assert process.returncode == 0, f"exit status {process.returncode}:\n{output}{errors}"
+    return output.strip()
+
+
+def run_code(code, **variables):
+    return python("-c", textwrap.dedent(code), **variables)
+
+
+def run_function(function, *args, **variables):
+    """Call a module-level function, which holds the test's assertions."""
+    name = function.__name__
+    run_code(f"from {function.__module__} import {name}; {name}(*{args!r})", **variables)
+
+
+def in_forked_child(function):
+    if (pid := os.fork()) == 0:
+        try:
+            function()
+        except BaseException:
+            sys.excepthook(*sys.exc_info())
+            os._exit(1)
+        os._exit(0)
+    assert os.waitpid(pid, 0)[1] == 0, "the forked child failed"
+
+
+def live_threads():
+    return len(os.listdir("/proc/self/task"))
+
+
+def status_bytes(field):
+    """Return one of the sizes in /proc/self/status."""
+    after = Path("/proc/self/status").read_text().partition(f"{field}:")[2]
+    return 1024 * int(after.split()[0])

@@ -1,0 +1,89 @@
+"""Repeated calls, failing ones too, keep no memory and no references."""
+
+import gc
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import cyops
+from cyops import _runtime
+from tests import arrays
+from tests.bad_calls import BAD_CALLS
+from tests.differential import call
+from tests.safety.calls import every_call, repeated
+
+ROUNDS = 40
+# A leak of the smallest object in one call of each round would exceed this.
+SLACK_BYTES = 16 * ROUNDS - 1
+
+
+def references(objects):
+    gc.collect()
+    return [sys.getrefcount(each) for each in objects]
+
+
+def assert_no_leak(one_round, operands):
+    watched = [*operands, *(x.dtype for x in operands)]
+    one_round()
+    before = references(watched)
+    # It sees the kernels' working memory too, which comes from Python's and NumPy's allocators.
+    tracemalloc.start()
+    try:
+        # Caches fill for a while, whereas a leak grows in every batch.
+        for _ in range(6):
+            start = tracemalloc.get_traced_memory()[0]
+            for _ in range(ROUNDS):
+                one_round()
+            gc.collect()
+            if (growth := tracemalloc.get_traced_memory()[0] - start) <= SLACK_BYTES:
+                break
+    finally:
+        tracemalloc.stop()
+    assert growth <= SLACK_BYTES
+    assert references(watched) == before
+
+
+@pytest.fixture(autouse=True)
+def quick_collections():
+    """Keep the collector off the objects of every library that other tests have imported."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
+def test_a_small_leak_is_noticed():
+    kept = []
+    with pytest.raises(AssertionError):
+        assert_no_leak(lambda: kept.append(object()), [])
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("layout", ["c", "swapped-unaligned-fortran"])
+def test_calls_that_succeed(rng, layout, threads):
+    calls = list(every_call(rng, (3, 9, 9), np.dtype("f4"), lambda x: arrays.arrange(x, layout)))
+
+    def one_round():
+        for each in calls:
+            call(cyops, *each)
+
+    operands = [x for each in calls for x in each if isinstance(x, np.ndarray)]
+    with _runtime.forced(threads=threads, tile_bytes=256):
+        assert_no_leak(one_round, operands)
+
+
+def test_calls_that_fail():
+    huge = repeated(1.0, 2**28, 2**28)
+    calls = [(bad.error, bad.name, bad.args, bad.kwargs) for bad in BAD_CALLS]
+    calls += [(MemoryError, name, (huge,), {}) for name in ("triu", "matrix_diag")]
+
+    def one_round():
+        for error, name, args, kwargs in calls:
+            try:
+                getattr(cyops, name)(*args, **kwargs)
+            except error:
+                continue
+            pytest.fail(f"{name} did not raise {error}")
+
+    assert_no_leak(one_round, [x for each in calls for x in each[2] if isinstance(x, np.ndarray)])

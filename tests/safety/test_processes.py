@@ -1,0 +1,84 @@
+"""Forked and spawned processes neither hang nor lose results."""
+
+import multiprocessing
+import threading
+
+import pytest
+
+import cyops
+from tests.safety.calls import THREADED_RESULTS, threaded_results
+from tests.safety.isolation import in_forked_child, needs_linux, run_code, run_function
+
+
+def check_child():
+    assert cyops.get_num_threads() == 1
+    assert threaded_results() == THREADED_RESULTS
+    cyops.set_num_threads(3)
+    assert cyops.get_num_threads() == (3 if cyops.get_config()["openmp"] else 1)
+    assert threaded_results() == THREADED_RESULTS
+
+
+def check_child_and_grandchild():
+    check_child()
+    in_forked_child(check_child)
+
+
+def fork_after_a_threaded_call():
+    assert threaded_results() == THREADED_RESULTS
+    in_forked_child(check_child_and_grandchild)
+    assert threaded_results() == THREADED_RESULTS
+
+
+def test_fork_after_a_threaded_call():
+    run_function(fork_after_a_threaded_call, OMP_NUM_THREADS="2")
+
+
+def fork_during_a_threaded_call():
+    done = threading.Event()
+
+    def keep_calling():
+        while not done.is_set():
+            threaded_results()
+
+    caller = threading.Thread(target=keep_calling)
+    caller.start()
+    try:
+        for _ in range(4):
+            in_forked_child(check_child)
+    finally:
+        done.set()
+        caller.join()
+
+
+def test_fork_while_another_thread_is_in_a_call():
+    run_function(fork_during_a_threaded_call, OMP_NUM_THREADS="2")
+
+
+@needs_linux
+def test_import_after_a_fork_that_followed_another_librarys_threads():
+    code = """
+        import ctypes, os, sys
+        try:
+            gomp = ctypes.CDLL("libgomp.so.1")
+        except OSError:
+            pass
+        else:
+            gomp.GOMP_parallel(ctypes.CDLL(None).getpid, None, 2, 0)
+        if os.fork() == 0:
+            from tests.safety.test_processes import check_child
+            check_child()
+            os._exit(0)
+        sys.exit(os.wait()[1] != 0)
+    """
+    run_code(code, OMP_NUM_THREADS="2")
+
+
+def use_a_pool(method):
+    assert threaded_results() == THREADED_RESULTS
+    with multiprocessing.get_context(method).Pool(2) as pool:
+        assert pool.starmap(threaded_results, [()] * 4) == [THREADED_RESULTS] * 4
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_multiprocessing(method):
+    run_function(use_a_pool, method, OMP_NUM_THREADS="2")

@@ -1,0 +1,37 @@
+"""PyTorch's tensors, and its use of the OpenMP runtime that it shares with cyops."""
+
+from importlib.util import find_spec
+
+import pytest
+
+import cyops
+from tests.safety.isolation import needs_linux, run_code
+from tests.safety.no_copy import ascending_values, assert_read_in_place
+
+pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="see `make check-torch`")
+
+
+def test_a_tensor_is_read_without_a_copy():
+    import torch
+
+    values = ascending_values()
+    assert_read_in_place(torch.from_numpy(values).reshape(-1, 4), values)
+    assert cyops.argwhere(torch.tensor([[0, 1, 0], [0, 0, 0]]).T).tolist() == [[1, 0]]
+
+
+@needs_linux
+@pytest.mark.parametrize("imports", ["cyops, torch", "torch"])
+def test_fork_after_torch_used_its_threads(imports):
+    code = f"""
+        import os, sys, {imports}
+        torch.set_num_threads(2)
+        before = len(os.listdir("/proc/self/task"))
+        torch.ones(2**22).exp().sum()
+        assert len(os.listdir("/proc/self/task")) > before
+        if os.fork() == 0:
+            from tests.safety.test_processes import check_child
+            check_child()
+            os._exit(0)
+        sys.exit(os.wait()[1] != 0)
+    """
+    run_code(code, OMP_NUM_THREADS="2")
