@@ -4,9 +4,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 KERNEL_SOURCES := $(shell find cyops/_kernels -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
-CASES ?= 1000000
+CHECKS := sanitize $(addprefix check-,aarch64 avx512 no-avx clang no-openmp oldest newest package torch)
 
-.PHONY: run build test lint bench fuzz clean
+.PHONY: run build test lint bench fuzz clean test-large check-all $(CHECKS)
 
 run: build $(VENV)/.examples
 	$(BIN)/python examples/real_data.py
@@ -15,6 +15,9 @@ build: $(VENV)/.built
 
 test: build $(VENV)/.examples $(VENV)/.test
 	$(BIN)/python -m pytest -n 2 $(ARGS)
+
+test-large: build $(VENV)/.test
+	$(BIN)/python -m pytest tests/safety/large.py $(ARGS)
 
 lint: $(VENV)/.lint $(VENV)/.test
 	$(BIN)/ruff check .
@@ -26,7 +29,13 @@ bench: build
 	$(BIN)/python -m benchmarks $(ARGS)
 
 fuzz: build $(VENV)/.test
-	$(BIN)/python -m tests.fuzz --cases $(CASES) $(ARGS)
+	$(BIN)/python -m tests.fuzz --cases $(or $(CASES),1000000) $(ARGS)
+
+# The slow checks build copies of their own. See docs/checks.md.
+check-all: test-large $(CHECKS)
+
+$(CHECKS):
+	PYTHON=$(PYTHON) checks/$(@:check-%=%).sh
 
 clean:
 	rm -rf build dist cyops/_kernels/*.so $(VENV)/.built
@@ -39,7 +48,7 @@ $(VENV)/.base: pyproject.toml
 	touch $@
 
 $(VENV)/.built: $(VENV)/.base setup.py $(KERNEL_SOURCES)
-	$(BIN)/python setup.py --quiet build_ext --inplace
+	$(BIN)/python setup.py --quiet build_ext --inplace $(if $(filter setup.py,$?),--force)
 	touch $@
 
 $(VENV)/.examples $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base

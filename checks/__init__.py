@@ -1,0 +1,1 @@
+"""Slow checks, each a make target. See docs/checks.md."""

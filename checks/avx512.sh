@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# The AVX-512 tier of an ordinary x86-64 build, on a Skylake server that Bochs emulates.
+source "$(dirname "$0")/debian.sh"
+
+need bochs bochs
+need /usr/lib/x86_64-linux-gnu/bochs/plugins/libbx_term_gui.so bochs-term
+need /usr/share/bochs/BIOS-bochs-latest bochsbios
+need /usr/share/vgabios/vgabios.bin vgabios
+need /usr/lib/ISOLINUX/isolinux.bin isolinux
+need /usr/lib/syslinux/modules/bios/ldlinux.c32 syslinux-common
+need xorriso xorriso
+need cpio cpio
+need script bsdutils
+
+build_for_x86_64
+cached "$CACHE/kernel" amd64 unpack_packages amd64 linux-image-cloud-amd64
+guest=$CACHE/avx512
+rm -rf "$guest"
+mkdir -p "$guest"/{cd,root/{proc,work}}
+
+# The guest's whole file system is an initramfs. Emulation is slow, so it holds little.
+rsync --archive --exclude={/usr/include,/usr/share,'*.a','libpython3*',tests,'config-3*'} \
+    "$SYSTEM/" "$guest/root"
+cp -r cyops tests checks "$guest/root/work"
+cd "$guest"
+"$SYSTEM/usr/bin/python3" -m compileall -qq root/usr/lib/python3* root/work
+cat > root/init << END
+#!/bin/busybox sh
+/bin/busybox mount -t proc proc /proc
+cd /work
+# NumPy is the oracle, so it keeps off the instructions under test.
+export NPY_ENABLE_CPU_FEATURES=SSE42 OPENBLAS_CORETYPE=Nehalem
+/usr/bin/python3 -X faulthandler -m checks.exercise --cases ${CASES:-3000} --seed $RANDOM avx512
+echo "exit status \$?"
+/bin/busybox sleep 1
+/bin/busybox poweroff -f
+END
+chmod +x root/init
+(cd root && find . | cpio --quiet --create --format=newc) > cd/initrd
+
+cp "$CACHE"/kernel/boot/vmlinuz-* cd/linux
+cp /usr/lib/ISOLINUX/isolinux.bin /usr/lib/syslinux/modules/bios/ldlinux.c32 cd
+# Bochs misreports the size of compacted XSAVE areas, and Linux would then turn AVX off.
+cat > cd/isolinux.cfg << END
+default linux initrd=initrd console=ttyS0,115200 quiet mitigations=off cryptomgr.notests clearcpuid=xsaves,xsavec
+END
+xorriso -report_about sorry -as mkisofs -o cd.iso -b isolinux.bin -no-emul-boot \
+    -boot-load-size 4 -boot-info-table cd
+
+cat > bochsrc << END
+cpu: model=corei7_skylake_x, ips=200000000, reset_on_triple_fault=0
+memory: guest=768, host=768
+romimage: file=/usr/share/bochs/BIOS-bochs-latest, options=fastboot
+vgaromimage: file=/usr/share/vgabios/vgabios.bin
+ata0-master: type=cdrom, path=cd.iso, status=inserted
+boot: cdrom
+com1: enabled=1, mode=file, dev=console.log
+display_library: term
+plugin_ctrl: speaker=0
+sound: driver=dummy
+log: bochs.log
+panic: action=fatal
+END
+# Debian's Bochs starts in its debugger, and its only display without a socket wants a terminal.
+printf 'continue\nquit\n' > debugger
+echo "Booting; the guest writes to $guest/console.log"
+TERM=xterm timeout "${TIME_LIMIT:-3600}" script --quiet --command 'bochs -q -f bochsrc -rc debugger' \
+    screen.log < /dev/null > /dev/null || true
+cat console.log
+grep -q '^exit status 0' console.log || fail "the guest failed; see the logs in $guest"
