@@ -1,5 +1,6 @@
 """What needs other processes: a busy machine, a cold import, and a place for the peers."""
 
+import compileall
 import contextlib
 import multiprocessing
 import os
@@ -8,8 +9,11 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 from unittest import mock
+
+import cyops
 
 from . import machine
 
@@ -48,6 +52,8 @@ def busy_machine() -> Iterator[list[subprocess.Popen[bytes]]]:
 
 def import_seconds() -> float:
     """What `import cyops` adds to `import numpy`: the median over new interpreters."""
+    # An installed package has its bytecode, as NumPy does; a checkout may not.
+    compileall.compile_dir(Path(cyops.__file__).parent, quiet=1)
     command = [sys.executable, "-c", _TIME_IMPORT]
     return statistics.median(
         float(subprocess.check_output(command, cwd=machine.CHECKOUT)) for _ in range(_IMPORTS)

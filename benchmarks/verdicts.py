@@ -120,8 +120,12 @@ def _tiers(run: Run) -> Iterator[Verdict]:
         {(row.workload, row.elements): row for row in run.suite("simd") if row.simd == tier}
         for tier in ("baseline", "avx2", "avx512")
     )
+    if baseline:
+        mean = geometric_mean(row.speedup for row in baseline.values())
+        evidence = f"{ratio(mean)} NumPy's speed over {len(baseline)} cases"
+        yield Verdict("The baseline tier beats NumPy in geometric mean", mean >= 1, evidence)
     yield from _every(
-        "The baseline tier beats NumPy",
+        "The baseline tier beats NumPy in every case",
         list(baseline.values()),
         speedup_overhead_aside,
         _against_numpy,

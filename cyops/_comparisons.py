@@ -23,13 +23,14 @@ AND: Step = (op.AND, None, None, None)
 OR: Step = (op.OR, None, None, None)
 XOR: Step = (op.XOR, None, None, None)
 
-_UFUNCS: dict[Comparison, np.ufunc] = {
-    operator.lt: np.less,
-    operator.le: np.less_equal,
-    operator.gt: np.greater,
-    operator.ge: np.greater_equal,
-    operator.eq: np.equal,
-    operator.ne: np.not_equal,
+# Each comparison as NumPy's ufunc and as the kernels' test, with whether to swap its operands.
+_FORMS: dict[Comparison, tuple[np.ufunc, int, bool]] = {
+    operator.lt: (np.less, op.LESS, False),
+    operator.le: (np.less_equal, op.LESS_EQUAL, False),
+    operator.gt: (np.greater, op.LESS, True),
+    operator.ge: (np.greater_equal, op.LESS_EQUAL, True),
+    operator.eq: (np.equal, op.EQUAL, False),
+    operator.ne: (np.not_equal, op.EQUAL, False),
 }
 _CLASSES = {np.isnan: op.IS_NAN, np.isinf: op.IS_INF, np.isfinite: op.IS_FINITE}
 # Below this size a float64 falls between the same int64s whether or not those are rounded.
@@ -42,16 +43,9 @@ def _constant(truth: bool, array: Any) -> list[Step]:
 
 
 def _test(comparison: Comparison, left: Any, right: Any, dtype: DType) -> list[Step]:
-    if comparison is operator.gt:
-        return [(op.LESS, right, left, dtype)]
-    if comparison is operator.lt:
-        return [(op.LESS, left, right, dtype)]
-    if comparison is operator.ge:
-        return [(op.LESS_EQUAL, right, left, dtype)]
-    if comparison is operator.le:
-        return [(op.LESS_EQUAL, left, right, dtype)]
-    equal = (op.EQUAL, left, right, dtype)
-    return [equal] if comparison is operator.eq else [equal, NOT]
+    _, test, swaps = _FORMS[comparison]
+    step = (test, right, left, dtype) if swaps else (test, left, right, dtype)
+    return [step, NOT] if comparison is operator.ne else [step]
 
 
 def _integers_against_number(comparison: Comparison, array: Any, number: float) -> list[Step]:
@@ -77,11 +71,11 @@ def _across_signs(comparison: Comparison, left: Any, right: Any) -> list[Step]:
     return [*steps, OR] if truth_if_negative else [*steps, NOT, AND]
 
 
-@lru_cache(maxsize=1024, typed=True)
+@lru_cache(maxsize=1024)
 def _kernel_loop(comparison: Comparison, left: DType, right: Any) -> tuple[DType, _Route] | None:
     """The dtype that NumPy would compare in and how `left` gets there, if kernels can do it."""
     try:
-        first, dtype, _ = _UFUNCS[comparison].resolve_dtypes((left, right, None))
+        first, dtype, _ = _FORMS[comparison][0].resolve_dtypes((left, right, None))
     except TypeError:
         return None
     involved = (left, dtype) if isinstance(right, type) else (left, right, dtype)
@@ -101,7 +95,7 @@ def _without_items(operand: Any) -> Any:
 def compare(comparison: Comparison, array: Any, other: Any) -> list[Step]:
     """`other` is an array, a NumPy scalar or a Python number."""
     is_weak = type(other) in WEAK_TYPES
-    other_type = type(other) if is_weak else other.dtype
+    other_type: Any = type(other) if is_weak else other.dtype
     loop = _kernel_loop(comparison, array.dtype, other_type)
     if loop is None:
         try:

@@ -33,7 +33,7 @@ def dask_shape(array: Any) -> Shape:
 
 
 def is_python_scalar(value: object) -> bool:
-    """Numbers and dates, which NumPy compares with each element even if it has no dtype for them."""
+    """Numbers and dates, which NumPy can compare even where it has no dtype for them."""
     return isinstance(value, Number | datetime.date | datetime.time | datetime.timedelta)
 
 

@@ -340,7 +340,8 @@ def where(
     """
     cond = as_condition(cond)
     if x is ABSENT or y is ABSENT:
-        return _coordinates(cond, rules.where(cond, ABSENT if x is ABSENT else 0, y, out)[1], None)
+        _, dtype = rules.where(cond, x, y, out)
+        return _coordinates(cond, dtype, None)
     hit, miss = as_array_or_number(x), as_array_or_number(y)
     shape, dtype = rules.where(cond, hit, miss, out)
     hit = hit if type(hit) is ndarray else np.array(hit, dtype)

@@ -9,7 +9,7 @@ from ._intake import check_unmasked
 from ._rules.spec import Array, DType, Shape
 
 # Deciding exactly whether strided arrays overlap is NP-hard. Past this effort, assume they do.
-_MAX_OVERLAP_WORK = 100_000
+_MAX_OVERLAP_WORK: Any = 100_000  # NumPy's stubs admit only -1 and 0
 
 
 def allocate(shape: Shape, dtype: DType, zeroed: bool = False) -> Array:
@@ -26,7 +26,7 @@ def zeros_come_free(n_bytes: int) -> bool:
 
 def _overlap(a: Array, b: Array) -> bool:
     try:
-        return np.shares_memory(a, b, max_work=_MAX_OVERLAP_WORK)  # type: ignore[call-arg,unused-ignore]
+        return np.shares_memory(a, b, max_work=_MAX_OVERLAP_WORK)
     except np.exceptions.TooHardError:
         return True
 

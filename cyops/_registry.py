@@ -64,14 +64,15 @@ def op(
 
     def register(function: Callable[P, R]) -> Callable[P, R]:
         name = function.__name__
-        plain: Callable[..., R] = function
+        unary: Callable[..., R] = function
 
         @functools.wraps(function)
         def call(*args: P.args, **kwargs: P.kwargs) -> R:
             try:
                 try:
-                    # Unpacking even an empty dict shows in the time of a small call.
-                    return function(*args, **kwargs) if kwargs else plain(*args)
+                    if len(args) == 1 and not kwargs:  # unpacking shows in a small call's time
+                        return unary(args[0])
+                    return function(*args, **kwargs)
                 except DaskOperand:
                     pass
                 from . import _dask

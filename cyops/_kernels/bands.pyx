@@ -72,7 +72,8 @@ cdef class CopyBand(BandJob):
     cdef int draw_pattern(self) except -1:
         """Small matrices have runs too short for memcpy, so they are masked in bulk instead."""
         cdef int ndim = self.space.ndim
-        cdef Band band = Band(self.space.shape[ndim - 2], self.space.shape[ndim - 1], self.low, self.high)
+        cdef const Py_ssize_t* shape = self.space.shape
+        cdef Band band = Band(shape[ndim - 2], shape[ndim - 1], self.low, self.high)
         cdef Py_ssize_t size = band.rows * band.columns
         cdef Py_ssize_t n_bytes = size * self.out.width
         cdef Py_ssize_t copies, i
@@ -131,7 +132,11 @@ cdef class CopyBand(BandJob):
 
 
 def copy_inside(
-    cnp.ndarray x not None, Py_ssize_t low, Py_ssize_t high, cnp.ndarray out not None, bint is_zeroed
+    cnp.ndarray x not None,
+    Py_ssize_t low,
+    Py_ssize_t high,
+    cnp.ndarray out not None,
+    bint is_zeroed,
 ):
     """Write the diagonals `low` to `high` of x, and zeros elsewhere, to a separate `out`.
 

@@ -46,6 +46,6 @@ def blend(condition, cnp.ndarray x not None, cnp.ndarray y not None, cnp.ndarray
     scan.sort_by_memory()
     scan.cut_tiles(tile_bytes)
     job.n_tasks = scan.n_tiles
-    job.task_bytes = 3 * scan.tile_size * scan.widest
+    job.task_bytes = scan.tile_cost() + 2 * scan.tile_size * scan.widest
     job.scratch_bytes = 3 * scan.buffer_bytes() + scan.scratch_bytes()
     job.run()

@@ -54,7 +54,9 @@ cdef inline int64_t days_before(int64_t month) noexcept nogil:
     return <int64_t>(<uint64_t>(cycles - 1) * 146097 + <uint64_t>days)
 
 
-cdef void rescale(const Cast* cast, const int64_t* ticks, Py_ssize_t n, int64_t* out) noexcept nogil:
+cdef void rescale(
+    const Cast* cast, const int64_t* ticks, Py_ssize_t n, int64_t* out
+) noexcept nogil:
     cdef int64_t months = cast.months, numerator = cast.numerator, denominator = cast.denominator
     cdef int64_t value
     cdef Py_ssize_t i

@@ -6,7 +6,7 @@ hits of one block of the mask, for one tile of the rest.
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport uint16_t
+from libc.stdint cimport uint16_t, uint64_t
 
 from .dispatch cimport BATCH, DECODE_SLACK, distance, leaves
 from .hits cimport Hits, Segment
@@ -32,15 +32,16 @@ cdef class Extract(Job):
         """Dense hits of single items: stream through all of them."""
         cdef const Operand* rest = self.rest.operands
         cdef Operand x = self.masked.operands[0]
+        cdef const uint64_t* bits = &self.segment.bits[0]
         cdef char* first = locate(rest, tile)
+        cdef const char* items
         cdef Py_ssize_t n_hits = 0, _
         cdef Cursor cursor
         rewind(&cursor, tile.ndim)
         for _ in range(tile.size):
             x.data = first + cursor.a
-            n_hits = leaves.compress(
-                x.width, &self.segment.bits[0], bit, run.size, load(&x, run, scratch, 0), out + cursor.b
-            )
+            items = load(&x, run, scratch, 0)
+            n_hits = leaves.compress(x.width, bits, bit, run.size, items, out + cursor.b)
             advance(&cursor, tile.ndim, tile.extent, rest[0].strides, rest[1].strides)
         return n_hits
 
@@ -52,7 +53,7 @@ cdef class Extract(Job):
         cdef const Py_ssize_t* out_strides = self.rest.operands[1].strides
         cdef int width = self.rest.operands[0].width
         cdef int ndim = tile.ndim
-        cdef Py_ssize_t i, n_runs = tile.size, run_bytes = width
+        cdef Py_ssize_t i, _, n_runs = tile.size, run_bytes = width
         cdef Cursor cursor
         if strides[ndim - 1] == width and out_strides[ndim - 1] == width:
             ndim -= 1
@@ -65,7 +66,7 @@ cdef class Extract(Job):
                 )
             return
         rewind(&cursor, ndim)
-        for i in range(n_runs):
+        for _ in range(n_runs):
             leaves.take(run_bytes, source + cursor.a, places, n, out + cursor.b, self.hit_stride)
             advance(&cursor, ndim, tile.extent, strides, out_strides)
 
@@ -83,7 +84,8 @@ cdef class Extract(Job):
         cdef const char* source = locate(self.rest.operands, tile) + (locate(x, run) - x.data)
         cdef uint16_t* offsets = <uint16_t*>scratch
         cdef uint16_t* coordinates = <uint16_t*>(scratch + self.offsets_bytes)
-        cdef Py_ssize_t n_hits = leaves.decode(&self.segment.bits[0], bit, run.size, sparse, offsets)
+        cdef const uint64_t* bits = &self.segment.bits[0]
+        cdef Py_ssize_t n_hits = leaves.decode(bits, bit, run.size, sparse, offsets)
         cdef Py_ssize_t places[BATCH]
         cdef Py_ssize_t batch, first, n, i, stride
         cdef int axis
@@ -101,10 +103,8 @@ cdef class Extract(Job):
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
         cdef Py_ssize_t block = task % self.segment.n_blocks
         cdef Py_ssize_t hit = self.segment.hits_before[block]
-        cdef bint sparse = self.segment.is_sparse(block, 24)
-        cdef bint streams = (
-            self.hit_stride == self.masked.operands[0].width and not self.segment.is_sparse(block, 12)
-        )
+        cdef bint sparse = self.segment.is_sparse(block)
+        cdef bint streams = self.hit_stride == self.masked.operands[0].width and not sparse
         cdef Py_ssize_t bit = 0
         cdef Box run, tile
         cdef char* out
@@ -135,7 +135,9 @@ cdef Operand* restrict_to(Space space, cnp.ndarray x, int first, int stop, bint 
     return operand
 
 
-def extract(Hits hits not None, cnp.ndarray x not None, int first, int stop, cnp.ndarray out not None):
+def extract(
+    Hits hits not None, cnp.ndarray x not None, int first, int stop, cnp.ndarray out not None
+):
     """Copy the hits of a mask over the axes [first, stop) of x to axis `first` of `out`.
 
     `out` is C-contiguous and not empty. It receives the byte order of x.

@@ -13,8 +13,10 @@ cdef class Segment:
     cdef uint64_t[::1] bits
     cdef uint64_t[::1] hits_before  # each block, counting earlier segments; then the total
 
-    cdef bint is_sparse(self, Py_ssize_t block, Py_ssize_t one_in) noexcept nogil
-    cdef bint next_run(self, Space space, Py_ssize_t block, Py_ssize_t* bit, Box* run) noexcept nogil
+    cdef bint is_sparse(self, Py_ssize_t block) noexcept nogil
+    cdef bint next_run(
+        self, Space space, Py_ssize_t block, Py_ssize_t* bit, Box* run
+    ) noexcept nogil
 
 
 cdef class Hits:

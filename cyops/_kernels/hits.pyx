@@ -21,6 +21,8 @@ cnp.import_array()
 cdef enum:
     # The most bits in a segment, in units of tile_bytes. Segments without hits are dropped.
     SEGMENT_TILES = 4096
+    # With fewer hits than one in this many, going to each beats going through everything.
+    SPARSE_RATIO = 24
 
 
 cdef cnp.ndarray allocate_words(cnp.npy_intp n_words):
@@ -30,9 +32,9 @@ cdef cnp.ndarray allocate_words(cnp.npy_intp n_words):
 cdef class Segment:
     """The bitmap of one run of flat indices."""
 
-    cdef bint is_sparse(self, Py_ssize_t block, Py_ssize_t one_in) noexcept nogil:
+    cdef bint is_sparse(self, Py_ssize_t block) noexcept nogil:
         cdef Py_ssize_t n_hits = self.hits_before[block + 1] - self.hits_before[block]
-        return n_hits * one_in < min(self.block_size, self.size - block * self.block_size)
+        return n_hits * SPARSE_RATIO < min(self.block_size, self.size - block * self.block_size)
 
     cdef bint next_run(
         self, Space space, Py_ssize_t block, Py_ssize_t* bit, Box* run
@@ -119,7 +121,7 @@ cdef int pack(Scan scan, const Box* region, Segment segment) except -1:
     scan.finish_tiles()
     job.scan, job.segment = scan, segment
     job.n_tasks = scan.n_tiles
-    job.task_bytes = scan.tile_size * scan.widest
+    job.task_bytes = scan.tile_cost()
     job.scratch_bytes = scan.scratch_bytes()
     return job.run()
 

@@ -4,7 +4,8 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from .dispatch cimport BATCH, DECODE_SLACK, Plane, leaves
+from .casts cimport kind_of
+from .dispatch cimport *
 from .hits cimport Hits, Segment
 from .schedule cimport Job, whole_lines
 from .space cimport Box, Space
@@ -36,7 +37,7 @@ cdef class Decode(Job):
         cdef uint16_t* coordinates = <uint16_t*>(scratch + self.offsets_bytes)
         cdef Py_ssize_t row = self.segment.hits_before[block]
         cdef Py_ssize_t stop = min(<Py_ssize_t>self.segment.hits_before[block + 1], self.n_rows)
-        cdef bint sparse = self.segment.is_sparse(block, 24)
+        cdef bint sparse = self.segment.is_sparse(block)
         cdef Py_ssize_t bit = 0, n_hits, batch, first, n
         cdef Plane out = self.out
         cdef Box run
@@ -57,6 +58,7 @@ cdef int decode_into(Hits hits, tuple shape, index_t[:, :] out) except -1:
     cdef Space space = Space.__new__(Space)
     cdef Segment segment
     cdef Decode job
+    cdef Py_ssize_t n_hits
     space.open(shape, 0)
     for segment in hits.segments:
         job = Decode.__new__(Decode)
@@ -64,11 +66,10 @@ cdef int decode_into(Hits hits, tuple shape, index_t[:, :] out) except -1:
         job.out = Plane(<char*>&out[0, 0], out.strides[0], out.strides[1])
         job.width, job.n_rows = sizeof(index_t), out.shape[0]
         job.n_tasks = segment.n_blocks
+        n_hits = segment.hits_before[segment.n_blocks] - segment.hits_before[0]
         job.task_bytes = (
-            segment.block_size // 2
-            + (segment.hits_before[segment.n_blocks] - segment.hits_before[0])
-            // segment.n_blocks * space.ndim * sizeof(index_t)
-        )
+            segment.size // 2 + n_hits * space.ndim * sizeof(index_t)
+        ) // segment.n_blocks
         job.offsets_bytes = whole_lines(2 * (min(segment.block_size, segment.size) + DECODE_SLACK))
         job.scratch_bytes = job.offsets_bytes + 2 * BATCH * space.ndim
         job.run()
@@ -78,15 +79,22 @@ cdef int decode_into(Hits hits, tuple shape, index_t[:, :] out) except -1:
 def write_indices(Hits hits not None, tuple shape, cnp.ndarray out not None):
     """Fill `out`, of shape (hits.count, len(shape)) and contiguous in either order."""
     # Cython's own dispatch on a fused memoryview would double the cost of a small call.
-    cdef int width = out.descr.itemsize
-    cdef bint is_signed = out.descr.kind == c"i"
+    cdef Kind kind = kind_of(out.descr)
     if not hits.count or not shape:
         return
-    if width == 8:
-        decode_into[int64_t](hits, shape, out) if is_signed else decode_into[uint64_t](hits, shape, out)
-    elif width == 4:
-        decode_into[int32_t](hits, shape, out) if is_signed else decode_into[uint32_t](hits, shape, out)
-    elif width == 2:
-        decode_into[int16_t](hits, shape, out) if is_signed else decode_into[uint16_t](hits, shape, out)
+    if kind == INT64:
+        decode_into[int64_t](hits, shape, out)
+    elif kind == INT32:
+        decode_into[int32_t](hits, shape, out)
+    elif kind == INT16:
+        decode_into[int16_t](hits, shape, out)
+    elif kind == INT8:
+        decode_into[int8_t](hits, shape, out)
+    elif kind == UINT64:
+        decode_into[uint64_t](hits, shape, out)
+    elif kind == UINT32:
+        decode_into[uint32_t](hits, shape, out)
+    elif kind == UINT16:
+        decode_into[uint16_t](hits, shape, out)
     else:
-        decode_into[int8_t](hits, shape, out) if is_signed else decode_into[uint8_t](hits, shape, out)
+        decode_into[uint8_t](hits, shape, out)

@@ -7,7 +7,7 @@ a slice of their length; if that is not all of it, slices merge their answers at
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memchr, memset
 
 from .dispatch cimport COUNT, FIRST, LAST, NONE, leaves
@@ -100,11 +100,10 @@ cdef class Reduce(Job):
         self.column_tiles = product(scan.counts, self.first_column_axis, scan.ndim)
         self.lane_tiles = scan.n_tiles // self.row_tiles
         # A slice is long enough to make its atomic merge a small part of it.
-        self.tiles_per_slice = min((tile_bytes // 128) // rows + 1, self.row_tiles)
-        if self.lane_tiles >= 64:
-            self.tiles_per_slice = min(16 * self.tiles_per_slice, self.row_tiles)
+        self.tiles_per_slice = (tile_bytes // 128 // rows + 1) * (4 if self.lane_tiles >= 16 else 1)
+        self.tiles_per_slice = min(self.tiles_per_slice, self.row_tiles)
         self.n_tasks = self.lane_tiles * ((self.row_tiles - 1) // self.tiles_per_slice + 1)
-        self.task_bytes = self.tiles_per_slice * scan.tile_size * scan.widest
+        self.task_bytes = self.tiles_per_slice * scan.tile_cost()
         self.answers_bytes = whole_lines(scan.tile_size // rows * self.out.width)
         self.scratch_bytes = self.answers_bytes + scan.scratch_bytes()
         self.searches = self.reduction != COUNT and self.n_tasks > self.lane_tiles

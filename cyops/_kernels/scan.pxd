@@ -13,6 +13,7 @@ cdef class Scan(TiledSpace):
     # Whether bit i is about the pair of items i and i + 1 along the lanes.
     cdef bint pairs
 
+    cdef Py_ssize_t tile_cost(self) noexcept
     cdef Py_ssize_t words_bytes(self) noexcept nogil
     cdef Py_ssize_t scratch_bytes(self) noexcept nogil
     cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil

@@ -26,6 +26,10 @@ ctypedef struct Slot:
 
 
 cdef class Scan(TiledSpace):
+    cdef Py_ssize_t tile_cost(self) noexcept:
+        """The work of evaluating one tile, in bytes read."""
+        return self.tile_size * self.widest
+
     cdef Py_ssize_t words_bytes(self) noexcept nogil:
         """The room for one tile's bits."""
         return whole_lines(self.tile_size // 8 + 16)
@@ -81,6 +85,14 @@ cdef class ConditionScan(Scan):
             self.depth = max(self.depth, height)
             step += 1
         return 0
+
+    cdef Py_ssize_t items_in(self, Py_ssize_t n_bytes) noexcept:
+        # A long program goes over its tile many times, so the tile should be in the L1 cache.
+        # This also keeps a task short enough for Ctrl-C.
+        return n_bytes // (self.widest * min(1 + self.n_steps // 8, 128))
+
+    cdef Py_ssize_t tile_cost(self) noexcept:
+        return self.tile_size * self.widest * (1 + self.n_steps // 3)
 
     cdef Py_ssize_t scratch_bytes(self) noexcept nogil:
         return self.depth * self.words_bytes() + 2 * self.buffer_bytes()

@@ -9,13 +9,22 @@ from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from cython.parallel cimport prange
 from libc.stdint cimport int64_t
 
-from .system cimport call_in_new_thread, clock_ns, shared_add, shared_load, shared_min
+from .system cimport (
+    call_in_new_thread,
+    clock_ns,
+    shared_add,
+    shared_load,
+    shared_min,
+    thread_cpu_ns,
+)
 from .teams cimport (
     always_threads,
     claim_team,
     in_forked_child,
+    note_job_ended,
     record_team_gain,
     release_team,
+    repays_team,
     team_size,
 )
 
@@ -29,11 +38,9 @@ cdef enum:
     # A job this large is worth a team without timing it first.
     LARGE_BYTES = 8388608
     # The caller works alone for this long to learn the job's pace.
-    PROBE_NS = 10000
+    PROBE_NS = 5000
     # A search probes for longer, as it may well end within the time it takes to wake a team.
-    SEARCH_PROBE_NS = 40000
-    # Work that would take less than this does not repay waking a team.
-    WORTH_A_TEAM_NS = 80000
+    SEARCH_PROBE_NS = 25000
     # Signals such as Ctrl-C are handled between turns of this length.
     TURN_NS = 50000000
 
@@ -94,6 +101,7 @@ cdef class Job:
             with nogil:
                 self.take_turn()
             PyErr_CheckSignals()
+        note_job_ended()
         return 0
 
     cdef int64_t n_pending(self) noexcept nogil:
@@ -137,7 +145,7 @@ cdef class Job:
             started = clock_ns()
             self.deadline = started + (SEARCH_PROBE_NS if self.searches else PROBE_NS)
             done = self.drain(0, 1)
-            if <double>(clock_ns() - started) * self.n_pending() > <double>WORTH_A_TEAM_NS * done:
+            if repays_team(<double>(clock_ns() - started) * self.n_pending() / done):
                 return self.n_pending() > 1
         return False
 
@@ -168,16 +176,14 @@ cdef class Job:
     cdef void run_team(self) noexcept nogil:
         cdef int64_t grain = 1 if always_threads() else max(GRAIN_BYTES // self.task_bytes, 1)
         cdef int64_t started = clock_ns()
-        cdef int64_t done, total = 0
-        cdef double pace = 0  # of the calling thread, in nanoseconds a task
+        cdef int64_t cpu_started, working_ns = 0
         cdef int thread
         for thread in prange(self.team, num_threads=self.team, schedule="static"):
-            done = self.drain(thread, grain)
-            total += done
-            if thread == 0 and done > 0:
-                pace += <double>(clock_ns() - started) / done
-        if pace > 0:
-            record_team_gain(<int64_t>(pace * total) - (clock_ns() - started))
+            cpu_started = thread_cpu_ns()
+            self.drain(thread, grain)
+            working_ns += thread_cpu_ns() - cpu_started
+        # One thread would have taken about as long as all of them worked.
+        record_team_gain(working_ns - (clock_ns() - started))
 
     cdef void take_turn(self) noexcept nogil:
         cdef bint is_large = self.n_tasks >= LARGE_BYTES // self.task_bytes and not self.searches

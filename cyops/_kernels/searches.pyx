@@ -14,14 +14,14 @@ from .system cimport shared_add, shared_load, shared_max, shared_min
 cdef class Consumer(Job):
     cdef Scan scan
 
-    cdef int consume(self, Scan scan, Py_ssize_t n_bytes) except -1:
-        """Run one task for each tile of about `n_bytes`."""
+    cdef int consume(self, Scan scan) except -1:
+        """Run one task for each tile."""
         if scan.size == 0:
             return 0
-        scan.cut_tiles(n_bytes)
+        scan.cut_tiles(SCAN_TILES * tile_bytes)
         self.scan = scan
         self.n_tasks = scan.n_tiles
-        self.task_bytes = scan.tile_size * scan.widest
+        self.task_bytes = scan.tile_cost()
         self.scratch_bytes = scan.scratch_bytes()
         return self.run()
 
@@ -42,7 +42,7 @@ def count(condition, tuple shape):
     cdef Count job = Count.__new__(Count)
     scan.sort_by_memory()
     scan.reverse_if_backward()
-    job.consume(scan, SCAN_TILES * tile_bytes)
+    job.consume(scan)
     return job.total
 
 
@@ -95,7 +95,7 @@ cdef class Find(Consumer):
 cdef Py_ssize_t find_in(Scan scan, bint last) except -2:
     cdef Find job = Find.__new__(Find)
     job.last, job.best, job.searches = last != scan.reverse_if_backward(), -1, True
-    job.consume(scan, SCAN_TILES * tile_bytes)
+    job.consume(scan)
     return scan.size - 1 - job.best if last and job.best >= 0 else job.best
 
 
@@ -164,6 +164,6 @@ def bound(condition, tuple shape, int64_t[:, ::1] bounds not None):
         bounds[axis, 0], bounds[axis, 1] = -1, 0
     job.bounds = bounds
     scan.sort_by_memory()
-    job.consume(scan, SCAN_TILES * tile_bytes)
+    job.consume(scan)
     for axis in range(scan.ndim):
         bounds[axis, 0] = max(bounds[axis, 0], 0)

@@ -23,11 +23,14 @@
 #define shared_swap_if(cell, expected, value) \
     __atomic_compare_exchange_n(cell, expected, value, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
 
-static inline int64_t clock_ns(void) {
+static inline int64_t read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
+
+#define clock_ns() read_clock(CLOCK_MONOTONIC)
+#define thread_cpu_ns() read_clock(CLOCK_THREAD_CPUTIME_ID)
 
 /* Returns whether a thread could be started. */
 static inline int call_in_new_thread(void *(*function)(void *), void *argument) {

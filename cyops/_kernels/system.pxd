@@ -16,6 +16,7 @@ cdef extern from "system.h" nogil:
     bint shared_swap_if(int64_t* cell, int64_t* expected, int64_t value)
 
     int64_t clock_ns()
+    int64_t thread_cpu_ns()
     bint call_in_new_thread(void* (*function)(void*) noexcept nogil, void* argument)
     bint cpu_runs_avx2()
     bint cpu_runs_avx512()

@@ -13,12 +13,20 @@ from .system cimport (
 )
 
 cdef enum:
+    # The least work that repays waking a team, and the least that repays one already awake.
+    WORTH_WAKING_NS = 200000
+    WORTH_SHARING_NS = 25000
+    # OpenMP's workers spin for at least this long before they sleep.
+    AWAKE_NS = 1000000
     # Time that teams have saved excuses later losses, up to this much.
     MAX_CREDIT_NS = 4000000
-    # A loss beyond the credit keeps jobs on one thread for this many times as long, which holds
-    # the cost of trying a team on a busy machine to a few percent.
-    REST_FACTOR = 32
-    MAX_REST_NS = 500000000
+    # A team back from a rest starts with enough to pay for waking it.
+    FRESH_CREDIT_NS = 500000
+    # A loss beyond the credit keeps jobs on one thread for a multiple of that loss. The multiple
+    # grows while losses go on, so a hiccup costs little and a busy machine is seldom tried.
+    FIRST_REST_FACTOR = 8
+    MAX_REST_FACTOR = 512
+    MAX_REST_NS = 1000000000
 
 has_openmp = HAS_OPENMP
 
@@ -29,6 +37,8 @@ cdef bint forced = False
 cdef int64_t n_claims = 0
 cdef int64_t credit_ns = MAX_CREDIT_NS
 cdef int64_t rest_until = 0
+cdef int64_t rest_factor = FIRST_REST_FACTOR
+cdef int64_t last_job_ended = 0
 
 
 cdef extern from * nogil:
@@ -90,6 +100,18 @@ cdef bint in_forked_child() noexcept nogil:
     return forked
 
 
+cdef bint repays_team(double work_ns) noexcept nogil:
+    """A lone job must pay for waking the team. Jobs in quick succession keep it awake."""
+    cdef int64_t now = clock_ns()
+    return work_ns > (
+        WORTH_SHARING_NS if now - shared_load(&last_job_ended) < AWAKE_NS else WORTH_WAKING_NS
+    )
+
+
+cdef void note_job_ended() noexcept nogil:
+    shared_store(&last_job_ended, clock_ns())
+
+
 cdef bint claim_team() noexcept nogil:
     """One team at a time: it fills the machine, so other callers do better alone."""
     if (shared_add(&n_claims, 1) == 0 and clock_ns() >= shared_load(&rest_until)) or forced:
@@ -108,6 +130,13 @@ cdef void record_team_gain(int64_t gain_ns) noexcept nogil:
     A region ends only once every member has had a time slice, however little work is left.
     """
     cdef int64_t credit = min(shared_load(&credit_ns) + gain_ns, <int64_t>MAX_CREDIT_NS)
-    if credit < 0 and not forced:
-        shared_store(&rest_until, clock_ns() + min(-credit * REST_FACTOR, <int64_t>MAX_REST_NS))
-    shared_store(&credit_ns, max(credit, 0))
+    cdef int64_t factor = shared_load(&rest_factor)
+    if forced:
+        return
+    if credit < 0:
+        shared_store(&rest_until, clock_ns() + min(-credit * factor, <int64_t>MAX_REST_NS))
+        shared_store(&rest_factor, min(4 * factor, <int64_t>MAX_REST_FACTOR))
+        credit = FRESH_CREDIT_NS
+    elif credit == MAX_CREDIT_NS:
+        shared_store(&rest_factor, FIRST_REST_FACTOR)
+    shared_store(&credit_ns, credit)

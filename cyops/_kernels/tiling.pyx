@@ -4,6 +4,7 @@ Over C-ordered operands a tile is one run of memory, which leaves read in place.
 operand makes it roughly square, so that whole cache lines are used in both orders.
 """
 
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport sqrt
 
 from .dispatch cimport distance
@@ -48,18 +49,18 @@ cdef class TiledSpace(Space):
 
     cdef void widen_in_memory(self, const Operand* operand, Py_ssize_t n_items) noexcept:
         """Widen until the tile holds `n_items` that are neighbours in an operand's memory."""
-        cdef Py_ssize_t stride, covered = 0
+        cdef Py_ssize_t stride, least, covered = 0
         cdef int axis, fastest
         while True:
-            fastest = -1
+            fastest, least = -1, PY_SSIZE_T_MAX
             for axis in range(self.ndim):
                 stride = distance(operand.strides[axis])
-                if stride > covered and (fastest < 0 or stride < distance(operand.strides[fastest])):
-                    fastest = axis
+                if covered < stride < least:
+                    fastest, least = axis, stride
             if fastest < 0 or not self.widen(fastest, n_items):
                 return
             n_items = (n_items - 1) // self.extent[fastest] + 1
-            covered = distance(operand.strides[fastest])
+            covered = least
 
     cdef void finish_tiles(self) noexcept:
         """Spend the rest of the budget, and count the tiles."""

@@ -31,7 +31,9 @@ cdef class Trace(Job):
         cdef Py_ssize_t length = box.extent[last]
         cdef Plane plane = Plane(buffer, length * self.x.width, self.x.width)
         if self.x.aligned and not self.x.swapped and (last == 0 or box.extent[last - 1] == n_sums):
-            plane = Plane(locate(self.x, box), self.x.strides[max(last - 1, 0)], self.x.strides[last])
+            plane.data = locate(self.x, box)
+            plane.row_stride = self.x.strides[last - 1] if last else 0
+            plane.column_stride = self.x.strides[last]
         else:
             gather(self.x, box, buffer)
         leaves.add_rows(self.x.cast.source, plane, n_sums, length, sums)

@@ -10,7 +10,6 @@ cdef void copy_strided(
     const char* source,
     const Py_ssize_t* strides,
 ) noexcept nogil
-cdef void make_native(const Operand* operand, const char* items, Py_ssize_t n, char* out) noexcept nogil
 cdef void gather(const Operand* operand, const Box* box, char* out) noexcept nogil
 cdef const char* load(
     const Operand* operand, const Box* box, char* buffer, Py_ssize_t buffer_bytes

@@ -20,7 +20,9 @@ cdef inline int fastest_axis(const Axes* axes, const Py_ssize_t* strides) noexce
     """The last of the axes with the least nonzero stride; -1 if there are no axes."""
     cdef int axis, best = axes.ndim - 1
     for axis in range(axes.ndim - 2, -1, -1):
-        if strides[axis] and (distance(strides[axis]) < distance(strides[best]) or not strides[best]):
+        if strides[axis] == 0:
+            continue
+        if strides[best] == 0 or distance(strides[axis]) < distance(strides[best]):
             best = axis
     return best
 

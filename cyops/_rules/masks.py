@@ -7,8 +7,8 @@ import numpy as np
 from numpy import int64
 
 from .arguments import axis_index, broadcast, check_out, check_rank, integer, unify, without_axis
-from .dtypes import BOOL, INT64, check_holds, integer_range, native
-from .spec import DType, Shape, Shaped, Weak
+from .dtypes import INT64, check_holds, integer_range, native
+from .spec import DType, Shape, Shaped
 
 
 class _Absent:
@@ -94,7 +94,7 @@ def bounding_box(cond: Shaped) -> tuple[Shape, DType]:
 
 
 def boolean_mask(x: Shaped, cond: Shaped, axis: Any) -> tuple[Shape, DType, int]:
-    if cond.dtype != BOOL:
+    if cond.dtype.kind != "b":
         raise TypeError(f"cond must be bool or a Condition, not {cond.dtype}; use lazy(cond) != 0")
     shape, covered = x.shape, cond.shape
     first = 0 if not shape and integer("axis", axis) == 0 else axis_index(axis, len(shape))
@@ -121,7 +121,8 @@ def _promote(x: Any, y: Any) -> DType:
     return dtype
 
 
-def where(cond: Shaped, x: Shaped | Weak, y: Shaped | Weak, out: Any) -> tuple[Shape, DType]:
+def where(cond: Shaped, x: Any, y: Any, out: Any) -> tuple[Shape, DType]:
+    """x and y are each Shaped, a Python number or ABSENT."""
     if x is ABSENT:
         if out is not None:
             raise ValueError("out needs x and y: the number of hits is not known in advance")

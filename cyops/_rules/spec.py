@@ -17,7 +17,6 @@ DType: TypeAlias = np.dtype[Any]
 # Its extents are ints; those of a spec may also be None.
 Shape: TypeAlias = tuple[Any, ...]
 # Python's own numbers have no dtype: they take that of the array they meet.
-Weak: TypeAlias = int | float | complex
 WEAK_TYPES = frozenset({int, float, complex})
 
 

@@ -38,7 +38,9 @@ cdef void convert_integers(const real_t* items, Py_ssize_t n, unsigned_t* out) n
             out[i] = <unsigned_t>items[i]
 
 
-cdef void convert_floats(const floating* items, Kind target, Py_ssize_t n, char* out) noexcept nogil:
+cdef void convert_floats(
+    const floating* items, Kind target, Py_ssize_t n, char* out
+) noexcept nogil:
     cdef Py_ssize_t i
     if target == FLOAT16:
         for i in range(n):
@@ -72,7 +74,9 @@ cdef void convert_items(const real_t* items, Kind target, Py_ssize_t n, char* ou
         convert_integers(items, n, <uint64_t*>out)
 
 
-cdef void convert(Kind kind, Kind target, const char* items, Py_ssize_t n, char* out) noexcept nogil:
+cdef void convert(
+    Kind kind, Kind target, const char* items, Py_ssize_t n, char* out
+) noexcept nogil:
     """Convert reals to float32 or float64, integers to integers, or those two floats to a half
     or to their own complex kind. Also converts between the two complex kinds.
     """

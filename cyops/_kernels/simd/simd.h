@@ -38,10 +38,12 @@ typedef uint8_t bit_positions[8];
 typedef uint16_t bit_offsets __attribute__((vector_size(16)));
 
 /* Lists base + i for each set bit i, and returns the end of the list. Each byte writes all eight
- * offsets of its row in `table` and keeps counts[byte] of them, so no branch sees the data. */
+ * offsets of its row in `table` and keeps counts[byte] of them, so no branch sees the data.
+ * Lane k of the table holds its offset less k: with equal lanes in `bases`, GCC would broadcast
+ * it afresh for every byte. */
 LEAF uint16_t *list_word(uint16_t *out, uint64_t word, uint16_t base, const uint16_t table[][8],
                          const uint8_t *counts) {
-    bit_offsets bases = (bit_offsets){0} + base, offsets;
+    bit_offsets bases = (bit_offsets){0, 1, 2, 3, 4, 5, 6, 7} + base, offsets;
     for (int i = 0; i < 64; i += 8, bases += 8) {
         const uint8_t byte = word >> i;
         memcpy(&offsets, table[byte], sizeof offsets);
