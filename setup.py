@@ -5,6 +5,7 @@ CYOPS_CHECKS=1                 keep Cython's bounds checks, for sanitizer runs
 """
 
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -63,10 +64,10 @@ class BuildKernels(build_ext):
 
     def targets(self, condition: str) -> bool:
         with tempfile.TemporaryDirectory() as folder:
-            source, output = Path(folder, "target.c"), Path(folder, "target.i")
+            source = Path(folder, "target.c")
             source.write_text(f"#if {condition}\nis_the_target\n#endif\n")
-            self.compiler.spawn([*self.compiler.compiler_so, "-E", str(source), "-o", str(output)])
-            return "is_the_target" in output.read_text()
+            command = [*self.compiler.compiler_so, "-E", str(source)]
+            return b"is_the_target" in subprocess.check_output(command)
 
     def openmp_flags(self) -> tuple[list[str], list[str]]:
         mode = os.environ.get("CYOPS_OPENMP", "auto")

@@ -58,13 +58,13 @@ def _copy_out(view: Array, shape: Shape, dtype: DType, out: Array | None) -> Arr
     return out
 
 
-def _write_with_diagonal(x: Array, values: Array, offset: int, out: Array) -> None:
-    """Broadcast x into a separate `out`, and `values` onto one of its diagonals."""
+def _write_with_diagonal(x: Array | None, values: Array, offset: int, out: Array) -> None:
+    """Write x, or else zeros, to a separate `out`, and `values` onto one of its diagonals."""
     if not is_kernel_dtype(out.dtype):
-        _fallbacks.copy(x, out)
+        _fallbacks.copy(np.zeros((), out.dtype) if x is None else x, out)
         _fallbacks.copy(values, _diagonals(out, offset))
         return
-    matrices.set_diagonal(x, values, rules.clamp_offset(offset, out.shape), out)
+    matrices.set_diagonal(x, values, offset and rules.clamp_offset(offset, out.shape), out)
 
 
 def _new_matrices(v: Array, offset: int, shape: Shape, dtype: DType) -> Array:
@@ -73,7 +73,7 @@ def _new_matrices(v: Array, offset: int, shape: Shape, dtype: DType) -> Array:
         _copy(v, _diagonals(result, offset))
     else:
         result = allocate(shape, dtype)
-        _write_with_diagonal(np.zeros((), dtype), v, offset, result)
+        _write_with_diagonal(None, v, offset, result)
     return result
 
 
@@ -226,7 +226,7 @@ def matrix_diag(v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None
     if out is None:
         return _new_matrices(v, offset, shape, dtype)
     result = writable(out)
-    _write_with_diagonal(np.zeros((), dtype), apart_from(result, v), offset, result)
+    _write_with_diagonal(None, apart_from(result, v), offset, result)
     return out
 
 

@@ -4,11 +4,11 @@ cimport cython
 cimport numpy as cnp
 from libc.string cimport memcpy, memset
 
-from .dispatch cimport MAX_AXES, leaves
+from .dispatch cimport leaves
 from .matrices cimport Band, BandJob
 from .schedule cimport tile_bytes
 from .space cimport Box, Operand, resize
-from .transfer cimport copy_strided, destination, load, locate, store
+from .transfer cimport copy_box, destination, load, locate, store
 
 cnp.import_array()
 
@@ -18,9 +18,6 @@ ctypedef struct Span:
     Py_ssize_t n_rows
     Py_ssize_t start
     Py_ssize_t stop
-
-cdef Py_ssize_t NO_STRIDES[MAX_AXES]
-cdef char ZERO_ITEM[16]
 
 
 cdef inline Py_ssize_t clamp(Py_ssize_t value, Py_ssize_t most) noexcept nogil:
@@ -155,12 +152,12 @@ def copy_inside(
 
 @cython.final
 cdef class ClearOutside(BandJob):
+    cdef const Operand* zeros
+
     cdef void clear(self, Box* box, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         if start < stop:
             resize(box, box.ndim - 1, start, stop - start)
-            copy_strided(
-                box, self.out.width, locate(self.out, box), self.out.strides, ZERO_ITEM, NO_STRIDES
-            )
+            copy_box(self.zeros, self.out, box, NULL, 0)
 
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
         cdef Span span = Span(0, 0, 0, 0)
@@ -181,5 +178,6 @@ def clear_outside(cnp.ndarray x not None, Py_ssize_t low, Py_ssize_t high):
     cdef ClearOutside job = ClearOutside.__new__(ClearOutside)
     job.open(x, low, high)
     if job.space.size:
+        job.zeros = job.add_zeros(x)
         job.cut_tiles(4 * tile_bytes)
         job.run()

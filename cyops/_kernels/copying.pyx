@@ -36,7 +36,7 @@ def copy(cnp.ndarray source not None, cnp.ndarray out not None):
     cdef TiledSpace space = TiledSpace.__new__(TiledSpace)
     cdef Copy job = Copy.__new__(Copy)
     cdef Py_ssize_t item_cost
-    space.open((<object>out).shape, 2)
+    space.open_like(out, 2)
     if space.size == 0:
         return
     job.space, job.source, job.out = space, space.add(source, out.descr), space.add(out)

@@ -125,7 +125,7 @@ cdef Operand* restrict_to(Space space, cnp.ndarray x, int first, int stop, bint 
     """Lay x over a space, keeping only the axes inside [first, stop), or only those outside."""
     cdef Operand* operand
     cdef int axis
-    space.open((<object>x).shape, 2)
+    space.open_like(x, 2)
     operand = space.add(x)
     operand.swapped = False  # items move as they are
     for axis in range(x.ndim):

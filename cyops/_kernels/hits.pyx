@@ -129,16 +129,15 @@ cdef int pack(Scan scan, const Box* region, Segment segment) except -1:
 cdef Py_ssize_t tally(Segment segment, Py_ssize_t earlier_hits) except -1:
     """Fill in hits_before, and return the total so far."""
     cdef Tally job = Tally.__new__(Tally)
-    cdef uint64_t[::1] hits_before = segment.hits_before
     cdef Py_ssize_t block
     job.segment = segment
     job.n_tasks = segment.n_blocks
     job.task_bytes = segment.block_size // 8
     job.run()
-    hits_before[0] = earlier_hits
+    segment.hits_before[0] = earlier_hits
     for block in range(segment.n_blocks):
-        hits_before[block + 1] += hits_before[block]
-    return hits_before[segment.n_blocks]
+        segment.hits_before[block + 1] += segment.hits_before[block]
+    return segment.hits_before[segment.n_blocks]
 
 
 cdef Segment new_segment(Py_ssize_t start, Py_ssize_t size, Py_ssize_t block_size):

@@ -59,7 +59,7 @@ cdef int decode_into(Hits hits, tuple shape, index_t[:, :] out) except -1:
     cdef Segment segment
     cdef Decode job
     cdef Py_ssize_t n_hits
-    space.open(shape, 0)
+    space.open_shape(shape, 0)
     for segment in hits.segments:
         job = Decode.__new__(Decode)
         job.space, job.segment = space, segment

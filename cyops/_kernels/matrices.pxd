@@ -19,5 +19,6 @@ cdef class BandJob(Job):
     cdef Py_ssize_t high
 
     cdef int open(self, cnp.ndarray out, Py_ssize_t low, Py_ssize_t high) except -1
+    cdef const Operand* add_zeros(self, cnp.ndarray like) except NULL
     cdef void cut_tiles(self, Py_ssize_t n_bytes) noexcept
     cdef Band band_in(self, const Box* box) noexcept nogil

@@ -9,16 +9,23 @@ from .transfer cimport converts, copy_box
 
 cnp.import_array()
 
+cdef char ZERO_ITEM[16]
+
 
 cdef class BandJob(Job):
     """Writes a batch of matrices tile by tile, treating some of their diagonals apart."""
 
     cdef int open(self, cnp.ndarray out, Py_ssize_t low, Py_ssize_t high) except -1:
         self.space = TiledSpace.__new__(TiledSpace)
-        self.space.open((<object>out).shape, 4)
+        self.space.open_like(out, 4)
         self.space.group[out.ndim - 2], self.space.group[out.ndim - 1] = 1, 2
         self.out, self.low, self.high = self.space.add(out), low, high
         return 0
+
+    cdef const Operand* add_zeros(self, cnp.ndarray like) except NULL:
+        cdef Operand* zeros = self.space.add_unbound(like, None)
+        zeros.data = ZERO_ITEM
+        return zeros
 
     cdef void cut_tiles(self, Py_ssize_t n_bytes) noexcept:
         """Keep small matrices whole, whatever the layout."""
@@ -65,11 +72,11 @@ cdef class SetDiagonal(BandJob):
 
 
 def set_diagonal(
-    cnp.ndarray x not None, cnp.ndarray values not None, Py_ssize_t offset, cnp.ndarray out not None
+    cnp.ndarray x, cnp.ndarray values not None, Py_ssize_t offset, cnp.ndarray out not None
 ):
     """Write x to a separate `out`, with `values` on one diagonal. Both inputs broadcast.
 
-    The offset is no further out than the matrix is large.
+    An x of None stands for zeros. The offset is no further out than the matrix is large.
     """
     cdef SetDiagonal job = SetDiagonal.__new__(SetDiagonal)
     cdef int row_axis = out.ndim - 2
@@ -77,7 +84,7 @@ def set_diagonal(
     job.open(out, offset, offset)
     if job.space.size == 0:
         return
-    job.x = job.space.add(x)
+    job.x = job.add_zeros(out) if x is None else job.space.add(x)
     job.values = job.space.add_unbound(values, out.descr)
     for axis in range(values.ndim):
         if values.shape[axis] > 1:

@@ -130,12 +130,13 @@ cdef class LaneOrderScan(OrderScan):
 def first_break(cnp.ndarray x not None, bint strict, bint descending, int nan_rule):
     """The least flat index that is out of order with the one before it, or -1."""
     cdef FlatOrderScan scan = FlatOrderScan.__new__(FlatOrderScan)
-    cdef Py_ssize_t pair
+    cdef Py_ssize_t n_pairs, pair
     scan.array = Space.__new__(Space)
-    scan.array.open((<object>x).shape, 1)
+    scan.array.open_like(x, 1)
     scan.x = scan.array.add(x)
     scan.array.merge_axes()
-    scan.open((max(scan.array.size - 1, 0),), 0)
+    n_pairs = max(scan.array.size - 1, 0)
+    scan.open(1, &n_pairs, 0)
     scan.widest = scan.x.width
     scan.set_rule(strict, descending, nan_rule)
     pair = find_in(scan, False)
@@ -152,7 +153,7 @@ def lane_breaks(
 ):
     """Write each lane's first break to an int64 `out`, or whether it has none to a bool one."""
     cdef LaneOrderScan scan = LaneOrderScan.__new__(LaneOrderScan)
-    scan.open((<object>x).shape, 2)
+    scan.open_like(x, 2)
     scan.x = scan.add(x)
     scan.pairs = True
     scan.set_rule(strict, descending, nan_rule)

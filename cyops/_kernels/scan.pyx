@@ -55,7 +55,7 @@ cdef class ConditionScan(Scan):
         PyMem_Free(self.steps)
 
     cdef int reserve(self, tuple shape, Py_ssize_t n_steps, int n_extra_operands) except -1:
-        self.open(shape, 2 * n_steps + n_extra_operands)
+        self.open_shape(shape, 2 * n_steps + n_extra_operands)
         self.steps = <Step*>PyMem_Malloc(n_steps * sizeof(Step))
         if self.steps == NULL:
             raise MemoryError(f"cannot allocate a program of {n_steps} steps")

@@ -120,7 +120,7 @@ cdef class Bound(Consumer):
     cdef int64_t[:, ::1] bounds
 
     cdef bint encloses(self, const Box* box) noexcept nogil:
-        cdef int axis, row
+        cdef Py_ssize_t axis, row
         for axis in range(box.ndim):
             row = self.scan.group[axis]
             if (
@@ -133,7 +133,7 @@ cdef class Bound(Consumer):
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
         cdef Py_ssize_t n_bits, first, last
         cdef uint64_t* bits
-        cdef int axis, row
+        cdef Py_ssize_t axis, row
         cdef Box box
         # Both ends come first: hits there enclose the tiles between, which then go unread.
         self.scan.tile((task or self.n_tasks) - 1, &box)

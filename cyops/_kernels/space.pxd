@@ -28,14 +28,17 @@ ctypedef struct Cursor:
 cdef class Space:
     cdef int ndim
     cdef Py_ssize_t size
-    cdef Py_ssize_t shape[MAX_AXES]
-    cdef int group[MAX_AXES]  # only axes of one group may merge
+    cdef Py_ssize_t* shape
+    cdef Py_ssize_t* group  # only axes of one group may merge
     cdef Operand* operands
     cdef int n_operands
-    cdef Py_ssize_t* free_strides
+    cdef Py_ssize_t* free_row
     cdef int widest  # the most bytes that an item takes on its way into a kernel
 
-    cdef int open(self, tuple shape, Py_ssize_t capacity) except -1
+    cdef int open(self, int ndim, const Py_ssize_t* shape, Py_ssize_t capacity) except -1
+    cdef int open_like(self, cnp.ndarray array, Py_ssize_t capacity) except -1
+    cdef int open_shape(self, tuple shape, Py_ssize_t capacity) except -1
+    cdef Py_ssize_t* new_row(self) noexcept
     cdef Operand* add_unbound(self, cnp.ndarray array, cnp.dtype read_as) except NULL
     cdef Operand* add(self, cnp.ndarray array, cnp.dtype read_as=*) except NULL
     cdef void swap_axes(self, int axis) noexcept

@@ -1,12 +1,15 @@
 """An index space, the arrays laid over it, and its reduction to a few strided axes."""
 
 cimport numpy as cnp
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
 
 from .casts cimport changes_items, plan_cast
-from .dispatch cimport distance, width_of
+from .dispatch cimport MAX_AXES, distance, width_of
 
 cnp.import_array()
+
+cdef enum:
+    OWN_ROWS = 6  # two here, and four for tiling
 
 
 cdef class Space:
@@ -15,21 +18,37 @@ cdef class Space:
     def __dealloc__(self):
         PyMem_Free(self.operands)
 
-    cdef int open(self, tuple shape, Py_ssize_t capacity) except -1:
+    cdef int open(self, int ndim, const Py_ssize_t* shape, Py_ssize_t capacity) except -1:
         """Take a shape, with room for `capacity` operands. A 0-d shape counts as (1,)."""
         cdef int axis
-        self.ndim = max(<int>len(shape), 1)
-        self.shape[0] = self.size = self.widest = 1
-        for axis in range(len(shape)):
-            self.shape[axis] = shape[axis]
-        self.size = product(self.shape, 0, self.ndim)
-        self.operands = <Operand*>PyMem_Malloc(
-            capacity * (sizeof(Operand) + self.ndim * sizeof(Py_ssize_t))
+        self.ndim = max(ndim, 1)
+        self.operands = <Operand*>PyMem_Calloc(
+            1, capacity * sizeof(Operand) + (capacity + OWN_ROWS) * self.ndim * sizeof(Py_ssize_t)
         )
         if self.operands == NULL:
             raise MemoryError(f"cannot allocate room for {capacity} operands")
-        self.free_strides = <Py_ssize_t*>(self.operands + capacity)
+        self.free_row = <Py_ssize_t*>(self.operands + capacity)
+        self.shape, self.group = self.new_row(), self.new_row()
+        self.shape[0] = self.widest = 1
+        for axis in range(ndim):
+            self.shape[axis] = shape[axis]
+        self.size = product(self.shape, 0, self.ndim)
         return 0
+
+    cdef int open_like(self, cnp.ndarray array, Py_ssize_t capacity) except -1:
+        return self.open(array.ndim, <const Py_ssize_t*>array.shape, capacity)
+
+    cdef int open_shape(self, tuple shape, Py_ssize_t capacity) except -1:
+        cdef Py_ssize_t extents[MAX_AXES]
+        cdef int axis
+        for axis in range(len(shape)):
+            extents[axis] = shape[axis]
+        return self.open(len(shape), extents, capacity)
+
+    cdef Py_ssize_t* new_row(self) noexcept:
+        """A zero for each axis. Rows sized to the space keep a small call's allocations small."""
+        self.free_row += self.ndim
+        return self.free_row - self.ndim
 
     cdef Operand* add_unbound(self, cnp.ndarray array, cnp.dtype read_as) except NULL:
         """Add an array with all strides 0, for the caller to set."""
@@ -43,11 +62,7 @@ cdef class Space:
         for axis in range(array.ndim):
             low_bits |= <size_t>array.strides[axis] if array.shape[axis] > 1 else 0
         operand.aligned = low_bits & (min(operand.width, 8) - 1) == 0
-        operand.passive = False
-        operand.strides = self.free_strides
-        for axis in range(self.ndim):
-            operand.strides[axis] = 0
-        self.free_strides += self.ndim
+        operand.strides = self.new_row()
         self.n_operands += 1
         self.widest = max(self.widest, operand.width)
         if changes_items(&operand.cast):  # some casts pass through float32

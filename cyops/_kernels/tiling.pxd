@@ -1,13 +1,14 @@
-from .dispatch cimport MAX_AXES
 from .space cimport Box, Operand, Space
 
 
 cdef class TiledSpace(Space):
-    cdef Box region  # the part of the space that the tiles cover
+    # The part of the space that the tiles cover.
+    cdef Py_ssize_t* region_start
+    cdef Py_ssize_t* region_extent
     cdef Py_ssize_t budget  # the most items that a tile may have
-    cdef Py_ssize_t extent[MAX_AXES]  # of a whole tile; those at the far edges are smaller
+    cdef Py_ssize_t* extent  # of a whole tile; those at the far edges are smaller
     cdef Py_ssize_t tile_size
-    cdef Py_ssize_t counts[MAX_AXES]  # of tiles along each axis
+    cdef Py_ssize_t* counts  # of tiles along each axis
     cdef Py_ssize_t n_tiles
     cdef int overlap_axis  # neighbours along it share one index; -1 for none
 

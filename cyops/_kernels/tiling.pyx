@@ -18,26 +18,28 @@ cdef class TiledSpace(Space):
     cdef void begin_tiles(self, Py_ssize_t budget, const Box* region=NULL) noexcept:
         """Start from a tile of one item, over a region or else the whole space."""
         cdef int axis
+        if self.extent == NULL:
+            self.region_start, self.region_extent = self.new_row(), self.new_row()
+            self.extent, self.counts = self.new_row(), self.new_row()
         self.budget = max(budget, 64)
         self.tile_size = 1
         self.overlap_axis = -1
         for axis in range(self.ndim):
-            self.region.start[axis] = region.start[axis] if region else 0
-            self.region.extent[axis] = region.extent[axis] if region else self.shape[axis]
+            self.region_start[axis] = region.start[axis] if region else 0
+            self.region_extent[axis] = region.extent[axis] if region else self.shape[axis]
             self.extent[axis] = 1
-        self.region.size = region.size if region else self.size
 
     cdef bint widen(self, int axis, Py_ssize_t extent) noexcept:
         """Widen the tile along an axis, within the budget. Returns whether it spans the axis."""
         cdef Py_ssize_t others = self.tile_size // self.extent[axis]
         extent = min(extent, self.budget // others)
-        if extent >= self.region.extent[axis]:
-            extent = self.region.extent[axis]
+        if extent >= self.region_extent[axis]:
+            extent = self.region_extent[axis]
         elif extent >= 32:
             extent &= ~15 if extent < 256 else ~63  # whole vectors, and whole words of bits
         self.extent[axis] = max(self.extent[axis], extent)
         self.tile_size = others * self.extent[axis]
-        return self.extent[axis] == self.region.extent[axis]
+        return self.extent[axis] == self.region_extent[axis]
 
     cdef void widen_run(self, int first, int stop, Py_ssize_t n_items) noexcept:
         """Widen until the tile holds a C-ordered run of `n_items` over the axes [first, stop)."""
@@ -67,7 +69,7 @@ cdef class TiledSpace(Space):
         cdef Py_ssize_t side = <Py_ssize_t>sqrt(<double>self.budget)
         cdef bint overlaps
         cdef int axis, i
-        for i in range(self.n_operands if self.region.size > self.budget else 0):
+        for i in range(self.n_operands):
             if not self.operands[i].passive and self.is_transposed(self.operands + i):
                 self.widen_in_memory(self.operands + i, side)
         self.widen_run(0, self.ndim, self.budget)
@@ -75,7 +77,7 @@ cdef class TiledSpace(Space):
         for axis in range(self.ndim):
             overlaps = axis == self.overlap_axis
             self.counts[axis] = (
-                (self.region.extent[axis] - overlaps - 1) // (self.extent[axis] - overlaps) + 1
+                (self.region_extent[axis] - overlaps - 1) // (self.extent[axis] - overlaps) + 1
             )
             self.n_tiles *= self.counts[axis]
 
@@ -94,8 +96,8 @@ cdef class TiledSpace(Space):
         for axis in range(self.ndim - 1, -1, -1):
             offset = index % self.counts[axis] * (self.extent[axis] - (axis == self.overlap_axis))
             index //= self.counts[axis]
-            box.start[axis] = self.region.start[axis] + offset
-            box.extent[axis] = min(self.extent[axis], self.region.extent[axis] - offset)
+            box.start[axis] = self.region_start[axis] + offset
+            box.extent[axis] = min(self.extent[axis], self.region_extent[axis] - offset)
             box.size *= box.extent[axis]
 
     cdef Py_ssize_t buffer_bytes(self) noexcept nogil:

@@ -68,7 +68,7 @@ def sum_diagonals(cnp.ndarray diagonals not None, cnp.ndarray out not None):
     cdef Operand* result
     cdef Py_ssize_t n_sums, item_cost
     cdef int axis
-    space.open((<object>diagonals).shape, 2)
+    space.open_like(diagonals, 2)
     if space.size == 0:
         return
     job.space, job.x = space, space.add(diagonals)

@@ -17,8 +17,8 @@ def integer(name: str, value: Any) -> int:
         raise TypeError(f"{name} must be an integer, not {value!r}") from None
 
 
-def axis_index(axis: Any, ndim: int, name: str = "axis") -> int:
-    number = axis if type(axis) is int else integer(name, axis)
+def axis_index(axis: Any, ndim: int) -> int:
+    number = integer("axis", axis)
     if not -ndim <= number < ndim:
         raise np.exceptions.AxisError(number, ndim)
     return number % ndim
@@ -28,9 +28,10 @@ def without_axis(shape: Shape, axis: int) -> Shape:
     return shape[:axis] + shape[axis + 1 :]
 
 
-def check_rank(shape: Shape) -> None:
+def check_rank(shape: Shape) -> Shape:
     if len(shape) > MAX_AXES:
         raise ValueError(f"the result would have {len(shape)} axes, and NumPy allows {MAX_AXES}")
+    return shape
 
 
 def unify(first: Shape, second: Shape) -> Shape | None:

@@ -1,6 +1,7 @@
 """Rules of the diagonal family."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,7 @@ BATCH_HINT = "for a batch of matrices, use matrix_diag or matrix_diag_part"
 Band = tuple[float, float]
 
 
-def _matrix_shape(x: Shaped) -> Shape:
-    shape = x.shape
+def _check_matrices(shape: Shape) -> Shape:
     if len(shape) < 2:
         raise ValueError(f"x must have at least 2 axes, but has shape {shape}")
     return shape
@@ -30,12 +30,12 @@ def clamp_offset(offset: Any, shape: Shape) -> int:
     return clamped
 
 
-def _diagonal_length(rows: int | None, columns: int | None, offset: int) -> int | None:
+@lru_cache(maxsize=256)
+def _diagonals_shape(shape: Shape, offset: int) -> Shape:
+    *batch, rows, columns = _check_matrices(shape)
     if rows is None or columns is None:
-        return None
-    if offset:
-        rows, columns = max(rows + min(offset, 0), 0), max(columns - max(offset, 0), 0)
-    return rows if rows < columns else columns
+        return (*batch, None)
+    return (*batch, max(min(rows + min(offset, 0), columns - max(offset, 0)), 0))
 
 
 def _result_dtype(source: DType, shape: Shape, out: Any) -> DType:
@@ -46,6 +46,7 @@ def _result_dtype(source: DType, shape: Shape, out: Any) -> DType:
     return dtype
 
 
+@lru_cache(maxsize=64)
 def _sum_dtype(dtype: DType) -> DType:
     kind = dtype.kind
     if kind in "biu":
@@ -59,17 +60,21 @@ def _sum_dtype(dtype: DType) -> DType:
     return result
 
 
+@lru_cache(maxsize=256)
+def _batch_axes(shape: Shape, axis1: int, axis2: int) -> tuple[Shape, int, int]:
+    """The shape without the two matrix axes, and those axes counted from the first."""
+    ndim = len(_check_matrices(shape))
+    first, second = axis_index(axis1, ndim), axis_index(axis2, ndim)
+    if first == second:
+        raise ValueError(f"axis1, {axis1}, and axis2, {axis2}, are the same axis")
+    return tuple(n for axis, n in enumerate(shape) if axis not in (first, second)), first, second
+
+
 def trace(
     x: Shaped, offset: Any, axis1: Any, axis2: Any, out: Any
 ) -> tuple[Shape, DType, int, int, int]:
-    extents = list(_matrix_shape(x))
     offset = integer("offset", offset)
-    first = axis_index(axis1, len(extents), "axis1")
-    second = axis_index(axis2, len(extents), "axis2")
-    if first == second:
-        raise ValueError(f"axis1, {axis1}, and axis2, {axis2}, are the same axis")
-    del extents[first], extents[second - (second > first)]
-    shape = tuple(extents)
+    shape, first, second = _batch_axes(x.shape, integer("axis1", axis1), integer("axis2", axis2))
     return shape, _result_dtype(_sum_dtype(x.dtype), shape, out), offset, first, second
 
 
@@ -80,8 +85,8 @@ def diag(x: Shaped, out: Any) -> tuple[Shape, DType]:
     return half + half, _result_dtype(x.dtype, half + half, out)
 
 
-def diag_part(x: Shaped, out: Any) -> tuple[Shape, DType]:
-    shape = x.shape
+@lru_cache(maxsize=256)
+def _half_shape(shape: Shape) -> Shape:
     rank = len(shape) // 2
     half = unify(shape[:rank], shape[rank:])
     if half is None or not 1 <= rank <= MAX_DIAG_RANK:
@@ -89,57 +94,66 @@ def diag_part(x: Shaped, out: Any) -> tuple[Shape, DType]:
             f"x must have a shape S + S, with 1 to {MAX_DIAG_RANK} axes in S, but has shape "
             f"{shape}; {BATCH_HINT}"
         )
-    return half, _result_dtype(x.dtype, half, out)
+    return half
+
+
+def diag_part(x: Shaped, out: Any) -> tuple[Shape, DType]:
+    shape = _half_shape(x.shape)
+    return shape, _result_dtype(x.dtype, shape, out)
+
+
+@lru_cache(maxsize=256)
+def _squares_shape(shape: Shape, offset: int) -> Shape:
+    if not shape:
+        raise ValueError("v must have at least 1 axis, but has shape ()")
+    side = None if shape[-1] is None else shape[-1] + abs(offset)
+    return check_rank((*shape[:-1], side, side))
 
 
 def matrix_diag(v: Shaped, offset: Any, out: Any) -> tuple[Shape, DType, int]:
-    shape = v.shape
-    if not shape:
-        raise ValueError("v must have at least 1 axis, but has shape ()")
     offset = integer("offset", offset)
-    side = None if shape[-1] is None else shape[-1] + abs(offset)
-    shape = (*shape[:-1], side, side)
-    check_rank(shape)
+    shape = _squares_shape(v.shape, offset)
     return shape, _result_dtype(v.dtype, shape, out), offset
 
 
 def matrix_diag_part(x: Shaped, offset: Any, out: Any) -> tuple[Shape, DType, int]:
-    shape = _matrix_shape(x)
     offset = integer("offset", offset)
-    shape = (*shape[:-2], _diagonal_length(shape[-2], shape[-1], offset))
+    shape = _diagonals_shape(x.shape, offset)
     return shape, _result_dtype(x.dtype, shape, out), offset
 
 
+@lru_cache(maxsize=256)
 def _can_store(source: DType, target: DType) -> bool:
-    if source == target or (source.kind in "iu" and target.kind in "biu"):
+    if source.kind in "iu" and target.kind in "biu":
         return True
     # ml_dtypes does not declare bfloat16 to be of the floats' kind.
     pair = [np.dtype(np.float32) if is_bfloat16(each) else each for each in (source, target)]
     return np.can_cast(pair[0], pair[1], "same_kind")
 
 
-def matrix_set_diag(x: Shaped, v: Any, offset: Any, out: Any) -> tuple[Shape, DType, int]:
-    wanted, dtype, offset = matrix_diag_part(x, offset, None)
-    given, source = ((), np.dtype(type(v))) if type(v) in WEAK_TYPES else (v.shape, v.dtype)
-    if given != wanted and (
-        len(given) > len(wanted)
-        or any(
-            a not in (1, b, None) and b is not None
-            for a, b in zip(reversed(given), reversed(wanted), strict=False)
-        )
-    ):
+@lru_cache(maxsize=256)
+def _check_fills_diagonals(given: Shape, shape: Shape, offset: int) -> None:
+    wanted = _diagonals_shape(shape, offset)
+    pairs = zip(reversed(given), reversed(wanted), strict=False)
+    if len(given) > len(wanted) or any(a not in (1, b, None) and b is not None for a, b in pairs):
         raise ValueError(f"v has shape {given}, which does not broadcast to the diagonal, {wanted}")
-    if not _can_store(source, dtype):
+
+
+def matrix_set_diag(x: Shaped, v: Any, offset: Any, out: Any) -> tuple[Shape, DType, int]:
+    shape, dtype, offset = x.shape, x.dtype, integer("offset", offset)
+    given, source = ((), np.dtype(type(v))) if type(v) in WEAK_TYPES else (v.shape, v.dtype)
+    _check_fills_diagonals(given, shape, offset)
+    if source is not dtype and not _can_store(source, dtype):
         raise TypeError(f"v has dtype {source}, which does not cast to x's, {dtype}, in its kind")
     if type(v) is int:
         check_holds(dtype, v)
-    return x.shape, _result_dtype(dtype, x.shape, out), offset
+    return shape, _result_dtype(dtype, shape, out), offset
 
 
 def matrix_band_part(
     x: Shaped, num_lower: Any, num_upper: Any, out: Any
 ) -> tuple[Shape, DType, Band]:
-    shape = _matrix_shape(x)
+    shape = _check_matrices(x.shape)
     lower, upper = integer("num_lower", num_lower), integer("num_upper", num_upper)
     band = (-lower if lower >= 0 else -math.inf, upper if upper >= 0 else math.inf)
     return shape, _result_dtype(x.dtype, shape, out), band

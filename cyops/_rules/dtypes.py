@@ -1,5 +1,7 @@
 """Which dtypes the kernels take."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from .spec import DType
@@ -30,6 +32,8 @@ def is_bfloat16(dtype: DType) -> bool:
     return dtype.type.__name__ == "bfloat16" and dtype.itemsize == 2
 
 
+# A cache answers faster than a Python function can start, and every call asks.
+@lru_cache(maxsize=256)
 def is_kernel_dtype(dtype: DType) -> bool:
     return dtype.type in _KERNEL_TYPES or is_bfloat16(dtype)
 

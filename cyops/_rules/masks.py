@@ -1,6 +1,7 @@
 """Rules of the mask family."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -93,17 +94,20 @@ def bounding_box(cond: Shaped) -> tuple[Shape, DType]:
     return (len(cond.shape), 2), INT64
 
 
-def boolean_mask(x: Shaped, cond: Shaped, axis: Any) -> tuple[Shape, DType, int]:
-    if cond.dtype.kind != "b":
-        raise TypeError(f"cond must be bool or a Condition, not {cond.dtype}; use lazy(cond) != 0")
-    shape, covered = x.shape, cond.shape
-    first = 0 if not shape and integer("axis", axis) == 0 else axis_index(axis, len(shape))
+@lru_cache(maxsize=256)
+def _masked_shape(shape: Shape, covered: Shape, axis: int) -> tuple[Shape, int]:
+    first = 0 if not shape and axis == 0 else axis_index(axis, len(shape))
     stop = first + len(covered)
     if unify(shape[first:stop], covered) is None:
         raise ValueError(f"cond has shape {covered}, unlike x, {shape}, from axis {first} on")
-    result = (*shape[:first], None, *shape[stop:])
-    check_rank(result)
-    return result, native(x.dtype), first
+    return check_rank((*shape[:first], None, *shape[stop:])), first
+
+
+def boolean_mask(x: Shaped, cond: Shaped, axis: Any) -> tuple[Shape, DType, int]:
+    if cond.dtype.kind != "b":
+        raise TypeError(f"cond must be bool or a Condition, not {cond.dtype}; use lazy(cond) != 0")
+    shape, first = _masked_shape(x.shape, cond.shape, integer("axis", axis))
+    return shape, native(x.dtype), first
 
 
 def _promote(x: Any, y: Any) -> DType:
