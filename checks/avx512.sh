@@ -23,7 +23,9 @@ rsync --archive --exclude={/usr/include,/usr/share,'*.a','libpython3*',tests,'co
     "$SYSTEM/" "$guest/root"
 cp -r cyops tests checks "$guest/root/work"
 cd "$guest"
-"$SYSTEM/usr/bin/python3" -m compileall -qq root/usr/lib/python3* root/work
+# An initramfs loses the files' times, which would make ordinary bytecode look stale.
+"$SYSTEM/usr/bin/python3" -m compileall -qq -f --invalidation-mode unchecked-hash \
+    root/usr/lib/python3* root/work
 cat > root/init << END
 #!/bin/busybox sh
 /bin/busybox mount -t proc proc /proc
@@ -40,10 +42,12 @@ chmod +x root/init
 
 cp "$CACHE"/kernel/boot/vmlinuz-* cd/linux
 cp /usr/lib/ISOLINUX/isolinux.bin /usr/lib/syslinux/modules/bios/ldlinux.c32 cd
+options="console=ttyS0,115200 quiet mitigations=off cryptomgr.notests"
 # Bochs misreports the size of compacted XSAVE areas, and Linux would then turn AVX off.
-cat > cd/isolinux.cfg << END
-default linux initrd=initrd console=ttyS0,115200 quiet mitigations=off cryptomgr.notests clearcpuid=xsaves,xsavec
-END
+options+=" clearcpuid=xsaves,xsavec"
+# The clock ticks at `ips` below. At the rate that CPUID claims, each delay would be 17 times longer.
+options+=" tsc_early_khz=200000"
+echo "default linux initrd=initrd $options" > cd/isolinux.cfg
 xorriso -report_about sorry -as mkisofs -o cd.iso -b isolinux.bin -no-emul-boot \
     -boot-load-size 4 -boot-info-table cd
 
@@ -64,7 +68,7 @@ END
 # Debian's Bochs starts in its debugger, and its only display without a socket wants a terminal.
 printf 'continue\nquit\n' > debugger
 echo "Booting; the guest writes to $guest/console.log"
-TERM=xterm timeout "${TIME_LIMIT:-3600}" script --quiet --command 'bochs -q -f bochsrc -rc debugger' \
-    screen.log < /dev/null > /dev/null || true
+TERM=xterm timeout --foreground "${TIME_LIMIT:-3600}" \
+    script --quiet --command 'bochs -q -f bochsrc -rc debugger' screen.log < /dev/null > /dev/null || true
 cat console.log
 grep -q '^exit status 0' console.log || fail "the guest failed; see the logs in $guest"
