@@ -23,9 +23,7 @@ rsync --archive --exclude={/usr/include,/usr/share,'*.a','libpython3*',tests,'co
     "$SYSTEM/" "$guest/root"
 cp -r cyops tests checks "$guest/root/work"
 cd "$guest"
-# An initramfs loses the files' times, which would make ordinary bytecode look stale.
-"$SYSTEM/usr/bin/python3" -m compileall -qq -f --invalidation-mode unchecked-hash \
-    root/usr/lib/python3* root/work
+"$SYSTEM/usr/bin/python3" -m compileall -qq root/usr/lib/python3* root/work
 cat > root/init << END
 #!/bin/busybox sh
 /bin/busybox mount -t proc proc /proc
