@@ -44,22 +44,29 @@ _OPS: dict[str, Callable[..., Any]] = {
 }
 
 
+def _take_in(entry: Op, name: str, value: Any) -> Any:
+    if name in entry._weak and type(value) in WEAK_TYPES:
+        return value
+    if type(value) is Condition and name != "cond":
+        value = mask_of(value) if value._over_dask else np.asarray(value)
+    return as_operand(value)
+
+
 def route(entry: Op, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Validate a call that has a Dask operand, and build its result."""
     bound = inspect.signature(entry.function).bind(*args, **kwargs)
     bound.apply_defaults()
-    arguments = bound.arguments
-    if arguments.get("out") is not None:
+    options = {key: value for key, value in bound.arguments.items() if key not in ARRAY_PARAMETERS}
+    if options.get("out") is not None:
         raise TypeError("out does not apply to Dask arrays; write the result with dask.array.store")
-    names = [name for name in arguments if name in ARRAY_PARAMETERS]
-    options = {name: value for name, value in arguments.items() if name not in names}
-    names = [name for name in names if arguments[name] is not ABSENT]
-    for name in names:
-        if not (name in entry._weak and type(arguments[name]) in WEAK_TYPES):
-            arguments[name] = as_operand(arguments[name], may_be_condition=name == "cond")
+    given = {
+        name: _take_in(entry, name, value)
+        for name, value in bound.arguments.items()
+        if name in ARRAY_PARAMETERS and value is not ABSENT
+    }
+    bound.arguments.update(given)
     shape, dtype, *normalised = apply_rule(entry, *bound.args, **bound.kwargs)
-    given = [arguments[name] for name in names]
-    operands = [np.array(each, dtype) if type(each) in WEAK_TYPES else each for each in given]
+    operands = [np.array(x, dtype) if type(x) in WEAK_TYPES else x for x in given.values()]
     call = Call(entry.name, shape, dtype, options, token_of(operands, options, normalised))
     return _OPS[entry.name](call, *operands, *normalised)
 

@@ -5,7 +5,7 @@ Each is then read and dropped within one task, and never travels.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import dask.array as da
@@ -14,6 +14,7 @@ import numpy as np
 from .._comparisons import Step
 from .._conditions import Condition
 from .._intake import as_array
+from .._rules.arguments import broadcast
 from .._rules.spec import Array, Shape
 from .chunks import Sizes, check_paired, chunks_of, common_sizes, is_known
 from .graphs import Call, run
@@ -50,7 +51,7 @@ class _Program(NamedTuple):
             return blocks[slot.position]
 
         steps = replace_operands(self.steps, _Slot, block_in)
-        return Condition._of(steps, np.broadcast_shapes(*shapes), False, self.depth)
+        return Condition._of(steps, reduce(broadcast, shapes, ()), False, self.depth)
 
 
 def _fill(template: Any, blocks: Sequence[Array]) -> Any:

@@ -48,17 +48,12 @@ def _admit(array: AnyArray) -> AnyArray:
     return np.broadcast_to(_unrepeated(array).copy(), array.shape)
 
 
-def as_operand(value: Any, may_be_condition: bool) -> Operand:
+def as_operand(value: Any) -> Operand:
+    if type(value) is Condition:
+        steps = replace_arrays(value, _admit)
+        return Condition._of(steps, value._shape, value._over_dask, value._depth)
     if type(value) is Lazy:
         value = value._array
-    if type(value) is Condition:
-        if may_be_condition:
-            steps = replace_arrays(value, _admit)
-            return Condition._of(steps, value._shape, value._over_dask, value._depth)
-        if value._over_dask:
-            from . import mask_of
-
-            value = mask_of(value)
     return _admit(value if is_dask_array(value) else as_array(value))
 
 

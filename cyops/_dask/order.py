@@ -59,9 +59,10 @@ def _chain(
     """Join the stretches, none of them empty, that follow one another along the last axis."""
     starts = lengths.cumsum() - lengths
     breaks = shifted(breaks, starts)
-    seams = np.stack([tails[..., :-1], heads[..., 1:]], -1)
+    before, after = tails[..., :-1], heads[..., 1:]
+    seam_breaks = find_breaks(np.stack([before.ravel(), after.ravel()], -1)).reshape(after.shape)
     # A break at a seam comes before any inside the stretch that starts there.
-    np.copyto(breaks[..., 1:], starts[1:], where=find_breaks(seams) >= 0)
+    np.copyto(breaks[..., 1:], starts[1:], where=seam_breaks >= 0)
     first = np.asarray(earliest(breaks, -1))[..., None]
     return _Stretch(int(lengths.sum()), first, heads[..., :1].copy(), tails[..., -1:].copy())
 
