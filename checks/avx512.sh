@@ -10,7 +10,18 @@ need /usr/lib/ISOLINUX/isolinux.bin isolinux
 need /usr/lib/syslinux/modules/bios/ldlinux.c32 syslinux-common
 need xorriso xorriso
 need cpio cpio
-need script bsdutils
+
+# Bochs draws the guest's screen on a terminal of its own, and stalls unless that is read.
+drain_screen() {
+    local line
+    while read -r line; do
+        if [[ $line =~ connected\ to\ screen\ \"(.*)\" ]]; then
+            stty -F "${BASH_REMATCH[1]}" raw -echo
+            cat "${BASH_REMATCH[1]}" &> /dev/null &
+        fi
+        echo "$line"
+    done > emulator.log
+}
 
 build_for_x86_64
 cached "$CACHE/kernel" amd64 unpack_packages amd64 linux-image-cloud-amd64
@@ -63,10 +74,10 @@ sound: driver=dummy
 log: bochs.log
 panic: action=fatal
 END
-# Debian's Bochs starts in its debugger, and its only display without a socket wants a terminal.
+# Debian's Bochs starts in its debugger.
 printf 'continue\nquit\n' > debugger
 echo "Booting; the guest writes to $guest/console.log"
-TERM=xterm timeout --foreground "${TIME_LIMIT:-3600}" \
-    script --quiet --command 'bochs -q -f bochsrc -rc debugger' screen.log < /dev/null > /dev/null || true
+TERM=xterm timeout --foreground --signal KILL "${TIME_LIMIT:-3600}" \
+    stdbuf -oL bochs -q -f bochsrc -rc debugger < /dev/null 2>&1 | drain_screen || true
 cat console.log
 grep -q '^exit status 0' console.log || fail "the guest failed; see the logs in $guest"
