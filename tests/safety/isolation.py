@@ -11,14 +11,13 @@ import pytest
 
 import cyops
 
-TIME_LIMIT = 120
+IS_SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
+TIME_LIMIT = 600 if IS_SANITIZED else 120
 _IMPORT_PATH = (Path(cyops.__file__).parents[1], Path(__file__).parents[2])
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="relies on Linux")
 needs_openmp = pytest.mark.skipif(not cyops.get_config()["openmp"], reason="built without OpenMP")
-needs_plain_malloc = pytest.mark.skipif(
-    "asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan reserves and holds back memory"
-)
+needs_plain_malloc = pytest.mark.skipif(IS_SANITIZED, reason="ASan reserves and holds back memory")
 
 
 def python(*arguments, **variables):

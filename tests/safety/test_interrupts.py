@@ -11,7 +11,9 @@ import pytest
 import cyops
 from cyops import lazy
 from tests.safety.calls import THREADED_RESULTS, repeated, threaded_results
-from tests.safety.isolation import run_function
+from tests.safety.isolation import IS_SANITIZED, run_function
+
+SECONDS_TO_STOP = 30 if IS_SANITIZED else 1
 
 
 def endless_calls():
@@ -41,7 +43,7 @@ def interrupt_each_call(threads):
         with pytest.raises(KeyboardInterrupt):
             signal.setitimer(signal.ITIMER_PROF, 0.01)
             getattr(cyops, name)(*args)
-        assert time.process_time() - started < 1.0 * threads, name
+        assert time.process_time() - started < SECONDS_TO_STOP * threads, name
     assert threaded_results() == THREADED_RESULTS
 
 
