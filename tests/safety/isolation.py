@@ -1,5 +1,6 @@
 """Runs code in a new Python, so that a crash or a hang fails one test and spoils no other."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -33,9 +34,12 @@ def python(*arguments, **variables):
         text=True,
         process_group=0,
     ) as process:
-        try:
-            output, errors = process.communicate(timeout=TIME_LIMIT)
-        except subprocess.TimeoutExpired:
+        # A second at a time, so that time spent suspended does not count.
+        for _ in range(TIME_LIMIT):
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                output, errors = process.communicate(timeout=1)
+                break
+        else:
             # The whole group, as a forked child may be the one that hangs.
             os.killpg(process.pid, signal.SIGKILL)
             pytest.fail(f"no end within {TIME_LIMIT} s:\n{''.join(process.communicate())}")
