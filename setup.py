@@ -107,6 +107,7 @@ def extension(source: Path) -> Extension:
         [str(source)],
         depends=sorted(map(str, headers)),
         include_dirs=[str(KERNELS), numpy.get_include()],
+        libraries=["m"],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
         extra_compile_args=[*COMMON_FLAGS, *([] if CHECKS else ["-O2", "-g0"])],
     )

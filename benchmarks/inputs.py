@@ -112,7 +112,10 @@ def mask(spec: Spec) -> np.ndarray:
 def selector(spec: Spec) -> np.ndarray:
     """A bool mask over the whole shape, or over its axis if the spec names one."""
     shape = spec.shape if spec.axis is None else (spec.shape[spec.axis],)
-    return mask(replace(spec, shape=shape, dtype="bool"))
+    chosen = mask(replace(spec, shape=shape, dtype="bool"))
+    if spec.density and not chosen.any():  # A short mask may miss, and leave nothing to time.
+        chosen.flat[0] = True
+    return chosen
 
 
 @_laid_out

@@ -14,8 +14,9 @@ from numpy import ndarray
 from . import _comparisons, _fallbacks
 from ._comparisons import AND, NOT, OR, XOR, Comparison, Step, compare
 from ._errors import NAMED_ERRORS, name_error
-from ._intake import as_array, dask_shape, has_units, is_dask_array, is_python_scalar
+from ._intake import as_array, dask_shape, has_units, is_dask_array, scalar_operand
 from ._kernels.blend import blend
+from ._kernels.dispatch import EQUAL, NONZERO
 from ._output import allocate
 from ._rules.arguments import broadcast
 from ._rules.dtypes import BOOL, is_kernel_dtype
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
 
 # Bounds the memory of a condition that is combined with itself again and again.
 MAX_STEPS = 100_000
+# Together these bound the memory of the masks that _shrink makes.
+_SMALL_MASK_SIZE = 2**16
+_MAX_SMALL_MASKS = 64
 
 
 class _Expression:
@@ -139,8 +143,8 @@ def _operator(comparison: Comparison) -> Callable[[Lazy, Any], Condition]:
         shape, over_dask, with_units = self._shape, self._over_dask, self._has_units
         if type(other) in WEAK_TYPES or isinstance(other, np.generic):
             pass
-        elif type(other) is not ndarray and is_python_scalar(other):
-            other = np.array(other)[()] if type(other) is bool else np.array(other)
+        elif type(other) is not ndarray and (scalar := scalar_operand(other)) is not None:
+            other = scalar
         else:
             wrapped = lazy(other)
             other, shape = wrapped._array, _common_shape(shape, wrapped._shape)
@@ -290,11 +294,26 @@ def as_condition(cond: Any) -> Condition | Array:
     return as_array(cond)
 
 
+def _shrink(step: Step, size: int) -> Step:
+    """Replace a test of small operands, which broadcasting would repeat, by its small mask."""
+    code, left, right, _ = step
+    if not NONZERO < code <= EQUAL or size in (left.size, getattr(right, "size", 0)):
+        return step
+    shape = left.shape if right is None else broadcast(left.shape, right.shape)
+    if math.prod(shape) > min(size // 16, _SMALL_MASK_SIZE):
+        return step
+    return _comparisons.nonzero(np.asarray(Condition._of([step], shape, False)))
+
+
 def program_of(cond: Condition | Array) -> list[Step] | Array:
     """What a kernel takes for `cond`: an array of a kernel dtype, or steps over such arrays."""
     if isinstance(cond, ndarray):
         return cond if is_kernel_dtype(cond.dtype) else _fallbacks.mask_of(cond)
-    for step in cond._steps:
+    steps = cond._steps
+    for step in steps:
         if type(step[0]) is not int:
-            return list(map(_comparisons.through_numpy, cond._steps))
-    return cond._steps
+            steps = list(map(_comparisons.through_numpy, steps))
+            break
+    if 2 < len(steps) <= _MAX_SMALL_MASKS and (size := math.prod(cond._shape)) > _SMALL_MASK_SIZE:
+        return [_shrink(step, size) for step in steps]
+    return steps

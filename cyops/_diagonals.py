@@ -265,7 +265,7 @@ def _storable(v: Any, dtype: DType) -> Array:
         return np.array(v, dtype)
     if v.dtype == dtype:
         return v
-    if v.dtype.kind in "iu" and dtype.kind in "biu":
+    if v.dtype.kind in "iu" and dtype.kind in "bium":
         least, greatest = integer_range(dtype)
         misfit = find_first((lazy(v) < least) | (lazy(v) > greatest))
         if misfit >= 0:

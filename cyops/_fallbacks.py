@@ -8,6 +8,8 @@ from ._rules.spec import Array
 
 
 def mask_of(array: Array) -> Array:
+    if array.dtype.kind in "fcO":
+        return array.astype(bool)
     mask = np.zeros(array.size, bool)
     mask[np.flatnonzero(array)] = True
     return mask.reshape(array.shape)
@@ -17,13 +19,18 @@ def order_breaks(lanes: Array, strict: bool, descending: bool, nan: str) -> Arra
     """A mask, true at each item that is out of order with the one before it on the last axis."""
     before, after = lanes[..., :-1], lanes[..., 1:]
     low, high = (after, before) if descending else (before, after)
-    nan_before, nan_after = before != before, after != after
+    is_less = np.less if strict else np.less_equal
+    is_number = lanes == lanes  # a StringDType's NaN is not even unequal to itself
     breaks = np.zeros(lanes.shape, bool)
-    numbers = ~(nan_before | nan_after)
+    if is_number.all():
+        breaks[..., 1:] = ~is_less(low, high)
+        return breaks
+    number_before, number_after = is_number[..., :-1], is_number[..., 1:]
+    numbers = number_before & number_after
     in_order = np.full(numbers.shape, nan == "pass")
-    in_order[numbers] = (np.less if strict else np.less_equal)(low[numbers], high[numbers])
+    in_order[numbers] = is_less(low[numbers], high[numbers])
     if nan == "last":
-        in_order |= nan_after & ~nan_before if strict else nan_after
+        in_order |= ~number_after & (number_before | (not strict))
     breaks[..., 1:] = ~in_order
     return breaks
 
@@ -35,6 +42,8 @@ def copy(source: Array, out: Array) -> None:
 
 
 def copy_band(x: Array, low: int, high: int, out: Array) -> None:
+    if not out.size:
+        return
     rows, columns = out.shape[-2:]
     offsets = np.arange(columns) - np.arange(rows)[:, None]
     out[...] = np.where((low <= offsets) & (offsets <= high), x, np.zeros((), x.dtype))

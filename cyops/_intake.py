@@ -5,6 +5,9 @@ Other libraries' types are recognised by their attributes, so none of them is im
 
 import datetime
 import math
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain
 from numbers import Number
 from typing import Any
 
@@ -14,6 +17,8 @@ from numpy import ndarray
 from ._rules.spec import WEAK_TYPES, Array, Shape
 
 _PLAIN_TYPES = frozenset({np.ndarray, bool, str, bytes, *WEAK_TYPES})
+_SCALAR_TYPES: Any = (np.generic, Number, datetime.date, datetime.time, datetime.timedelta)
+_SEQUENCE_TYPES = (list, tuple, deque)
 
 
 class DaskOperand(Exception):
@@ -32,35 +37,62 @@ def dask_shape(array: Any) -> Shape:
     return tuple(None if math.isnan(extent) else extent for extent in array.shape)
 
 
-def is_python_scalar(value: object) -> bool:
-    """Numbers and dates, which NumPy can compare even where it has no dtype for them."""
-    return isinstance(value, Number | datetime.date | datetime.time | datetime.timedelta)
+def scalar_operand(value: Any) -> Any:
+    """A number or date in the form that NumPy compares it in; None for anything else."""
+    if not isinstance(value, _SCALAR_TYPES):
+        return None
+    if not _is_from(value, "pandas"):
+        return np.bool_(value) if type(value) is bool else np.array(value)
+    if getattr(value, "tzinfo", None) is not None:
+        raise TypeError(f"lazy: NumPy's dates have no time zone, so drop that of {value!r}")
+    return value.to_numpy()
 
 
 def _is_from(value: object, *libraries: str) -> bool:
     return any(base.__module__.partition(".")[0] in libraries for base in type(value).__mro__)
 
 
+def _is_nullable(dtype: Any) -> bool:
+    """Whether a pandas dtype marks missing values in a way that NumPy's do not."""
+    marker = getattr(dtype, "na_value", None)
+    return type(marker).__name__ == "NAType" or hasattr(dtype, "categories")
+
+
 def _holds_nulls(value: Any) -> bool:
-    if _is_from(value, "pandas"):
-        dtypes = value.dtypes if getattr(value, "ndim", 0) == 2 else [getattr(value, "dtype", None)]
-        nullable = [type(getattr(dtype, "na_value", None)).__name__ == "NAType" for dtype in dtypes]
-        if not any(nullable):
-            return False
-        columns = value.iloc[:, nullable] if value.ndim == 2 else value
-        return bool(np.asarray(columns.isna()).any())
-    if not _is_from(value, "pyarrow", "polars"):
-        return False
-    if hasattr(type(value), "get_columns"):
-        return any(map(_holds_nulls, value.get_columns()))
-    if hasattr(type(value), "itercolumns"):
-        return any(map(_holds_nulls, value.itercolumns()))
     if not hasattr(value, "__array__"):
         return False
+    if _is_from(value, "pandas"):
+        if value.ndim == 2:
+            return bool(value.iloc[:, list(map(_is_nullable, value.dtypes))].isna().any(axis=None))
+        return _is_nullable(value.dtype) and bool(value.isna().any())
     if _is_from(value, "pyarrow"):
-        return bool(getattr(value, "null_count", 0))
-    # The nulls of a Polars array column lie inside its rows.
-    return bool((value.explode() if hasattr(value.dtype, "shape") else value).null_count())
+        if hasattr(value, "itercolumns"):
+            return any(map(_holds_nulls, value.itercolumns()))
+        if hasattr(value, "chunks"):
+            return any(map(_holds_nulls, value.chunks))
+        # An encoded array keeps its nulls among the values that it refers to.
+        encoded = value.values if hasattr(value, "run_ends") else getattr(value, "dictionary", None)
+        return bool(getattr(value, "null_count", 0)) or _holds_nulls(encoded)
+    if _is_from(value, "polars"):
+        if hasattr(value, "get_columns"):
+            return any(map(_holds_nulls, value.get_columns()))
+        if hasattr(value.dtype, "fields"):
+            return _holds_nulls(value.struct.unnest())
+        # The nulls of an array column lie inside its rows.
+        return bool((value.explode() if hasattr(value.dtype, "shape") else value).null_count())
+    return False
+
+
+def _containers_in(sequence: Any) -> Iterator[Any]:
+    """What nested sequences hold besides scalars and plain arrays. NumPy must have read them."""
+    level = sequence
+    while level:
+        kinds = set(map(type, level)) - _PLAIN_TYPES
+        nested = {kind for kind in kinds if issubclass(kind, _SEQUENCE_TYPES)}
+        others = {kind for kind in kinds - nested if not issubclass(kind, _SCALAR_TYPES)}
+        if others:
+            yield from (item for item in level if type(item) in others)
+        level = nested and list(chain.from_iterable(item for item in level if type(item) in nested))
 
 
 def check_unmasked(value: object) -> None:
@@ -72,13 +104,6 @@ def check_unmasked(value: object) -> None:
 
 def _check_readable(value: Any) -> None:
     kind = type(value)
-    if kind in _PLAIN_TYPES or isinstance(value, np.generic):
-        return
-    if kind is list or kind is tuple:
-        if not _PLAIN_TYPES.issuperset(map(type, value)):
-            for item in value:
-                _check_readable(item)
-        return
     check_unmasked(value)
     if hasattr(kind, "__dask_graph__") and value.__dask_graph__() is not None:
         raise TypeError(
@@ -98,8 +123,8 @@ def has_units(value: Any) -> bool:
     """Whether it is a quantity of Pint, Astropy or their like, bare or inside xarray."""
     if type(value) in _PLAIN_TYPES:
         return False
-    if type(value) in (list, tuple):
-        return not _PLAIN_TYPES.issuperset(map(type, value)) and any(map(has_units, value))
+    if isinstance(value, _SEQUENCE_TYPES):
+        return any(map(has_units, _containers_in(value)))
     if _is_from(value, "xarray") and hasattr(type(value), "data"):
         return has_units(value.data)
     return any("Unit" in type(getattr(value, name, None)).__name__ for name in ("unit", "units"))
@@ -111,11 +136,15 @@ def as_array(value: Any) -> Array:
         return value
     if is_dask_array(value) or getattr(value, "_over_dask", None) is True:
         raise DaskOperand
-    try:
+    if isinstance(value, _SEQUENCE_TYPES):
+        array = np.asarray(value)
+        for item in _containers_in(value):
+            _check_readable(item)
+    else:
         _check_readable(value)
-    except RecursionError:
-        raise ValueError(f"this {type(value).__name__} is nested too deeply for an array") from None
-    array = np.asarray(value)
+        array = np.asanyarray(value)
+        check_unmasked(array)  # what __array__ gives may carry the mask
+        array = np.asarray(array)
     if array.ndim == 0 and array.dtype == object and array[()] is value:
         remedy = ".toarray()" if hasattr(value, "toarray") else "an array, a list or a NumPy scalar"
         raise TypeError(f"NumPy cannot read a {type(value).__name__} as an array; pass {remedy}")

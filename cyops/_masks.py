@@ -289,7 +289,7 @@ def boolean_mask(x: ArrayLike, cond: ArrayLike, /, axis: SupportsIndex = 0) -> A
     if not is_kernel_dtype(dtype):
         return np.ascontiguousarray(x[(slice(None),) * first + (np.asarray(cond),)], dtype)
     inner = shape[first + 1 :]
-    hits = _find_hits(cond, None, math.prod(inner) * dtype.itemsize)
+    hits = _find_hits(cond, None, x.size and math.prod(inner) * dtype.itemsize)
     result = allocate((*shape[:first], hits.count, *inner), dtype)
     if result.size:
         extract(hits, x, first, first + cond.ndim, result)

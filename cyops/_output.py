@@ -64,12 +64,19 @@ def is_same_view(a: Array, b: Array) -> bool:
     )
 
 
+def unrepeated(array: Array) -> Array:
+    """A view with each broadcast axis cut to length 1."""
+    return array[(..., *(slice(None if stride else 1) for stride in array.strides))]
+
+
+def snapshot(array: Array) -> Array:
+    """A copy that stays as small as the array's memory, even if the array is a broadcast view."""
+    return np.broadcast_to(unrepeated(array).copy(order="K"), array.shape)
+
+
 def apart_from(out: Array, array: Array) -> Array:
     """The array, or a copy of it if writing to `out` could change it."""
-    if not _overlap(array, out):
-        return array
-    unrepeated = array[(..., *(slice(None if stride else 1) for stride in array.strides))]
-    return np.broadcast_to(unrepeated.copy(order="K"), array.shape)
+    return snapshot(array) if _overlap(array, out) else array
 
 
 def same_or_apart_from(out: Array, array: Array) -> Array:

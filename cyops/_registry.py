@@ -159,7 +159,7 @@ def _resolve(op: object) -> Op:
     if isinstance(op, str):
         return get_op(op)
     for entry in _ops.values():
-        if op is entry or op is entry.function:
+        if getattr(op, "function", op) is entry.function:
             return entry
     raise TypeError(f"infer: op must be a cyops op or the name of one, not {op!r}")
 

@@ -1,8 +1,10 @@
 """A `Condition` has the truth of the same expression in NumPy, whichever op evaluates it."""
 
+import datetime
 import functools
 import itertools
 import operator
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -299,3 +301,28 @@ def test_large_arrays(default_tiles, rng):
     x = arrays.draw(rng, (401, 523), np.float32)
     y = np.asfortranarray(arrays.draw(rng, x.shape, np.int16))
     check_every_consumer(rng, lambda lazy: (lazy(x) > 10) & (lazy(x) < y) | lazy(x[0]).isinf())
+
+
+def test_tests_of_rows_and_columns_broadcast_over_a_large_shape(engine, rng):
+    image, row, column = rng.random((300, 310)), rng.random(310), rng.random((300, 1))
+    check("argwhere", lambda lazy: (lazy(row) > 0.5) & (lazy(column) <= 0.5))
+    check("count_nonzero", lambda lazy: (lazy(image) > row) ^ ~lazy(column).isnan(), 0)
+
+
+@pytest.mark.parametrize("compare", COMPARISONS)
+def test_scalars_of_pandas_and_python_compare_as_in_numpy(compare):
+    pd = pytest.importorskip("pandas")
+    dates = np.array(["2019-01-01", "2020-01-01", "2021-01-01"], "M8[s]")
+    spans = np.array([1, 2, 3], "m8[s]")
+    for x, scalar in (
+        (dates, datetime.datetime(2020, 1, 1)),
+        (dates.astype("M8[ns]"), pd.Timestamp("2020-01-01")),
+        (dates.astype("M8[D]"), pd.Timestamp("2020-01-01")),
+        (spans, datetime.timedelta(seconds=2)),
+        (spans.astype("m8[ns]"), pd.Timedelta(seconds=2)),
+        (np.array([0, 0.5, 1]), Fraction(1, 2)),
+    ):
+        mask = np.asarray(compare(cyops.lazy(x), scalar))
+        assert mask.tolist() == [compare(rank, 1) for rank in range(3)]
+    with pytest.raises(TypeError, match=r"^lazy: .*time zone"):
+        compare(cyops.lazy(dates), pd.Timestamp("2020-01-01", tz="UTC"))

@@ -232,3 +232,9 @@ def test_large_arrays(default_tiles, rng):
         check_matrix_ops(rng, x, -1)
     check("matrix_diag", arrays.draw(rng, (30_001, 3), np.float32))
     check("diag", arrays.draw(rng, 1100, np.float32))
+
+
+def test_integers_do_not_wrap_on_their_way_into_timedeltas():
+    for v in (np.array([1, 2**63], np.uint64), 2**63):
+        with pytest.raises(OverflowError, match=f"^matrix_set_diag: {2**63}"):
+            cyops.matrix_set_diag(np.zeros((2, 2), "m8[s]"), v)

@@ -184,3 +184,8 @@ def test_array_spec_is_an_immutable_value():
 def test_array_spec_refuses_nonsense(shape, dtype, error):
     with pytest.raises(error):
         ArraySpec(shape, dtype)
+
+
+def test_an_op_that_has_been_pickled_still_names_itself():
+    op = pickle.loads(pickle.dumps(cyops.get_op("trace")))
+    assert cyops.infer(op, ArraySpec((5, 2, 2), "f4")) == ArraySpec((5,), "f4")

@@ -185,3 +185,23 @@ def test_large_arrays(default_tiles, rng):
         check_scans(cond)
         check_lanes(cond)
         check("argwhere", cond, limit=int(np.count_nonzero(cond) * 0.7), dtype=np.int32)
+
+
+def test_bounding_box_of_one_hit_anywhere_in_transposed_operands(engine):
+    # Square tiles leave slivers one item wide at the edges, where a hit may be in any row.
+    for shape in ((9, 33), (17, 1, 17), (33, 9, 1)):
+        zeros = np.zeros(shape, np.complex128, order="F")
+        for index in np.ndindex(shape):
+            x = np.zeros(shape, np.complex128)
+            x[index] = 1
+            assert cyops.bounding_box(cyops.lazy(x) != zeros) == tuple(
+                slice(i, i + 1) for i in index
+            )
+
+
+def test_searches_stop_early_in_every_tile_of_lanes(default_tiles):
+    for shape, axis in (((3, 2**44), 1), ((2**40, 20_000), 0)):
+        endless = np.broadcast_to(True, shape)
+        assert set(cyops.find_first(endless, axis).tolist()) == {0}
+        assert set(cyops.find_last(endless, axis).tolist()) == {shape[axis] - 1}
+        assert not cyops.is_strictly_increasing(endless, axis).any()

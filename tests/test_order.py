@@ -161,3 +161,11 @@ def test_large_arrays(default_tiles, rng):
         for axis, flaws in ((None, 0), (None, 2), (0, 3), (-1, 200)):
             x = nearly_sorted(rng, shape, dtype, axis, options, flaws)
             check("first_unsorted", arrays.arrange(x, layout), axis, **options)
+
+
+def test_lanes_down_long_rows(default_tiles, rng):
+    # Rows that fill whole words of bits are compared in place, a pair of rows at a time.
+    for dtype, options in itertools.product((np.uint8, np.float32), OPTIONS):
+        x = nearly_sorted(rng, (5, 70_000), dtype, 0, options, 40)
+        check("first_unsorted", x, 0, **options)
+        check("is_sorted", x[::-1, 64:4160], 0, **options)

@@ -139,3 +139,12 @@ def test_moved_objects_gain_a_reference_each():
     assert sys.getrefcount(token) == before + 6 + 3 + 3
     results.clear()
     assert sys.getrefcount(token) == before
+
+
+def test_a_missing_string_is_a_nan_to_the_order_checks():
+    x = np.array(["a", np.nan, "b"], np.dtypes.StringDType(na_object=np.nan))
+    assert [cyops.first_unsorted(x, nan=nan) for nan in ("fail", "last", "pass")] == [1, 2, -1]
+
+
+def test_a_triangle_of_a_huge_empty_array():
+    assert cyops.triu(np.empty((0, 2**40), np.longdouble)).shape == (0, 2**40)

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+import cyops
 from tests import arrays
 from tests.differential import check, check_into
 
@@ -145,3 +146,21 @@ def test_large_arrays(default_tiles, rng):
         check("boolean_mask", x, cond)
         check("boolean_mask", x, arrays.hits(rng, shape[:-1]))
         check("boolean_mask", x, arrays.hits(rng, shape[-1:], density=0.7), -1)
+
+
+def test_boolean_mask_across_the_grain_of_memory(engine, rng):
+    for dtype, density in itertools.product(arrays.ONE_PER_WIDTH, (0.01, 0.6)):
+        for shape in ((70, 1100), (300, 40), (9, 30, 50)):
+            x = np.asfortranarray(arrays.draw(rng, shape, dtype))
+            check("boolean_mask", x, rng.random(shape[-1]) < density, -1)
+            check("boolean_mask", x[::2], rng.random(shape[1:]) < density, 1)
+
+
+def test_boolean_mask_of_a_huge_empty_array():
+    x = np.empty((0, 2**28, 2**20), np.uint8)
+    assert cyops.boolean_mask(x, np.broadcast_to(True, 2**28), 1).shape == x.shape
+
+
+def test_where_refuses_to_mix_dates_with_durations():
+    with pytest.raises(TypeError, match=r"^where: .*timedelta64"):
+        cyops.where(True, np.ones(1, "m8[Y]"), np.ones(1, "M8[ns]"))

@@ -44,7 +44,7 @@ def blend(condition, cnp.ndarray x not None, cnp.ndarray y not None, cnp.ndarray
     job.scan = scan
     job.x, job.y, job.out = scan.add(x, out.descr), scan.add(y, out.descr), scan.add(out)
     scan.sort_by_memory()
-    scan.cut_tiles(tile_bytes)
+    scan.cut_tiles(2 * tile_bytes)
     job.n_tasks = scan.n_tiles
     job.task_bytes = scan.tile_cost() + 2 * scan.tile_size * scan.widest
     job.scratch_bytes = 3 * scan.buffer_bytes() + scan.scratch_bytes()

@@ -7,15 +7,30 @@ hits of one block of the mask, for one tile of the rest.
 cimport cython
 cimport numpy as cnp
 from libc.stdint cimport uint16_t, uint64_t
+from libc.string cimport memcpy
 
-from .dispatch cimport BATCH, DECODE_SLACK, distance, leaves
+from .dispatch cimport BATCH, DECODE_SLACK, MAX_AXES, distance, leaves
 from .hits cimport Hits, Segment
 from .schedule cimport Job, tile_bytes, whole_lines
-from .space cimport Box, Cursor, Operand, Space, advance, rewind
+from .space cimport Box, Cursor, Operand, Space, advance, packed_strides, rewind
 from .tiling cimport TiledSpace
 from .transfer cimport copy_strided, load, locate
 
 cnp.import_array()
+
+
+cdef Operand* restrict_to(Space space, cnp.ndarray x, int first, int stop, bint inside) except NULL:
+    """Lay x over a space, keeping only the axes inside [first, stop), or only those outside."""
+    cdef Operand* operand
+    cdef int axis
+    space.open_like(x, 2)
+    operand = space.add(x)
+    operand.swapped = False  # items move as they are
+    for axis in range(x.ndim):
+        if (first <= axis < stop) != inside:
+            space.size //= space.shape[axis]
+            space.shape[axis], operand.strides[axis] = 1, 0
+    return operand
 
 
 @cython.final
@@ -24,7 +39,46 @@ cdef class Extract(Job):
     cdef Space masked  # operand 0 is x
     cdef TiledSpace rest  # operand 0 is x, and 1 the result
     cdef Py_ssize_t hit_stride  # in the result
+    cdef bint rest_is_faster  # whether the memory of x runs along the rest, not along the mask
+    cdef bint transposes  # ... while that of the result runs along the hits
     cdef Py_ssize_t offsets_bytes
+    cdef Py_ssize_t decoding_bytes  # the offsets and their coordinates
+
+    cdef int lay_out(self, cnp.ndarray x, int first, int stop, cnp.ndarray out) except -1:
+        cdef int n_lost = stop - first - 1
+        cdef Operand* result
+        cdef int axis
+        self.masked, self.rest = Space.__new__(Space), TiledSpace.__new__(TiledSpace)
+        restrict_to(self.masked, x, first, stop, True)
+        restrict_to(self.rest, x, first, stop, False).passive = True
+        result = self.rest.add_unbound(out, None)
+        for axis in range(x.ndim):
+            if self.rest.shape[axis] > 1:
+                result.strides[axis] = out.strides[axis if axis < first else axis - n_lost]
+        self.hit_stride = out.strides[first]
+        self.masked.merge_axes()
+        self.rest.merge_axes()
+        return 0
+
+    cdef void plan(self) noexcept:
+        cdef const Operand* x = self.masked.operands
+        cdef Py_ssize_t along_rest = distance(self.rest.operands[0].strides[self.rest.ndim - 1])
+        cdef Py_ssize_t block_size = min(self.segment.block_size, self.segment.size)
+        self.rest_is_faster = 0 < along_rest < distance(x.strides[self.masked.ndim - 1])
+        self.transposes = (
+            self.rest_is_faster and self.hit_stride == x.width and self.rest.size * x.width >= 64
+        )
+        self.rest.begin_tiles(
+            self.rest.items_in(256 if self.transposes else 16 * tile_bytes // block_size)
+        )
+        self.rest.finish_tiles()
+        self.n_tasks = self.segment.n_blocks * self.rest.n_tiles
+        self.task_bytes = block_size * self.rest.tile_size * x.width
+        self.offsets_bytes = whole_lines(2 * (block_size + DECODE_SLACK))
+        self.decoding_bytes = self.offsets_bytes + 2 * BATCH * self.masked.ndim
+        self.scratch_bytes = max(self.decoding_bytes, block_size * x.width)
+        if self.transposes:
+            self.scratch_bytes = self.decoding_bytes + BATCH * self.rest.tile_size * x.width
 
     cdef Py_ssize_t compress(
         self, Py_ssize_t bit, const Box* run, const Box* tile, char* out, char* scratch
@@ -46,11 +100,17 @@ cdef class Extract(Job):
         return n_hits
 
     cdef void copy_hits(
-        self, const char* source, const Py_ssize_t* places, Py_ssize_t n, const Box* tile, char* out
+        self,
+        const char* source,
+        const Py_ssize_t* places,
+        Py_ssize_t n,
+        const Box* tile,
+        char* out,
+        const Py_ssize_t* out_strides,
+        Py_ssize_t hit_stride,
     ) noexcept nogil:
         """Copy a tile of the rest for each of n hits, which lie `places` bytes from `source`."""
         cdef const Py_ssize_t* strides = self.rest.operands[0].strides
-        cdef const Py_ssize_t* out_strides = self.rest.operands[1].strides
         cdef int width = self.rest.operands[0].width
         cdef int ndim = tile.ndim
         cdef Py_ssize_t i, _, n_runs = tile.size, run_bytes = width
@@ -59,22 +119,38 @@ cdef class Extract(Job):
             ndim -= 1
             run_bytes *= tile.extent[ndim]
             n_runs //= tile.extent[ndim]
-        if run_bytes == width and n_runs >= 16 and (n < 8 or self.rest_is_faster()):
+        if run_bytes == width and n_runs >= 16 and (n < 8 or self.rest_is_faster):
             for i in range(n):
                 copy_strided(
-                    tile, width, out + i * self.hit_stride, out_strides, source + places[i], strides
+                    tile, width, out + i * hit_stride, out_strides, source + places[i], strides
                 )
             return
         rewind(&cursor, ndim)
         for _ in range(n_runs):
-            leaves.take(run_bytes, source + cursor.a, places, n, out + cursor.b, self.hit_stride)
+            leaves.take(run_bytes, source + cursor.a, places, n, out + cursor.b, hit_stride)
             advance(&cursor, ndim, tile.extent, strides, out_strides)
 
-    cdef bint rest_is_faster(self) noexcept nogil:
-        """Whether the memory of x runs along the last of the other axes, not along the mask."""
-        cdef Py_ssize_t along_rest = self.rest.operands[0].strides[self.rest.ndim - 1]
-        cdef Py_ssize_t along_mask = self.masked.operands[0].strides[self.masked.ndim - 1]
-        return distance(along_rest) < distance(along_mask)
+    cdef void transpose_hits(
+        self,
+        const char* source,
+        const Py_ssize_t* places,
+        Py_ssize_t n,
+        const Box* tile,
+        char* out,
+        char* buffer,
+    ) noexcept nogil:
+        """As copy_hits, through a buffer that is filled in the order of x and read in another."""
+        cdef int width = self.rest.operands[0].width
+        cdef Py_ssize_t strides[MAX_AXES]
+        cdef Py_ssize_t out_strides[MAX_AXES]
+        cdef Box block = tile[0]
+        packed_strides(tile.extent, tile.ndim, width, strides)
+        self.copy_hits(source, places, n, tile, buffer, strides, tile.size * width)
+        memcpy(out_strides, self.rest.operands[1].strides, tile.ndim * sizeof(Py_ssize_t))
+        block.ndim += 1
+        block.extent[tile.ndim] = n
+        strides[tile.ndim], out_strides[tile.ndim] = tile.size * width, self.hit_stride
+        copy_strided(&block, width, out, out_strides, buffer, strides)
 
     cdef Py_ssize_t take(
         self, Py_ssize_t bit, bint sparse, const Box* run, const Box* tile, char* out, char* scratch
@@ -86,6 +162,7 @@ cdef class Extract(Job):
         cdef uint16_t* coordinates = <uint16_t*>(scratch + self.offsets_bytes)
         cdef const uint64_t* bits = &self.segment.bits[0]
         cdef Py_ssize_t n_hits = leaves.decode(bits, bit, run.size, sparse, offsets)
+        cdef const Py_ssize_t* out_strides = self.rest.operands[1].strides
         cdef Py_ssize_t places[BATCH]
         cdef Py_ssize_t batch, first, n, i, stride
         cdef int axis
@@ -97,7 +174,11 @@ cdef class Extract(Job):
                 stride = x.strides[axis]
                 for i in range(n):
                     places[i] = (places[i] if axis else 0) + coordinates[axis * BATCH + i] * stride
-            self.copy_hits(source, places, n, tile, out + first * self.hit_stride)
+            if self.transposes:
+                self.transpose_hits(source, places, n, tile, out, scratch + self.decoding_bytes)
+            else:
+                self.copy_hits(source, places, n, tile, out, out_strides, self.hit_stride)
+            out += n * self.hit_stride
         return n_hits
 
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
@@ -115,24 +196,10 @@ cdef class Extract(Job):
             and self.segment.next_run(self.masked, block, &bit, &run)
         ):
             out = locate(self.rest.operands + 1, &tile) + hit * self.hit_stride
-            if streams and run.size >= 128:
+            if streams and run.size >= 128 and not self.transposes:
                 hit += self.compress(bit, &run, &tile, out, scratch)
             else:
                 hit += self.take(bit, sparse, &run, &tile, out, scratch)
-
-
-cdef Operand* restrict_to(Space space, cnp.ndarray x, int first, int stop, bint inside) except NULL:
-    """Lay x over a space, keeping only the axes inside [first, stop), or only those outside."""
-    cdef Operand* operand
-    cdef int axis
-    space.open_like(x, 2)
-    operand = space.add(x)
-    operand.swapped = False  # items move as they are
-    for axis in range(x.ndim):
-        if (first <= axis < stop) != inside:
-            space.size //= space.shape[axis]
-            space.shape[axis], operand.strides[axis] = 1, 0
-    return operand
 
 
 def extract(
@@ -142,27 +209,11 @@ def extract(
 
     `out` is C-contiguous and not empty. It receives the byte order of x.
     """
-    cdef Space masked = Space.__new__(Space)
-    cdef TiledSpace rest = TiledSpace.__new__(TiledSpace)
-    cdef int width = restrict_to(masked, x, first, stop, True).width
-    cdef Py_ssize_t block_size = min(hits.block_size, masked.size)
-    cdef Operand* result
-    cdef Segment segment
     cdef Extract job
-    cdef int axis
-    restrict_to(rest, x, first, stop, False).passive = True
-    result = rest.add_unbound(out, None)
-    for axis in range(x.ndim):
-        if rest.shape[axis] > 1:
-            result.strides[axis] = out.strides[axis if axis < first else axis - (stop - first) + 1]
-    masked.merge_axes()
-    rest.cut_tiles(max(16 * tile_bytes // block_size, tile_bytes // 4))
+    cdef Segment segment
     for segment in hits.segments:
         job = Extract.__new__(Extract)
-        job.segment, job.masked, job.rest = segment, masked, rest
-        job.hit_stride = out.strides[first]
-        job.n_tasks = segment.n_blocks * rest.n_tiles
-        job.task_bytes = block_size * rest.tile_size * width
-        job.offsets_bytes = whole_lines(2 * (block_size + DECODE_SLACK))
-        job.scratch_bytes = max(job.offsets_bytes + 2 * BATCH * masked.ndim, block_size * width)
+        job.segment = segment
+        job.lay_out(x, first, stop, out)
+        job.plan()
         job.run()

@@ -5,9 +5,11 @@ The axes are put in memory order and sorted into three groups, so that a tile is
 a slice of their length; if that is not all of it, slices merge their answers atomically.
 """
 
+import numpy
+
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memset
 
 from .dispatch cimport COUNT, FIRST, LAST, NONE, leaves
@@ -21,6 +23,7 @@ from .system cimport (
     shared_max,
     shared_min,
     shared_store_byte,
+    shared_swap_if,
 )
 from .transfer cimport destination, locate, store
 
@@ -66,6 +69,9 @@ cdef class Reduce(Job):
     cdef Py_ssize_t lane_tiles
     cdef Py_ssize_t tiles_per_slice
     cdef Py_ssize_t answers_bytes
+    # For a search in slices: how many slices each tile of lanes needed, or -1 until that is known.
+    cdef int64_t[::1] slices_needed
+    cdef int64_t n_settled
 
     cdef void arrange_axes(self) noexcept:
         cdef Scan scan = self.scan
@@ -166,14 +172,30 @@ cdef class Reduce(Job):
             merge(self.reduction, first + cursor.a, answers + i * self.out.width)
             advance(&cursor, lanes.ndim, lanes.extent, self.out.strides, self.out.strides)
 
+    cdef void settle(self, Py_ssize_t lanes, int64_t n_slices) noexcept nogil:
+        """Note that some lanes need no more slices. Once that holds for all, end the job."""
+        cdef int64_t unknown = -1
+        cdef uint64_t most = 0
+        if not shared_swap_if(&self.slices_needed[lanes], &unknown, n_slices):
+            return
+        if shared_add(&self.n_settled, 1) + 1 == self.lane_tiles:
+            for lanes in range(self.lane_tiles):
+                most = max(most, <uint64_t>shared_load(&self.slices_needed[lanes]))
+            self.stop_at(min(most, <uint64_t>(self.n_tasks // self.lane_tiles)) * self.lane_tiles)
+
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
-        cdef Py_ssize_t first_step = task // self.lane_tiles * self.tiles_per_slice
+        cdef Py_ssize_t lane_tile = task % self.lane_tiles
+        cdef Py_ssize_t slice_number = task // self.lane_tiles
+        cdef Py_ssize_t first_step = slice_number * self.tiles_per_slice
         cdef bint is_slice = self.n_tasks > self.lane_tiles
         cdef char* answers
         cdef Box lanes, box
         cdef Py_ssize_t step
         cdef int axis
-        self.tile(task % self.lane_tiles, first_step, &lanes)
+        if self.searches:
+            if <uint64_t>shared_load(&self.slices_needed[lane_tile]) <= <uint64_t>slice_number:
+                return
+        self.tile(lane_tile, first_step, &lanes)
         for axis in range(self.first_row_axis, self.first_column_axis):
             resize(&lanes, axis, 0, 1)
         answers = scratch if is_slice else destination(self.out, &lanes, scratch)
@@ -183,13 +205,13 @@ cdef class Reduce(Job):
             self.exchange(&lanes, answers)
 
         for step in range(first_step, min(first_step + self.tiles_per_slice, self.row_tiles)):
-            self.tile(task % self.lane_tiles, step, &box)
+            self.tile(lane_tile, step, &box)
             if self.reduction != COUNT and (
                 self.are_final(answers, lanes.size, &box)
                 or (step == 0 and self.peek(&box, answers, lanes.size, scratch))
             ):
-                if self.lane_tiles == 1:
-                    self.stop_at(task + 1)
+                if self.searches:
+                    self.settle(lane_tile, slice_number + 1)
                 break
             self.fold(&box, answers, scratch)
 
@@ -222,6 +244,8 @@ cdef int reduce_scan(Scan scan, int reduction, tuple axes, cnp.ndarray out) exce
     job.plan()
     if job.n_tasks > job.lane_tiles:
         memset(result.data, no_hits(reduction), n_bytes)
+    if job.searches:
+        job.slices_needed = numpy.full(job.lane_tiles, -1, numpy.int64)
     return job.run()
 
 

@@ -12,7 +12,7 @@ from .scan cimport Scan
 from .schedule cimport whole_lines
 from .searches cimport find_in
 from .space cimport Box, Operand, Space, product
-from .transfer cimport gather, load
+from .transfer cimport gather, load, locate, reads_in_place
 
 cnp.import_array()
 
@@ -43,10 +43,10 @@ cdef class OrderScan(Scan):
     cdef uint64_t* find_breaks(
         self, const char* items, Py_ssize_t shift, Py_ssize_t n, char* scratch
     ) noexcept nogil:
-        """Set bit i, for i below n, if items i and i + shift are out of order."""
+        """Set bit i, for i below n, if item i is out of order with the one `shift` bytes on."""
         cdef Kind kind = self.x.cast.source
         cdef Items before = Items(items, 64 * width_of(kind))
-        cdef Items after = Items(items + shift * width_of(kind), before.step)
+        cdef Items after = Items(items + shift, before.step)
         cdef Items low = after if self.descending else before
         cdef Items high = before if self.descending else after
         cdef uint64_t* bits = <uint64_t*>scratch
@@ -80,15 +80,16 @@ cdef class FlatOrderScan(OrderScan):
 
     cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil:
         cdef char* buffer = self.buffer(scratch)
+        cdef Py_ssize_t width = self.x.width
         cdef Py_ssize_t done = 0
         cdef Box run
         while done <= box.size:
             self.array.flat_box(box.start[0] + done, box.size + 1 - done, &run)
             if run.size > box.size:
-                return self.find_breaks(load(self.x, &run, buffer, 0), 1, box.size, scratch)
-            gather(self.x, &run, buffer + done * self.x.width)
+                return self.find_breaks(load(self.x, &run, buffer, 0), width, box.size, scratch)
+            gather(self.x, &run, buffer + done * width)
             done += run.size
-        return self.find_breaks(buffer, 1, box.size, scratch)
+        return self.find_breaks(buffer, width, box.size, scratch)
 
 
 cdef void clear_range(uint64_t* bits, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
@@ -119,12 +120,30 @@ cdef void clear_seams(
 cdef class LaneOrderScan(OrderScan):
     """Scans a tile as one long run, whatever the length of its lanes, then masks the seams."""
 
+    cdef bint has_long_rows(self, const Box* box, Py_ssize_t row_size) noexcept nogil:
+        """Whether a box is one stack of rows that can be read in place and fill whole words."""
+        cdef Box row
+        if row_size < 1024 or row_size & 63 or box.size != row_size * box.extent[self.overlap_axis]:
+            return False
+        row = box[0]
+        row.extent[self.overlap_axis] = 1
+        return reads_in_place(self.x, &row)
+
     cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil:
-        cdef Py_ssize_t shift = product(box.extent, self.overlap_axis + 1, box.ndim)
-        cdef const char* items = load(self.x, box, self.buffer(scratch), 0)
-        cdef uint64_t* bits = self.find_breaks(items, shift, box.size - shift, scratch)
-        clear_seams(bits, box.size, shift * box.extent[self.overlap_axis], shift)
-        return bits
+        cdef Py_ssize_t row_size = product(box.extent, self.overlap_axis + 1, box.ndim)
+        cdef Py_ssize_t n_rows = box.extent[self.overlap_axis]
+        cdef Py_ssize_t stride = self.x.strides[self.overlap_axis]
+        cdef const char* items
+        cdef Py_ssize_t row
+        if self.has_long_rows(box, row_size):
+            for row in range(n_rows - 1):
+                items = locate(self.x, box) + row * stride
+                self.find_breaks(items, stride, row_size, scratch + row * row_size // 8)
+        else:
+            items = load(self.x, box, self.buffer(scratch), 0)
+            self.find_breaks(items, row_size * self.x.width, box.size - row_size, scratch)
+        clear_seams(<uint64_t*>scratch, box.size, n_rows * row_size, row_size)
+        return <uint64_t*>scratch
 
 
 def first_break(cnp.ndarray x not None, bint strict, bint descending, int nan_rule):

@@ -3,7 +3,7 @@
 cimport cython
 cimport numpy as cnp
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
 from .bits cimport clear_tail, words_for
 from .dispatch cimport EQUAL, NEVER, NONZERO, NOT, Items, leaves
@@ -23,6 +23,15 @@ ctypedef struct Slot:
     const Operand* operand
     Items items
     char* buffer
+
+
+cdef inline bint are_same(const Operand* a, const Operand* b, int ndim) noexcept:
+    return (
+        a.data == b.data
+        and a.swapped == b.swapped
+        and memcmp(&a.cast, &b.cast, sizeof(a.cast)) == 0
+        and memcmp(a.strides, b.strides, ndim * sizeof(Py_ssize_t)) == 0
+    )
 
 
 cdef class Scan(TiledSpace):
@@ -63,24 +72,26 @@ cdef class ConditionScan(Scan):
         self.depth = 1
         return 0
 
-    cdef const Operand* bind(self, cnp.ndarray array, cnp.dtype dtype, dict bound) except NULL:
-        if self.n_steps <= 2:
-            return self.add(array, dtype)
-        index = bound.setdefault((id(array), dtype), self.n_operands)
-        if index == self.n_operands:
-            self.add(array, dtype)
-        return self.operands + <Py_ssize_t>index
+    cdef const Operand* bind(self, array, dtype, const Step* previous) except NULL:
+        """Add an operand. If the previous test has the same one, give that, so it loads once."""
+        cdef const Operand* operand = self.add(array, dtype)
+        if previous and are_same(operand, previous.left, self.ndim):
+            return previous.left
+        if previous and are_same(operand, previous.right, self.ndim):
+            return previous.right
+        return operand
 
     cdef int compile(self, list program) except -1:
         """Take steps of (instruction, left, right, dtype to compare in)."""
-        cdef dict bound = {}
         cdef Py_ssize_t height = 0
+        cdef const Step* previous = NULL
         cdef Step* step = self.steps
         for instruction, left, right, dtype in program:
             step.instruction = instruction
             if step.instruction <= EQUAL:
-                step.left = self.bind(left, dtype, bound)
-                step.right = step.left if right is None else self.bind(right, dtype, bound)
+                step.left = self.bind(left, dtype, previous)
+                step.right = step.left if right is None else self.bind(right, dtype, previous)
+                previous = step
             height += (step.instruction < NOT) - (step.instruction > NOT)
             self.depth = max(self.depth, height)
             step += 1

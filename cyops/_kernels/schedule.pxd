@@ -1,5 +1,7 @@
 from libc.stdint cimport int64_t
 
+from .system cimport fenv_t
+
 ctypedef struct Share:
     # The tasks [next, stop) that one thread starts on, padded to keep it off others' cache lines.
     int64_t next
@@ -36,6 +38,7 @@ cdef class Job:
     cdef int64_t drain(self, int thread, int64_t grain) noexcept nogil
     cdef bint outlasts_probe(self) noexcept nogil
     cdef void form_team(self) noexcept nogil
+    cdef int64_t serve(self, int thread, int64_t grain, const fenv_t* callers_mode) noexcept nogil
     cdef void run_team(self) noexcept nogil
     cdef void take_turn(self) noexcept nogil
 

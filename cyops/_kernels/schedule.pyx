@@ -12,6 +12,8 @@ from libc.stdint cimport int64_t
 from .system cimport (
     call_in_new_thread,
     clock_ns,
+    fegetenv,
+    fesetenv,
     shared_add,
     shared_load,
     shared_min,
@@ -173,15 +175,26 @@ cdef class Job:
             first += (pending + share) // self.n_shares
             self.shares[share].stop = first
 
+    cdef int64_t serve(self, int thread, int64_t grain, const fenv_t* callers_mode) noexcept nogil:
+        """One member's part of a turn. Returns the CPU time that it took."""
+        cdef int64_t started = thread_cpu_ns()
+        cdef fenv_t own_mode
+        # The caller may be flushing subnormals to zero, and all members must agree with it.
+        fegetenv(&own_mode)
+        fesetenv(callers_mode)
+        self.drain(thread, grain)
+        fesetenv(&own_mode)
+        return thread_cpu_ns() - started
+
     cdef void run_team(self) noexcept nogil:
         cdef int64_t grain = 1 if always_threads() else max(GRAIN_BYTES // self.task_bytes, 1)
         cdef int64_t started = clock_ns()
-        cdef int64_t cpu_started, working_ns = 0
+        cdef int64_t working_ns = 0
+        cdef fenv_t callers_mode
         cdef int thread
+        fegetenv(&callers_mode)
         for thread in prange(self.team, num_threads=self.team, schedule="static"):
-            cpu_started = thread_cpu_ns()
-            self.drain(thread, grain)
-            working_ns += thread_cpu_ns() - cpu_started
+            working_ns += self.serve(thread, grain, &callers_mode)
         # One thread would have taken about as long as all of them worked.
         record_team_gain(working_ns - (clock_ns() - started))
 

@@ -150,7 +150,7 @@ cdef class Bound(Consumer):
             row = self.scan.group[axis]
             shared_min(&self.bounds[row, 0], box.start[axis] + first // n_bits)
             shared_max(&self.bounds[row, 1], box.start[axis] + last // n_bits + 1)
-            if n_bits > 1:
+            if axis < box.ndim - 1:
                 fold_rows(bits, box.extent[axis], n_bits)
 
 

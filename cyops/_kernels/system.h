@@ -3,16 +3,28 @@
 #define CYOPS_SYSTEM_H
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdint.h>
 #include <time.h>
 
 #ifdef _OPENMP
 #include <omp.h>
 #define HAS_OPENMP 1
+
+/* The CPUs that this process may run on now. LLVM's omp_get_num_procs reads them only once, but
+ * it is the one to ask if OpenMP has itself pinned the calling thread. */
+static inline int usable_cpus(void) {
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (!omp_get_proc_bind() && sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+#endif
+    return omp_get_num_procs();
+}
 #else
 #define HAS_OPENMP 0
 #define omp_get_max_threads() 1
-#define omp_get_num_procs() 1
+#define usable_cpus() 1
 #endif
 
 /* Relaxed order is enough: the barrier that ends a parallel region publishes every result. */

@@ -1,10 +1,17 @@
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 
+cdef extern from "<fenv.h>" nogil:
+    ctypedef struct fenv_t:
+        pass
+    int fegetenv(fenv_t* mode)
+    int fesetenv(const fenv_t* mode)
+
+
 cdef extern from "system.h" nogil:
     const bint HAS_OPENMP
     int omp_get_max_threads()
-    int omp_get_num_procs()
+    int usable_cpus()
 
     int64_t shared_load(const int64_t* cell)
     uint64_t shared_load_word "shared_load" (const uint64_t* cell)

@@ -6,10 +6,10 @@ from .system cimport (
     HAS_OPENMP,
     clock_ns,
     omp_get_max_threads,
-    omp_get_num_procs,
     shared_add,
     shared_load,
     shared_store,
+    usable_cpus,
 )
 
 cdef enum:
@@ -88,7 +88,7 @@ cpdef int team_size() noexcept nogil:
         return 1
     # Asked on every call, since threadpoolctl and the affinity can change at any time.
     if cpu_quota:
-        return min(omp_get_max_threads(), omp_get_num_procs(), cpu_quota)
+        return min(omp_get_max_threads(), usable_cpus(), cpu_quota)
     return omp_get_max_threads()
 
 

@@ -21,7 +21,7 @@ cdef class TiledSpace(Space):
         if self.extent == NULL:
             self.region_start, self.region_extent = self.new_row(), self.new_row()
             self.extent, self.counts = self.new_row(), self.new_row()
-        self.budget = max(budget, 64)
+        self.budget = max(budget, 4)  # an overlapping tile must still advance
         self.tile_size = 1
         self.overlap_axis = -1
         for axis in range(self.ndim):

@@ -47,6 +47,10 @@ cdef inline bint has_pitch(const Operand* operand, const Box* box, Py_ssize_t pi
     return True
 
 
+cdef inline bint reads_in_place(const Operand* operand, const Box* box) noexcept nogil:
+    return operand.aligned and not operand.swapped and has_pitch(operand, box, operand.width)
+
+
 cdef inline char* destination(const Operand* operand, const Box* box, char* buffer) noexcept nogil:
     """Where a leaf should write a box: in place if it can, else in `buffer`. Call store next."""
     if operand.aligned and has_pitch(operand, box, operand.width):

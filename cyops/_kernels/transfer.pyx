@@ -117,7 +117,7 @@ cdef const char* load(
 ) noexcept nogil:
     """A box's items, packed, aligned, native and cast. They are copied only if they must be."""
     cdef const char* items = buffer
-    if operand.aligned and not operand.swapped and has_pitch(operand, box, operand.width):
+    if reads_in_place(operand, box):
         items = locate(operand, box)
     else:
         gather(operand, box, buffer)

@@ -19,6 +19,7 @@ KERNEL_DTYPES = (
 _KERNEL_TYPES = frozenset(np.dtype(code).type for code in "?bhilqBHILQefdFDMm")
 _INTEGER_RANGES: dict[type, tuple[int, int]] = {
     np.bool_: (0, 1),
+    np.timedelta64: (-(2**63), 2**63 - 1),
     **{np.dtype(code).type: (np.iinfo(code).min, np.iinfo(code).max) for code in "bhilqBHILQ"},
 }
 
@@ -43,13 +44,13 @@ def native(dtype: DType) -> DType:
 
 
 def integer_range(dtype: DType) -> tuple[int, int]:
-    """The least and greatest value of an integer or bool dtype."""
+    """The least and greatest value of an integer, bool or timedelta dtype."""
     return _INTEGER_RANGES[dtype.type]
 
 
 def check_holds(dtype: DType, value: int) -> None:
-    """Refuse an integer that an integer or bool dtype would wrap."""
-    if dtype.kind in "biu":
+    """Refuse an integer that an integer, bool or timedelta dtype would wrap."""
+    if dtype.kind in "bium":
         least, greatest = integer_range(dtype)
         if not least <= value <= greatest:
             raise OverflowError(f"{value} does not fit {dtype}")

@@ -119,6 +119,8 @@ def _promote(x: Any, y: Any) -> DType:
         dtype: DType = np.result_type(left, right)
     except TypeError:
         raise TypeError(f"x, {left}, and y, {right}, have no common dtype") from None
+    if dtype.kind == "M" and "m" in (getattr(left, "kind", ""), getattr(right, "kind", "")):
+        raise TypeError(f"x, {left}, and y, {right}, mix dates with durations")
     for value in (x, y):
         if type(value) is int:
             check_holds(dtype, value)

@@ -129,3 +129,17 @@ def test_a_value_that_does_not_fit_fails_when_computed():
     result = cyops.matrix_set_diag(np.zeros((4, 4), np.int8), da.arange(125, 129, chunks=3))
     with pytest.raises(OverflowError, match=r"^matrix_set_diag: 128 does not fit int8"):
         result.compute()
+
+
+def test_a_block_of_another_dtype_than_declared_is_an_error():
+    halves = da.arange(100_000, chunks=-1).map_blocks(lambda block: block / 2, dtype="i8")
+    with pytest.raises(TypeError, match="dtype int64 has a block of float64"):
+        cyops.count_nonzero(cyops.lazy(halves) > 3).compute()
+
+
+def test_object_arrays_that_join_to_the_same_text_get_different_names():
+    mask = da.ones(2, dtype=bool)
+    first, second = (
+        cyops.where(mask, np.array(x, object), 0) for x in (["a-b", "c"], ["a", "b-c"])
+    )
+    assert first.name != second.name

@@ -31,8 +31,16 @@ cdef Py_ssize_t count_bits(const uint64_t* bits, Py_ssize_t start, Py_ssize_t st
     return total - popcount(bits[start >> 6] & low_bits(start & 63))
 
 
-cdef inline bint any_of_four(const uint64_t* words) noexcept nogil:
-    return (words[0] | words[1] | words[2] | words[3]) != 0
+cdef enum:
+    LEAP = 16  # how many empty words a search passes over at once
+
+
+cdef inline bint are_empty(const uint64_t* words) noexcept nogil:
+    cdef uint64_t merged = 0
+    cdef Py_ssize_t i
+    for i in range(LEAP):
+        merged |= words[i]
+    return merged == 0
 
 
 cdef Py_ssize_t first_bit(const uint64_t* bits, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
@@ -40,9 +48,9 @@ cdef Py_ssize_t first_bit(const uint64_t* bits, Py_ssize_t start, Py_ssize_t sto
     cdef Py_ssize_t i = start >> 6
     cdef Py_ssize_t last = (stop - 1) >> 6
     cdef uint64_t word = bits[i] & ~low_bits(start & 63)
+    while word == 0 and i + LEAP < last and are_empty(bits + i + 1):
+        i += LEAP
     while word == 0 and i < last:
-        while i + 4 < last and not any_of_four(bits + i + 1):
-            i += 4
         i += 1
         word = bits[i]
     if word == 0 or 64 * i + lowest_bit(word) >= stop:
@@ -55,9 +63,9 @@ cdef Py_ssize_t last_bit(const uint64_t* bits, Py_ssize_t start, Py_ssize_t stop
     cdef Py_ssize_t i = stop >> 6
     cdef Py_ssize_t first = start >> 6
     cdef uint64_t word = bits[i] & low_bits(stop & 63)
+    while word == 0 and i - LEAP > first and are_empty(bits + i - LEAP):
+        i -= LEAP
     while word == 0 and i > first:
-        while i - 4 > first and not any_of_four(bits + i - 4):
-            i -= 4
         i -= 1
         word = bits[i]
     if word == 0:

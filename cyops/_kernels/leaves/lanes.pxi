@@ -39,14 +39,22 @@ cdef inline void fold_short_runs(
 ) noexcept nogil:
     """One column of at most 64 rows: each lane is a field of one word."""
     cdef uint64_t field = low_bits(rows)
-    cdef uint64_t word
-    cdef Py_ssize_t lane
-    for lane in range(stacks):
-        word = word_at(bits, lane * rows) & field
-        if reduction == COUNT:
-            answers[lane] += popcount(word)
-        else:
-            note(reduction, answers + lane, (first_row + end_bit(reduction, word)) | -(word == 0))
+    cdef Py_ssize_t lanes_per_word = 64 // rows
+    cdef Py_ssize_t lane, row, first = 0
+    cdef uint64_t word, hits
+    while first < stacks:
+        word = word_at(bits, first * rows)
+        for lane in range(first, min(first + lanes_per_word, stacks)):
+            hits = word & field
+            word >>= rows & 63
+            if reduction == COUNT:
+                answers[lane] += popcount(hits)
+            elif answer_t is uint8_t:
+                answers[lane] &= hits == 0
+            else:
+                row = first_row + end_bit(reduction, hits)
+                note(reduction, answers + lane, row | -(hits == 0))
+        first += lanes_per_word
 
 
 cdef void fold_run(

@@ -38,6 +38,16 @@ cdef inline void gather_every(
         memcpy(out + i * width, source + i * step * width, sizeof(cell_t))
 
 
+cdef inline void fill(cell_t* cell, char* out, const char* item, Py_ssize_t n) noexcept nogil:
+    cdef cell_t value
+    memcpy(&value, item, sizeof(cell_t))
+    # memset need not read the lines that it fills, which shows on long runs of zeros.
+    if n * sizeof(cell_t) >= 1024 and memcmp(item, item + 1, sizeof(cell_t) - 1) == 0:
+        memset(out, item[0], n * sizeof(cell_t))
+    else:
+        gather_every(cell, out, <const char*>&value, 0, n)
+
+
 cdef inline void copy_strided_rows(
     cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
 ) noexcept nogil:
@@ -67,7 +77,6 @@ cdef bint gather_rows(
     cdef Py_ssize_t step = source.column_stride // width
     cdef const char* items
     cdef char* place
-    cdef cell_t value
     cdef Py_ssize_t row
     if out.column_stride != width or source.column_stride % width or not -1 <= step <= 4:
         return False
@@ -77,8 +86,7 @@ cdef bint gather_rows(
         if step == -1:
             gather_every(cell, place, items, -1, columns)
         elif step == 0:
-            memcpy(&value, items, sizeof(cell_t))
-            gather_every(cell, place, <const char*>&value, 0, columns)
+            fill(cell, place, items, columns)
         elif step == 1:
             copy_short(place, items, columns * width)
         elif step == 2:

@@ -14,7 +14,7 @@ from libc.stdint cimport (
     uint32_t,
     uint64_t,
 )
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from .bits cimport highest_bit, low_bits, lowest_bit, popcount, word_at, words_for
 from .dispatch cimport *
@@ -22,6 +22,7 @@ from .dispatch cimport *
 
 cdef extern from "simd/simd.h" nogil:
     ctypedef uint8_t bit_positions[8]
+    const bint WANTS_DOUBLE_FLAGS
     uint64_t signs_to_word(const char* flags, int width)
     uint64_t nonzero_to_word(const char* items)
     void word_to_flags(uint64_t word, int8_t* flags)

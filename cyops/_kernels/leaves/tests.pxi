@@ -11,6 +11,7 @@ ctypedef union Flags:
 
 cdef inline uint64_t test_word(int predicate, const item_t* a, const item_t* b) noexcept nogil:
     cdef int width = sizeof(item_t) // 2 if item_t in complex_t else sizeof(item_t)
+    cdef bint compares_doubles = (item_t is double or item_t is complex128) and predicate != NONZERO
     cdef Flags flags
     cdef bint truth
     cdef Py_ssize_t i
@@ -18,8 +19,7 @@ cdef inline uint64_t test_word(int predicate, const item_t* a, const item_t* b) 
         return nonzero_to_word(<const char*>a)
     for i in range(64):
         truth = holds(predicate, a[i], b[i])
-        if (item_t is double or item_t is complex128) and predicate != NONZERO:
-            # With SSE2 alone, GCC vectorises a comparison of doubles only into doubles.
+        if WANTS_DOUBLE_FLAGS and compares_doubles:
             flags.of_double[i] = -1.0 if truth else 0.0
         elif width == 1:
             flags.of_1[i] = -truth

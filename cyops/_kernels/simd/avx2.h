@@ -4,30 +4,37 @@
 LEAF __m256i load256(const void *from) { return _mm256_loadu_si256((const __m256i *)from); }
 LEAF void store256(void *to, __m256i value) { _mm256_storeu_si256((__m256i *)to, value); }
 
-/* 32 flags as bytes. Packing works within 128-bit halves, so a permute restores the order. */
+/* Eight flags of 4 or 8 bytes as 32-bit lanes with the same signs. */
+LEAF __m256i eight_flags(const char *flags, int width) {
+    if (width == 4) return load256(flags);
+    __m256 low = _mm256_castsi256_ps(load256(flags));
+    __m256 high = _mm256_castsi256_ps(load256(flags + 32));
+    return _mm256_castps_si256(_mm256_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1)));
+}
+
+LEAF __m256i sixteen_flags(const char *flags, int width) {
+    if (width == 2) return load256(flags);
+    return _mm256_packs_epi32(eight_flags(flags, width), eight_flags(flags + 8 * width, width));
+}
+
+/* Narrowing works within 128-bit halves. It deals the flags out between them, 16 / width at a
+ * time, so a last permutation interleaves the halves again. */
 LEAF __m256i flags_as_bytes(const char *flags, int width) {
     if (width == 1) return load256(flags);
-    if (width == 2) {
-        __m256i bytes = _mm256_packs_epi16(load256(flags), load256(flags + 32));
-        return _mm256_permute4x64_epi64(bytes, _MM_SHUFFLE(3, 1, 2, 0));
-    }
-    __m256i low = _mm256_packs_epi32(load256(flags), load256(flags + 32));
-    __m256i high = _mm256_packs_epi32(load256(flags + 64), load256(flags + 96));
-    return _mm256_permutevar8x32_epi32(_mm256_packs_epi16(low, high),
-                                       _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    __m256i bytes = _mm256_packs_epi16(sixteen_flags(flags, width),
+                                       sixteen_flags(flags + 16 * width, width));
+    if (width == 4)
+        return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    bytes = _mm256_permute4x64_epi64(bytes, _MM_SHUFFLE(3, 1, 2, 0));
+    if (width == 2) return bytes;
+    vec128 pairs = _mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
+    return _mm256_shuffle_epi8(bytes, _mm256_broadcastsi128_si256(pairs));
 }
 
 LEAF uint64_t signs_to_word(const char *flags, int width) {
-    uint64_t word = 0;
-    if (width == 8) {
-        for (int i = 0; i < 64; i += 4)
-            word |= (uint64_t)_mm256_movemask_pd(_mm256_castsi256_pd(load256(flags + 8 * i))) << i;
-    } else {
-        for (int i = 0; i < 64; i += 32)
-            word |= (uint64_t)(uint32_t)_mm256_movemask_epi8(flags_as_bytes(flags + width * i, width))
-                    << i;
-    }
-    return word;
+    uint32_t low = _mm256_movemask_epi8(flags_as_bytes(flags, width));
+    uint32_t high = _mm256_movemask_epi8(flags_as_bytes(flags + 32 * width, width));
+    return (uint64_t)high << 32 | low;
 }
 
 LEAF uint64_t nonzero_to_word(const char *bytes) {

@@ -35,6 +35,10 @@ typedef uint8_t bit_positions[8];
 #include "portable.h"
 #endif
 
+#ifndef WANTS_DOUBLE_FLAGS
+#define WANTS_DOUBLE_FLAGS 0
+#endif
+
 typedef uint16_t bit_offsets __attribute__((vector_size(16)));
 
 /* Lists base + i for each set bit i, and returns the end of the list. Each byte writes all eight

@@ -1,6 +1,9 @@
 /* The baseline on x86-64, where every CPU has SSE2. See simd.h for the contract. */
 #include "x86.h"
 
+/* With SSE2 alone, GCC vectorises a comparison of doubles only if it chooses between doubles. */
+#define WANTS_DOUBLE_FLAGS 1
+
 /* Four flags of 4 or 8 bytes as 32-bit lanes with the same signs. */
 LEAF vec128 four_flags(const char *flags, int width) {
     if (width == 4) return load128(flags);
