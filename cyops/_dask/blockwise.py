@@ -15,7 +15,8 @@ from .._comparisons import Step
 from .._conditions import Condition
 from .._intake import as_array
 from .._rules.arguments import broadcast
-from .._rules.spec import Array, Shape
+from .._rules.dtypes import is_kernel_dtype, native
+from .._rules.spec import Array, DType, Shape
 from .chunks import Sizes, check_paired, chunks_of, common_sizes, is_known
 from .graphs import Call, run
 from .operands import AnyArray, Operand, replace_arrays, replace_operands
@@ -35,6 +36,15 @@ class _Slot(NamedTuple):
     """Stands for the block of one of the layer's inputs."""
 
     position: int
+    dtype: DType
+
+    def take(self, blocks: Sequence[Array]) -> Array:
+        """The call was planned for the declared dtype, and kernels would misread any other."""
+        block = blocks[self.position]
+        planned = is_kernel_dtype(self.dtype) or is_kernel_dtype(block.dtype)
+        if planned and native(block.dtype) != native(self.dtype):
+            raise TypeError(f"a Dask array of dtype {self.dtype} has a block of {block.dtype}")
+        return block
 
 
 class _Program(NamedTuple):
@@ -48,7 +58,7 @@ class _Program(NamedTuple):
 
         def block_in(slot: _Slot) -> Array:
             shapes.append(blocks[slot.position].shape)
-            return blocks[slot.position]
+            return slot.take(blocks)
 
         steps = replace_operands(self.steps, _Slot, block_in)
         return Condition._of(steps, reduce(broadcast, shapes, ()), False, self.depth)
@@ -57,7 +67,7 @@ class _Program(NamedTuple):
 def _fill(template: Any, blocks: Sequence[Array]) -> Any:
     if isinstance(template, _Program):
         return template.fill(blocks)
-    return blocks[template.position] if isinstance(template, _Slot) else template
+    return template.take(blocks) if isinstance(template, _Slot) else template
 
 
 def _apply(
@@ -112,7 +122,7 @@ class Aligned:
             return operand
         key = (operand.name if isinstance(operand, da.Array) else id(operand), stop_axis)
         if key not in self._slots:
-            self._slots[key] = _Slot(len(self._inputs))
+            self._slots[key] = _Slot(len(self._inputs), operand.dtype)
             self._inputs.append((operand, range(stop_axis - operand.ndim, stop_axis)))
         return self._slots[key]
 

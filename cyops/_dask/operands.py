@@ -10,6 +10,7 @@ from dask.tokenize import tokenize
 from .._comparisons import Step
 from .._conditions import Condition, Lazy
 from .._intake import as_array, check_unmasked, is_dask_array
+from .._output import snapshot, unrepeated
 from .._rules.spec import Array
 
 AnyArray: TypeAlias = Array | da.Array
@@ -36,16 +37,12 @@ def replace_arrays(cond: Condition, replace: Callable[[AnyArray], Any]) -> list[
     return replace_operands(cond._steps, (np.ndarray, da.Array), replace)
 
 
-def _unrepeated(array: Array) -> Array:
-    return array[(..., *(slice(None if stride else 1) for stride in array.strides))]
-
-
 def _admit(array: AnyArray) -> AnyArray:
     if isinstance(array, da.Array):
         check_unmasked(array._meta)
         return array
     # The caller may change the array before the graph runs, which its token would not reflect.
-    return np.broadcast_to(_unrepeated(array).copy(), array.shape)
+    return snapshot(array)
 
 
 def as_operand(value: Any) -> Operand:
@@ -64,8 +61,10 @@ def _identity(operand: Operand) -> Any:
         # compute_chunk_sizes() changes the chunks and keeps the name.
         return tokenize(operand.name, operand.chunks)
     # Dask hashes in memory order, so it cannot tell a matrix from its transpose.
-    items = _unrepeated(operand)
-    return tokenize(items.ravel(), items.shape, operand.shape)
+    items = unrepeated(operand)
+    # It also joins an object array's strings with dashes, so ["a-b", "c"] equals ["a", "b-c"].
+    content = items.ravel().tolist() if items.dtype.hasobject else items.ravel()
+    return tokenize(content, str(items.dtype), items.shape, operand.shape)
 
 
 def token_of(operands: Iterable[Operand], *options: Any) -> str:
