@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 KERNEL_SOURCES := $(shell find cyops/_kernels -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
 CHECKS := sanitize $(addprefix check-,aarch64 avx512 no-avx clang no-openmp oldest newest package torch)
 
-.PHONY: run build test lint bench fuzz clean test-large check-all $(CHECKS)
+.PHONY: run build test lint bench bench-all fuzz clean test-large check-all $(CHECKS)
 
 run: build $(VENV)/.examples
 	$(BIN)/python examples/real_data.py
@@ -27,6 +27,10 @@ lint: $(VENV)/.lint $(VENV)/.test
 
 bench: build
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Installs every rival, which takes several GB, and rewrites the published figures.
+bench-all: build $(VENV)/.bench
+	$(BIN)/python -m benchmarks all --save build/benchmark.json --markdown docs/results.md --charts docs/charts
 
 fuzz: build $(VENV)/.test
 	$(BIN)/python -m tests.fuzz --cases $(or $(CASES),1000000) $(ARGS)

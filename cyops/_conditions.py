@@ -14,7 +14,8 @@ from numpy import ndarray
 from . import _comparisons, _fallbacks
 from ._comparisons import AND, NOT, OR, XOR, Comparison, Step, compare
 from ._errors import NAMED_ERRORS, name_error
-from ._intake import as_array, dask_shape, has_units, is_dask_array, scalar_operand
+from ._foreign import dask_shape, is_dask_array
+from ._intake import as_array, has_units, scalar_operand
 from ._kernels.blend import blend
 from ._kernels.dispatch import EQUAL, NONZERO
 from ._output import allocate

@@ -1,10 +1,6 @@
-"""Turns array-likes into arrays, and refuses those that np.asarray would misread.
-
-Other libraries' types are recognised by their attributes, so none of them is imported.
-"""
+"""Turns array-likes into arrays, and refuses those that np.asarray would misread."""
 
 import datetime
-import math
 from collections import deque
 from collections.abc import Iterator
 from itertools import chain
@@ -14,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from ._rules.spec import WEAK_TYPES, Array, Shape
+from ._foreign import check_unmasked, holds_nulls, is_dask_array, is_from
+from ._rules.spec import WEAK_TYPES, Array
 
 _PLAIN_TYPES = frozenset({np.ndarray, bool, str, bytes, *WEAK_TYPES})
 _SCALAR_TYPES: Any = (np.generic, Number, datetime.date, datetime.time, datetime.timedelta)
@@ -25,62 +22,15 @@ class DaskOperand(Exception):
     """Ends the NumPy route of an op. The op's wrapper catches it and takes the Dask route."""
 
 
-def is_dask_array(value: object) -> bool:
-    return hasattr(value, "__dask_graph__") and any(
-        base.__name__ == "Array" and base.__module__.startswith("dask.array")
-        for base in type(value).__mro__
-    )
-
-
-def dask_shape(array: Any) -> Shape:
-    """Dask marks an unknown extent with NaN, and the rules with None."""
-    return tuple(None if math.isnan(extent) else extent for extent in array.shape)
-
-
 def scalar_operand(value: Any) -> Any:
     """A number or date in the form that NumPy compares it in; None for anything else."""
     if not isinstance(value, _SCALAR_TYPES):
         return None
-    if not _is_from(value, "pandas"):
+    if not is_from(value, "pandas"):
         return np.bool_(value) if type(value) is bool else np.array(value)
     if getattr(value, "tzinfo", None) is not None:
         raise TypeError(f"lazy: NumPy's dates have no time zone, so drop that of {value!r}")
     return value.to_numpy()
-
-
-def _is_from(value: object, *libraries: str) -> bool:
-    return any(base.__module__.partition(".")[0] in libraries for base in type(value).__mro__)
-
-
-def _is_nullable(dtype: Any) -> bool:
-    """Whether a pandas dtype marks missing values in a way that NumPy's do not."""
-    marker = getattr(dtype, "na_value", None)
-    return type(marker).__name__ == "NAType" or hasattr(dtype, "categories")
-
-
-def _holds_nulls(value: Any) -> bool:
-    if not hasattr(value, "__array__"):
-        return False
-    if _is_from(value, "pandas"):
-        if value.ndim == 2:
-            return bool(value.iloc[:, list(map(_is_nullable, value.dtypes))].isna().any(axis=None))
-        return _is_nullable(value.dtype) and bool(value.isna().any())
-    if _is_from(value, "pyarrow"):
-        if hasattr(value, "itercolumns"):
-            return any(map(_holds_nulls, value.itercolumns()))
-        if hasattr(value, "chunks"):
-            return any(map(_holds_nulls, value.chunks))
-        # An encoded array keeps its nulls among the values that it refers to.
-        encoded = value.values if hasattr(value, "run_ends") else getattr(value, "dictionary", None)
-        return bool(getattr(value, "null_count", 0)) or _holds_nulls(encoded)
-    if _is_from(value, "polars"):
-        if hasattr(value, "get_columns"):
-            return any(map(_holds_nulls, value.get_columns()))
-        if hasattr(value.dtype, "fields"):
-            return _holds_nulls(value.struct.unnest())
-        # The nulls of an array column lie inside its rows.
-        return bool((value.explode() if hasattr(value.dtype, "shape") else value).null_count())
-    return False
 
 
 def _containers_in(sequence: Any) -> Iterator[Any]:
@@ -95,13 +45,6 @@ def _containers_in(sequence: Any) -> Iterator[Any]:
         level = nested and list(chain.from_iterable(item for item in level if type(item) in nested))
 
 
-def check_unmasked(value: object) -> None:
-    if hasattr(type(value), "filled") and hasattr(value, "mask"):
-        raise TypeError(
-            f"a {type(value).__name__} carries a mask, which would be ignored; pass .filled(...)"
-        )
-
-
 def _check_readable(value: Any) -> None:
     kind = type(value)
     check_unmasked(value)
@@ -110,12 +53,12 @@ def _check_readable(value: Any) -> None:
             f"a {kind.__name__} backed by Dask would be computed whole; pass the Dask array "
             "itself (.data for xarray, .to_dask_array() for a Dask frame)"
         )
-    if _holds_nulls(value):
+    if holds_nulls(value):
         raise TypeError(
             f"this {kind.__name__} holds nulls, which would be misread; fill or drop them first "
             "(.fill_null(...), .fillna(...))"
         )
-    if _is_from(value, "xarray") and hasattr(kind, "data"):
+    if is_from(value, "xarray") and hasattr(kind, "data"):
         _check_readable(value.data)
 
 
@@ -125,7 +68,7 @@ def has_units(value: Any) -> bool:
         return False
     if isinstance(value, _SEQUENCE_TYPES):
         return any(map(has_units, _containers_in(value)))
-    if _is_from(value, "xarray") and hasattr(type(value), "data"):
+    if is_from(value, "xarray") and hasattr(type(value), "data"):
         return has_units(value.data)
     return any("Unit" in type(getattr(value, name, None)).__name__ for name in ("unit", "units"))
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy import empty, zeros
 
-from ._intake import check_unmasked
+from ._foreign import check_unmasked
 from ._rules.spec import Array, DType, Shape
 
 # Deciding exactly whether strided arrays overlap is NP-hard. Past this effort, assume they do.

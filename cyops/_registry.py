@@ -10,7 +10,8 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from ._conditions import Condition, Lazy
 from ._errors import NAMED_ERRORS, name_error
-from ._intake import DaskOperand, as_array, dask_shape, is_dask_array
+from ._foreign import dask_shape, is_dask_array
+from ._intake import DaskOperand, as_array
 from ._rules.dtypes import KERNEL_DTYPES
 from ._rules.masks import ABSENT
 from ._rules.spec import WEAK_TYPES, ArraySpec

@@ -9,7 +9,8 @@ from dask.tokenize import tokenize
 
 from .._comparisons import Step
 from .._conditions import Condition, Lazy
-from .._intake import as_array, check_unmasked, is_dask_array
+from .._foreign import check_unmasked, is_dask_array
+from .._intake import as_array
 from .._output import snapshot, unrepeated
 from .._rules.spec import Array
 

@@ -100,7 +100,7 @@ cdef bint gather_rows(
 
 cdef inline void prefetch_run(const char* start, Py_ssize_t n_bytes) noexcept nogil:
     cdef Py_ssize_t line
-    for line in range((n_bytes + CACHE_LINE - 1) // CACHE_LINE + 1):
+    for line in range((n_bytes + CACHE_LINE - 1) // CACHE_LINE):
         prefetch(start + line * CACHE_LINE)
 
 
@@ -124,7 +124,7 @@ cdef void transpose(
         run = min(i * side, n_runs - side)
         if run_length * width <= 16 * CACHE_LINE:  # too short for the hardware prefetcher
             for j in range(run + 16, min(run + 16 + side, n_runs)):
-                prefetch_run(far + j * far_stride, run_length * width)
+                prefetch_run(far + j * far_stride, run_length * width + CACHE_LINE)
         for j in range((run_length + side - 1) // side):
             along = min(j * side, run_length - side)
             row = along if follow_source else run

@@ -86,6 +86,8 @@ cdef Py_ssize_t compress_cells(
         place = places[streams.index]
         for i in range(streams.start, streams.stop, 64):
             word = word_at(bits, start + i) & low_bits(n - i)
+            if word:
+                prefetch_run(<const char*>(items + i) + 16 * CACHE_LINE, 64 * sizeof(cell_t))
             place = compress_group(word, items + i, place, ends[streams.index])
         places[streams.index] = place
     return ends[3] - out

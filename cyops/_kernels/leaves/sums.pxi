@@ -27,12 +27,18 @@ cdef inline void add_together(
     cdef Py_ssize_t width = 16 if item_t in complex_t else 8
     cdef uint128 totals[4]  # local copies stay in registers
     cdef const char* items = <const char*>first
+    # The hardware does not foresee items that each have a cache line to themselves.
+    cdef bint looks_ahead = n_rows > 1 and distance(plane.column_stride) > CACHE_LINE
+    cdef const char* item
     cdef Py_ssize_t k, _
     for k in range(n_rows):
         memcpy(totals + k, sums + k * gap * width, width)
     for _ in range(columns):
         for k in range(n_rows):
-            add_item(<char*>(totals + k), (<const item_t*>(items + k * gap * plane.row_stride))[0])
+            item = items + k * gap * plane.row_stride
+            if looks_ahead:
+                prefetch(item + plane.row_stride)
+            add_item(<char*>(totals + k), (<const item_t*>item)[0])
         items += plane.column_stride
     for k in range(n_rows):
         memcpy(sums + k * gap * width, totals + k, width)
