@@ -22,7 +22,7 @@ test-large: build $(VENV)/.test
 lint: $(VENV)/.lint $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(filter-out %.h,$(KERNEL_SOURCES))
+	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNEL_SOURCES))
 	$(BIN)/mypy
 
 bench: build
