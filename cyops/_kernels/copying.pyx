@@ -3,7 +3,7 @@
 cimport cython
 cimport numpy as cnp
 
-from .dispatch cimport distance
+from .dispatch cimport CACHE_LINE, distance
 from .schedule cimport Job, tile_bytes
 from .space cimport Box, Operand
 from .tiling cimport TiledSpace
@@ -12,7 +12,6 @@ from .transfer cimport converts, copy_box
 cnp.import_array()
 
 cdef enum:
-    CACHE_LINE = 64
     PAGE_BYTES = 4096
 
 

@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t, uint16_t, uint64_t
 
 cdef enum:
     MAX_AXES = 64
+    CACHE_LINE = 64
     # Hits are turned into coordinates this many at a time, to stay in the L1 cache.
     BATCH = 512
     # How many offsets past the last hit `decode` may write.

@@ -1,10 +1,6 @@
 # Copies between strided layouts. Items move through memcpy of a constant size, which compiles
 # to a plain move and is defined at any alignment. A `cell_t* cell` argument only names the width.
 
-cdef enum:
-    CACHE_LINE = 64
-
-
 cdef inline void copy_short(char* out, const char* source, Py_ssize_t n_bytes) noexcept nogil:
     """memcpy, but with two overlapping moves in place of a call when there are few bytes."""
     if n_bytes > 64:
