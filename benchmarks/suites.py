@@ -180,9 +180,15 @@ def _memory() -> Iterator[Case]:
 
 _CAREFUL = Schedule(rounds=11, turn_seconds=0.01, side_seconds=0.35)
 _BRISK = Schedule(rounds=5, turn_seconds=0.001, side_seconds=0.02)
-# Turns span several of the scheduler's time slices, and the mean keeps the stalls in.
+# Turns span several of the scheduler's time slices, and the mean keeps the stalls in. A process
+# has a whole core or half of one for many slices on end, so it takes many turns to even that out.
 _LOADED = Schedule(
-    rounds=5, turn_seconds=0.04, side_seconds=0.4, warm_up_below=math.inf, average=statistics.fmean
+    rounds=30,
+    turn_seconds=0.03,
+    side_seconds=2,
+    warm_up_below=math.inf,
+    counts_warm_up=True,
+    average=statistics.fmean,
 )
 
 

@@ -27,6 +27,8 @@ class Schedule:
     """A side that has used this much time, and has had three turns, takes no more."""
     warm_up_below: float = 0.02
     """A longer call swamps the cost of waking threads and filling caches, and needs no warm-up."""
+    counts_warm_up: bool = False
+    """Whether the calls that open a turn count too, with any stall that they meet."""
     average: Callable[[Sequence[float]], float] = statistics.median
 
 
@@ -68,13 +70,18 @@ class _Turns:
             return
         wait_for_quiet()
         calls, seconds = 1, self._stopwatch(1)
+        early_calls, early_seconds = 0, 0.0
         if seconds < schedule.warm_up_below:
-            # Calls that do not count warm the side up, and show how many fill a turn.
+            # The first calls warm the side up, and show how many fill a turn.
+            early_calls, early_seconds = calls, seconds
             while seconds < schedule.turn_seconds / 4:
                 calls *= 2
                 seconds = self._stopwatch(calls)
+                early_calls, early_seconds = early_calls + calls, early_seconds + seconds
             calls = math.ceil(calls * schedule.turn_seconds / seconds)
             seconds = self._stopwatch(calls)
+        if schedule.counts_warm_up:
+            calls, seconds = calls + early_calls, seconds + early_seconds
         self._spent += seconds
         self.samples.append(seconds / calls)
 

@@ -3,10 +3,11 @@
 import math
 import operator
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy import asarray, generic  # looking them up in NumPy each time shows in a small call
 
 from ._kernels import dispatch as op
 from ._rules.dtypes import INT64, UINT64, integer_range, is_kernel_dtype
@@ -59,7 +60,7 @@ def _integers_against_number(comparison: Comparison, array: Any, number: float) 
         if comparison in (operator.eq, operator.ne):
             return _constant(comparison is operator.ne, array)
         bound = math.floor(number) + (comparison in (operator.lt, operator.ge))
-    return _test(comparison, array, np.array(bound, dtype), dtype)
+    return _test(comparison, array, asarray(bound, dtype), dtype)
 
 
 def _across_signs(comparison: Comparison, left: Any, right: Any) -> list[Step]:
@@ -105,12 +106,12 @@ def compare(comparison: Comparison, array: Any, other: Any) -> list[Step]:
             raise TypeError(f"lazy: cannot compare {array.dtype} with {other_name}") from None
         return [(comparison, array, other, None)]
     dtype, route = loop
-    if is_weak or isinstance(other, np.generic):
+    if is_weak or isinstance(other, generic):
         if route == "integers" or route == "across signs":
             return _integers_against_number(comparison, array, int(other))
         try:
             # NumPy 2.0 loses a NaT when it stores a scalar in another unit, but not when it casts.
-            other = np.array(other, dtype) if is_weak else np.array(other).astype(dtype)
+            other = asarray(other, dtype) if is_weak else asarray(other).astype(dtype)
         except OverflowError:
             raise OverflowError(f"lazy: {other} does not fit {dtype}") from None
         if route == "integers as floats" and (
@@ -120,6 +121,28 @@ def compare(comparison: Comparison, array: Any, other: Any) -> list[Step]:
     elif route == "across signs":
         return _across_signs(comparison, array, other)
     return _test(comparison, array, other, dtype)
+
+
+@lru_cache(maxsize=1024)
+def against_number(
+    comparison: Comparison, left: DType, number_type: type
+) -> Callable[[Any, Any], list[Step]]:
+    """`compare` for a Python number, with all that the types decide settled in advance."""
+    loop = _kernel_loop(comparison, left, number_type)
+    if loop is None or loop[0] != left:
+        return partial(compare, comparison)
+    _, test, swaps = _FORMS[comparison]
+    negates = comparison is operator.ne
+
+    def translate(array: Any, number: Any) -> list[Step]:
+        try:
+            scalar = asarray(number, left)
+        except OverflowError:
+            return compare(comparison, array, number)
+        step = (test, scalar, array, left) if swaps else (test, array, scalar, left)
+        return [step, NOT] if negates else [step]
+
+    return translate
 
 
 def classify(ufunc: Any, array: Any) -> list[Step]:

@@ -6,13 +6,14 @@ import math
 import operator
 import sys
 from collections.abc import Callable
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
-from numpy import ndarray
+from numpy import generic, ndarray
 
 from . import _comparisons, _fallbacks
-from ._comparisons import AND, NOT, OR, XOR, Comparison, Step, compare
+from ._comparisons import AND, NOT, OR, XOR, Comparison, Step, against_number, compare
 from ._errors import NAMED_ERRORS, name_error
 from ._foreign import dask_shape, is_dask_array
 from ._intake import as_array, has_units, scalar_operand
@@ -31,6 +32,8 @@ MAX_STEPS = 100_000
 # Together these bound the memory of the masks that _shrink makes.
 _SMALL_MASK_SIZE = 2**16
 _MAX_SMALL_MASKS = 64
+
+_new = object.__new__
 
 
 class _Expression:
@@ -63,7 +66,7 @@ class _Expression:
 
     def __invert__(self) -> Condition:
         cond = _logical_operand(self)
-        return Condition._of([*cond._steps, NOT], cond._shape, cond._over_dask, cond._depth)
+        return condition_of([*cond._steps, NOT], cond._shape, cond._over_dask, cond._depth)
 
 
 class Condition(_Expression):
@@ -89,18 +92,6 @@ class Condition(_Expression):
 
     def __init__(self) -> None:
         raise TypeError("Condition: build one by comparing, as in cyops.lazy(x) > 0")
-
-    @staticmethod
-    def _of(steps: list[Step], shape: Shape, over_dask: bool, depth: int = 1) -> Condition:
-        if len(steps) > MAX_STEPS:
-            raise ValueError(
-                f"Condition: it has {len(steps)} tests and operators, and the limit is "
-                f"{MAX_STEPS}; evaluate a part of it with np.asarray"
-            )
-        cond = object.__new__(Condition)
-        cond._steps, cond._shape = steps, shape
-        cond._over_dask, cond._depth = over_dask, depth
-        return cond
 
     @property
     def shape(self) -> Shape:
@@ -139,24 +130,47 @@ class Condition(_Expression):
         return np.asarray(mask, dtype)
 
 
+def condition_of(steps: list[Step], shape: Shape, over_dask: bool, depth: int = 1) -> Condition:
+    if len(steps) > MAX_STEPS:
+        raise ValueError(
+            f"Condition: it has {len(steps)} tests and operators, and the limit is "
+            f"{MAX_STEPS}; evaluate a part of it with np.asarray"
+        )
+    cond = _new(Condition)
+    cond._steps, cond._shape = steps, shape
+    cond._over_dask, cond._depth = over_dask, depth
+    return cond
+
+
+def _compare(comparison: Comparison, left: Lazy, other: Any) -> Condition:
+    shape, over_dask, with_units = left._shape, left._over_dask, left._has_units
+    if type(other) in WEAK_TYPES or isinstance(other, generic):
+        pass
+    elif type(other) is not ndarray and (scalar := scalar_operand(other)) is not None:
+        other = scalar
+    else:
+        wrapped = lazy(other)
+        other = wrapped._array
+        if shape != wrapped._shape:
+            shape = _common_shape(shape, wrapped._shape)
+        over_dask |= wrapped._over_dask
+        with_units |= wrapped._has_units
+    if with_units:
+        raise TypeError(
+            "lazy: a comparison would ignore physical units; convert both sides to one unit "
+            "and pass their magnitudes (.to_value(unit), .m_as(unit))"
+        )
+    return condition_of(compare(comparison, left._array, other), shape, over_dask)
+
+
 def _operator(comparison: Comparison) -> Callable[[Lazy, Any], Condition]:
     def method(self: Lazy, other: Any) -> Condition:
-        shape, over_dask, with_units = self._shape, self._over_dask, self._has_units
-        if type(other) in WEAK_TYPES or isinstance(other, np.generic):
-            pass
-        elif type(other) is not ndarray and (scalar := scalar_operand(other)) is not None:
-            other = scalar
-        else:
-            wrapped = lazy(other)
-            other, shape = wrapped._array, _common_shape(shape, wrapped._shape)
-            over_dask |= wrapped._over_dask
-            with_units |= wrapped._has_units
-        if with_units:
-            raise TypeError(
-                "lazy: a comparison would ignore physical units; convert both sides to one unit "
-                "and pass their magnitudes (.to_value(unit), .m_as(unit))"
-            )
-        return Condition._of(compare(comparison, self._array, other), shape, over_dask)
+        other_type = type(other)
+        if other_type not in WEAK_TYPES or self._has_units:
+            return _compare(comparison, self, other)
+        array = self._array
+        steps = against_number(comparison, array.dtype, other_type)(array, other)
+        return condition_of(steps, self._shape, self._over_dask)
 
     return method
 
@@ -176,7 +190,7 @@ class Lazy(_Expression):
     __ne__ = _operator(operator.ne)  # type: ignore[assignment]
 
     def _classify(self, ufunc: np.ufunc) -> Condition:
-        return Condition._of(
+        return condition_of(
             _comparisons.classify(ufunc, self._array), self._shape, self._over_dask
         )
 
@@ -250,8 +264,6 @@ def _lazy_array_like(x: Any) -> Lazy:
 
 
 def _common_shape(first: Shape, second: Shape) -> Shape:
-    if first == second:
-        return first
     try:
         shape = broadcast(first, second)
     except ValueError as error:
@@ -271,22 +283,21 @@ def _logical_operand(value: Any) -> Condition:
             f"lazy: &, |, ^ and ~ take conditions and bool arrays, not {wrapped._array.dtype}; "
             "they bind tighter than comparisons, so write (x > 0) & (x < 1)"
         )
-    return Condition._of([_comparisons.nonzero(wrapped._array)], wrapped._shape, wrapped._over_dask)
+    return condition_of([_comparisons.nonzero(wrapped._array)], wrapped._shape, wrapped._over_dask)
 
 
 def _join(step: Step, left: Any, right: Any) -> Condition:
     first = left if type(left) is Condition else _logical_operand(left)
     second = right if type(right) is Condition else _logical_operand(right)
-    shape = _common_shape(first._shape, second._shape)
+    shape = first._shape
+    if shape != second._shape:
+        shape = _common_shape(shape, second._shape)
     # The deeper side goes first, which keeps the stack logarithmic in the number of tests.
     if second._depth > first._depth:
         first, second = second, first
-    return Condition._of(
-        [*first._steps, *second._steps, step],
-        shape,
-        first._over_dask or second._over_dask,
-        max(first._depth, second._depth + 1),
-    )
+    depth = first._depth + (first._depth == second._depth)
+    over_dask = first._over_dask or second._over_dask
+    return condition_of([*first._steps, *second._steps, step], shape, over_dask, depth)
 
 
 def as_condition(cond: Any) -> Condition | Array:
@@ -303,18 +314,18 @@ def _shrink(step: Step, size: int) -> Step:
     shape = left.shape if right is None else broadcast(left.shape, right.shape)
     if math.prod(shape) > min(size // 16, _SMALL_MASK_SIZE):
         return step
-    return _comparisons.nonzero(np.asarray(Condition._of([step], shape, False)))
+    return _comparisons.nonzero(np.asarray(condition_of([step], shape, False)))
 
 
-def program_of(cond: Condition | Array) -> list[Step] | Array:
-    """What a kernel takes for `cond`: an array of a kernel dtype, or steps over such arrays."""
-    if isinstance(cond, ndarray):
+def program_of(cond: Any) -> list[Step] | Array:
+    """What a kernel takes for an array or a Condition: one of a kernel dtype, or steps over such."""
+    if type(cond) is ndarray:
         return cond if is_kernel_dtype(cond.dtype) else _fallbacks.mask_of(cond)
-    steps = cond._steps
+    steps: list[Step] = cond._steps
     for step in steps:
         if type(step[0]) is not int:
             steps = list(map(_comparisons.through_numpy, steps))
             break
     if 2 < len(steps) <= _MAX_SMALL_MASKS and (size := math.prod(cond._shape)) > _SMALL_MASK_SIZE:
-        return [_shrink(step, size) for step in steps]
+        return list(map(_shrink, steps, repeat(size)))
     return steps

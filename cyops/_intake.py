@@ -24,10 +24,12 @@ class DaskOperand(Exception):
 
 def scalar_operand(value: Any) -> Any:
     """A number or date in the form that NumPy compares it in; None for anything else."""
+    if type(value) is bool:
+        return np.True_ if value else np.False_
     if not isinstance(value, _SCALAR_TYPES):
         return None
     if not is_from(value, "pandas"):
-        return np.bool_(value) if type(value) is bool else np.array(value)
+        return np.array(value)
     if getattr(value, "tzinfo", None) is not None:
         raise TypeError(f"lazy: NumPy's dates have no time zone, so drop that of {value!r}")
     return value.to_numpy()

@@ -12,7 +12,7 @@ import dask.array as da
 import numpy as np
 
 from .._comparisons import Step
-from .._conditions import Condition
+from .._conditions import Condition, condition_of
 from .._intake import as_array
 from .._rules.arguments import broadcast
 from .._rules.dtypes import is_kernel_dtype, native
@@ -61,7 +61,7 @@ class _Program(NamedTuple):
             return slot.take(blocks)
 
         steps = replace_operands(self.steps, _Slot, block_in)
-        return Condition._of(steps, reduce(broadcast, shapes, ()), False, self.depth)
+        return condition_of(steps, reduce(broadcast, shapes, ()), False, self.depth)
 
 
 def _fill(template: Any, blocks: Sequence[Array]) -> Any:

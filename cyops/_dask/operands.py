@@ -8,7 +8,7 @@ import numpy as np
 from dask.tokenize import tokenize
 
 from .._comparisons import Step
-from .._conditions import Condition, Lazy
+from .._conditions import Condition, Lazy, condition_of
 from .._foreign import check_unmasked, is_dask_array
 from .._intake import as_array
 from .._output import snapshot, unrepeated
@@ -49,7 +49,7 @@ def _admit(array: AnyArray) -> AnyArray:
 def as_operand(value: Any) -> Operand:
     if type(value) is Condition:
         steps = replace_arrays(value, _admit)
-        return Condition._of(steps, value._shape, value._over_dask, value._depth)
+        return condition_of(steps, value._shape, value._over_dask, value._depth)
     if type(value) is Lazy:
         value = value._array
     return _admit(value if is_dask_array(value) else as_array(value))

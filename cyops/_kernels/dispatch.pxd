@@ -69,6 +69,7 @@ ctypedef struct Plane:
 ctypedef struct Leaves:
     # leaves/tests.pxi
     void (*test)(int, Kind, Items, Items, Py_ssize_t, uint64_t*) noexcept nogil
+    Py_ssize_t (*count_truths)(int, Kind, Items, Items, Py_ssize_t) noexcept nogil
     # leaves/bitmaps.pxi
     void (*combine)(int, uint64_t*, const uint64_t*, Py_ssize_t) noexcept nogil
     Py_ssize_t (*count_bits)(const uint64_t*, Py_ssize_t, Py_ssize_t) noexcept nogil

@@ -22,6 +22,11 @@ cpdef enum:
     NAN_LAST
     NAN_PASSES
 
+ctypedef struct Comparison:
+    int predicate
+    Items left
+    Items right
+
 
 cdef class OrderScan(Scan):
     cdef const Operand* x
@@ -40,22 +45,33 @@ cdef class OrderScan(Scan):
     cdef char* buffer(self, char* scratch) noexcept nogil:
         return scratch + 3 * self.words_bytes()
 
+    cdef Comparison comparison(self, const char* items, Py_ssize_t shift) noexcept nogil:
+        """The test of each item against the one `shift` bytes on.
+
+        No test holds for a NaN. So where NaN passes it finds the breaks, and elsewhere the rest.
+        """
+        cdef Items before = Items(items, 64 * self.x.width)
+        cdef Items after = Items(items + shift, before.step)
+        cdef bint finds_breaks = self.nan_rule == NAN_PASSES
+        cdef Comparison test
+        test.predicate = LESS if self.strict != finds_breaks else LESS_EQUAL
+        test.left = after if self.descending != finds_breaks else before
+        test.right = before if self.descending != finds_breaks else after
+        return test
+
     cdef uint64_t* find_breaks(
         self, const char* items, Py_ssize_t shift, Py_ssize_t n, char* scratch
     ) noexcept nogil:
         """Set bit i, for i below n, if item i is out of order with the one `shift` bytes on."""
         cdef Kind kind = self.x.cast.source
-        cdef Items before = Items(items, 64 * width_of(kind))
-        cdef Items after = Items(items + shift, before.step)
-        cdef Items low = after if self.descending else before
-        cdef Items high = before if self.descending else after
+        cdef Comparison test = self.comparison(items, shift)
+        cdef Items before = Items(items, test.left.step)
+        cdef Items after = Items(items + shift, test.left.step)
         cdef uint64_t* bits = <uint64_t*>scratch
         cdef uint64_t* excused = <uint64_t*>(scratch + self.words_bytes())
         cdef uint64_t* numbers = <uint64_t*>(scratch + 2 * self.words_bytes())
-        if self.nan_rule == NAN_PASSES:
-            leaves.test(LESS_EQUAL if self.strict else LESS, kind, high, low, n, bits)
-        else:
-            leaves.test(LESS if self.strict else LESS_EQUAL, kind, low, high, n, bits)
+        leaves.test(test.predicate, kind, test.left, test.right, n, bits)
+        if self.nan_rule != NAN_PASSES:
             if self.nan_rule == NAN_LAST:
                 leaves.test(IS_NAN, kind, after, after, n, excused)
                 if self.strict:
@@ -78,18 +94,33 @@ cdef class FlatOrderScan(OrderScan):
         # A run must span many rows of a transposed array to use whole cache lines.
         return n_bytes * (4 if self.array.is_transposed(self.x) else 1) // self.widest
 
-    cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil:
-        cdef char* buffer = self.buffer(scratch)
-        cdef Py_ssize_t width = self.x.width
+    cdef const char* load_pairs(self, const Box* box, char* buffer) noexcept nogil:
+        """The items of a run of pairs, which are one more than the pairs."""
         cdef Py_ssize_t done = 0
         cdef Box run
         while done <= box.size:
             self.array.flat_box(box.start[0] + done, box.size + 1 - done, &run)
             if run.size > box.size:
-                return self.find_breaks(load(self.x, &run, buffer, 0), width, box.size, scratch)
-            gather(self.x, &run, buffer + done * width)
+                return load(self.x, &run, buffer, 0)
+            gather(self.x, &run, buffer + done * self.x.width)
             done += run.size
-        return self.find_breaks(buffer, width, box.size, scratch)
+        return buffer
+
+    cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil:
+        cdef const char* items = self.load_pairs(box, self.buffer(scratch))
+        return self.find_breaks(items, self.x.width, box.size, scratch)
+
+    cdef Py_ssize_t count(self, const Box* box, char* scratch) noexcept nogil:
+        cdef const char* items = self.load_pairs(box, self.buffer(scratch))
+        cdef Comparison test = self.comparison(items, self.x.width)
+        cdef Py_ssize_t n_true = leaves.count_truths(
+            test.predicate, self.x.cast.source, test.left, test.right, box.size
+        )
+        if self.nan_rule == NAN_PASSES:
+            return n_true
+        if self.nan_rule == NAN_FAILS or n_true == box.size:
+            return box.size - n_true
+        return Scan.count(self, box, scratch)  # some of these may be excused
 
 
 cdef void clear_range(uint64_t* bits, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
@@ -158,6 +189,7 @@ def first_break(cnp.ndarray x not None, bint strict, bint descending, int nan_ru
     scan.open(1, &n_pairs, 0)
     scan.widest = scan.x.width
     scan.set_rule(strict, descending, nan_rule)
+    scan.counts_quickly = True
     pair = find_in(scan, False)
     return pair + (pair >= 0)
 

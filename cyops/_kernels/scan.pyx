@@ -51,6 +51,10 @@ cdef class Scan(TiledSpace):
         """One bit for each item of a box no larger than a tile, in C order, within `scratch`."""
         return NULL
 
+    cdef Py_ssize_t count(self, const Box* box, char* scratch) noexcept nogil:
+        """How many bits evaluate would set."""
+        return leaves.count_bits(self.evaluate(box, scratch), 0, box.size)
+
 
 @cython.final
 cdef class ConditionScan(Scan):
@@ -95,6 +99,8 @@ cdef class ConditionScan(Scan):
             height += (step.instruction < NOT) - (step.instruction > NOT)
             self.depth = max(self.depth, height)
             step += 1
+        # One test, or its negation.
+        self.counts_quickly = self.n_steps <= 2 and self.steps[0].instruction <= EQUAL
         return 0
 
     cdef Py_ssize_t items_in(self, Py_ssize_t n_bytes) noexcept:
@@ -147,6 +153,20 @@ cdef class ConditionScan(Scan):
         clear_tail(<uint64_t*>scratch, box.size)
         return <uint64_t*>scratch
 
+    cdef Py_ssize_t count(self, const Box* box, char* scratch) noexcept nogil:
+        if not self.counts_quickly:
+            return Scan.count(self, box, scratch)
+        cdef const Step* step = self.steps
+        cdef Py_ssize_t room = self.buffer_bytes()
+        cdef Items left = load_items(step.left, box, scratch, room)
+        cdef Items right = left
+        if step.right != step.left:
+            right = load_items(step.right, box, scratch + room, room)
+        cdef Py_ssize_t n_true = leaves.count_truths(
+            step.instruction, step.left.cast.target, left, right, box.size
+        )
+        return n_true if self.n_steps == 1 else box.size - n_true
+
 
 cdef Scan condition_scan(object condition, tuple shape, int n_extra_operands=0):
     """The scan of an array, true where nonzero, or of a program."""
@@ -159,4 +179,5 @@ cdef Scan condition_scan(object condition, tuple shape, int n_extra_operands=0):
         scan.reserve(shape, 1, n_extra_operands)
         operand = scan.add(condition)
         scan.steps[0] = Step(NONZERO, operand, operand)
+        scan.counts_quickly = True
     return scan

@@ -34,11 +34,12 @@ cdef class Job:
     cdef int run(self) except -1
 
     cdef int64_t n_pending(self) noexcept nogil
+    cdef int64_t grain(self) noexcept nogil
     cdef char* scratch_of(self, int thread) noexcept nogil
     cdef int64_t drain(self, int thread, int64_t grain) noexcept nogil
     cdef bint outlasts_probe(self) noexcept nogil
     cdef void form_team(self) noexcept nogil
-    cdef int64_t serve(self, int thread, int64_t grain, const fenv_t* callers_mode) noexcept nogil
+    cdef int64_t serve(self, int thread, const fenv_t* callers_mode) noexcept nogil
     cdef void run_team(self) noexcept nogil
     cdef void take_turn(self) noexcept nogil
 

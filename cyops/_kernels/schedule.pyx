@@ -113,6 +113,10 @@ cdef class Job:
             total += max(min(self.shares[share].stop, self.end) - self.shares[share].next, 0)
         return total
 
+    cdef int64_t grain(self) noexcept nogil:
+        """How many tasks a thread takes at a time."""
+        return 1 if always_threads() else max(GRAIN_BYTES // self.task_bytes, 1)
+
     cdef char* scratch_of(self, int thread) noexcept nogil:
         if thread == 0:
             return self.own_scratch
@@ -142,12 +146,13 @@ cdef class Job:
 
     cdef bint outlasts_probe(self) noexcept nogil:
         """Work alone until the job is done, or has proved long enough for a team."""
-        cdef int64_t started, done
+        cdef int64_t started, done, now = clock_ns()
         while self.n_pending() > 1:
-            started = clock_ns()
+            started = now
             self.deadline = started + (SEARCH_PROBE_NS if self.searches else PROBE_NS)
             done = self.drain(0, 1)
-            if repays_team(<double>(clock_ns() - started) * self.n_pending() / done):
+            now = clock_ns()
+            if repays_team(<double>(now - started) * self.n_pending() / done, now):
                 return self.n_pending() > 1
         return False
 
@@ -175,26 +180,25 @@ cdef class Job:
             first += (pending + share) // self.n_shares
             self.shares[share].stop = first
 
-    cdef int64_t serve(self, int thread, int64_t grain, const fenv_t* callers_mode) noexcept nogil:
+    cdef int64_t serve(self, int thread, const fenv_t* callers_mode) noexcept nogil:
         """One member's part of a turn. Returns the CPU time that it took."""
         cdef int64_t started = thread_cpu_ns()
         cdef fenv_t own_mode
         # The caller may be flushing subnormals to zero, and all members must agree with it.
         fegetenv(&own_mode)
         fesetenv(callers_mode)
-        self.drain(thread, grain)
+        self.drain(thread, self.grain())
         fesetenv(&own_mode)
         return thread_cpu_ns() - started
 
     cdef void run_team(self) noexcept nogil:
-        cdef int64_t grain = 1 if always_threads() else max(GRAIN_BYTES // self.task_bytes, 1)
         cdef int64_t started = clock_ns()
         cdef int64_t working_ns = 0
         cdef fenv_t callers_mode
         cdef int thread
         fegetenv(&callers_mode)
         for thread in prange(self.team, num_threads=self.team, schedule="static"):
-            working_ns += self.serve(thread, grain, &callers_mode)
+            working_ns += self.serve(thread, &callers_mode)
         # One thread would have taken about as long as all of them worked.
         record_team_gain(working_ns - (clock_ns() - started))
 
@@ -205,7 +209,7 @@ cdef class Job:
                 self.form_team()
         self.deadline = clock_ns() + TURN_NS
         if not self.team or not claim_team():
-            self.drain(0, max(GRAIN_BYTES // self.task_bytes, 1))
+            self.drain(0, self.grain())
             return
         if not in_forked_child():
             self.run_team()

@@ -33,7 +33,7 @@ cdef class Count(Consumer):
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
         cdef Box box
         self.scan.tile(task, &box)
-        shared_add(&self.total, leaves.count_bits(self.scan.evaluate(&box, scratch), 0, box.size))
+        shared_add(&self.total, self.scan.count(&box, scratch))
 
 
 def count(condition, tuple shape):
@@ -88,7 +88,7 @@ cdef class Find(Consumer):
             self.stop_at(task)
         elif task == 0 and self.peek(scratch):
             self.stop_at(1)
-        else:
+        elif not self.scan.counts_quickly or self.scan.count(&box, scratch):
             self.search(&box, scratch)
 
 

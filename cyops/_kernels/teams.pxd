@@ -3,7 +3,7 @@ from libc.stdint cimport int64_t
 cpdef int team_size() noexcept nogil
 cdef bint always_threads() noexcept nogil
 cdef bint in_forked_child() noexcept nogil
-cdef bint repays_team(double work_ns) noexcept nogil
+cdef bint repays_team(double work_ns, int64_t now) noexcept nogil
 cdef void note_job_ended() noexcept nogil
 cdef bint claim_team() noexcept nogil
 cdef void release_team() noexcept nogil

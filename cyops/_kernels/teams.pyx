@@ -100,9 +100,8 @@ cdef bint in_forked_child() noexcept nogil:
     return forked
 
 
-cdef bint repays_team(double work_ns) noexcept nogil:
+cdef bint repays_team(double work_ns, int64_t now) noexcept nogil:
     """A lone job must pay for waking the team. Jobs in quick succession keep it awake."""
-    cdef int64_t now = clock_ns()
     return work_ns > (
         WORTH_SHARING_NS if now - shared_load(&last_job_ended) < AWAKE_NS else WORTH_WAKING_NS
     )

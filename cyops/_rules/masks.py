@@ -64,12 +64,7 @@ def flatnonzero(cond: Shaped, dtype: Any, limit: Any) -> tuple[Shape, DType, int
     return (None,), dtype, None if limit is None else _limit(limit)
 
 
-def count_nonzero(
-    cond: Shaped, axis: Any, keepdims: bool
-) -> tuple[Shape, DType, tuple[int, ...] | None]:
-    if axis is None:
-        return (1,) * len(cond.shape) if keepdims else (), INT64, None
-    shape = cond.shape
+def _count_along(shape: Shape, axis: Any, keepdims: bool) -> tuple[Shape, DType, tuple[int, ...]]:
     if isinstance(axis, tuple):
         axes = tuple(axis_index(each, len(shape)) for each in axis)
         if len(set(axes)) < len(axes):
@@ -80,6 +75,14 @@ def count_nonzero(
         axes = (axis_index(axis, len(shape)),)
     kept = [1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes]
     return tuple(kept), INT64, axes
+
+
+def count_nonzero(
+    cond: Shaped, axis: Any, keepdims: bool
+) -> tuple[Shape, DType, tuple[int, ...] | None]:
+    if axis is None:
+        return (1,) * len(cond.shape) if keepdims else (), INT64, None
+    return _count_along(cond.shape, axis, keepdims)
 
 
 def find(cond: Shaped, axis: Any) -> tuple[Shape, DType, int | None]:

@@ -29,8 +29,8 @@ cdef void blend_cells(
             out + 64 * word,
         )
     if n & 63:
-        a = last_group(a, n, sizeof(cell_t), padded[0])
-        b = last_group(b, n, sizeof(cell_t), padded[1])
+        a = last_group(a, n, padded[0])
+        b = last_group(b, n, padded[1])
         blend_word(words[n >> 6], a, b, <cell_t*>padded[2])
         memcpy(out + (n & ~63), padded[2], (n & 63) * sizeof(cell_t))
 

@@ -25,6 +25,11 @@ cdef extern from "simd/simd.h" nogil:
     const bint WANTS_DOUBLE_FLAGS
     uint64_t signs_to_word(const char* flags, int width)
     uint64_t nonzero_to_word(const char* items)
+    ctypedef struct byte_counts:
+        pass
+    byte_counts no_counts()
+    byte_counts add_flags(byte_counts counts, const char* flags, int width)
+    Py_ssize_t sum_counts(byte_counts counts)
     void word_to_flags(uint64_t word, int8_t* flags)
     bint can_compress(int width)
     void compress_word(char* out, const char* items, uint64_t word, int width, bit_positions* table)
@@ -54,6 +59,7 @@ include "sums.pxi"
 
 cdef Leaves table
 table.test = test
+table.count_truths = count_truths
 table.combine = combine
 table.count_bits = count_bits
 table.first_bit = first_bit

@@ -1,26 +1,46 @@
-# Producers: 64 items in, one word of truths out.
+# Producers: 64 items in, and one word of truths out, or only their number.
 
 ctypedef union Flags:
-    # One flag per item, as wide as the item so that the loop needs no narrowing. The sign counts.
+    # All ones for each true item, as wide as the item so that the loop needs no narrowing.
     int8_t of_1[64]
     int16_t of_2[64]
     int32_t of_4[64]
     int64_t of_8[64]
     double of_double[64]
 
+ctypedef struct Groups:
+    Items left
+    Items right
+    Py_ssize_t n  # of 64 items each
+    uint64_t* words  # NULL to count the truths instead
 
-cdef inline uint64_t test_word(int predicate, const item_t* a, const item_t* b) noexcept nogil:
-    cdef int width = sizeof(item_t) // 2 if item_t in complex_t else sizeof(item_t)
+cdef enum Form:
+    ARRAYS
+    # A scalar stays in a register, which halves the loads.
+    SCALAR_LEFT
+    SCALAR_RIGHT
+
+
+cdef inline Groups groups_of(Items left, Items right, Py_ssize_t n, uint64_t* words) noexcept nogil:
+    cdef Groups groups
+    groups.left, groups.right, groups.n, groups.words = left, right, n, words
+    return groups
+
+
+cdef inline void set_flags(
+    int predicate, Form form, bint negates, const item_t* a, const item_t* b, int width, Flags* flags
+) noexcept nogil:
     cdef bint compares_doubles = (item_t is double or item_t is complex128) and predicate != NONZERO
-    cdef Flags flags
+    cdef Bits64 ones
     cdef bint truth
     cdef Py_ssize_t i
-    if width == 1 and predicate == NONZERO:
-        return nonzero_to_word(<const char*>a)
+    ones.bits = ~(<uint64_t>0)
     for i in range(64):
-        truth = holds(predicate, a[i], b[i])
+        truth = holds(predicate, a[i * (form != SCALAR_LEFT)], b[i * (form != SCALAR_RIGHT)])
+        if negates:
+            truth = not truth
         if WANTS_DOUBLE_FLAGS and compares_doubles:
-            flags.of_double[i] = -1.0 if truth else 0.0
+            flags.of_double[i] = ones.value if truth else 0.0
         elif width == 1:
             flags.of_1[i] = -truth
         elif width == 2:
@@ -29,91 +49,144 @@ cdef inline uint64_t test_word(int predicate, const item_t* a, const item_t* b) 
             flags.of_4[i] = -truth
         else:
             flags.of_8[i] = -<int64_t>truth
-    return signs_to_word(<const char*>&flags, width)
 
 
-cdef inline void test_each_word(
-    int predicate, const item_t* a, Items left, Items right, Py_ssize_t n_words, uint64_t* words
+cdef inline Py_ssize_t visit_groups(
+    int predicate, Form form, bint counts, const item_t* a, Groups groups
 ) noexcept nogil:
-    cdef Streams streams = streams_over(n_words, max(16 // <int>sizeof(item_t), 2))
-    cdef uint64_t* word
-    cdef const item_t* b
+    cdef int width = sizeof(item_t) // 2 if item_t in complex_t else sizeof(item_t)
+    # Vectors compare for equality, so zeros take an instruction less to count.
+    cdef bint negates = counts and predicate == NONZERO
+    cdef Streams streams = streams_over(groups.n, max(8 // <int>sizeof(item_t), 1))
+    cdef Items left = groups.left, right = groups.right
+    cdef item_t scalar = (<const item_t*>(left.data if form == SCALAR_LEFT else right.data))[0]
+    cdef const item_t* b = &scalar
+    cdef byte_counts counted = no_counts()
+    cdef Py_ssize_t group, total = 0
+    cdef Flags flags
+    a = b
     while next_burst(&streams):
-        a = <const item_t*>(left.data + streams.start * left.step)
-        b = <const item_t*>(right.data + streams.start * right.step)
-        word = words + streams.start
-        while word < words + streams.stop:
-            word[0] = test_word(predicate, a, b)
-            word += 1
-            a = <const item_t*>(<const char*>a + left.step)
-            b = <const item_t*>(<const char*>b + right.step)
+        if counts and streams.index == 0:  # four bursts are at most 2 KiB of flags
+            total += sum_counts(counted)
+            counted = no_counts()
+        for group in range(streams.start, streams.stop):
+            if form != SCALAR_LEFT:
+                a = <const item_t*>left.data + 64 * group
+            if form != SCALAR_RIGHT:
+                b = <const item_t*>right.data + 64 * group
+            if not counts and width == 1 and predicate == NONZERO:
+                groups.words[group] = nonzero_to_word(<const char*>a)
+                continue
+            set_flags(predicate, form, negates, a, b, width, &flags)
+            if counts:
+                counted = add_flags(counted, <const char*>&flags, width)
+            else:
+                groups.words[group] = signs_to_word(<const char*>&flags, width)
+    total = (total + sum_counts(counted)) // width
+    return 64 * groups.n - total if negates else total
 
 
-cdef void test_items(
-    int predicate, const item_t* a, Items left, Items right, Py_ssize_t n_words, uint64_t* words
+cdef inline Py_ssize_t test_in_form(
+    int predicate, Form form, const item_t* a, Groups groups
 ) noexcept nogil:
+    if groups.words == NULL:
+        return visit_groups(predicate, form, True, a, groups)
+    return visit_groups(predicate, form, False, a, groups)
+
+
+cdef inline Py_ssize_t compare(int predicate, const item_t* a, Groups groups) noexcept nogil:
+    if predicate == EQUAL and groups.left.step == 0:
+        groups.left, groups.right = groups.right, groups.left
+    if groups.right.step == 0:
+        return test_in_form(predicate, SCALAR_RIGHT, a, groups)
+    if groups.left.step == 0 and predicate != EQUAL:
+        return test_in_form(predicate, SCALAR_LEFT, a, groups)
+    return test_in_form(predicate, ARRAYS, a, groups)
+
+
+cdef Py_ssize_t test_items(int predicate, const item_t* a, Groups groups) noexcept nogil:
     """Give each predicate a loop of its own, whose flags then stay in registers."""
     if predicate == LESS:
-        test_each_word(LESS, a, left, right, n_words, words)
-    elif predicate == LESS_EQUAL:
-        test_each_word(LESS_EQUAL, a, left, right, n_words, words)
-    elif predicate == EQUAL:
-        test_each_word(EQUAL, a, left, right, n_words, words)
-    elif predicate == NONZERO:
-        test_each_word(NONZERO, a, left, right, n_words, words)
-    elif predicate == IS_NAN:
-        test_each_word(IS_NAN, a, left, right, n_words, words)
-    elif predicate == IS_INF:
-        test_each_word(IS_INF, a, left, right, n_words, words)
-    else:
-        test_each_word(IS_FINITE, a, left, right, n_words, words)
+        return compare(LESS, a, groups)
+    if predicate == LESS_EQUAL:
+        return compare(LESS_EQUAL, a, groups)
+    if predicate == EQUAL:
+        return compare(EQUAL, a, groups)
+    if predicate == NONZERO:
+        return test_in_form(NONZERO, ARRAYS, a, groups)
+    if predicate == IS_NAN:
+        return test_in_form(IS_NAN, ARRAYS, a, groups)
+    if predicate == IS_INF:
+        return test_in_form(IS_INF, ARRAYS, a, groups)
+    return test_in_form(IS_FINITE, ARRAYS, a, groups)
 
 
-cdef void test_words(
-    int predicate, Kind kind, Items left, Items right, Py_ssize_t n_words, uint64_t* words
-) noexcept nogil:
-    cdef const char* a = left.data
+cdef Py_ssize_t test_groups(int predicate, Kind kind, Groups groups) noexcept nogil:
+    cdef const char* a = groups.left.data
     if kind == BOOL:
-        test_items(predicate, <const boolean*>a, left, right, n_words, words)
-    elif kind == INT8:
-        test_items(predicate, <const int8_t*>a, left, right, n_words, words)
-    elif kind == INT16:
-        test_items(predicate, <const int16_t*>a, left, right, n_words, words)
-    elif kind == INT32:
-        test_items(predicate, <const int32_t*>a, left, right, n_words, words)
-    elif kind == INT64:
-        test_items(predicate, <const int64_t*>a, left, right, n_words, words)
-    elif kind == UINT8:
-        test_items(predicate, <const uint8_t*>a, left, right, n_words, words)
-    elif kind == UINT16:
-        test_items(predicate, <const uint16_t*>a, left, right, n_words, words)
-    elif kind == UINT32:
-        test_items(predicate, <const uint32_t*>a, left, right, n_words, words)
-    elif kind == UINT64:
-        test_items(predicate, <const uint64_t*>a, left, right, n_words, words)
-    elif kind == TIME:
-        test_items(predicate, <const time64*>a, left, right, n_words, words)
-    elif kind == FLOAT16:
-        test_items(predicate, <const float16*>a, left, right, n_words, words)
-    elif kind == BFLOAT16:
-        test_items(predicate, <const bfloat16*>a, left, right, n_words, words)
-    elif kind == FLOAT32:
-        test_items(predicate, <const float*>a, left, right, n_words, words)
-    elif kind == FLOAT64:
-        test_items(predicate, <const double*>a, left, right, n_words, words)
-    elif kind == COMPLEX64:
-        test_items(predicate, <const complex64*>a, left, right, n_words, words)
-    else:
-        test_items(predicate, <const complex128*>a, left, right, n_words, words)
+        return test_items(predicate, <const boolean*>a, groups)
+    if kind == INT8:
+        return test_items(predicate, <const int8_t*>a, groups)
+    if kind == INT16:
+        return test_items(predicate, <const int16_t*>a, groups)
+    if kind == INT32:
+        return test_items(predicate, <const int32_t*>a, groups)
+    if kind == INT64:
+        return test_items(predicate, <const int64_t*>a, groups)
+    if kind == UINT8:
+        return test_items(predicate, <const uint8_t*>a, groups)
+    if kind == UINT16:
+        return test_items(predicate, <const uint16_t*>a, groups)
+    if kind == UINT32:
+        return test_items(predicate, <const uint32_t*>a, groups)
+    if kind == UINT64:
+        return test_items(predicate, <const uint64_t*>a, groups)
+    if kind == TIME:
+        return test_items(predicate, <const time64*>a, groups)
+    if kind == FLOAT16:
+        return test_items(predicate, <const float16*>a, groups)
+    if kind == BFLOAT16:
+        return test_items(predicate, <const bfloat16*>a, groups)
+    if kind == FLOAT32:
+        return test_items(predicate, <const float*>a, groups)
+    if kind == FLOAT64:
+        return test_items(predicate, <const double*>a, groups)
+    if kind == COMPLEX64:
+        return test_items(predicate, <const complex64*>a, groups)
+    return test_items(predicate, <const complex128*>a, groups)
 
 
-cdef inline Items last_group(Items items, Py_ssize_t n, int width, uint128* padded) noexcept nogil:
+cdef inline Items skip(Items items, Py_ssize_t n) noexcept nogil:
+    return Items(items.data + n * (items.step >> 6), items.step)
+
+
+cdef inline Items last_group(Items items, Py_ssize_t n, uint128* padded) noexcept nogil:
     """The last n % 64 items, moved to where a whole group of 64 can be read."""
     if items.step == 0:
         return items
-    memset(padded, 0, 64 * width)
-    memcpy(padded, items.data + (n >> 6) * items.step, (n & 63) * width)
-    return Items(<const char*>padded, 0)
+    memset(padded, 0, items.step)
+    memcpy(padded, skip(items, n & ~63).data, (n & 63) * (items.step >> 6))
+    return Items(<const char*>padded, items.step)
+
+
+cdef uint64_t test_tail(
+    int predicate, Kind kind, Items left, Items right, Py_ssize_t n
+) noexcept nogil:
+    """The truths of the last n % 64 items, with zeros after them."""
+    cdef uint128 padded[2][64]
+    cdef uint64_t word
+    if n >= 64:
+        left, right = skip(left, n - 64), skip(right, n - 64)
+        test_groups(predicate, kind, groups_of(left, right, 1, &word))
+        return word >> (-n & 63)
+    left = last_group(left, n, padded[0])
+    right = last_group(right, n, padded[1]) if predicate >= LESS else left
+    test_groups(predicate, kind, groups_of(left, right, 1, &word))
+    return word & low_bits(n)
+
+
+cdef inline bint is_constant(Items left, Items right) noexcept nogil:
+    return left.step == 0 and right.step == 0
 
 
 cdef void test(
@@ -123,10 +196,30 @@ cdef void test(
 
     What follows bit n in its word is unspecified.
     """
-    cdef uint128 padded[2][64]
+    if is_constant(left, right):
+        memset(words, -<int>test_tail(predicate, kind, left, right, 1), 8 * words_for(n))
+        return
     if n >= 64:
-        test_words(predicate, kind, left, right, n >> 6, words)
+        test_groups(predicate, kind, groups_of(left, right, n >> 6, words))
     if n & 63:
-        left = last_group(left, n, width_of(kind), padded[0])
-        right = last_group(right, n, width_of(kind), padded[1]) if predicate >= LESS else left
-        test_words(predicate, kind, left, right, 1, words + (n >> 6))
+        words[n >> 6] = test_tail(predicate, kind, left, right, n)
+
+
+cdef Py_ssize_t count_truths(
+    int predicate, Kind kind, Items left, Items right, Py_ssize_t n
+) noexcept nogil:
+    """How many bits `test` would set. Adding flags takes about half the work of packing them."""
+    cdef Py_ssize_t head = (-<size_t>(left.data if left.step else right.data) & 63) // width_of(kind)
+    cdef Py_ssize_t total = 0
+    cdef uint64_t word
+    if is_constant(left, right):
+        return n * test_tail(predicate, kind, left, right, 1)
+    if head and n >= 1024:  # a load that straddles two cache lines costs as much as two
+        test_groups(predicate, kind, groups_of(left, right, 1, &word))
+        total = popcount(word & low_bits(head))
+        left, right, n = skip(left, head), skip(right, head), n - head
+    if n >= 64:
+        total += test_groups(predicate, kind, groups_of(left, right, n >> 6, NULL))
+    if n & 63:
+        total += popcount(test_tail(predicate, kind, left, right, n))
+    return total

@@ -1,6 +1,8 @@
 /* See simd.h for the contract. */
 #include "x86.h"
 
+#define VECTOR_BYTES 32
+
 LEAF __m256i load256(const void *from) { return _mm256_loadu_si256((const __m256i *)from); }
 LEAF void store256(void *to, __m256i value) { _mm256_storeu_si256((__m256i *)to, value); }
 

@@ -1,6 +1,8 @@
 /* AVX-512 F, BW, DQ and VL: Skylake-X, Zen 4 and later. See simd.h for the contract. */
 #include "x86.h"
 
+#define VECTOR_BYTES 64
+
 LEAF uint64_t signs_to_word(const char *flags, int width) {
     uint64_t word = 0;
     for (int i = 0; i < 64; i += 64 / width) {

@@ -39,6 +39,39 @@ typedef uint8_t bit_positions[8];
 #define WANTS_DOUBLE_FLAGS 0
 #endif
 
+#ifndef OPAQUE
+#define OPAQUE(vector) ((void)0)
+#endif
+#ifndef VECTOR_BYTES
+#define VECTOR_BYTES 16
+#endif
+
+/* One counter for each byte of a vector, so they overflow after 255 vectors of flags. */
+typedef uint8_t byte_counts __attribute__((vector_size(VECTOR_BYTES)));
+
+LEAF byte_counts no_counts(void) { return (byte_counts){0}; }
+
+/* Counts the bytes of 64 flags that are each all ones or zero, so `width` for each true one. */
+LEAF byte_counts add_flags(byte_counts counts, const char *flags, int width) {
+#pragma GCC unroll 32
+    for (int i = 0; i < 64 * width; i += VECTOR_BYTES) {
+        byte_counts minus_ones;
+        memcpy(&minus_ones, flags + i, VECTOR_BYTES);
+        if (width == 1) OPAQUE(minus_ones); /* or GCC blends constants rather than subtract */
+        counts -= minus_ones;
+    }
+    return counts;
+}
+
+LEAF ptrdiff_t sum_counts(byte_counts counts) {
+    typedef uint64_t words __attribute__((vector_size(VECTOR_BYTES)));
+    const uint64_t even = 0x00FF00FF00FF00FF;
+    const words pairs = ((words)counts & even) + ((words)counts >> 8 & even);
+    uint64_t quarters = 0;
+    for (int i = 0; i < VECTOR_BYTES / 8; i++) quarters += pairs[i];
+    return quarters * 0x0001000100010001 >> 48;
+}
+
 typedef uint16_t bit_offsets __attribute__((vector_size(16)));
 
 /* Lists base + i for each set bit i, and returns the end of the list. Each byte writes all eight

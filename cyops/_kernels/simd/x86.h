@@ -6,6 +6,9 @@ typedef __m128i vec128;
 LEAF vec128 load128(const void *from) { return _mm_loadu_si128((const vec128 *)from); }
 LEAF void store128(void *to, vec128 value) { _mm_storeu_si128((vec128 *)to, value); }
 
+/* Makes the optimiser forget how a vector came about. It costs no instruction. */
+#define OPAQUE(vector) __asm__("" : "+v"(vector))
+
 LEAF vec128 zip_low(vec128 a, vec128 b, int width) {
     return width == 1   ? _mm_unpacklo_epi8(a, b)
            : width == 2 ? _mm_unpacklo_epi16(a, b)
