@@ -2,8 +2,6 @@
 
 import contextlib
 import itertools
-import math
-import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -182,14 +180,7 @@ _CAREFUL = Schedule(rounds=11, turn_seconds=0.01, side_seconds=0.35)
 _BRISK = Schedule(rounds=5, turn_seconds=0.001, side_seconds=0.02)
 # Turns span several of the scheduler's time slices, and the mean keeps the stalls in. A process
 # has a whole core or half of one for many slices on end, so it takes many turns to even that out.
-_LOADED = Schedule(
-    rounds=30,
-    turn_seconds=0.03,
-    side_seconds=2,
-    warm_up_below=math.inf,
-    counts_warm_up=True,
-    average=statistics.fmean,
-)
+_LOADED = Schedule(rounds=50, turn_seconds=0.02, side_seconds=2, pools_calls=True)
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,8 @@ class Schedule:
     """A side that has used this much time, and has had three turns, takes no more."""
     warm_up_below: float = 0.02
     """A longer call swamps the cost of waking threads and filling caches, and needs no warm-up."""
-    counts_warm_up: bool = False
-    """Whether the calls that open a turn count too, with any stall that they meet."""
-    average: Callable[[Sequence[float]], float] = statistics.median
+    pools_calls: bool = False
+    """Take the mean of all calls, stalls and warm-up included, in place of the median turn."""
 
 
 def _other_thread_runs() -> bool:
@@ -62,28 +61,42 @@ class _Turns:
         self._stopwatch = stopwatch
         self._schedule = schedule
         self._spent = 0.0
-        self.samples: list[float] = []
+        self._calls = 0
+        self._samples: list[float] = []
 
-    def take(self) -> None:
+    def seconds_per_call(self) -> float:
+        if self._schedule.pools_calls:
+            return self._spent / self._calls
+        return statistics.median(self._samples)
+
+    def _all_calls(self) -> tuple[int, float]:
+        calls, seconds = 0, 0.0
+        while seconds < self._schedule.turn_seconds:
+            batch = calls // 4 + 1
+            calls, seconds = calls + batch, seconds + self._stopwatch(batch)
+        return calls, seconds
+
+    def _warm_calls(self) -> tuple[int, float]:
         schedule = self._schedule
-        if len(self.samples) >= _LEAST_ROUNDS and self._spent >= schedule.side_seconds:
-            return
-        wait_for_quiet()
         calls, seconds = 1, self._stopwatch(1)
-        early_calls, early_seconds = 0, 0.0
         if seconds < schedule.warm_up_below:
-            # The first calls warm the side up, and show how many fill a turn.
-            early_calls, early_seconds = calls, seconds
+            # Calls that do not count warm the side up, and show how many fill a turn.
             while seconds < schedule.turn_seconds / 4:
                 calls *= 2
                 seconds = self._stopwatch(calls)
-                early_calls, early_seconds = early_calls + calls, early_seconds + seconds
             calls = math.ceil(calls * schedule.turn_seconds / seconds)
             seconds = self._stopwatch(calls)
-        if schedule.counts_warm_up:
-            calls, seconds = calls + early_calls, seconds + early_seconds
+        return calls, seconds
+
+    def take(self) -> None:
+        schedule = self._schedule
+        if len(self._samples) >= _LEAST_ROUNDS and self._spent >= schedule.side_seconds:
+            return
+        wait_for_quiet()
+        calls, seconds = self._all_calls() if schedule.pools_calls else self._warm_calls()
         self._spent += seconds
-        self.samples.append(seconds / calls)
+        self._calls += calls
+        self._samples.append(seconds / calls)
 
 
 def time_in_turn(stopwatches: Sequence[Stopwatch], schedule: Schedule) -> list[float]:
@@ -93,4 +106,4 @@ def time_in_turn(stopwatches: Sequence[Stopwatch], schedule: Schedule) -> list[f
         opener = round_number % len(sides)
         for side in sides[opener:] + sides[:opener]:
             side.take()
-    return [schedule.average(side.samples) for side in sides]
+    return [side.seconds_per_call() for side in sides]

@@ -190,9 +190,7 @@ class Lazy(_Expression):
     __ne__ = _operator(operator.ne)  # type: ignore[assignment]
 
     def _classify(self, ufunc: np.ufunc) -> Condition:
-        return condition_of(
-            _comparisons.classify(ufunc, self._array), self._shape, self._over_dask
-        )
+        return condition_of(_comparisons.classify(ufunc, self._array), self._shape, self._over_dask)
 
     def isnan(self) -> Condition:
         """True where the array is NaN or NaT."""

@@ -111,6 +111,18 @@ def test_sides_take_turns_and_short_calls_are_batched():
     assert timed == ["short", "long", "long", "short", "short", "long"]
 
 
+def test_a_pooled_mean_keeps_a_stall_in_the_first_call():
+    durations = []
+
+    def stopwatch(calls):
+        durations.extend([1] * calls if durations else [50])
+        return sum(durations[-calls:])
+
+    schedule = timing.Schedule(rounds=2, turn_seconds=100, side_seconds=1000, pools_calls=True)
+    assert timing.time_in_turn([stopwatch], schedule) == [sum(durations) / len(durations)]
+    assert len(durations) > 150
+
+
 def test_traffic_counts_whole_cache_lines():
     diagonal = traffic.band(0, 0)
     assert diagonal({"x": np.ones((512, 512))}) == 512 * traffic.CACHE_LINE

@@ -41,7 +41,7 @@ cdef class Job:
     cdef void form_team(self) noexcept nogil
     cdef int64_t serve(self, int thread, const fenv_t* callers_mode) noexcept nogil
     cdef void run_team(self) noexcept nogil
-    cdef void take_turn(self) noexcept nogil
+    cdef void take_turn(self, bint is_long) noexcept nogil
 
 
 cdef inline Py_ssize_t whole_lines(Py_ssize_t n_bytes) noexcept nogil:

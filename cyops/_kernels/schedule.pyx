@@ -82,6 +82,7 @@ cdef class Job:
     cdef int run(self) except -1:
         cdef char stack[STACK_SCRATCH_BYTES + 64]
         cdef Py_ssize_t task = 0
+        cdef bint is_long = False  # it has outlasted a turn
         self.scratch_bytes = whole_lines(self.scratch_bytes)
         if self.scratch_bytes > STACK_SCRATCH_BYTES:
             self.own_memory = <char*>PyMem_RawMalloc(self.scratch_bytes + 64)
@@ -101,7 +102,8 @@ cdef class Job:
         self.n_shares = 1
         while self.n_pending():
             with nogil:
-                self.take_turn()
+                self.take_turn(is_long)
+            is_long = True
             PyErr_CheckSignals()
         note_job_ended()
         return 0
@@ -202,13 +204,13 @@ cdef class Job:
         # One thread would have taken about as long as all of them worked.
         record_team_gain(working_ns - (clock_ns() - started))
 
-    cdef void take_turn(self) noexcept nogil:
+    cdef void take_turn(self, bint is_long) noexcept nogil:
         cdef bint is_large = self.n_tasks >= LARGE_BYTES // self.task_bytes and not self.searches
         if not self.team and not self.sequential:
             if always_threads() or is_large or self.outlasts_probe():
                 self.form_team()
         self.deadline = clock_ns() + TURN_NS
-        if not self.team or not claim_team():
+        if not self.team or not claim_team(is_long):
             self.drain(0, self.grain())
             return
         if not in_forked_child():

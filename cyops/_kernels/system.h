@@ -5,7 +5,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -26,6 +28,16 @@ static inline int usable_cpus(void) {
 #define omp_get_max_threads() 1
 #define usable_cpus() 1
 #endif
+
+/* Whether more threads want to run than the machine has CPUs. Only Linux tells. */
+static inline int cpus_are_overbooked(void) {
+    long runnable = 0;
+    FILE *load = fopen("/proc/loadavg", "re");
+    if (!load) return 0;
+    const int is_known = fscanf(load, "%*s %*s %*s %ld", &runnable) == 1;
+    fclose(load);
+    return is_known && runnable > sysconf(_SC_NPROCESSORS_ONLN);
+}
 
 /* Relaxed order is enough: the barrier that ends a parallel region publishes every result. */
 #define shared_load(cell) __atomic_load_n(cell, __ATOMIC_RELAXED)

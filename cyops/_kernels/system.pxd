@@ -12,6 +12,7 @@ cdef extern from "system.h" nogil:
     const bint HAS_OPENMP
     int omp_get_max_threads()
     int usable_cpus()
+    bint cpus_are_overbooked()
 
     int64_t shared_load(const int64_t* cell)
     uint64_t shared_load_word "shared_load" (const uint64_t* cell)

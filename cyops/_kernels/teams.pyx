@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t
 from .system cimport (
     HAS_OPENMP,
     clock_ns,
+    cpus_are_overbooked,
     omp_get_max_threads,
     shared_add,
     shared_load,
@@ -27,6 +28,10 @@ cdef enum:
     FIRST_REST_FACTOR = 8
     MAX_REST_FACTOR = 512
     MAX_REST_NS = 1000000000
+    # While every CPU is taken, a rest goes on in steps, for at most this many seconds after the
+    # loss: the count of CPUs can mislead in a container.
+    REST_STEP_NS = 10000000
+    MAX_WARY_SECONDS = 60
 
 has_openmp = HAS_OPENMP
 
@@ -37,6 +42,7 @@ cdef bint forced = False
 cdef int64_t n_claims = 0
 cdef int64_t credit_ns = MAX_CREDIT_NS
 cdef int64_t rest_until = 0
+cdef int64_t wary_until = 0
 cdef int64_t rest_factor = FIRST_REST_FACTOR
 cdef int64_t last_job_ended = 0
 
@@ -111,9 +117,26 @@ cdef void note_job_ended() noexcept nogil:
     shared_store(&last_job_ended, clock_ns())
 
 
-cdef bint claim_team() noexcept nogil:
+cpdef bint is_resting(bint is_long) noexcept nogil:
+    """Whether a job should stay off the team after a loss.
+
+    Trying a team on a busy machine costs a time slice, which only a long job can afford.
+    """
+    cdef int64_t now = clock_ns()
+    if now < shared_load(&rest_until):
+        return True
+    if is_long or now > shared_load(&wary_until):
+        return False
+    if not cpus_are_overbooked():
+        shared_store(&wary_until, 0)
+        return False
+    shared_store(&rest_until, now + REST_STEP_NS)
+    return True
+
+
+cdef bint claim_team(bint is_long) noexcept nogil:
     """One team at a time: it fills the machine, so other callers do better alone."""
-    if (shared_add(&n_claims, 1) == 0 and clock_ns() >= shared_load(&rest_until)) or forced:
+    if (shared_add(&n_claims, 1) == 0 and not is_resting(is_long)) or forced:
         return True
     release_team()
     return False
@@ -123,7 +146,7 @@ cdef void release_team() noexcept nogil:
     shared_add(&n_claims, -1)
 
 
-cdef void record_team_gain(int64_t gain_ns) noexcept nogil:
+cpdef void record_team_gain(int64_t gain_ns) noexcept nogil:
     """Rest the teams when they lose to one thread, as when other processes hold the cores.
 
     A region ends only once every member has had a time slice, however little work is left.
@@ -134,6 +157,7 @@ cdef void record_team_gain(int64_t gain_ns) noexcept nogil:
         return
     if credit < 0:
         shared_store(&rest_until, clock_ns() + min(-credit * factor, <int64_t>MAX_REST_NS))
+        shared_store(&wary_until, clock_ns() + <int64_t>MAX_WARY_SECONDS * 1000000000)
         shared_store(&rest_factor, min(4 * factor, <int64_t>MAX_REST_FACTOR))
         credit = FRESH_CREDIT_NS
     elif credit == MAX_CREDIT_NS:
