@@ -316,7 +316,7 @@ def _shrink(step: Step, size: int) -> Step:
 
 
 def program_of(cond: Any) -> list[Step] | Array:
-    """What a kernel takes for an array or a Condition: one of a kernel dtype, or steps over such."""
+    """An array or a Condition as a kernel takes it: an array of a kernel dtype, or steps."""
     if type(cond) is ndarray:
         return cond if is_kernel_dtype(cond.dtype) else _fallbacks.mask_of(cond)
     steps: list[Step] = cond._steps

@@ -16,7 +16,14 @@ from ._masks import find_first
 from ._output import allocate, apart_from, is_same_view, writable, zeros_come_free
 from ._registry import op
 from ._rules import diagonals as rules
-from ._rules.dtypes import check_holds, integer_range, is_kernel_dtype, kernel_dtypes_except
+from ._rules.dtypes import (
+    check_holds,
+    has_integer_range,
+    integer_range,
+    is_integer,
+    is_kernel_dtype,
+    kernel_dtypes_except,
+)
 from ._rules.spec import Array, DType, Shape
 
 if TYPE_CHECKING:
@@ -265,7 +272,9 @@ def _storable(v: Any, dtype: DType) -> Array:
         return np.array(v, dtype)
     if v.dtype == dtype:
         return v
-    if v.dtype.kind in "iu" and dtype.kind in "bium":
+    if is_integer(v.dtype) and has_integer_range(dtype):
+        if not is_kernel_dtype(v.dtype):
+            v = v.astype(np.int8)
         least, greatest = integer_range(dtype)
         misfit = find_first((lazy(v) < least) | (lazy(v) > greatest))
         if misfit >= 0:

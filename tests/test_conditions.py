@@ -303,6 +303,18 @@ def test_large_arrays(default_tiles, rng):
     check_every_consumer(rng, lambda lazy: (lazy(x) > 10) & (lazy(x) < y) | lazy(x[0]).isinf())
 
 
+def test_counts_of_one_test_over_long_runs_at_any_address(default_tiles, rng):
+    # Such counts add flags in byte-wide counters, from the first whole cache line on.
+    for dtype, start in itertools.product(arrays.DTYPES, (0, 1, 13)):
+        mixed = arrays.draw(rng, 9001, dtype)
+        for x in (mixed[start:], np.ones(9001, dtype)[start:], np.zeros(9001, dtype)[start:]):
+            check("count_nonzero", x)
+            for predicate in PREDICATES:
+                check("count_nonzero", lambda lazy, x=x, test=predicate: test(lazy(x)))
+            for compare, other in itertools.product(COMPARISONS, (x[5], mixed[: x.size])):
+                check("count_nonzero", lambda lazy, x=x, f=compare, y=other: f(lazy(x), y))
+
+
 def test_tests_of_rows_and_columns_broadcast_over_a_large_shape(engine, rng):
     image, row, column = rng.random((300, 310)), rng.random(310), rng.random((300, 1))
     check("argwhere", lambda lazy: (lazy(row) > 0.5) & (lazy(column) <= 0.5))

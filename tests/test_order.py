@@ -163,6 +163,19 @@ def test_large_arrays(default_tiles, rng):
             check("first_unsorted", arrays.arrange(x, layout), axis, **options)
 
 
+def test_one_break_at_either_end_of_a_long_run_at_any_address(tier):
+    # A tile is screened in three parts: up to a cache line, whole groups of 64, and the rest.
+    for dtype, start in itertools.product((np.int32, np.float32, np.float64), (0, 1, 5)):
+        x = np.arange(70_000, dtype=dtype)[start:]
+        seam = 131_072 // x.itemsize
+        for place in (*range(seam - 70, seam + 70, 3), *range(x.size - 70, x.size, 3)):
+            x[place] -= 2
+            for nan in NAN_RULES:
+                assert cyops.first_unsorted(x, nan=nan) == place
+            x[place] += 2
+        assert cyops.is_strictly_increasing(x)
+
+
 def test_lanes_down_long_rows(default_tiles, rng):
     # Rows that fill whole words of bits are compared in place, a pair of rows at a time.
     for dtype, options in itertools.product((np.uint8, np.float32), OPTIONS):

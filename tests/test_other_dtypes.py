@@ -148,3 +148,23 @@ def test_a_missing_string_is_a_nan_to_the_order_checks():
 
 def test_a_triangle_of_a_huge_empty_array():
     assert cyops.triu(np.empty((0, 2**40), np.longdouble)).shape == (0, 2**40)
+
+
+@pytest.mark.parametrize(("name", "least", "greatest"), [("int4", -8, 7), ("uint2", 0, 3)])
+def test_integers_do_not_wrap_into_narrow_integers(name, least, greatest):
+    ml_dtypes = pytest.importorskip("ml_dtypes")
+    x = np.zeros((2, 2), getattr(ml_dtypes, name))
+    filled = cyops.matrix_set_diag(x, [least, greatest])
+    assert filled.dtype == x.dtype
+    assert filled.astype(int).tolist() == [[least, 0], [0, greatest]]
+    widened = cyops.matrix_set_diag(np.zeros((2, 2), np.int16), filled.diagonal())
+    assert widened.tolist() == [[least, 0], [0, greatest]]
+    for misfit in (least - 1, greatest + 1):
+        for v in (misfit, [0, misfit]):
+            with pytest.raises(OverflowError, match=f"^matrix_set_diag: {misfit} .*{name}"):
+                cyops.matrix_set_diag(x, v, out=x)
+        with pytest.raises(OverflowError, match=f"^where: {misfit} .*{name}"):
+            cyops.where([True, False], x, misfit)
+    with pytest.raises(OverflowError, match="does not fit bool"):
+        cyops.matrix_set_diag(np.zeros((2, 2), bool), filled.diagonal())
+    assert not x.astype(int).any()

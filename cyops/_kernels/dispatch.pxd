@@ -54,7 +54,7 @@ cpdef enum:
 
 ctypedef struct Items:
     # Aligned, native items. `step` is the distance in bytes from one group of 64 to the next:
-    # 0 repeats a single group, which is how a scalar takes the same loop as an array.
+    # 0 marks a scalar, which fills one group so that a loop can also take it as an array.
     const char* data
     Py_ssize_t step
 

@@ -120,7 +120,9 @@ cdef class FlatOrderScan(OrderScan):
             return n_true
         if self.nan_rule == NAN_FAILS or n_true == box.size:
             return box.size - n_true
-        return Scan.count(self, box, scratch)  # some of these may be excused
+        # A NaN may excuse some of these.
+        cdef const uint64_t* breaks = self.find_breaks(items, self.x.width, box.size, scratch)
+        return leaves.count_bits(breaks, 0, box.size)
 
 
 cdef void clear_range(uint64_t* bits, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .arguments import axis_index, check_out, check_rank, integer, unify
-from .dtypes import INT64, UINT64, check_holds, is_bfloat16, is_kernel_dtype, native
+from .dtypes import INT64, UINT64, check_holds, is_bfloat16, is_integer, is_kernel_dtype, native
 from .spec import WEAK_TYPES, DType, Shape, Shaped
 
 MAX_DIAG_RANK = 3
@@ -124,7 +124,7 @@ def matrix_diag_part(x: Shaped, offset: Any, out: Any) -> tuple[Shape, DType, in
 
 @lru_cache(maxsize=256)
 def _can_store(source: DType, target: DType) -> bool:
-    if source.kind in "iu" and target.kind in "biu":
+    if is_integer(source) and (target.kind == "b" or is_integer(target)):
         return True
     # ml_dtypes does not declare bfloat16 to be of the floats' kind.
     pair = [np.dtype(np.float32) if is_bfloat16(each) else each for each in (source, target)]

@@ -22,6 +22,11 @@ _INTEGER_RANGES: dict[type, tuple[int, int]] = {
     np.timedelta64: (-(2**63), 2**63 - 1),
     **{np.dtype(code).type: (np.iinfo(code).min, np.iinfo(code).max) for code in "bhilqBHILQ"},
 }
+# The integers of ml_dtypes, which NumPy does not know to be integers.
+_NARROW_RANGES = {
+    **{f"int{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (1, 2, 4)},
+    **{f"uint{bits}": (0, 2**bits - 1) for bits in (1, 2, 4)},
+}
 
 
 def kernel_dtypes_except(*prefixes: str) -> tuple[str, ...]:
@@ -31,6 +36,14 @@ def kernel_dtypes_except(*prefixes: str) -> tuple[str, ...]:
 def is_bfloat16(dtype: DType) -> bool:
     """Tell it by name, so that ml_dtypes need not be imported."""
     return dtype.type.__name__ == "bfloat16" and dtype.itemsize == 2
+
+
+def is_integer(dtype: DType) -> bool:
+    return dtype.kind in "iu" or dtype.type.__name__ in _NARROW_RANGES
+
+
+def has_integer_range(dtype: DType) -> bool:
+    return dtype.kind in "bm" or is_integer(dtype)
 
 
 # A cache answers faster than a Python function can start, and every call asks.
@@ -45,12 +58,12 @@ def native(dtype: DType) -> DType:
 
 def integer_range(dtype: DType) -> tuple[int, int]:
     """The least and greatest value of an integer, bool or timedelta dtype."""
-    return _INTEGER_RANGES[dtype.type]
+    return _INTEGER_RANGES.get(dtype.type) or _NARROW_RANGES[dtype.type.__name__]
 
 
 def check_holds(dtype: DType, value: int) -> None:
     """Refuse an integer that an integer, bool or timedelta dtype would wrap."""
-    if dtype.kind in "bium":
+    if has_integer_range(dtype):
         least, greatest = integer_range(dtype)
         if not least <= value <= greatest:
             raise OverflowError(f"{value} does not fit {dtype}")

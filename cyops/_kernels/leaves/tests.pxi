@@ -27,9 +27,14 @@ cdef inline Groups groups_of(Items left, Items right, Py_ssize_t n, uint64_t* wo
     return groups
 
 
+cdef inline int flag_width(const item_t* a) noexcept nogil:
+    return sizeof(item_t) // 2 if item_t in complex_t else sizeof(item_t)
+
+
 cdef inline void set_flags(
-    int predicate, Form form, bint negates, const item_t* a, const item_t* b, int width, Flags* flags
+    int predicate, Form form, bint negates, const item_t* a, const item_t* b, Flags* flags
 ) noexcept nogil:
+    cdef int width = flag_width(a)
     cdef bint compares_doubles = (item_t is double or item_t is complex128) and predicate != NONZERO
     cdef Bits64 ones
     cdef bint truth
@@ -54,9 +59,10 @@ cdef inline void set_flags(
 cdef inline Py_ssize_t visit_groups(
     int predicate, Form form, bint counts, const item_t* a, Groups groups
 ) noexcept nogil:
-    cdef int width = sizeof(item_t) // 2 if item_t in complex_t else sizeof(item_t)
+    cdef int width = flag_width(a)
     # Vectors compare for equality, so zeros take an instruction less to count.
     cdef bint negates = counts and predicate == NONZERO
+    # A burst has at most 512 bytes of flags, so a round of four cannot overflow the counters.
     cdef Streams streams = streams_over(groups.n, max(8 // <int>sizeof(item_t), 1))
     cdef Items left = groups.left, right = groups.right
     cdef item_t scalar = (<const item_t*>(left.data if form == SCALAR_LEFT else right.data))[0]
@@ -66,7 +72,7 @@ cdef inline Py_ssize_t visit_groups(
     cdef Flags flags
     a = b
     while next_burst(&streams):
-        if counts and streams.index == 0:  # four bursts are at most 2 KiB of flags
+        if counts and streams.index == 0:
             total += sum_counts(counted)
             counted = no_counts()
         for group in range(streams.start, streams.stop):
@@ -77,7 +83,7 @@ cdef inline Py_ssize_t visit_groups(
             if not counts and width == 1 and predicate == NONZERO:
                 groups.words[group] = nonzero_to_word(<const char*>a)
                 continue
-            set_flags(predicate, form, negates, a, b, width, &flags)
+            set_flags(predicate, form, negates, a, b, &flags)
             if counts:
                 counted = add_flags(counted, <const char*>&flags, width)
             else:
@@ -209,7 +215,8 @@ cdef Py_ssize_t count_truths(
     int predicate, Kind kind, Items left, Items right, Py_ssize_t n
 ) noexcept nogil:
     """How many bits `test` would set. Adding flags takes about half the work of packing them."""
-    cdef Py_ssize_t head = (-<size_t>(left.data if left.step else right.data) & 63) // width_of(kind)
+    cdef size_t address = <size_t>(left.data if left.step else right.data)
+    cdef Py_ssize_t head = -address % CACHE_LINE // width_of(kind)
     cdef Py_ssize_t total = 0
     cdef uint64_t word
     if is_constant(left, right):
