@@ -165,7 +165,7 @@ def _compare(comparison: Comparison, left: Lazy, other: Any) -> Condition:
 
 def _operator(comparison: Comparison) -> Callable[[Lazy, Any], Condition]:
     def method(self: Lazy, other: Any) -> Condition:
-        other_type = type(other)
+        other_type: type = type(other)
         if other_type not in WEAK_TYPES or self._has_units:
             return _compare(comparison, self, other)
         array = self._array

@@ -274,7 +274,7 @@ def _storable(v: Any, dtype: DType) -> Array:
         return v
     if is_integer(v.dtype) and has_integer_range(dtype):
         if not is_kernel_dtype(v.dtype):
-            v = v.astype(np.int8)
+            return _storable(v.astype(np.int8), dtype)
         least, greatest = integer_range(dtype)
         misfit = find_first((lazy(v) < least) | (lazy(v) > greatest))
         if misfit >= 0:

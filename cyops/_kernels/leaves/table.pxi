@@ -22,6 +22,7 @@ from .dispatch cimport *
 
 cdef extern from "simd/simd.h" nogil:
     ctypedef uint8_t bit_positions[8]
+    const int VECTOR_BYTES
     const bint WANTS_DOUBLE_FLAGS
     uint64_t signs_to_word(const char* flags, int width)
     uint64_t nonzero_to_word(const char* items)

@@ -31,29 +31,38 @@ cdef inline int flag_width(const item_t* a) noexcept nogil:
     return sizeof(item_t) // 2 if item_t in complex_t else sizeof(item_t)
 
 
+cdef inline void set_flag(
+    int predicate, bint negates, item_t a, item_t b, int width, Flags* flags, Py_ssize_t i
+) noexcept nogil:
+    cdef bint compares_doubles = (item_t is double or item_t is complex128) and predicate != NONZERO
+    cdef bint truth = holds(predicate, a, b)
+    cdef Bits64 ones
+    ones.bits = ~(<uint64_t>0)
+    if negates:
+        truth = not truth
+    if WANTS_DOUBLE_FLAGS and compares_doubles:
+        flags.of_double[i] = ones.value if truth else 0.0
+    elif width == 1:
+        flags.of_1[i] = -truth
+    elif width == 2:
+        flags.of_2[i] = -truth
+    elif width == 4:
+        flags.of_4[i] = -truth
+    else:
+        flags.of_8[i] = -<int64_t>truth
+
+
 cdef inline void set_flags(
     int predicate, Form form, bint negates, const item_t* a, const item_t* b, Flags* flags
 ) noexcept nogil:
+    cdef Py_ssize_t a_step = form != SCALAR_LEFT, b_step = form != SCALAR_RIGHT
     cdef int width = flag_width(a)
-    cdef bint compares_doubles = (item_t is double or item_t is complex128) and predicate != NONZERO
-    cdef Bits64 ones
-    cdef bint truth
-    cdef Py_ssize_t i
-    ones.bits = ~(<uint64_t>0)
-    for i in range(64):
-        truth = holds(predicate, a[i * (form != SCALAR_LEFT)], b[i * (form != SCALAR_RIGHT)])
-        if negates:
-            truth = not truth
-        if WANTS_DOUBLE_FLAGS and compares_doubles:
-            flags.of_double[i] = ones.value if truth else 0.0
-        elif width == 1:
-            flags.of_1[i] = -truth
-        elif width == 2:
-            flags.of_2[i] = -truth
-        elif width == 4:
-            flags.of_4[i] = -truth
-        else:
-            flags.of_8[i] = -<int64_t>truth
+    # GCC unrolls a loop of at most 16 vectors, and only then do the flags stay in registers.
+    cdef Py_ssize_t i, split = min(16 * VECTOR_BYTES // width, 64)
+    for i in range(split):
+        set_flag(predicate, negates, a[i * a_step], b[i * b_step], width, flags, i)
+    for i in range(split, 64):
+        set_flag(predicate, negates, a[i * a_step], b[i * b_step], width, flags, i)
 
 
 cdef inline Py_ssize_t visit_groups(
