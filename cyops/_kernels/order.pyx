@@ -94,35 +94,29 @@ cdef class FlatOrderScan(OrderScan):
         # A run must span many rows of a transposed array to use whole cache lines.
         return n_bytes * (4 if self.array.is_transposed(self.x) else 1) // self.widest
 
-    cdef const char* load_pairs(self, const Box* box, char* buffer) noexcept nogil:
-        """The items of a run of pairs, which are one more than the pairs."""
+    cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil:
+        cdef char* buffer = self.buffer(scratch)
+        cdef Py_ssize_t width = self.x.width
         cdef Py_ssize_t done = 0
         cdef Box run
         while done <= box.size:
             self.array.flat_box(box.start[0] + done, box.size + 1 - done, &run)
             if run.size > box.size:
-                return load(self.x, &run, buffer, 0)
-            gather(self.x, &run, buffer + done * self.x.width)
+                return self.find_breaks(load(self.x, &run, buffer, 0), width, box.size, scratch)
+            gather(self.x, &run, buffer + done * width)
             done += run.size
-        return buffer
+        return self.find_breaks(buffer, width, box.size, scratch)
 
-    cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil:
-        cdef const char* items = self.load_pairs(box, self.buffer(scratch))
-        return self.find_breaks(items, self.x.width, box.size, scratch)
-
-    cdef Py_ssize_t count(self, const Box* box, char* scratch) noexcept nogil:
-        cdef const char* items = self.load_pairs(box, self.buffer(scratch))
-        cdef Comparison test = self.comparison(items, self.x.width)
+    cdef bint rules_out(self, const Box* box, char* scratch) noexcept nogil:
+        cdef Box run
+        self.array.flat_box(box.start[0], box.size + 1, &run)
+        if run.size <= box.size or not reads_in_place(self.x, &run):
+            return False
+        cdef Comparison test = self.comparison(locate(self.x, &run), self.x.width)
         cdef Py_ssize_t n_true = leaves.count_truths(
             test.predicate, self.x.cast.source, test.left, test.right, box.size
         )
-        if self.nan_rule == NAN_PASSES:
-            return n_true
-        if self.nan_rule == NAN_FAILS or n_true == box.size:
-            return box.size - n_true
-        # A NaN may excuse some of these.
-        cdef const uint64_t* breaks = self.find_breaks(items, self.x.width, box.size, scratch)
-        return leaves.count_bits(breaks, 0, box.size)
+        return n_true == (0 if self.nan_rule == NAN_PASSES else box.size)
 
 
 cdef void clear_range(uint64_t* bits, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
@@ -191,7 +185,6 @@ def first_break(cnp.ndarray x not None, bint strict, bint descending, int nan_ru
     scan.open(1, &n_pairs, 0)
     scan.widest = scan.x.width
     scan.set_rule(strict, descending, nan_rule)
-    scan.counts_quickly = True
     pair = find_in(scan, False)
     return pair + (pair >= 0)
 

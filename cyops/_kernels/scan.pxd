@@ -12,14 +12,13 @@ cdef enum:
 cdef class Scan(TiledSpace):
     # Whether bit i is about the pair of items i and i + 1 along the lanes.
     cdef bint pairs
-    # Whether count is quicker than evaluate, and so worth a search's while.
-    cdef bint counts_quickly
 
     cdef Py_ssize_t tile_cost(self) noexcept
     cdef Py_ssize_t words_bytes(self) noexcept nogil
     cdef Py_ssize_t scratch_bytes(self) noexcept nogil
     cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil
     cdef Py_ssize_t count(self, const Box* box, char* scratch) noexcept nogil
+    cdef bint rules_out(self, const Box* box, char* scratch) noexcept nogil
 
 
 cdef Scan condition_scan(object condition, tuple shape, int n_extra_operands=*)

@@ -9,7 +9,7 @@ from .bits cimport clear_tail, words_for
 from .dispatch cimport EQUAL, NEVER, NONZERO, NOT, Items, leaves
 from .schedule cimport whole_lines
 from .space cimport Operand
-from .transfer cimport load_items
+from .transfer cimport converts, has_pitch, load_items, reads_in_place
 
 cnp.import_array()
 
@@ -34,6 +34,10 @@ cdef inline bint are_same(const Operand* a, const Operand* b, int ndim) noexcept
     )
 
 
+cdef inline bint loads_freely(const Operand* operand, const Box* box) noexcept nogil:
+    return has_pitch(operand, box, 0) or (reads_in_place(operand, box) and not converts(operand))
+
+
 cdef class Scan(TiledSpace):
     cdef Py_ssize_t tile_cost(self) noexcept:
         """The work of evaluating one tile, in bytes read."""
@@ -54,6 +58,13 @@ cdef class Scan(TiledSpace):
     cdef Py_ssize_t count(self, const Box* box, char* scratch) noexcept nogil:
         """How many bits evaluate would set."""
         return leaves.count_bits(self.evaluate(box, scratch), 0, box.size)
+
+    cdef bint rules_out(self, const Box* box, char* scratch) noexcept nogil:
+        """Whether a quick look shows that a box has no hit.
+
+        A box that may have one is read again, so the look must not gather or cast.
+        """
+        return False
 
 
 @cython.final
@@ -99,8 +110,6 @@ cdef class ConditionScan(Scan):
             height += (step.instruction < NOT) - (step.instruction > NOT)
             self.depth = max(self.depth, height)
             step += 1
-        # One test, or its negation.
-        self.counts_quickly = self.n_steps <= 2 and self.steps[0].instruction <= EQUAL
         return 0
 
     cdef Py_ssize_t items_in(self, Py_ssize_t n_bytes) noexcept:
@@ -153,8 +162,12 @@ cdef class ConditionScan(Scan):
         clear_tail(<uint64_t*>scratch, box.size)
         return <uint64_t*>scratch
 
+    cdef bint is_one_test(self) noexcept nogil:
+        """Whether the program is a test or its negation."""
+        return self.n_steps <= 2 and self.steps[0].instruction <= EQUAL
+
     cdef Py_ssize_t count(self, const Box* box, char* scratch) noexcept nogil:
-        if not self.counts_quickly:
+        if not self.is_one_test():
             return Scan.count(self, box, scratch)
         cdef const Step* step = self.steps
         cdef Py_ssize_t room = self.buffer_bytes()
@@ -166,6 +179,14 @@ cdef class ConditionScan(Scan):
             step.instruction, step.left.cast.target, left, right, box.size
         )
         return n_true if self.n_steps == 1 else box.size - n_true
+
+    cdef bint rules_out(self, const Box* box, char* scratch) noexcept nogil:
+        return (
+            self.is_one_test()
+            and loads_freely(self.steps[0].left, box)
+            and loads_freely(self.steps[0].right, box)
+            and self.count(box, scratch) == 0
+        )
 
 
 cdef Scan condition_scan(object condition, tuple shape, int n_extra_operands=0):
@@ -179,5 +200,4 @@ cdef Scan condition_scan(object condition, tuple shape, int n_extra_operands=0):
         scan.reserve(shape, 1, n_extra_operands)
         operand = scan.add(condition)
         scan.steps[0] = Step(NONZERO, operand, operand)
-        scan.counts_quickly = True
     return scan

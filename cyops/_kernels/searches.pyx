@@ -88,7 +88,7 @@ cdef class Find(Consumer):
             self.stop_at(task)
         elif task == 0 and self.peek(scratch):
             self.stop_at(1)
-        elif not self.scan.counts_quickly or self.scan.count(&box, scratch):
+        elif not self.scan.rules_out(&box, scratch):
             self.search(&box, scratch)
 
 
