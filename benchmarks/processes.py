@@ -36,12 +36,12 @@ _IMPORTS = 9
 
 
 @contextlib.contextmanager
-def busy_machine() -> Iterator[list[subprocess.Popen[bytes]]]:
-    """Keep as many other processes running as there are cores."""
+def busy_machine(n_processes: int | None = None) -> Iterator[list[subprocess.Popen[bytes]]]:
+    """Keep other processes running: by default, one for each core that this one may use."""
     command = [sys.executable, "-c", _SPIN.format(parent=os.getpid())]
     with contextlib.ExitStack() as stack:
         spinners = []
-        for _ in machine.cores():
+        for _ in range(n_processes or len(machine.cores())):
             spinner = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
             stack.callback(spinner.kill)
             assert spinner.stdout is not None

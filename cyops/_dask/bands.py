@@ -7,7 +7,7 @@ from dask.task_spec import Task
 from .. import _bands
 from .._intake import as_array
 from .._output import allocate
-from .._rules.diagonals import Band
+from .._rules.diagonals import Band, clamp_offset
 from .._rules.spec import Array, Shape
 from .blocks import Blocks, Count
 from .chunks import Index, block_indices
@@ -19,8 +19,7 @@ def _repeat_as_rows(vector: Array, count: int) -> Array:
 
 
 def _keep_in_block(block: Array, band: Band, corner: Shape) -> Array:
-    rows, columns = block.shape[-2:]
-    low, high = (int(min(max(edge + corner[0] - corner[1], -rows), columns)) for edge in band)
+    low, high = (clamp_offset(edge + corner[0] - corner[1], block.shape) for edge in band)
     kept = _bands.triu(block, low)
     return _bands.tril(kept, high, out=kept)
 

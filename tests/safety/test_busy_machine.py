@@ -1,35 +1,22 @@
 """After a team has lost to one thread, short calls keep off it while the CPUs are taken."""
 
 import os
-import subprocess
-import sys
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import cyops
+from benchmarks.processes import busy_machine
 from cyops import _process
 from cyops._kernels import teams
 from tests.safety.isolation import live_threads, needs_linux, needs_openmp, run_function
 
-SPIN = f"import os\nprint(flush=True)\nwhile os.getppid() == {os.getpid()}: pass"
-
-
-def take_every_cpu(stack):
-    for _ in range(os.cpu_count()):
-        spinner = subprocess.Popen([sys.executable, "-c", SPIN], stdout=subprocess.PIPE)
-        stack.enter_context(spinner)
-        stack.callback(spinner.kill)
-        spinner.stdout.readline()
-
 
 def lose_on_a_busy_machine():
     cyops.set_num_threads(2)
-    with ExitStack() as stack:
-        take_every_cpu(stack)
+    with busy_machine(os.cpu_count()):
         assert not teams.is_resting(False), "load alone must not keep a team off"
         teams.record_team_gain(-5_000_000)
         time.sleep(0.1)  # well past the rest that this loss earns on an idle machine
