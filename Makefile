@@ -42,7 +42,7 @@ $(CHECKS):
 	PYTHON=$(PYTHON) checks/$(@:check-%=%).sh
 
 clean:
-	rm -rf build dist cyops/_kernels/*.so $(VENV)/.built
+	rm -rf build dist $(shell find cyops -name '*.so') $(VENV)/.built
 
 # The .pth file makes the checkout importable from any folder, as an editable install would.
 $(VENV)/.base: pyproject.toml

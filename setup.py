@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy
@@ -17,6 +18,7 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError, LinkError
 
 KERNELS = Path("cyops/_kernels")
+LEAVES = sorted(KERNELS.glob("leaves/*.pyx"))
 CHECKS = os.environ.get("CYOPS_CHECKS") == "1"
 N_JOBS = os.cpu_count() or 1
 
@@ -87,47 +89,68 @@ class BuildKernels(build_ext):
         if self.compiler.compiler_type == "msvc":
             sys.exit("cyops needs GCC or Clang")
         compile_openmp, link_openmp = self.openmp_flags()
-        for extension in list(self.extensions):
-            name = extension.name.rpartition(".")[2]
-            if name in OPENMP_MODULES:
-                extension.extra_compile_args += compile_openmp
-                extension.extra_link_args += link_openmp
-            elif name.startswith("tier_"):
-                condition, flags = TIERS[name.removeprefix("tier_")]
-                extension.extra_compile_args += LEAF_FLAGS + flags
-                if not self.targets(condition):
-                    self.extensions.remove(extension)
+        for module in self.extensions:
+            if module.name.rpartition(".")[2] in OPENMP_MODULES:
+                module.extra_compile_args += compile_openmp
+                module.extra_link_args += link_openmp
+        self.extensions[:] = translate([*self.extensions, shared_code()], "drivers")
+        for tier, (condition, flags) in TIERS.items():
+            if self.targets(condition):
+                leaves = [extension(source, f"_{tier}", LEAF_FLAGS + flags) for source in LEAVES]
+                self.extensions[:0] = translate(leaves, tier)  # the longest to compile go first
         super().build_extensions()
 
 
-def extension(source: Path) -> Extension:
-    headers = KERNELS.glob("simd/*.h" if source.stem.startswith("tier_") else "*.h")
+def extension(source: Path, suffix: str = "", flags: Sequence[str] = ()) -> Extension:
+    headers = KERNELS.glob("simd/*.h" if source in LEAVES else "engine/*.h")
     return Extension(
-        f"cyops._kernels.{source.stem}",
-        [str(source)],
+        ".".join(source.with_suffix("").parts) + suffix,
+        [source.as_posix()],
         depends=sorted(map(str, headers)),
-        include_dirs=[str(KERNELS), numpy.get_include()],
+        include_dirs=[str(KERNELS), str(KERNELS / "engine"), numpy.get_include()],
         libraries=["m"],
-        define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
-        extra_compile_args=[*COMMON_FLAGS, *([] if CHECKS else ["-O2", "-g0"])],
+        define_macros=[
+            ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
+            ("CYOPS_CHECKS", str(int(CHECKS))),
+        ],
+            ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
+            ("CHECKED", f"{CHECKS:d}"),
+        ],
+        extra_compile_args=[*COMMON_FLAGS, *([] if CHECKS else ["-O2", "-g0"]), *flags],
     )
+
+
+def shared_code() -> Extension:
+    """Cython's support for memoryviews, which each module would otherwise carry a copy of."""
+    return extension(KERNELS / "cython_support.c")
+
+
+def translate(extensions: list[Extension], folder: str) -> list[Extension]:
+    translated = cythonize(
+        extensions,
+        build_dir=f"build/{'checked' if CHECKS else 'cython'}/{folder}",
+        nthreads=N_JOBS,
+        quiet=True,
+        shared_utility_qualified_name=shared_code().name,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKS,
+            "initializedcheck": False,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+            "binding": False,
+        },
+    )
+    for module in translated:
+        module._needs_stub = False  # setuptools sets this only on the modules that it was given
+    return translated
+
+
+def main() -> None:
+    drivers = sorted(set(KERNELS.glob("*/*.pyx")) - set(LEAVES))
+    setup(cmdclass={"build_ext": BuildKernels}, ext_modules=list(map(extension, drivers)))
 
 
 if __name__ == "__main__":
-    setup(
-        cmdclass={"build_ext": BuildKernels},
-        ext_modules=cythonize(
-            [extension(source) for source in sorted(KERNELS.glob("*.pyx"), reverse=True)],
-            build_dir="build/checked" if CHECKS else "build/cython",
-            nthreads=N_JOBS,
-            compiler_directives={
-                "language_level": 3,
-                "boundscheck": CHECKS,
-                "initializedcheck": CHECKS,
-                "wraparound": False,
-                "cdivision": True,
-                "auto_pickle": False,
-                "binding": False,
-            },
-        ),
-    )
+    main()

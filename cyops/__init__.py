@@ -1,17 +1,17 @@
 """Fast finding, selecting, order checks and batched diagonals for NumPy arrays."""
 
-from importlib.util import find_spec as _find_spec
+from ._kernels import leaves as _leaves
 
-if _find_spec(f"{__name__}._kernels.tier_baseline") is None:
+if not _leaves.is_built("baseline"):
     raise ImportError(
         f"cyops: the kernels in {__path__[0]} are not built for this Python. Run `make build` in "
         "the checkout, or run `pip install .` there and import cyops from another folder."
     )
 
-from ._bands import matrix_band_part, tril, triu
-from ._conditions import Condition, lazy
-from ._diagonals import diag, diag_part, matrix_diag, matrix_diag_part, matrix_set_diag, trace
-from ._masks import (
+from ._expr.conditions import Condition, lazy
+from ._ops.bands import matrix_band_part, tril, triu
+from ._ops.diagonals import diag, diag_part, matrix_diag, matrix_diag_part, matrix_set_diag, trace
+from ._ops.masks import (
     argwhere,
     boolean_mask,
     bounding_box,
@@ -22,8 +22,8 @@ from ._masks import (
     nonzero,
     where,
 )
-from ._order import first_unsorted, is_non_decreasing, is_sorted, is_strictly_increasing
-from ._registry import Op, get_op, infer, list_ops
+from ._ops.order import first_unsorted, is_non_decreasing, is_sorted, is_strictly_increasing
+from ._ops.registry import Op, get_op, infer, list_ops
 from ._rules.spec import ArraySpec
 from ._runtime import get_config, get_num_threads, set_num_threads
 from ._version import __version__

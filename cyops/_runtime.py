@@ -3,14 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, SupportsIndex
 
 import numpy as np
 
 from . import _process
-from ._kernels import dispatch, schedule, teams
+from ._kernels import leaves
+from ._kernels.engine import teams, tiling
 from ._rules.arguments import integer
 from ._version import __version__
 
@@ -18,17 +17,13 @@ from ._version import __version__
 MAX_THREADS = 1024
 _TIERS = ("baseline", "neon", "avx2", "avx512")  # slowest first
 
-_available = [
-    tier
-    for tier in _TIERS
-    if dispatch.cpu_runs(tier) and find_spec(f"{__package__}._kernels.tier_{tier}")
-]
+_available = [tier for tier in _TIERS if teams.cpu_runs(tier) and leaves.is_built(tier)]
 _tier = ""
 
 
 def _use_tier(tier: str) -> None:
     global _tier
-    dispatch.install(import_module(f"{__package__}._kernels.tier_{tier}").capsule)
+    leaves.install(tier)
     _tier = tier
 
 
@@ -135,7 +130,7 @@ def forced(
             undo.callback(teams.set_requested, teams.set_requested(threads))
             undo.callback(teams.set_forced, teams.set_forced(threads > 1))
         if tile_bytes is not None:
-            undo.callback(schedule.set_tile_bytes, schedule.set_tile_bytes(tile_bytes))
+            undo.callback(tiling.set_tile_bytes, tiling.set_tile_bytes(tile_bytes))
         yield
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._conditions import Condition
-from .._registry import ARRAY_PARAMETERS, Op, apply_rule, get_op
+from .._expr.conditions import Condition
+from .._ops.registry import ARRAY_PARAMETERS, Op, apply_rule, get_op
 from .._rules.masks import ABSENT
 from .._rules.spec import WEAK_TYPES
 from . import bands, diagonals, hits, matrices, order, searches, selection

@@ -4,9 +4,9 @@ import dask.array as da
 import numpy as np
 from dask.task_spec import Task
 
-from .. import _bands
-from .._intake import as_array
-from .._output import allocate
+from .._arrays.intake import as_array
+from .._arrays.output import allocate
+from .._ops import bands as _bands
 from .._rules.diagonals import Band, clamp_offset
 from .._rules.spec import Array, Shape
 from .blocks import Blocks, Count

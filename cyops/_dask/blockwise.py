@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, TypeAlias
 import dask.array as da
 import numpy as np
 
-from .._comparisons import Step
-from .._conditions import Condition, condition_of
-from .._intake import as_array
+from .._arrays.intake import as_array
+from .._expr.comparisons import Step
+from .._expr.conditions import Condition, condition_of
 from .._rules.arguments import broadcast
 from .._rules.dtypes import is_kernel_dtype, native
 from .._rules.spec import Array, DType, Shape

@@ -7,8 +7,8 @@ import dask.array as da
 import numpy as np
 from dask.task_spec import Task
 
-from .. import _diagonals
-from .._intake import as_array
+from .._arrays.intake import as_array
+from .._ops import diagonals as _diagonals
 from .._rules.spec import Array, Shape
 from .blocks import Blocks
 from .chunks import (

@@ -6,7 +6,7 @@ from functools import partial
 import dask.array as da
 import numpy as np
 
-from .. import _masks
+from .._ops import masks as _masks
 from .._rules import masks as rules
 from .._rules.dtypes import BOOL
 from .._rules.spec import Array, ArraySpec, DType, Shape

@@ -8,9 +8,9 @@ import dask.array as da
 import numpy as np
 from dask.task_spec import Task, TaskRef
 
-from .. import _diagonals
-from .._intake import as_array
-from .._output import allocate
+from .._arrays.intake import as_array
+from .._arrays.output import allocate
+from .._ops import diagonals as _diagonals
 from .._rules.spec import Array, DType, Shape
 from .blocks import Blocks
 from .chunks import (

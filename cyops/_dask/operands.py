@@ -7,11 +7,11 @@ import dask.array as da
 import numpy as np
 from dask.tokenize import tokenize
 
-from .._comparisons import Step
-from .._conditions import Condition, Lazy, condition_of
-from .._foreign import check_unmasked, is_dask_array
-from .._intake import as_array
-from .._output import snapshot, unrepeated
+from .._arrays.foreign import check_unmasked, is_dask_array
+from .._arrays.intake import as_array
+from .._arrays.output import snapshot, unrepeated
+from .._expr.comparisons import Step
+from .._expr.conditions import Condition, Lazy, condition_of
 from .._rules.spec import Array
 
 AnyArray: TypeAlias = Array | da.Array

@@ -10,7 +10,7 @@ import dask.array as da
 import numpy as np
 from dask.task_spec import Task
 
-from .. import _order
+from .._ops import order as _order
 from .._rules.dtypes import BOOL
 from .._rules.spec import Array, DType
 from .blocks import Blocks

@@ -8,7 +8,7 @@ import dask.array as da
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from .. import _masks
+from .._ops import masks as _masks
 from .._rules.spec import Array, Shape
 from .blocks import Blocks
 from .blockwise import Aligned, Finding, scan

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import dask.array as da
 import numpy as np
 
-from .. import _masks
-from .._conditions import Condition
-from .._registry import spec_of
+from .._expr.conditions import Condition
+from .._ops import masks as _masks
+from .._ops.registry import spec_of
 from .._rules.spec import Array, Shape
 from . import hits
 from .blocks import Blocks

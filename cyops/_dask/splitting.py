@@ -5,7 +5,7 @@ from typing import Any
 
 import dask.array as da
 
-from .._intake import as_array
+from .._arrays.intake import as_array
 from .._rules.spec import Array
 from .blocks import Blocks
 from .chunks import Chunks, Sizes, block_at, bounds_of, chunks_of, is_known

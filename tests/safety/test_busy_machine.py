@@ -10,7 +10,7 @@ import pytest
 import cyops
 from benchmarks.processes import busy_machine
 from cyops import _process
-from cyops._kernels import teams
+from cyops._kernels.engine import teams
 from tests.safety.isolation import live_threads, needs_linux, needs_openmp, run_function
 
 

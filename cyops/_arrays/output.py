@@ -1,0 +1,84 @@
+"""Allocates results, and makes a caller's `out` safe to write."""
+
+from typing import Any
+
+import numpy as np
+from numpy import empty, zeros
+
+from .._rules.spec import Array, DType, Shape
+from .foreign import check_unmasked
+
+# Deciding exactly whether strided arrays overlap is NP-hard. Past this effort, assume they do.
+_MAX_OVERLAP_WORK: Any = 100_000  # NumPy's stubs admit only -1 and 0
+
+
+def allocate(shape: Shape, dtype: DType, zeroed: bool = False) -> Array:
+    try:
+        return zeros(shape, dtype) if zeroed else empty(shape, dtype)
+    except (MemoryError, ValueError):  # NumPy's ValueError is for sizes beyond the address space
+        raise MemoryError(f"cannot allocate a result of shape {shape} and dtype {dtype}") from None
+
+
+def zeros_come_free(n_bytes: int) -> bool:
+    """Whether np.zeros gets fresh pages of this size, rather than clear old ones on one core."""
+    return n_bytes >= 32 << 20
+
+
+def _overlap(a: Array, b: Array) -> bool:
+    try:
+        return np.shares_memory(a, b, max_work=_MAX_OVERLAP_WORK)
+    except np.exceptions.TooHardError:
+        return True
+
+
+def _overlaps_itself(array: Array) -> bool:
+    if array.flags.forc:
+        return False
+    # Two items at one address first differ along some axis; shift them to index 0 before it.
+    while array.ndim:
+        if _overlap(array[:1], array[1:]):
+            return True
+        array = array[0, ...]
+    return False
+
+
+def writable(out: Any) -> Array:
+    """A plain view of `out`, whose shape and dtype its rule has checked."""
+    check_unmasked(out)
+    view = np.asarray(out)
+    if _overlaps_itself(view):
+        raise ValueError(f"out overlaps itself: shape {view.shape}, strides {view.strides}")
+    if not view.flags.writeable:
+        raise ValueError("out is read-only")
+    return view
+
+
+def is_same_view(a: Array, b: Array) -> bool:
+    """Whether each item of one is the item of the other at the same index."""
+    return a is b or (
+        a.shape == b.shape
+        and a.strides == b.strides
+        and a.dtype == b.dtype
+        and np.may_share_memory(a, b)
+        and a.ctypes.data == b.ctypes.data
+    )
+
+
+def unrepeated(array: Array) -> Array:
+    """A view with each broadcast axis cut to length 1."""
+    return array[(..., *(slice(None if stride else 1) for stride in array.strides))]
+
+
+def snapshot(array: Array) -> Array:
+    """A copy that stays as small as the array's memory, even if the array is a broadcast view."""
+    return np.broadcast_to(unrepeated(array).copy(order="K"), array.shape)
+
+
+def apart_from(out: Array, array: Array) -> Array:
+    """The array, or a copy of it if writing to `out` could change it."""
+    return snapshot(array) if _overlap(array, out) else array
+
+
+def same_or_apart_from(out: Array, array: Array) -> Array:
+    """As apart_from, for kernels that read each item before they write the same one."""
+    return array if is_same_view(array, out) else apart_from(out, array)

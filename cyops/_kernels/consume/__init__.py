@@ -1,0 +1,1 @@
+"""Consumers, which turn the bits and values of tiles into a result."""

@@ -1,0 +1,170 @@
+"""Consumers with one answer for the whole array: how many hits, which is first, and where."""
+
+cimport cython
+from libc.stdint cimport int64_t, uint64_t
+
+from ..engine.bits cimport low_bits, word_at, words_for
+from ..engine.dispatch cimport leaves
+from ..produce.scan cimport SCAN_TILES, condition_scan
+from ..engine.schedule cimport Schedule as Job
+from ..engine.tiling cimport tile_bytes
+from ..engine.space cimport Box
+from ..engine.system cimport shared_add, shared_load, shared_max, shared_min
+
+
+cdef class Consumer(Job):
+    cdef Scan scan
+
+    cdef int consume(self, Scan scan) except -1:
+        """Run one task for each tile."""
+        if scan.size == 0:
+            return 0
+        scan.cut_tiles(SCAN_TILES * tile_bytes)
+        self.scan = scan
+        self.n_tasks = scan.n_tiles
+        self.task_bytes = scan.tile_cost()
+        self.scratch_bytes = scan.scratch_bytes()
+        return self.run()
+
+
+@cython.final
+cdef class Count(Consumer):
+    cdef int64_t total
+
+    cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
+        cdef Box box
+        self.scan.tile(task, &box)
+        shared_add(&self.total, self.scan.count(&box, scratch))
+
+
+def count(condition, tuple shape):
+    """The number of hits."""
+    cdef Scan scan = condition_scan(condition, shape)
+    cdef Count job = Count.__new__(Count)
+    scan.sort_by_memory()
+    scan.reverse_if_backward()
+    job.consume(scan)
+    return job.total
+
+
+@cython.final
+cdef class Find(Consumer):
+    """Transposed tiles interleave, so the search ends only at a tile wholly past the best hit."""
+
+    cdef bint last
+    cdef int64_t best  # as a distance from the end at which the search starts
+
+    cdef int64_t distance(self, const Box* box, Py_ssize_t offset) noexcept nogil:
+        cdef Py_ssize_t index = self.scan.flat_index(box, offset)
+        return self.scan.size - 1 - index if self.last else index
+
+    cdef bint search(self, const Box* box, char* scratch) noexcept nogil:
+        cdef const uint64_t* bits = self.scan.evaluate(box, scratch)
+        cdef Py_ssize_t offset = (leaves.last_bit if self.last else leaves.first_bit)(
+            bits, 0, box.size
+        )
+        if offset >= 0:
+            shared_min(&self.best, self.distance(box, offset))
+        return offset >= 0
+
+    cdef bint peek(self, char* scratch) noexcept nogil:
+        """Search a few short runs at the near end, so that an early hit costs no whole tile."""
+        cdef Py_ssize_t n_items = self.scan.tile_size // 128
+        cdef Box box
+        cdef int axis
+        while 64 <= n_items <= self.scan.tile_size // 16:
+            self.scan.flat_box(0, n_items, &box)
+            for axis in range(box.ndim if self.last else 0):
+                box.start[axis] = self.scan.shape[axis] - box.extent[axis]
+            if self.search(&box, scratch):
+                return True
+            n_items *= 8
+        return False
+
+    cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
+        cdef int64_t best = shared_load(&self.best)
+        cdef Box box
+        self.scan.tile(self.n_tasks - 1 - task if self.last else task, &box)
+        if best >= 0 and self.distance(&box, box.size - 1 if self.last else 0) > best:
+            self.stop_at(task)
+        elif task == 0 and self.peek(scratch):
+            self.stop_at(1)
+        elif not self.scan.rules_out(&box, scratch):
+            self.search(&box, scratch)
+
+
+cdef Py_ssize_t find_in(Scan scan, bint last) except -2:
+    cdef Find job = Find.__new__(Find)
+    job.last, job.best, job.searches = last != scan.reverse_if_backward(), -1, True
+    job.consume(scan)
+    return scan.size - 1 - job.best if last and job.best >= 0 else job.best
+
+
+def find(condition, tuple shape, bint last):
+    """The flat index of the first or last hit, or -1."""
+    return find_in(condition_scan(condition, shape), last)
+
+
+cdef void fold_rows(uint64_t* bits, Py_ssize_t rows, Py_ssize_t columns) noexcept nogil:
+    """OR all rows into the first. Halving keeps whole words busy however short the rows are."""
+    cdef Py_ssize_t kept, n_bits, i
+    while rows > 1:
+        kept = (rows + 1) // 2
+        n_bits = (rows - kept) * columns
+        for i in range(words_for(n_bits)):
+            bits[i] |= word_at(bits, kept * columns + 64 * i) & low_bits(n_bits - 64 * i)
+        rows = kept
+
+
+@cython.final
+cdef class Bound(Consumer):
+    cdef int64_t[:, ::1] bounds
+
+    cdef bint encloses(self, const Box* box) noexcept nogil:
+        cdef Py_ssize_t axis, row
+        for axis in range(box.ndim):
+            row = self.scan.group[axis]
+            if (
+                <uint64_t>shared_load(&self.bounds[row, 0]) > <uint64_t>box.start[axis]
+                or shared_load(&self.bounds[row, 1]) < box.start[axis] + box.extent[axis]
+            ):
+                return False
+        return True
+
+    cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
+        cdef Py_ssize_t n_bits, first, last
+        cdef uint64_t* bits
+        cdef Py_ssize_t axis, row
+        cdef Box box
+        # Both ends come first: hits there enclose the tiles between, which then go unread.
+        self.scan.tile((task or self.n_tasks) - 1, &box)
+        if self.encloses(&box):
+            return
+        bits = self.scan.evaluate(&box, scratch)
+        n_bits = box.size
+        for axis in range(box.ndim):
+            first = leaves.first_bit(bits, 0, n_bits)
+            if first < 0:
+                return
+            last = leaves.last_bit(bits, 0, n_bits)
+            n_bits //= box.extent[axis]
+            row = self.scan.group[axis]
+            shared_min(&self.bounds[row, 0], box.start[axis] + first // n_bits)
+            shared_max(&self.bounds[row, 1], box.start[axis] + last // n_bits + 1)
+            if axis < box.ndim - 1:
+                fold_rows(bits, box.extent[axis], n_bits)
+
+
+def bound(condition, tuple shape, int64_t[:, ::1] bounds not None):
+    """Write each axis's (start, stop) around all hits; zeros if there are none."""
+    cdef Scan scan = condition_scan(condition, shape)
+    cdef Bound job = Bound.__new__(Bound)
+    cdef int axis
+    for axis in range(scan.ndim):
+        scan.group[axis] = axis
+        bounds[axis, 0], bounds[axis, 1] = -1, 0
+    job.bounds = bounds
+    scan.sort_by_memory()
+    job.consume(scan)
+    for axis in range(scan.ndim):
+        bounds[axis, 0] = max(bounds[axis, 0], 0)

@@ -1,3 +1,0 @@
-from .._rules.spec import Array
-
-def copy(source: Array, out: Array) -> None: ...

@@ -1,0 +1,1 @@
+"""What every kernel is made of: spaces, tiles, transfers, jobs and threads."""

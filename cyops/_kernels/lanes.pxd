@@ -1,5 +1,0 @@
-cimport numpy as cnp
-
-from .scan cimport Scan
-
-cdef int reduce_scan(Scan scan, int reduction, tuple axes, cnp.ndarray out) except -1

@@ -1,6 +1,0 @@
-from .._rules.spec import Array, Shape
-from .scan import Program
-
-def reduce(
-    condition: Program, shape: Shape, reduction: int, axes: tuple[int, ...], out: Array
-) -> None: ...

@@ -1,0 +1,79 @@
+# The whole of a tier's module: every leaf, and the table that exports them.
+
+from cython cimport floating
+from libc.math cimport INFINITY, NAN, fabs, fabsf
+from libc.stdint cimport (
+    INT64_MIN,
+    int8_t,
+    int16_t,
+    int32_t,
+    int64_t,
+    uint8_t,
+    uint16_t,
+    uint32_t,
+    uint64_t,
+)
+from libc.string cimport memcmp, memcpy, memset
+
+from ..engine.bits cimport highest_bit, low_bits, lowest_bit, popcount, word_at, words_for
+from ..engine.dispatch cimport *
+
+
+cdef extern from "simd/simd.h" nogil:
+    ctypedef uint8_t bit_positions[8]
+    const int VECTOR_BYTES
+    const bint WANTS_DOUBLE_FLAGS
+    uint64_t signs_to_word(const char* flags, int width)
+    uint64_t nonzero_to_word(const char* items)
+    ctypedef struct byte_counts:
+        pass
+    byte_counts no_counts()
+    byte_counts add_flags(byte_counts counts, const char* flags, int width)
+    Py_ssize_t sum_counts(byte_counts counts)
+    void word_to_flags(uint64_t word, int8_t* flags)
+    bint can_compress(int width)
+    void compress_word(char* out, const char* items, uint64_t word, int width, bit_positions* table)
+    uint16_t* list_word(
+        uint16_t* out, uint64_t word, uint16_t base, uint16_t table[][8], uint8_t* counts
+    )
+    void transpose_square(
+        char* out, Py_ssize_t out_stride, const char* items, Py_ssize_t stride, int width
+    )
+    void prefetch "__builtin_prefetch" (const void* address)
+    uint16_t swap16 "__builtin_bswap16" (uint16_t value)
+    uint32_t swap32 "__builtin_bswap32" (uint32_t value)
+    uint64_t swap64 "__builtin_bswap64" (uint64_t value)
+
+
+include "items.pxi"
+include "streams.pxi"
+include "predicates.pxi"
+include "tests.pxi"
+include "bitmaps.pxi"
+include "lanes.pxi"
+include "indices.pxi"
+include "moves.pxi"
+include "selection.pxi"
+include "conversions.pxi"
+include "sums.pxi"
+
+
+def install():
+    leaves.test = test
+    leaves.count_truths = count_truths
+    leaves.combine = combine
+    leaves.count_bits = count_bits
+    leaves.first_bit = first_bit
+    leaves.last_bit = last_bit
+    leaves.fold_lanes = fold_lanes
+    leaves.decode = decode
+    leaves.unravel = unravel
+    leaves.write_indices = write_indices
+    leaves.blend = blend
+    leaves.compress = compress
+    leaves.take = take
+    leaves.mask_bytes = mask_bytes
+    leaves.copy_plane = copy_plane
+    leaves.swap_bytes = swap_bytes
+    leaves.convert = convert
+    leaves.add_rows = add_rows

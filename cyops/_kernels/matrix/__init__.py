@@ -1,0 +1,1 @@
+"""Kernels for batches of matrices: bands, diagonals and traces."""

@@ -1,0 +1,3 @@
+from ..._rules.spec import Array
+
+def copy(source: Array, out: Array) -> None: ...

@@ -1,0 +1,3 @@
+from ..._rules.spec import Array
+
+def set_diagonal(x: Array | None, values: Array, offset: int, out: Array) -> None: ...

@@ -1,0 +1,3 @@
+from ..._rules.spec import Array
+
+def sum_diagonals(diagonals: Array, out: Array) -> None: ...

@@ -1,0 +1,1 @@
+"""Producers, which turn any box of a space into bits or values."""

@@ -1,3 +1,0 @@
-from .scan cimport Scan
-
-cdef Py_ssize_t find_in(Scan scan, bint last) except -2

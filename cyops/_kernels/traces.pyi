@@ -1,3 +1,0 @@
-from .._rules.spec import Array
-
-def sum_diagonals(diagonals: Array, out: Array) -> None: ...

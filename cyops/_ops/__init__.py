@@ -1,0 +1,1 @@
+"""The public ops, a module for each family."""

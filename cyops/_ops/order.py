@@ -1,0 +1,169 @@
+"""Checking whether values are in order."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from .._arrays.intake import as_array
+from .._arrays.output import allocate
+from .._kernels.produce import order as kernels
+from .._rules import order as rules
+from .._rules.dtypes import BOOL, is_kernel_dtype, kernel_dtypes_except
+from .._rules.spec import Array, DType, Shape
+from . import fallbacks as _fallbacks
+from .masks import find_first
+from .registry import op
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+NanRule: TypeAlias = Literal["fail", "last", "pass"]
+
+_NAN_CODES = {"fail": kernels.NAN_FAILS, "last": kernels.NAN_LAST, "pass": kernels.NAN_PASSES}
+_ORDERED_DTYPES = kernel_dtypes_except("complex")
+
+
+def _check(
+    x: Array, plan: tuple[Shape, DType, int | None], strict: bool, descending: bool, nan: str
+) -> Any:
+    """Give the first break of each lane, or whether it has none if the plan's dtype is bool."""
+    shape, dtype, axis = plan
+    if not is_kernel_dtype(x.dtype):
+        lanes = x.ravel() if axis is None else np.moveaxis(x, axis, -1)
+        breaks = _fallbacks.order_breaks(lanes, strict, descending, nan)
+        first = find_first(breaks, None if axis is None else -1)
+    elif axis is None:
+        first = kernels.first_break(x, strict, descending, _NAN_CODES[nan])
+    else:
+        result = allocate(shape, dtype)
+        kernels.lane_breaks(x, strict, descending, _NAN_CODES[nan], axis, result)
+        return result if shape else result[()]
+    return first < 0 if dtype is BOOL else first
+
+
+@op(rules.monotonic, dtypes=_ORDERED_DTYPES)
+def is_strictly_increasing(
+    x: ArrayLike, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
+) -> Any:
+    """Tell whether every element is below the next.
+
+    Parameters
+    ----------
+    x, axis, nan
+        As for `is_sorted`.
+
+    Returns
+    -------
+    bool, or bool ndarray if `axis` is given
+
+    Examples
+    --------
+    >>> cyops.is_strictly_increasing([1, 2, 2])
+    False
+    >>> cyops.is_strictly_increasing([[1, 2], [4, 3]], axis=1)
+    array([ True, False])
+    """
+    x = as_array(x)
+    return _check(x, rules.monotonic(x, axis, nan), True, False, nan)
+
+
+@op(rules.monotonic, dtypes=_ORDERED_DTYPES)
+def is_non_decreasing(
+    x: ArrayLike, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
+) -> Any:
+    """Tell whether no element is above the next.
+
+    Parameters
+    ----------
+    x, axis, nan
+        As for `is_sorted`.
+
+    Returns
+    -------
+    bool, or bool ndarray if `axis` is given
+
+    Examples
+    --------
+    >>> cyops.is_non_decreasing([1, 2, 2])
+    True
+    >>> cyops.is_non_decreasing([5, np.nan, 1], nan="pass")
+    True
+    """
+    x = as_array(x)
+    return _check(x, rules.monotonic(x, axis, nan), False, False, nan)
+
+
+@op(rules.is_sorted, dtypes=_ORDERED_DTYPES)
+def is_sorted(
+    x: ArrayLike,
+    /,
+    axis: SupportsIndex | None = None,
+    *,
+    strict: bool = False,
+    descending: bool = False,
+    nan: NanRule = "fail",
+) -> Any:
+    """Tell whether the elements are in order. The scan stops at the first that is not.
+
+    Parameters
+    ----------
+    x : array_like
+        Not complex. Fewer than two elements are always in order.
+    axis : int, optional
+        Check each lane along this axis, rather than the flattened array.
+    strict : bool, optional
+        Count equal neighbours as out of order.
+    descending : bool, optional
+        Expect the values to fall.
+    nan : {"fail", "last", "pass"}, optional
+        A pair that holds a NaN or NaT is out of order ("fail"), in order ("pass"), or in order
+        if the second is NaN ("last", as np.sort leaves them; two NaNs tie).
+
+    Returns
+    -------
+    bool, or bool ndarray if `axis` is given
+
+    Examples
+    --------
+    >>> cyops.is_sorted([9, 4, 4], descending=True)
+    True
+    >>> cyops.is_sorted([1, 2, np.nan]), cyops.is_sorted([1, 2, np.nan], nan="last")
+    (False, True)
+    """
+    x = as_array(x)
+    return _check(x, rules.is_sorted(x, axis, strict, descending, nan), strict, descending, nan)
+
+
+@op(rules.first_unsorted, dtypes=_ORDERED_DTYPES)
+def first_unsorted(
+    x: ArrayLike,
+    /,
+    axis: SupportsIndex | None = None,
+    *,
+    strict: bool = False,
+    descending: bool = False,
+    nan: NanRule = "fail",
+) -> Any:
+    """Give the least ``i`` for which ``x[i - 1], x[i]`` is out of order, or -1.
+
+    Parameters
+    ----------
+    x, axis, strict, descending, nan
+        As for `is_sorted`.
+
+    Returns
+    -------
+    int, or int64 ndarray if `axis` is given
+
+    Examples
+    --------
+    >>> cyops.first_unsorted([2, 9, 4, 1])
+    2
+    >>> cyops.first_unsorted([[1, 2, 3], [1, 1, 2]], axis=1, strict=True)
+    array([-1,  1])
+    """
+    x = as_array(x)
+    plan = rules.first_unsorted(x, axis, strict, descending, nan)
+    return _check(x, plan, strict, descending, nan)
