@@ -1,16 +1,21 @@
 """Builds the kernels. The metadata is in pyproject.toml.
 
 CYOPS_OPENMP=auto|require|off  whether to build with threads (default: if the compiler can)
-CYOPS_CHECKS=1                 keep Cython's bounds checks, for sanitizer runs
+CYOPS_CHECKS=1                 check every index, and leave optimisation to CFLAGS
 """
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
+import Cython
 import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
@@ -22,56 +27,110 @@ LEAVES = sorted(KERNELS.glob("leaves/*.pyx"))
 CHECKS = os.environ.get("CYOPS_CHECKS") == "1"
 N_JOBS = os.cpu_count() or 1
 
-COMMON_FLAGS = ["-fno-strict-aliasing", "-fno-math-errno", "-ffp-contract=off"]
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": CHECKS,
+    "initializedcheck": False,
+    "wraparound": False,
+    "cdivision": True,
+    "auto_pickle": False,
+    "binding": False,
+    "freethreading_compatible": True,
+}
+COMMON_FLAGS = [
+    *([] if CHECKS else ["-O2", "-g0"]),
+    "-fno-strict-aliasing",
+    "-fno-math-errno",
+    "-ffp-contract=off",
+]
 LEAF_FLAGS = [
-    "-O3",
+    *([] if CHECKS else ["-O3"]),
     # Lets the compiler vectorise conditional float code. It changes no value.
     "-fno-trapping-math",
     # The leaves specialise a loop by calling it with a constant, which works only if it inlines.
-    "-DCYTHON_INLINE=inline __attribute__((always_inline))",
+    *([] if CHECKS else ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]),
 ]
 AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = [*AVX2_FLAGS, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
-# For each tier: what the compiler's target must be, and the flags. system.h asks the CPU for
+# For each tier: the macro that marks a target for it, and the flags. system.h asks the CPU for
 # the same features.
 TIERS = {
-    "baseline": ("1", []),
-    "avx2": ("defined(__x86_64__)", [*AVX2_FLAGS, "-DCYOPS_TIER_AVX2"]),
-    "avx512": ("defined(__x86_64__)", [*AVX512_FLAGS, "-DCYOPS_TIER_AVX512"]),
-    "neon": ("defined(__AARCH64EL__)", ["-DCYOPS_TIER_NEON"]),
+    "baseline": ("__GNUC__", []),
+    "avx2": ("__x86_64__", [*AVX2_FLAGS, "-DCYOPS_TIER_AVX2"]),
+    "avx512": ("__x86_64__", [*AVX512_FLAGS, "-DCYOPS_TIER_AVX512"]),
+    "neon": ("__AARCH64EL__", ["-DCYOPS_TIER_NEON"]),
 }
 OPENMP_MODULES = ("schedule", "teams")
 OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
 # (compile, link) flags: GCC and LLVM, then Apple's clang with a separate libomp.
 OPENMP_FLAGS = [(["-fopenmp"], ["-fopenmp"]), (["-Xpreprocessor", "-fopenmp"], ["-lomp"])]
+# GCC spills vectors to a stack that Windows does not align for them, hence the assembler's option.
+# Linking statically leaves the modules in need of no DLL of MinGW's.
+MINGW_FLAGS = (["-DMS_WIN64", "-Wa,-muse-unaligned-vector-move"], ["-static", "-pthread"])
+NO_MINGW = (
+    "cyops needs MinGW-w64's GCC to build on Windows, and there is no gcc on PATH. Install it with "
+    "`conda install -c conda-forge gcc`, or with `pacman -S mingw-w64-ucrt-x86_64-gcc` in MSYS2 "
+    r"and add C:\msys64\ucrt64\bin to PATH."
+)
+
+Flags = tuple[list[str], list[str]]
 
 
 class BuildKernels(build_ext):
     """Asks the compiler itself what it targets and supports, so that cross builds work."""
 
+    user_options: ClassVar = [
+        *build_ext.user_options,
+        ("tiers=", None, "SIMD tiers to build besides the baseline [default: all]"),
+    ]
+
+    def initialize_options(self) -> None:
+        super().initialize_options()
+        self.tiers = ",".join(TIERS)
+
     def finalize_options(self) -> None:
         super().finalize_options()
         self.parallel = self.parallel or N_JOBS
 
-    def can_build(self, source: str, compile_flags: list[str], link_flags: list[str]) -> bool:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "probe.c")
-            path.write_text(source)
-            try:
-                objects = self.compiler.compile([str(path)], folder, extra_postargs=compile_flags)
-                self.compiler.link_executable(objects, "probe", folder, extra_postargs=link_flags)
-            except (CompileError, LinkError):
-                return False
-        return True
+    def run(self) -> None:
+        if sys.platform == "win32":
+            if "CC" not in os.environ and not shutil.which("gcc"):
+                sys.exit(NO_MINGW)
+            self.compiler = "mingw32"
+        super().run()
 
-    def targets(self, condition: str) -> bool:
-        with tempfile.TemporaryDirectory() as folder:
-            source = Path(folder, "target.c")
-            source.write_text(f"#if {condition}\nis_the_target\n#endif\n")
-            command = [*self.compiler.compiler_so, "-E", str(source)]
-            return b"is_the_target" in subprocess.check_output(command)
+    def build_extensions(self) -> None:
+        targets = self.targets()
+        drivers = [*self.extensions, shared_code()]
+        openmp = self.openmp_flags()
+        for module in drivers:
+            if module.name.rpartition(".")[2] in OPENMP_MODULES:
+                add_flags(module, openmp)
+        self.extensions[:] = self.translate(drivers, "drivers")
+        for tier in sorted({"baseline", *self.tiers.split(",")} & set(TIERS)):
+            flags = tier_flags(tier, targets)
+            if flags is not None:
+                leaves = [extension(source, f"_{tier}", LEAF_FLAGS + flags) for source in LEAVES]
+                self.extensions[:0] = self.translate(leaves, tier)  # the longest to compile first
+        if any("_WIN64" in macros for macros in targets.values()):
+            for module in self.extensions:
+                add_flags(module, MINGW_FLAGS)
+        super().build_extensions()
 
-    def openmp_flags(self) -> tuple[list[str], list[str]]:
+    def targets(self) -> dict[str, set[str]]:
+        """The predefined macros under each of macOS's -arch flags, or under "" if there is none."""
+        command = self.compiler.compiler_so
+        named = [i + 1 for i, word in enumerate(command) if word == "-arch"]
+        # Clang refuses to preprocess for two architectures at once.
+        rest = [word for i, word in enumerate(command) if word != "-arch" and i not in named]
+        targets = {}
+        for arch in {command[i] for i in named} or {""}:
+            probe = [*rest, *(["-arch", arch] if arch else []), "-dM", "-E", "-x", "c", "-"]
+            defines = subprocess.check_output(probe, input="", text=True)
+            targets[arch] = set(re.findall(r"#define (\w+)", defines))
+        return targets
+
+    def openmp_flags(self) -> Flags:
         mode = os.environ.get("CYOPS_OPENMP", "auto")
         if mode not in ("auto", "require", "off"):
             sys.exit(f"CYOPS_OPENMP must be auto, require or off, not {mode!r}")
@@ -85,20 +144,48 @@ class BuildKernels(build_ext):
         self.warn("the compiler has no OpenMP, so cyops will run on one thread")
         return [], []
 
-    def build_extensions(self) -> None:
-        if self.compiler.compiler_type == "msvc":
-            sys.exit("cyops needs GCC or Clang")
-        compile_openmp, link_openmp = self.openmp_flags()
-        for module in self.extensions:
-            if module.name.rpartition(".")[2] in OPENMP_MODULES:
-                module.extra_compile_args += compile_openmp
-                module.extra_link_args += link_openmp
-        self.extensions[:] = translate([*self.extensions, shared_code()], "drivers")
-        for tier, (condition, flags) in TIERS.items():
-            if self.targets(condition):
-                leaves = [extension(source, f"_{tier}", LEAF_FLAGS + flags) for source in LEAVES]
-                self.extensions[:0] = translate(leaves, tier)  # the longest to compile go first
-        super().build_extensions()
+    def can_build(self, source: str, compile_flags: list[str], link_flags: list[str]) -> bool:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "probe.c")
+            path.write_text(source)
+            try:
+                objects = self.compiler.compile([str(path)], folder, extra_postargs=compile_flags)
+                self.compiler.link_executable(objects, "probe", folder, extra_postargs=link_flags)
+            except (CompileError, LinkError):
+                return False
+        return True
+
+    def translate(self, extensions: list[Extension], folder: str) -> list[Extension]:
+        # Cython notices changed sources, but not changed settings.
+        settings = zlib.crc32(repr((Cython.__version__, DIRECTIVES)).encode())
+        translated = cythonize(
+            extensions,
+            build_dir=f"build/cython-{settings:08x}/{folder}",
+            nthreads=N_JOBS,
+            quiet=True,
+            shared_utility_qualified_name=shared_code().name,
+            compiler_directives=DIRECTIVES,
+        )
+        for module in translated:
+            module._needs_stub = False  # setuptools sets this only on the modules that it was given
+        return translated
+
+
+def tier_flags(tier: str, targets: dict[str, set[str]]) -> list[str] | None:
+    """The flags that build a tier, or None if no target can run it."""
+    macro, flags = TIERS[tier]
+    able = [arch for arch, macros in targets.items() if macro in macros]
+    if not able:
+        return None
+    if len(able) == len(targets):
+        return flags
+    # In a universal module, the other architecture gets baseline code, which it never loads.
+    return [word for arch in able for flag in flags for word in (f"-Xarch_{arch}", flag)]
+
+
+def add_flags(module: Extension, flags: Flags) -> None:
+    module.extra_compile_args = module.extra_compile_args + flags[0]
+    module.extra_link_args = module.extra_link_args + flags[1]
 
 
 def extension(source: Path, suffix: str = "", flags: Sequence[str] = ()) -> Extension:
@@ -113,38 +200,13 @@ def extension(source: Path, suffix: str = "", flags: Sequence[str] = ()) -> Exte
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
             ("CYOPS_CHECKS", str(int(CHECKS))),
         ],
-            ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
-            ("CHECKED", f"{CHECKS:d}"),
-        ],
-        extra_compile_args=[*COMMON_FLAGS, *([] if CHECKS else ["-O2", "-g0"]), *flags],
+        extra_compile_args=[*COMMON_FLAGS, *flags],
     )
 
 
 def shared_code() -> Extension:
     """Cython's support for memoryviews, which each module would otherwise carry a copy of."""
     return extension(KERNELS / "cython_support.c")
-
-
-def translate(extensions: list[Extension], folder: str) -> list[Extension]:
-    translated = cythonize(
-        extensions,
-        build_dir=f"build/{'checked' if CHECKS else 'cython'}/{folder}",
-        nthreads=N_JOBS,
-        quiet=True,
-        shared_utility_qualified_name=shared_code().name,
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": CHECKS,
-            "initializedcheck": False,
-            "wraparound": False,
-            "cdivision": True,
-            "auto_pickle": False,
-            "binding": False,
-        },
-    )
-    for module in translated:
-        module._needs_stub = False  # setuptools sets this only on the modules that it was given
-    return translated
 
 
 def main() -> None:

@@ -1,7 +1,13 @@
-"""What Linux says of this process. Elsewhere the files are missing and the defaults apply."""
+"""What the system and the environment say of this process.
+
+The files are Linux's. Elsewhere they are missing, and the defaults apply.
+"""
 
 import math
 import os
+import re
+import sys
+from typing import Any
 
 _FORKED_WITHOUT_EXEC = 0x40  # PF_FORKNOEXEC
 
@@ -40,8 +46,44 @@ def cpu_quota(membership: str = "/proc/self/cgroup", root: str = "/sys/fs/cgroup
         controllers, _, path = line.partition(":")[2].partition(":")
         if controllers and "cpu" not in controllers.split(","):
             continue
+        # Version 1 may list "cpuacct,cpu" and mount it as "cpu,cpuacct", or under "cpu" alone.
+        mounts = {controllers, "cpu", "cpu,cpuacct", "cpuacct,cpu"} if controllers else {""}
         # A container may see its own cgroup at the root, under a path that names the host's.
         parts = path.strip("/").split("/")
-        for depth in range(len(parts) + 1):
-            quota = min(quota, _quota_in(os.path.join(root, controllers, *parts[:depth])))
+        for mount in mounts:
+            for depth in range(len(parts) + 1):
+                quota = min(quota, _quota_in(os.path.join(root, mount, *parts[:depth])))
     return None if quota == math.inf else math.ceil(quota)
+
+
+def thread_count(variable: str) -> int | None:
+    """The first count in one of OpenMP's variables. Like OpenMP, ignore a malformed one."""
+    match = re.fullmatch(r"\s*\+?0*([1-9][0-9]*)\s*(,.*)?", os.environ.get(variable, ""))
+    return int(match[1]) if match else None
+
+
+def worker_stack_bytes() -> int:
+    """The stack that the environment asks OpenMP to give each worker, or 0."""
+    for variable in ("OMP_STACKSIZE", "GOMP_STACKSIZE"):
+        if match := re.fullmatch(
+            r"\s*([0-9]+)\s*([BKMG]?)\s*", os.environ.get(variable, "").upper()
+        ):
+            return min(int(match[1]) << 10 * "BKMG".index(match[2] or "K"), sys.maxsize)
+    return 0
+
+
+def end_on_lost_errors() -> None:
+    """Abort when a kernel fails a check that it cannot raise, which Python would only print.
+
+    This is an audit hook, since pytest and others replace `sys.unraisablehook`.
+    """
+
+    def watch(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "sys.unraisablehook":
+            lost = arguments[1]
+            # Cython gives the function's name as the object.
+            if isinstance(lost.object, str) and lost.object.startswith("cyops."):
+                os.write(2, f"check failed in {lost.object}: {lost.exc_value!r}\n".encode())
+                os.abort()
+
+    sys.addaudithook(watch)

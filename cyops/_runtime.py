@@ -13,7 +13,6 @@ from ._kernels.engine import teams, tiling
 from ._rules.arguments import integer
 from ._version import __version__
 
-# OpenMP ends the process if it cannot start a thread, so absurd requests are refused here.
 MAX_THREADS = 1024
 _TIERS = ("baseline", "neon", "avx2", "avx512")  # slowest first
 
@@ -36,12 +35,29 @@ def _start() -> None:
             f"choose from {', '.join(_available)}"
         )
     _use_tier(tier)
-    # As in OpenMP itself, an explicit OMP_NUM_THREADS may exceed the CPUs at hand.
-    if not os.environ.get("OMP_NUM_THREADS"):
-        teams.set_cpu_quota(_process.cpu_quota() or MAX_THREADS)
+    _limit_threads()
     if _process.was_forked():
         teams.note_fork()
-    os.register_at_fork(after_in_child=teams.note_fork)
+    if teams.is_checked:
+        _process.end_on_lost_errors()
+
+
+def _limit_threads() -> None:
+    # OpenMP reads its variables once, and another library may have loaded it before they were set.
+    asked = _process.thread_count("OMP_NUM_THREADS")
+    if asked is None:
+        by_default = _process.cpu_quota() or MAX_THREADS
+    elif asked < teams.openmp_default():
+        by_default = asked
+    else:
+        by_default = MAX_THREADS  # OpenMP has the number, and threadpoolctl may change it
+    teams.set_limits(
+        always=min(_process.thread_count("OMP_THREAD_LIMIT") or MAX_THREADS, MAX_THREADS),
+        by_default=min(by_default, MAX_THREADS),
+        # As in OpenMP itself, an explicit OMP_NUM_THREADS may exceed the CPUs at hand.
+        affinity=asked is None,
+        stack_bytes=_process.worker_stack_bytes(),
+    )
 
 
 def set_num_threads(n: SupportsIndex | None) -> None:
@@ -51,7 +67,7 @@ def set_num_threads(n: SupportsIndex | None) -> None:
     ----------
     n : int or None
         From 1 to 1024. None restores the default, which honours OMP_NUM_THREADS, threadpoolctl,
-        the CPU affinity and cgroup quotas, and is 1 in a forked child.
+        the CPU affinity and cgroup quotas, and is 1 in a forked child. OMP_THREAD_LIMIT caps both.
 
     Examples
     --------

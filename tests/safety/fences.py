@@ -2,26 +2,32 @@
 
 import ctypes
 import mmap
+import sys
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 PAGE = mmap.PAGESIZE
-NO_ACCESS = 0
+NO_ACCESS, READ_ONLY = 0, 1  # as POSIX numbers them
 ENDS = ("low", "high")
 
-_mprotect = ctypes.CDLL(None, use_errno=True).mprotect
-_mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
+if sys.platform != "win32":
+    _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def pages(n_bytes):
     """Return zero bytes that start at a page and have their pages to themselves."""
-    return np.frombuffer(mmap.mmap(-1, n_bytes, flags=mmap.MAP_PRIVATE), np.uint8)
+    return np.frombuffer(mmap.mmap(-1, n_bytes, access=mmap.ACCESS_COPY), np.uint8)
 
 
 def protect(x, access=NO_ACCESS):
     """Restrict the pages of a contiguous array that starts at a page."""
-    if _mprotect(x.ctypes.data, x.nbytes, access):
+    span = ctypes.c_void_p(x.ctypes.data), ctypes.c_size_t(x.nbytes)
+    if sys.platform == "win32":
+        mode = {NO_ACCESS: 1, READ_ONLY: 2}[access]
+        if not ctypes.windll.kernel32.VirtualProtect(*span, mode, ctypes.byref(ctypes.c_ulong())):
+            raise ctypes.WinError()
+    elif _libc.mprotect(*span, access):
         raise OSError(ctypes.get_errno(), "mprotect failed")
 
 

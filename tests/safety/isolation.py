@@ -1,6 +1,7 @@
 """Runs code in a new Python, so that a crash or a hang fails one test and spoils no other."""
 
 import contextlib
+import ctypes
 import os
 import signal
 import subprocess
@@ -11,11 +12,13 @@ from pathlib import Path
 import pytest
 
 import cyops
+from cyops._kernels.engine import teams
 
 IS_SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
 TIME_LIMIT = 600 if IS_SANITIZED else 120
 _IMPORT_PATH = (Path(cyops.__file__).parents[1], Path(__file__).parents[2])
 
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="relies on POSIX")
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="relies on Linux")
 needs_openmp = pytest.mark.skipif(not cyops.get_config()["openmp"], reason="built without OpenMP")
 needs_plain_malloc = pytest.mark.skipif(IS_SANITIZED, reason="ASan reserves and holds back memory")
@@ -29,10 +32,11 @@ def python(*arguments, **variables):
     with subprocess.Popen(
         [sys.executable, "-P", "-X", "faulthandler", *arguments],
         env=environment | variables,
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        process_group=0,
+        process_group=0 if os.name == "posix" else None,
     ) as process:
         # A second at a time, so that time spent suspended does not count.
         for _ in range(TIME_LIMIT):
@@ -40,8 +44,9 @@ def python(*arguments, **variables):
                 output, errors = process.communicate(timeout=1)
                 break
         else:
-            # The whole group, as a forked child may be the one that hangs.
-            os.killpg(process.pid, signal.SIGKILL)
+            if os.name == "posix":
+                os.killpg(process.pid, signal.SIGKILL)  # a forked child may be the one that hangs
+            process.kill()
             pytest.fail(f"no end within {TIME_LIMIT} s:\n{''.join(process.communicate())}")
     assert process.returncode == 0, f"exit status {process.returncode}:\n{output}{errors}"
     return output.strip()
@@ -70,6 +75,17 @@ def in_forked_child(function):
 
 def live_threads():
     return len(os.listdir("/proc/self/task"))
+
+
+def openmp_library():
+    """Return the path of the OpenMP runtime that cyops is bound to."""
+
+    class SymbolInfo(ctypes.Structure):
+        _fields_ = [("path", ctypes.c_char_p), ("rest", ctypes.c_void_p * 3)]
+
+    symbol, info = ctypes.CDLL(teams.__file__).omp_get_max_threads, SymbolInfo()
+    assert ctypes.CDLL(None).dladdr(symbol, ctypes.byref(info))
+    return info.path.decode()
 
 
 def status_bytes(field):

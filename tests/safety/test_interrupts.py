@@ -3,6 +3,8 @@
 import functools
 import operator
 import signal
+import sys
+import threading
 import time
 
 import numpy as np
@@ -11,7 +13,7 @@ import pytest
 import cyops
 from cyops import lazy
 from tests.safety.calls import THREADED_RESULTS, repeated, threaded_results
-from tests.safety.isolation import IS_SANITIZED, run_function
+from tests.safety.isolation import IS_SANITIZED, needs_posix, run_function
 
 SECONDS_TO_STOP = 30 if IS_SANITIZED else 1
 
@@ -33,6 +35,17 @@ def endless_calls():
     yield "trace", repeated(0.5, 2**20, 2**19, 2**19)
 
 
+def calls_of_a_long_condition():
+    """One tile of these takes milliseconds, so a task must not hold many."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.zeros(2**21, np.float32), 2**20)
+    for zeros in (windows[: 2**16, : 2**16], windows[: 2**20, :40]):
+        x = lazy(zeros)
+        cond = functools.reduce(operator.or_, (x > 1.5 + n for n in range(20_000)))
+        yield "count_nonzero", cond, 0
+        yield "count_nonzero", cond, 1
+        yield "find_last", cond, 0
+
+
 def interrupt_each_call(threads):
     cyops.set_num_threads(threads)
     # Python's handler of Ctrl-C, on a timer of CPU time: a busy machine cannot fail the test.
@@ -47,6 +60,32 @@ def interrupt_each_call(threads):
     assert threaded_results() == THREADED_RESULTS
 
 
+def interrupt_a_long_condition():
+    cyops.set_num_threads(1)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # The other thread then runs only once the kernel has begun, and has given up the GIL.
+    sys.setswitchinterval(1000)
+    sent = []
+
+    def interrupt(call_began):
+        call_began.wait()
+        sent.append(time.process_time())
+        signal.raise_signal(signal.SIGINT)
+
+    for name, cond, axis in calls_of_a_long_condition():
+        call_began = threading.Event()
+        threading.Thread(target=interrupt, args=(call_began,)).start()
+        with pytest.raises(KeyboardInterrupt):
+            call_began.set()
+            getattr(cyops, name)(cond, axis)
+        assert time.process_time() - sent.pop() < SECONDS_TO_STOP / 2, (name, cond.shape, axis)
+
+
+def test_a_condition_of_tens_of_thousands_of_tests_along_an_axis():
+    run_function(interrupt_a_long_condition)
+
+
+@needs_posix
 @pytest.mark.parametrize("threads", [1, 2])
 def test_every_family_can_be_interrupted(threads):
     run_function(interrupt_each_call, threads)

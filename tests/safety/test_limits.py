@@ -2,7 +2,6 @@
 
 import functools
 import operator
-import resource
 import time
 
 import numpy as np
@@ -19,6 +18,8 @@ MIB = 2**20
 
 def cap_allocations(n_bytes):
     """Limit private memory, which leaves out mapped files. Threads' stacks would count."""
+    import resource
+
     cyops.set_num_threads(1)
     cap = status_bytes("VmData") + n_bytes
     resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))

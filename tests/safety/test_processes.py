@@ -7,7 +7,7 @@ import pytest
 
 import cyops
 from tests.safety.calls import THREADED_RESULTS, threaded_results
-from tests.safety.isolation import in_forked_child, needs_linux, run_code, run_function
+from tests.safety.isolation import in_forked_child, needs_linux, needs_posix, run_code, run_function
 
 
 def check_child():
@@ -29,6 +29,7 @@ def fork_after_a_threaded_call():
     assert threaded_results() == THREADED_RESULTS
 
 
+@needs_posix
 def test_fork_after_a_threaded_call():
     run_function(fork_after_a_threaded_call, OMP_NUM_THREADS="2")
 
@@ -50,6 +51,7 @@ def fork_during_a_threaded_call():
         caller.join()
 
 
+@needs_posix
 def test_fork_while_another_thread_is_in_a_call():
     run_function(fork_during_a_threaded_call, OMP_NUM_THREADS="2")
 

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def test_an_impossible_tier_is_a_clear_error(name):
 
 
 def test_an_unbuilt_checkout_says_how_to_build(tmp_path):
-    built = shutil.ignore_patterns("*.so", "__pycache__")
+    built = shutil.ignore_patterns("*.so", "*.pyd", "__pycache__")
     shutil.copytree(Path(cyops.__file__).parent, tmp_path / "cyops", ignore=built)
     with pytest.raises(AssertionError, match=r"ImportError: cyops: .* not built .*make build"):
         python("-c", "import cyops", PYTHONPATH=str(tmp_path))
@@ -57,3 +58,25 @@ def test_only_numpy_is_imported_and_the_environment_is_left_alone():
     """
     imported = {name for name in run_code(code).split() if "cython" not in name}
     assert imported - sys.stdlib_module_names - {"numpy"} == {"cyops"}
+
+
+def test_a_check_that_a_kernel_cannot_raise_ends_a_checked_process():
+    code = """
+        import sys
+        from cyops import _process
+        _process.end_on_lost_errors()
+        sys.unraisablehook = lambda lost: print("reported", flush=True)
+
+        class Careless:
+            def __del__(self):
+                raise IndexError
+
+        Careless()
+        if sys.argv[-1] == "kernel":
+            event = type("Lost", (), {"object": "cyops._kernels.f", "exc_value": IndexError("far")})
+            sys.audit("sys.unraisablehook", None, event)
+    """
+    code = textwrap.dedent(code)
+    assert python("-c", code) == "reported", "other libraries' errors must not end it"
+    with pytest.raises(AssertionError, match=r"check failed in cyops._kernels.f: IndexError"):
+        python("-c", code, "kernel")

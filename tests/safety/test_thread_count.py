@@ -9,7 +9,14 @@ import cyops
 from cyops import _process
 from tests.differential import check
 from tests.safety.calls import THREADED_RESULTS, every_call, threaded_results
-from tests.safety.isolation import live_threads, needs_linux, needs_openmp, run_code, run_function
+from tests.safety.isolation import (
+    live_threads,
+    needs_linux,
+    needs_openmp,
+    openmp_library,
+    run_code,
+    run_function,
+)
 
 
 def assert_team_of(size):
@@ -67,6 +74,18 @@ def limit_with_threadpoolctl():
     assert_team_of(3)
 
 
+def raise_with_threadpoolctl():
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(3):
+        assert_team_of(3)
+
+
+def request_beyond_the_limit(limit):
+    cyops.set_num_threads(5)
+    assert_team_of(limit)
+
+
 def narrow_the_affinity():
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     assert_team_of(1)
@@ -85,12 +104,32 @@ class TestTeamSize:
     def test_threadpoolctl(self):
         pytest.importorskip("threadpoolctl")
         run_function(limit_with_threadpoolctl, OMP_NUM_THREADS="3")
+        run_function(raise_with_threadpoolctl, OMP_NUM_THREADS="1")
+
+    @pytest.mark.parametrize(
+        ("variable", "value", "size"),
+        [("OMP_THREAD_LIMIT", 1, 1), ("OMP_THREAD_LIMIT", 2, 2), ("OMP_MAX_ACTIVE_LEVELS", 0, 1)],
+    )
+    def test_openmps_own_limits(self, variable, value, size):
+        run_function(request_beyond_the_limit, size, **{variable: str(value)})
+
+    @pytest.mark.parametrize("variable", ["OMP_NUM_THREADS", "OMP_THREAD_LIMIT"])
+    def test_a_variable_set_after_another_library_loaded_openmp(self, variable):
+        code = f"""
+            import ctypes, os
+            ctypes.CDLL({openmp_library()!r}).omp_get_max_threads()
+            os.environ[{variable!r}] = "1"
+            from tests.safety.test_thread_count import assert_team_of
+            assert_team_of(1)
+        """
+        run_code(code, OMP_NUM_THREADS="3")
 
     def test_affinity(self):
         run_function(narrow_the_affinity)
 
-    def test_a_cgroup_quota(self):
-        run_code("""
+    @pytest.mark.parametrize("variables", [{}, {"OMP_NUM_THREADS": "many"}], ids=str)
+    def test_a_cgroup_quota(self, variables):
+        code = """
             import builtins, io, os
             files = {"/proc/self/cgroup": "0::/", "/sys/fs/cgroup/cpu.max": "50000 100000"}
 
@@ -101,7 +140,16 @@ class TestTeamSize:
             builtins.open = mock_open
             from tests.safety.test_thread_count import assert_team_of
             assert_team_of(1)
-        """)
+        """
+        run_code(code, **variables)
+
+
+@pytest.mark.parametrize(
+    ("text", "count"), [("4", 4), (" 4 ", 4), ("4,2", 4), ("0", None), ("-1", None), ("4x", None)]
+)
+def test_thread_counts_are_read_as_openmp_reads_them(monkeypatch, text, count):
+    monkeypatch.setenv("OMP_NUM_THREADS", text)
+    assert _process.thread_count("OMP_NUM_THREADS") == count
 
 
 def version_1(folder, quota):
@@ -115,6 +163,8 @@ CGROUPS = {
     "v2-tighter-parent": ("0::/a/b", {"a/cpu.max": "1 10", "a/b/cpu.max": "40 10"}, 1),
     "v2-sibling": ("0::/a", {"b/cpu.max": "1 10"}, None),
     "v1": ("3:memory:/m\n2:cpu,cpuacct:/a", version_1("cpu,cpuacct/a", 400000), 4),
+    "v1-listed-in-reverse": ("2:cpuacct,cpu:/a", version_1("cpu,cpuacct/a", 300000), 3),
+    "v1-mounted-as-cpu": ("2:cpuacct,cpu:/", version_1("cpu", 300000), 3),
     "v1-unlimited": ("1:cpu:/", version_1("cpu", -1), None),
     "v1-container": ("1:cpu:/docker/1f2e", version_1("cpu", 150000), 2),
     "v1-other-controller": ("1:cpuset:/", version_1("cpuset", 100000), None),

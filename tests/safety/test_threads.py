@@ -1,7 +1,9 @@
 """Calls from, and beside, other Python threads."""
 
+import operator
 import signal
 import sys
+import sysconfig
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,7 +14,7 @@ import cyops
 from cyops import _runtime, lazy
 from tests.differential import check
 from tests.safety.calls import THREADED_RESULTS, every_call, repeated, threaded_results
-from tests.safety.isolation import run_function
+from tests.safety.isolation import run_code, run_function
 
 
 def call_from_many_threads():
@@ -93,3 +95,45 @@ def call_while_the_input_changes():
 
 def test_another_thread_rewrites_the_input():
     run_function(call_while_the_input_changes)
+
+
+def build_and_call_from_many_threads():
+    n_threads = 8
+    shared = np.arange(3000)
+    shared_condition = lazy(shared) >= 1000
+    start = threading.Barrier(n_threads)
+    sys.setswitchinterval(1e-5)
+
+    def work(seed):
+        rng = np.random.default_rng(seed)
+        start.wait()
+        for _ in range(60):
+            # Chains of many lengths and dtypes fill any cache, and evict from it, at the same time.
+            own = rng.integers(0, 50, shared.size).astype(
+                rng.choice(["i1", "u2", "i8", "f4", "f8"])
+            )
+            cond, mask = shared_condition, shared >= 1000
+            for value in rng.integers(0, 50, rng.integers(1, 12)).tolist():
+                join = (operator.or_, operator.xor, operator.and_)[rng.integers(3)]
+                cond, mask = join(cond, lazy(own) > value), join(mask, own > value)
+            assert cyops.count_nonzero(shared_condition) == 2000
+            assert np.array_equal(cyops.flatnonzero(cond), np.flatnonzero(mask))
+            assert np.array_equal(cyops.where(cond, own, shared), np.where(mask, own, shared))
+
+    with ThreadPoolExecutor(n_threads) as pool:
+        list(pool.map(work, range(n_threads)))
+
+
+def test_many_threads_build_expressions_at_once():
+    run_function(build_and_call_from_many_threads)
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
+def test_the_import_leaves_the_gil_off():
+    code = """
+        import sys, cyops
+        for tier in cyops.get_config()["simd_available"]:
+            with cyops._runtime.forced(simd=tier):
+                print(sys._is_gil_enabled())
+    """
+    assert set(run_code(code).split()) == {"False"}

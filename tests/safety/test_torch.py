@@ -35,3 +35,21 @@ def test_fork_after_torch_used_its_threads(imports):
         sys.exit(os.wait()[1] != 0)
     """
     run_code(code, OMP_NUM_THREADS="2")
+
+
+@needs_linux
+@pytest.mark.parametrize("imports", ["cyops, torch", "torch, cyops"])
+def test_torch_runs_in_a_child_forked_after_a_large_call(imports):
+    code = f"""
+        import {imports}
+        from tests.safety.isolation import in_forked_child
+        from tests.safety.test_thread_count import assert_team_of
+
+        def use_torch():
+            assert torch.ones(2**22).sum() == 2**22
+
+        assert_team_of(cyops.get_num_threads())
+        in_forked_child(use_torch)
+        use_torch()
+    """
+    run_code(code, OMP_NUM_THREADS="2")

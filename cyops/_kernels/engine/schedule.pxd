@@ -39,8 +39,8 @@ cdef class Schedule:
     cdef bint outlasts_probe(self) noexcept nogil
     cdef void form_team(self) noexcept nogil
     cdef int64_t serve(self, int thread, const fenv_t* callers_mode) noexcept nogil
-    cdef void run_team(self) noexcept nogil
-    cdef void take_turn(self, bint is_long) noexcept nogil
+    cdef bint wants_team(self) noexcept nogil
+    cdef void take_turn(self, bint may_lead) noexcept
 
 
 cdef inline Py_ssize_t whole_lines(Py_ssize_t n_bytes) noexcept nogil:

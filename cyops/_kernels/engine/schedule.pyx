@@ -23,6 +23,7 @@ from .teams cimport (
     always_threads,
     claim_team,
     in_forked_child,
+    is_resting,
     note_job_ended,
     record_team_gain,
     release_team,
@@ -49,8 +50,8 @@ cdef inline char* line_after(char* address) noexcept nogil:
     return address + (-<size_t>address & 63)
 
 
-cdef void* run_team_of(void* job) noexcept nogil:
-    (<Schedule>job).run_team()
+cdef void* lead_turn_of(void* job) noexcept with gil:
+    (<Schedule>job).take_turn(True)
     return NULL
 
 
@@ -72,7 +73,6 @@ cdef class Schedule:
     cdef int run(self) except -1:
         cdef char stack[STACK_SCRATCH_BYTES + 64]
         cdef Py_ssize_t task = 0
-        cdef bint is_long = False  # it has outlasted a turn
         self.scratch_bytes = whole_lines(self.scratch_bytes)
         if self.scratch_bytes > STACK_SCRATCH_BYTES:
             self.own_memory = <char*>PyMem_RawMalloc(self.scratch_bytes + 64)
@@ -92,9 +92,8 @@ cdef class Schedule:
         self.shares = &self.whole
         self.n_shares = 1
         while self.n_pending():
-            with nogil:
-                self.take_turn(is_long)
-            is_long = True
+            # After a fork, libgomp would wait for ever for any workers that this thread had.
+            self.take_turn(not in_forked_child())
             PyErr_CheckSignals()
         note_job_ended()
         return 0
@@ -186,30 +185,35 @@ cdef class Schedule:
         fesetenv(&own_mode)
         return thread_cpu_ns() - started
 
-    cdef void run_team(self) noexcept nogil:
-        cdef int64_t started = clock_ns()
-        cdef int64_t working_ns = 0
+    cdef bint wants_team(self) noexcept nogil:
+        cdef bint is_large = self.n_tasks >= LARGE_BYTES // self.task_bytes and not self.searches
+        if self.sequential or is_resting():
+            return False
+        if not self.team and (always_threads() or is_large or self.outlasts_probe()):
+            self.form_team()
+        return self.team > 0
+
+    cdef void take_turn(self, bint may_lead) noexcept:
+        """Work for one turn without the GIL. If this thread may not lead a team, a new one does."""
+        cdef int64_t started, working_ns = 0
         cdef fenv_t callers_mode
         cdef int thread
-        fegetenv(&callers_mode)
-        for thread in prange(self.team, num_threads=self.team, schedule="static"):
-            working_ns += self.serve(thread, &callers_mode)
-        # One thread would have taken about as long as all of them worked.
-        record_team_gain(working_ns - (clock_ns() - started))
-
-    cdef void take_turn(self, bint is_long) noexcept nogil:
-        cdef bint is_large = self.n_tasks >= LARGE_BYTES // self.task_bytes and not self.searches
-        if not self.team and not self.sequential:
-            if always_threads() or is_large or self.outlasts_probe():
-                self.form_team()
-        self.deadline = clock_ns() + TURN_NS
-        if not self.team or not claim_team(is_long):
+        # The prange must stand in this block. In a nogil function Cython asks whether the GIL is
+        # held, and Python 3.11 always says yes once a subinterpreter has existed.
+        with nogil:
+            if self.wants_team():
+                if not may_lead:
+                    if call_in_new_thread(lead_turn_of, <void*>self):
+                        return
+                elif claim_team(self.team):
+                    fegetenv(&callers_mode)
+                    started = clock_ns()
+                    self.deadline = started + TURN_NS
+                    for thread in prange(self.team, num_threads=self.team, schedule="static"):
+                        working_ns += self.serve(thread, &callers_mode)
+                    # One thread would have taken about as long as all of them worked.
+                    record_team_gain(working_ns - (clock_ns() - started))
+                    release_team()
+                    return
+            self.deadline = clock_ns() + TURN_NS
             self.drain(0, self.grain())
-            return
-        if not in_forked_child():
-            self.run_team()
-        # libgomp would wait for ever for the workers that this thread had before the fork. A
-        # new thread has none.
-        elif not call_in_new_thread(run_team_of, <void*>self):
-            self.drain(0, 1)
-        release_team()

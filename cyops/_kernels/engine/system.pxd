@@ -9,10 +9,12 @@ cdef extern from "<fenv.h>" nogil:
 
 
 cdef extern from "system.h" nogil:
+    const bint CYOPS_CHECKS  # from setup.py
     const bint HAS_OPENMP
     int omp_get_max_threads()
     int usable_cpus()
-    bint cpus_are_overbooked()
+    int openmp_limit()
+    void dismiss_workers()
 
     int64_t shared_load(const int64_t* cell)
     uint64_t shared_load_word "shared_load" (const uint64_t* cell)
@@ -26,8 +28,13 @@ cdef extern from "system.h" nogil:
     int64_t clock_ns()
     int64_t thread_cpu_ns()
     bint call_in_new_thread(void* (*function)(void*) noexcept nogil, void* argument)
+    bint can_start_threads(int count, size_t stack_bytes)
+    size_t free_stack_bytes()
+    void call_at_fork(void (*before)() noexcept nogil, void (*in_child)() noexcept nogil)
+
     bint cpu_runs_avx2()
     bint cpu_runs_avx512()
+    bint cpu_runs_neon()
 
 
 cdef inline void shared_min(int64_t* cell, int64_t value) noexcept nogil:

@@ -3,12 +3,18 @@
 from libc.stdint cimport int64_t
 
 from .system cimport (
+    CYOPS_CHECKS,
     HAS_OPENMP,
+    call_at_fork,
+    can_start_threads,
     clock_ns,
     cpu_runs_avx2,
     cpu_runs_avx512,
-    cpus_are_overbooked,
+    cpu_runs_neon,
+    dismiss_workers,
+    free_stack_bytes,
     omp_get_max_threads,
+    openmp_limit,
     shared_add,
     shared_load,
     shared_store,
@@ -21,100 +27,48 @@ cdef enum:
     WORTH_SHARING_NS = 25000
     # OpenMP's workers spin for at least this long before they sleep.
     AWAKE_NS = 1000000
-    # Time that teams have saved excuses later losses, up to this much.
-    MAX_CREDIT_NS = 4000000
-    # A team back from a rest starts with enough to pay for waking it.
-    FRESH_CREDIT_NS = 500000
-    # A loss beyond the credit keeps jobs on one thread for a multiple of that loss. The multiple
-    # grows while losses go on, so a hiccup costs little and a busy machine is seldom tried.
-    FIRST_REST_FACTOR = 8
-    MAX_REST_FACTOR = 512
+    # Teams rest for this many times what they lose, so losses take 3% of the time at most.
+    REST_FACTOR = 32
     MAX_REST_NS = 1000000000
-    # While every CPU is taken, a rest goes on in steps, for at most this many seconds after the
-    # loss: the count of CPUs can mislead in a container.
-    REST_STEP_NS = 10000000
-    MAX_WARY_SECONDS = 60
+    # A lone loss of up to one time slice is a hiccup, and earns no rest.
+    HICCUP_NS = 4000000
+    # libgomp puts about 200 bytes on the leader's stack for each worker that it starts.
+    STACK_BYTES_PER_WORKER = 512
 
 has_openmp = HAS_OPENMP
+is_checked = CYOPS_CHECKS
 
+cdef int limit = 1
+cdef int default_limit = 1
+cdef bint follows_affinity = True
+cdef size_t worker_stack_bytes = 0
 cdef int requested = 0
-cdef int cpu_quota = 0
 cdef bint forked = False
 cdef bint forced = False
 cdef int64_t n_claims = 0
-cdef int64_t credit_ns = MAX_CREDIT_NS
 cdef int64_t rest_until = 0
-cdef int64_t wary_until = 0
-cdef int64_t rest_factor = FIRST_REST_FACTOR
 cdef int64_t last_job_ended = 0
 
 
 cdef extern from * nogil:
-    "static _Thread_local int stays_serial;"
+    "static _Thread_local int stays_serial, n_workers;"
     bint stays_serial
+    int n_workers  # those that OpenMP keeps for this thread, from the last team that it led
 
 
-def cpu_runs(str tier):
-    """Whether this CPU and its operating system can run a tier that was built."""
-    if tier == "avx2":
-        return cpu_runs_avx2()
-    if tier == "avx512":
-        return cpu_runs_avx512()
-    return True
-
-
-def set_requested(int n_threads):
-    """Fix the size of teams; 0 leaves it to the default. Returns the old setting."""
-    global requested
-    old, requested = requested, n_threads
-    return old
-
-
-def set_cpu_quota(int n_cpus):
-    """Cap the default at this and at the CPU affinity; 0 leaves it to OpenMP alone."""
-    global cpu_quota
-    cpu_quota = n_cpus
-
-
-def set_forced(bint on):
-    """Give every job a team, however small it is. Returns the old setting."""
-    global forced
-    old, forced = forced, on
-    return old
-
-
-def set_serial(bint on):
-    """Keep the calling thread's jobs off teams. Returns the old setting."""
-    global stays_serial
-    old, stays_serial = stays_serial, on
-    return old
-
-
-def note_fork():
-    """Start this process afresh as a forked child."""
-    global forked, requested, n_claims
-    forked, requested, n_claims = True, 0, 0
-
+# ---- The policy
 
 cpdef int team_size() noexcept nogil:
-    if not HAS_OPENMP or stays_serial:
+    cdef size_t size = requested
+    if stays_serial or (forked and not requested):
         return 1
-    if requested:
-        return requested
-    if forked:
-        return 1
-    # Asked on every call, since threadpoolctl and the affinity can change at any time.
-    if cpu_quota:
-        return min(omp_get_max_threads(), usable_cpus(), cpu_quota)
-    return omp_get_max_threads()
-
-
-cdef bint always_threads() noexcept nogil:
-    return forced
-
-
-cdef bint in_forked_child() noexcept nogil:
-    return forked
+    if not requested:
+        # Asked on every call, since threadpoolctl and the affinity can change at any time.
+        size = min(omp_get_max_threads(), default_limit)
+        if follows_affinity:
+            size = min(size, <size_t>usable_cpus())
+    size = min(size, 1 + free_stack_bytes() // STACK_BYTES_PER_WORKER)
+    return min(<int>size, limit, openmp_limit())
 
 
 cdef bint repays_team(double work_ns, int64_t now) noexcept nogil:
@@ -128,26 +82,24 @@ cdef void note_job_ended() noexcept nogil:
     shared_store(&last_job_ended, clock_ns())
 
 
-cpdef bint is_resting(bint is_long) noexcept nogil:
-    """Whether a job should stay off the team after a loss.
+cpdef bint is_resting() noexcept nogil:
+    return clock_ns() < shared_load(&rest_until) and not forced
 
-    Trying a team on a busy machine costs a time slice, which only a long job can afford.
+
+cpdef void record_team_gain(int64_t gain_ns) noexcept nogil:
+    """Back off when teams lose to one thread, as they do when other processes hold the cores.
+
+    A team ends only once every member has had a time slice, however little work is left.
     """
     cdef int64_t now = clock_ns()
-    if now < shared_load(&rest_until):
-        return True
-    if is_long or now > shared_load(&wary_until):
-        return False
-    if not cpus_are_overbooked():
-        shared_store(&wary_until, 0)
-        return False
-    shared_store(&rest_until, now + REST_STEP_NS)
-    return True
+    cdef int64_t start = max(shared_load(&rest_until), now - REST_FACTOR * HICCUP_NS)
+    if not forced:
+        shared_store(&rest_until, min(start - REST_FACTOR * gain_ns, now + MAX_REST_NS))
 
 
-cdef bint claim_team(bint is_long) noexcept nogil:
+cdef bint claim_team(int size) noexcept nogil:
     """One team at a time: it fills the machine, so other callers do better alone."""
-    if (shared_add(&n_claims, 1) == 0 and not is_resting(is_long)) or forced:
+    if (shared_add(&n_claims, 1) == 0 or forced) and can_have_workers(size - 1):
         return True
     release_team()
     return False
@@ -157,20 +109,89 @@ cdef void release_team() noexcept nogil:
     shared_add(&n_claims, -1)
 
 
-cpdef void record_team_gain(int64_t gain_ns) noexcept nogil:
-    """Rest the teams when they lose to one thread, as when other processes hold the cores.
+# ---- Keeping the host process safe
 
-    A region ends only once every member has had a time slice, however little work is left.
+cdef bint can_have_workers(int count) noexcept nogil:
+    """OpenMP ends the process if it cannot start a worker, so try first, with as many to spare."""
+    global n_workers
+    if count > n_workers and not can_start_threads(2 * (count - n_workers), worker_stack_bytes):
+        shared_store(&rest_until, clock_ns() + MAX_REST_NS)
+        return False
+    n_workers = count
+    return True
+
+
+cdef void before_fork() noexcept nogil:
+    """Any library that shares libgomp would wait for ever in the child for our workers."""
+    global n_workers
+    if n_workers:
+        dismiss_workers()
+        n_workers = 0
+
+
+cdef void after_fork() noexcept nogil:
+    global forked, requested, n_claims
+    forked, requested, n_claims = True, 0, 0
+
+
+cdef bint in_forked_child() noexcept nogil:
+    return forked
+
+
+call_at_fork(before_fork, after_fork)
+
+
+# ---- Settings
+
+def note_fork():
+    """Treat this process as a forked child, although the fork came before the import."""
+    after_fork()
+
+
+def cpu_runs(str tier):
+    """Whether this CPU and its operating system can run a tier."""
+    return {
+        "baseline": True,
+        "neon": cpu_runs_neon(),
+        "avx2": cpu_runs_avx2(),
+        "avx512": cpu_runs_avx512(),
+    }[tier]
+
+
+def openmp_default():
+    return omp_get_max_threads()
+
+
+def set_limits(int always, int by_default, bint affinity, size_t stack_bytes):
+    """Cap every team, and cap the default size, at the CPU affinity too if `affinity`.
+
+    `stack_bytes` is what OpenMP gives each worker, or 0 for the system's default.
     """
-    cdef int64_t credit = min(shared_load(&credit_ns) + gain_ns, <int64_t>MAX_CREDIT_NS)
-    cdef int64_t factor = shared_load(&rest_factor)
-    if forced:
-        return
-    if credit < 0:
-        shared_store(&rest_until, clock_ns() + min(-credit * factor, <int64_t>MAX_REST_NS))
-        shared_store(&wary_until, clock_ns() + <int64_t>MAX_WARY_SECONDS * 1000000000)
-        shared_store(&rest_factor, min(4 * factor, <int64_t>MAX_REST_FACTOR))
-        credit = FRESH_CREDIT_NS
-    elif credit == MAX_CREDIT_NS:
-        shared_store(&rest_factor, FIRST_REST_FACTOR)
-    shared_store(&credit_ns, credit)
+    global limit, default_limit, follows_affinity, worker_stack_bytes
+    limit, default_limit = always, by_default
+    follows_affinity, worker_stack_bytes = affinity, stack_bytes
+
+
+def set_requested(int n_threads):
+    """Fix the size of teams; 0 leaves it to the default. Returns the old setting."""
+    global requested
+    old, requested = requested, n_threads
+    return old
+
+
+def set_serial(bint on):
+    """Keep the calling thread's jobs off teams. Returns the old setting."""
+    global stays_serial
+    old, stays_serial = stays_serial, on
+    return old
+
+
+def set_forced(bint on):
+    """Give every job a team, however small it is. Returns the old setting."""
+    global forced
+    old, forced = forced, on
+    return old
+
+
+cdef bint always_threads() noexcept nogil:
+    return forced
