@@ -1,101 +1,76 @@
-"""Turns array-likes into arrays, and refuses those that np.asarray would misread."""
+"""Turns array-likes into arrays and their facts, through the reader for their library."""
 
-import datetime
-from collections import deque
-from collections.abc import Iterator
-from itertools import chain
-from numbers import Number
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from .._rules.spec import WEAK_TYPES, Array
-from .foreign import check_unmasked, holds_nulls, is_dask_array, is_from
+from .._rules.spec import Array, ArraySpec
+from .checks import check, meet
+from .facts import Facts, Reading, Use, box
+from .foreign import check_not_over_dask, check_unmasked, dask_shape, is_dask_array, is_from
+from .readers import read_container
+from .released import DaskOperand as DaskOperand
+from .released import as_array as as_array
+from .released import as_array_or_number as as_array_or_number
+from .released import has_units as has_units
+from .released import scalar_operand as scalar_operand
 
-_PLAIN_TYPES = frozenset({np.ndarray, bool, str, bytes, *WEAK_TYPES})
-_SCALAR_TYPES: Any = (np.generic, Number, datetime.date, datetime.time, datetime.timedelta)
-_SEQUENCE_TYPES = (list, tuple, deque)
-
-
-class DaskOperand(Exception):
-    """Ends the NumPy route of an op. The op's wrapper catches it and takes the Dask route."""
-
-
-def scalar_operand(value: Any) -> Any:
-    """A number or date in the form that NumPy compares it in; None for anything else."""
-    if type(value) is bool:
-        return np.True_ if value else np.False_
-    if not isinstance(value, _SCALAR_TYPES):
-        return None
-    if not is_from(value, "pandas"):
-        return np.array(value)
-    if getattr(value, "tzinfo", None) is not None:
-        raise TypeError(f"lazy: NumPy's dates have no time zone, so drop that of {value!r}")
-    return value.to_numpy()
+# Their arrays may lie on disk, and be far larger than memory.
+_STORES = ("zarr", "h5py", "xarray")
 
 
-def _containers_in(sequence: Any) -> Iterator[Any]:
-    """What nested sequences hold besides scalars and plain arrays. NumPy must have read them."""
-    level = sequence
-    while level:
-        kinds = set(map(type, level)) - _PLAIN_TYPES
-        nested = {kind for kind in kinds if issubclass(kind, _SEQUENCE_TYPES)}
-        others = {kind for kind in kinds - nested if not issubclass(kind, _SCALAR_TYPES)}
-        if others:
-            yield from (item for item in level if type(item) in others)
-        level = nested and list(chain.from_iterable(item for item in level if type(item) in nested))
+def read(value: Any) -> Reading:
+    """View a value as a plain ndarray, without a copy wherever its library can.
+
+    A Dask array comes back as itself.
+    """
+    if type(value) is ndarray:
+        return value, None
+    if is_dask_array(value):
+        check_unmasked(value._meta)
+        return value, read_container(value._meta)[1]
+    array, facts = read_container(value)
+    if facts is not None and facts.ranks is not None:
+        facts = facts._replace(ranks=None)  # which would keep the container alive
+    return array, facts
 
 
-def _check_readable(value: Any) -> None:
-    kind = type(value)
-    check_unmasked(value)
-    if hasattr(kind, "__dask_graph__") and value.__dask_graph__() is not None:
-        raise TypeError(
-            f"a {kind.__name__} backed by Dask would be computed whole; pass the Dask array "
-            "itself (.data for xarray, .to_dask_array() for a Dask frame)"
-        )
-    if holds_nulls(value):
-        raise TypeError(
-            f"this {kind.__name__} holds nulls, which would be misread; fill or drop them first "
-            "(.fill_null(...), .fillna(...))"
-        )
-    if is_from(value, "xarray") and hasattr(kind, "data"):
-        _check_readable(value.data)
-
-
-def has_units(value: Any) -> bool:
-    """Whether it is a quantity of Pint, Astropy or their like, bare or inside xarray."""
-    if type(value) in _PLAIN_TYPES:
-        return False
-    if isinstance(value, _SEQUENCE_TYPES):
-        return any(map(has_units, _containers_in(value)))
-    if is_from(value, "xarray") and hasattr(type(value), "data"):
-        return has_units(value.data)
-    return any("Unit" in type(getattr(value, name, None)).__name__ for name in ("unit", "units"))
-
-
-def as_array(value: Any) -> Array:
-    """View a value as a plain ndarray, without a copy wherever NumPy can."""
+def read_for(value: Any, use: Use) -> Array:
+    """Read an op's only array in the form that suits the use: for ORDER, that may be its ranks."""
     if type(value) is ndarray:
         return value
-    if is_dask_array(value) or getattr(value, "_over_dask", None) is True:
-        raise DaskOperand
-    if isinstance(value, _SEQUENCE_TYPES):
-        array = np.asarray(value)
-        for item in _containers_in(value):
-            _check_readable(item)
-    else:
-        _check_readable(value)
-        array = np.asanyarray(value)
-        check_unmasked(array)  # what __array__ gives may carry the mask
-        array = np.asarray(array)
-    if array.ndim == 0 and array.dtype == object and array[()] is value:
-        remedy = ".toarray()" if hasattr(value, "toarray") else "an array, a list or a NumPy scalar"
-        raise TypeError(f"NumPy cannot read a {type(value).__name__} as an array; pass {remedy}")
-    return array
+    array, facts = read_container(value)
+    if facts is None:
+        return array
+    if use is Use.ORDER and facts.ranks is not None and (facts.rounded or facts.own_order):
+        check(use, facts._replace(rounded=False, own_order=""))
+        return facts.ranks()
+    check(use, facts)
+    return box(array, facts) if use is Use.COPY else array
 
 
-def as_array_or_number(value: Any) -> Any:
-    """As as_array, but a Python number stays one, so that it can take its partner's dtype."""
-    return value if type(value) in WEAK_TYPES else as_array(value)
+def read_spec(value: Any) -> ArraySpec:
+    """Describe an array-like, without reading one that is not in memory."""
+    if is_dask_array(value):
+        return ArraySpec(dask_shape(value), value.dtype)
+    if is_from(value, *_STORES) and isinstance(getattr(value, "dtype", None), np.dtype):
+        check_not_over_dask(value, type(value).__name__)
+        # An item of HDF5 may itself be an array, whose axes NumPy puts last.
+        return ArraySpec((*value.shape, *value.dtype.shape), value.dtype.base)
+    array, facts = read_container(value)
+    return ArraySpec(array.shape, object if facts is not None and facts.boxed else array.dtype)
+
+
+def read_members(values: Any, x: Any, x_facts: Facts | None) -> Reading:
+    """Give the values of `x.isin(values)`, flat and exact, and the facts of that condition."""
+    members, facts = read_container(list(values) if isinstance(values, Set) else values)
+    if facts is not None:
+        if facts.large_integers and facts.ranks is not None:
+            members, facts = facts.ranks(), facts._replace(large_integers=False, rounded=False)
+        facts = facts._replace(axes=())
+    if x.dtype.kind == "O" and members.dtype.kind in "mM":
+        members = box(members, facts)
+    _, members, result_facts = meet(Use.EQUAL, x, x_facts, members, facts)
+    return members.ravel(), result_facts

@@ -5,7 +5,7 @@ import pytest
 
 import cyops
 from cyops import lazy
-from tests.safety.no_copy import ascending_values, assert_read_in_place
+from tests.containers.no_copy import ascending_values, assert_read_in_place
 
 VIEWS = {
     "pandas-series": ("pandas", lambda pd, x: pd.Series(x, copy=False)),

@@ -1,0 +1,25 @@
+"""Astropy's quantities, columns, tables and times."""
+
+from typing import Any
+
+import numpy as np
+
+from ..facts import Facts, Reading
+from ..foreign import check_unmasked
+from .array_likes import plain_array
+
+
+def read(value: Any, owner: str) -> Reading:
+    # Tables and times have the methods of a masked array even when nothing in them is masked.
+    if hasattr(value, "has_masked_values"):
+        if value.has_masked_values:
+            check_unmasked(value, owner)
+        return np.asarray(value), None
+    if hasattr(value, "jd1"):
+        if np.any(value.mask):
+            check_unmasked(value, owner)
+        return np.asarray(value), Facts(owner)
+    array, unit = plain_array(value, owner), getattr(value, "unit", None)
+    if unit is None:
+        return array, None
+    return array, Facts(owner, unit=unit, unit_is_a_note=not hasattr(value, "to_value"))

@@ -1,0 +1,15 @@
+"""PyTorch's tensors."""
+
+from typing import Any
+
+from ..facts import Reading
+from .array_likes import plain_array
+
+
+def read(value: Any, owner: str) -> Reading:
+    # torch's own messages give the remedy: .detach(), .cpu(), .resolve_conj(), .to_dense().
+    try:
+        return plain_array(value, owner), None
+    except (RuntimeError, TypeError) as error:
+        kind = RuntimeError if isinstance(error, RuntimeError) else TypeError
+        raise kind(f"cannot read this {owner}: {error}") from None

@@ -1,0 +1,1 @@
+"""Other libraries' containers, with each library's own answer as the oracle."""
