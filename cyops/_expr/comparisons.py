@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy import asarray, generic  # looking them up in NumPy each time shows in a small call
 
-from .._kernels.engine import dispatch as op
+from .._kernels.produce.operations import Operation as op
 from .._rules.dtypes import INT64, UINT64, integer_range, is_kernel_dtype
 from .._rules.spec import WEAK_TYPES, DType
 

@@ -16,8 +16,9 @@ from .._arrays.foreign import dask_shape, is_dask_array
 from .._arrays.intake import as_array, has_units, scalar_operand
 from .._arrays.output import allocate
 from .._errors import NAMED_ERRORS, name_error
-from .._kernels.consume.blend import blend
-from .._kernels.engine.dispatch import EQUAL, NONZERO
+from .._kernels.consume.values import write_values
+from .._kernels.produce.operations import Operation as op
+from .._kernels.produce.program import Program
 from .._ops import fallbacks as _fallbacks
 from .._rules.arguments import broadcast
 from .._rules.dtypes import BOOL, is_kernel_dtype
@@ -127,7 +128,7 @@ class Condition(_Expression):
 
             return np.asarray(_dask.mask_of(self), dtype)
         mask = allocate(self._shape, BOOL)
-        blend(program_of(self), np.array(True), np.array(False), mask)
+        write_values(source_of(program_of(self), self._shape), mask)
         return np.asarray(mask, dtype)
 
 
@@ -308,7 +309,11 @@ def as_condition(cond: Any) -> Condition | Array:
 def _shrink(step: Step, size: int) -> Step:
     """Replace a test of small operands, which broadcasting would repeat, by its small mask."""
     code, left, right, _ = step
-    if not NONZERO < code <= EQUAL or size in (left.size, getattr(right, "size", 0)):
+    if (
+        code in (op.NONZERO, op.NEVER)
+        or left is None
+        or size in (left.size, getattr(right, "size", 0))
+    ):
         return step
     shape = left.shape if right is None else broadcast(left.shape, right.shape)
     if math.prod(shape) > min(size // 16, _SMALL_MASK_SIZE):
@@ -322,9 +327,42 @@ def program_of(cond: Any) -> list[Step] | Array:
         return cond if is_kernel_dtype(cond.dtype) else _fallbacks.mask_of(cond)
     steps: list[Step] = cond._steps
     for step in steps:
-        if type(step[0]) is not int:
+        if type(step[0]) is not op:
             steps = list(map(_comparisons.through_numpy, steps))
             break
     if 2 < len(steps) <= _MAX_SMALL_MASKS and (size := math.prod(cond._shape)) > _SMALL_MASK_SIZE:
         return list(map(_shrink, steps, repeat(size)))
     return steps
+
+
+def source_of(program: Any, shape: Shape, choices: Any = None) -> Any:
+    if type(program) is ndarray:
+        if choices is None:
+            return program
+        program = [_comparisons.nonzero(program)]
+    steps: list[Any] = []
+    operands: list[Any] = []
+    stack: list[int] = []
+
+    def add(*step: Any) -> int:
+        steps.append(step)
+        return len(steps) - 1
+
+    def load(array: Any, dtype: Any) -> int:
+        operands.append(array)
+        step = add(op.LOAD, array.dtype.newbyteorder("="), (), len(operands) - 1)
+        return step if dtype is None else add(op.CAST, dtype, (step,), None)
+
+    for code, left, right, dtype in program:
+        if code is op.NEVER:
+            arguments = []
+        elif left is None:
+            arguments = [stack.pop() for _ in range(1 if code is op.NOT else 2)]
+        else:
+            arguments = [load(each, dtype) for each in (left, right) if each is not None]
+        stack.append(add(code, BOOL, tuple(arguments), None))
+    if choices is None:
+        return Program(steps, stack[0], None), tuple(operands), shape
+    x, y, dtype = choices
+    root = add(op.WHERE, dtype, (stack[0], load(x, dtype), load(y, dtype)), None)
+    return Program(steps, None, root), tuple(operands), shape

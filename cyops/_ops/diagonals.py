@@ -11,7 +11,8 @@ from numpy import ndarray
 from .._arrays.intake import as_array, as_array_or_number
 from .._arrays.output import allocate, apart_from, is_same_view, writable, zeros_come_free
 from .._expr.conditions import lazy
-from .._kernels.matrix import copying, matrices, traces
+from .._kernels.matrix import copying, traces
+from .._kernels.matrix import diagonals as matrices
 from .._rules import diagonals as rules
 from .._rules.dtypes import (
     check_holds,

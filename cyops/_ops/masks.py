@@ -11,12 +11,12 @@ from numpy import ndarray
 
 from .._arrays.intake import as_array, as_array_or_number
 from .._arrays.output import allocate, same_or_apart_from, writable
-from .._expr.conditions import Condition, as_condition, program_of
+from .._expr.conditions import Condition, as_condition, program_of, source_of
 from .._kernels.consume import lanes, searches
-from .._kernels.consume.blend import blend
 from .._kernels.consume.extract import extract
 from .._kernels.consume.indices import write_indices
-from .._kernels.engine.dispatch import COUNT, FIRST, LAST
+from .._kernels.consume.values import write_values
+from .._kernels.engine.leaf_table import Question
 from .._kernels.matrix.copying import copy
 from .._kernels.produce.hits import Hits
 from .._rules import masks as rules
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 def _find_hits(cond: Condition | Array, limit: int | None, hit_bytes: int) -> Hits:
     most = sys.maxsize if limit is None or limit > sys.maxsize else limit
-    return Hits(program_of(cond), cond.shape, most, hit_bytes)
+    return Hits(source_of(program_of(cond), cond.shape), most, hit_bytes)
 
 
 def _coordinates(cond: Condition | Array, dtype: DType, limit: int | None) -> Array:
@@ -168,19 +168,24 @@ def count_nonzero(
     cond = as_condition(cond)
     shape, dtype, axes = rules.count_nonzero(cond, axis, keepdims)
     if axes is None:
-        total = searches.count(program_of(cond), cond.shape)
+        total = searches.count(source_of(program_of(cond), cond.shape))
         return np.full(shape, total, dtype) if shape else total
     result = allocate(shape, dtype)
-    lanes.reduce(program_of(cond), cond.shape, COUNT, axes, result)
+    lanes.answer_lanes(source_of(program_of(cond), cond.shape), Question.COUNT, axes, result)
     return result if shape else result[()]
 
 
 def _find(cond: Condition | Array, axis: SupportsIndex | None, last: bool) -> Any:
     shape, dtype, axis = rules.find(cond, axis)
     if axis is None:
-        return searches.find(program_of(cond), cond.shape, last)
+        return searches.find(source_of(program_of(cond), cond.shape), last)
     result = allocate(shape, dtype)
-    lanes.reduce(program_of(cond), cond.shape, LAST if last else FIRST, (axis,), result)
+    lanes.answer_lanes(
+        source_of(program_of(cond), cond.shape),
+        Question.LAST if last else Question.FIRST,
+        (axis,),
+        result,
+    )
     return result if shape else result[()]
 
 
@@ -254,7 +259,7 @@ def bounding_box(cond: ArrayLike, /) -> tuple[slice, ...]:
     if not cond.ndim:
         return ()
     bounds = allocate(shape, dtype)
-    searches.bound(program_of(cond), cond.shape, bounds)
+    searches.bound(source_of(program_of(cond), cond.shape), bounds)
     return tuple([slice(start, stop) for start, stop in bounds.tolist()])
 
 
@@ -350,8 +355,8 @@ def where(
     if not (is_kernel_dtype(hit.dtype) and is_kernel_dtype(miss.dtype)):
         result[...] = np.where(np.asarray(cond), hit, miss)
     elif out is None:
-        blend(program_of(cond), hit, miss, result)
+        write_values(source_of(program_of(cond), shape, (hit, miss, dtype)), result)
     else:
         hit, miss = same_or_apart_from(result, hit), same_or_apart_from(result, miss)
-        blend(_safe_program(cond, result), hit, miss, result)
+        write_values(source_of(_safe_program(cond, result), shape, (hit, miss, dtype)), result)
     return result if out is None else out

@@ -8,7 +8,8 @@ import numpy as np
 
 from .._arrays.intake import as_array
 from .._arrays.output import allocate
-from .._kernels.produce import order as kernels
+from .._kernels.consume import order as kernels
+from .._kernels.produce.pairs import NanRule as Rule
 from .._rules import order as rules
 from .._rules.dtypes import BOOL, is_kernel_dtype, kernel_dtypes_except
 from .._rules.spec import Array, DType, Shape
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 NanRule: TypeAlias = Literal["fail", "last", "pass"]
 
-_NAN_CODES = {"fail": kernels.NAN_FAILS, "last": kernels.NAN_LAST, "pass": kernels.NAN_PASSES}
+_NAN_CODES = {"fail": Rule.FAIL, "last": Rule.LAST, "pass": Rule.PASS}
 _ORDERED_DTYPES = kernel_dtypes_except("complex")
 
 

@@ -6,16 +6,16 @@ hits of one block of the mask, for one tile of the rest.
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport int64_t, uint16_t
 from libc.string cimport memcpy
 
-from ..engine.dispatch cimport BATCH, DECODE_SLACK, MAX_AXES, distance, leaves
-from ..produce.hits cimport Hits, Segment
-from ..engine.schedule cimport Schedule as Job, whole_lines
-from ..engine.tiling cimport tile_bytes
+from ..engine.leaf_table cimport BATCH, DECODE_SLACK, leaves
+from ..engine.memory cimport MAX_AXES, Part, Span, claim, distance, subspan
 from ..engine.space cimport Box, Cursor, Operand, Space, advance, packed_strides, rewind
-from ..engine.tiling cimport TiledSpace
+from ..engine.tiling cimport TiledSpace, tile_bytes
 from ..engine.transfer cimport copy_strided, load, locate
+from ..engine.views cimport as_integers, as_items, as_offsets, part
+from ..produce.hits cimport BlockJob, Hits, Segment
 
 cnp.import_array()
 
@@ -35,15 +35,16 @@ cdef Operand* restrict_to(Space space, cnp.ndarray x, int first, int stop, bint 
 
 
 @cython.final
-cdef class Extract(Job):
-    cdef Segment segment
+cdef class Extract(BlockJob):
     cdef Space masked  # operand 0 is x
     cdef TiledSpace rest  # operand 0 is x, and 1 the result
     cdef Py_ssize_t hit_stride  # in the result
     cdef bint rest_is_faster  # whether the memory of x runs along the rest, not along the mask
     cdef bint transposes  # ... while that of the result runs along the hits
-    cdef Py_ssize_t offsets_bytes
-    cdef Py_ssize_t decoding_bytes  # the offsets and their coordinates
+    cdef Part offsets
+    cdef Part coordinates
+    cdef Part places  # of a batch of hits, in bytes from the run's first item
+    cdef Part buffer
 
     cdef int lay_out(self, cnp.ndarray x, int first, int stop, cnp.ndarray out) except -1:
         cdef int n_lost = stop - first - 1
@@ -64,7 +65,7 @@ cdef class Extract(Job):
     cdef void plan(self) noexcept:
         cdef const Operand* x = self.masked.operands
         cdef Py_ssize_t along_rest = distance(self.rest.operands[0].strides[self.rest.ndim - 1])
-        cdef Py_ssize_t block_size = min(self.segment.block_size, self.segment.size)
+        cdef Py_ssize_t block_size = self.longest_block()
         self.rest_is_faster = 0 < along_rest < distance(x.strides[self.masked.ndim - 1])
         self.transposes = (
             self.rest_is_faster and self.hit_stride == x.width and self.rest.size * x.width >= 64
@@ -73,38 +74,44 @@ cdef class Extract(Job):
             self.rest.items_in(256 if self.transposes else 16 * tile_bytes // block_size)
         )
         self.rest.finish_tiles()
-        self.n_tasks = self.segment.n_blocks * self.rest.n_tiles
-        self.task_bytes = block_size * self.rest.tile_size * x.width
-        self.offsets_bytes = whole_lines(2 * (block_size + DECODE_SLACK))
-        self.decoding_bytes = self.offsets_bytes + 2 * BATCH * self.masked.ndim
-        self.scratch_bytes = max(self.decoding_bytes, block_size * x.width)
-        if self.transposes:
-            self.scratch_bytes = self.decoding_bytes + BATCH * self.rest.tile_size * x.width
+        self.offsets = self.reserve(sizeof(uint16_t) * (block_size + DECODE_SLACK))
+        self.coordinates = self.reserve(sizeof(uint16_t) * BATCH * self.masked.ndim)
+        self.places = self.reserve(sizeof(int64_t) * min(block_size, <Py_ssize_t>BATCH))
+        self.buffer = self.reserve(
+            x.width * (BATCH * self.rest.tile_size if self.transposes else block_size)
+        )
 
     cdef Py_ssize_t compress(
-        self, Py_ssize_t bit, const Box* run, const Box* tile, char* out, char* scratch
+        self,
+        Py_ssize_t bit,
+        Py_ssize_t most_hits,
+        const Box* run,
+        const Box* tile,
+        char* out,
+        char* scratch,
     ) noexcept nogil:
         """Dense hits of single items: stream through all of them."""
         cdef const Operand* rest = self.rest.operands
         cdef Operand x = self.masked.operands[0]
-        cdef const uint64_t* bits = &self.segment.bits[0]
         cdef char* first = locate(rest, tile)
-        cdef const char* items
         cdef Py_ssize_t n_hits = 0, _
         cdef Cursor cursor
         rewind(&cursor, tile.ndim)
         for _ in range(tile.size):
             x.data = first + cursor.a
-            items = load(&x, run, scratch, 0)
-            n_hits = leaves.compress(x.width, bits, bit, run.size, items, out + cursor.b)
+            n_hits = leaves.compress[x.width](
+                self.segment.bits,
+                bit,
+                as_items(load(&x, run, claim(scratch, self.buffer)), run.size, x.width),
+                as_items(Span(out + cursor.b, most_hits * x.width), most_hits, x.width),
+            )
             advance(&cursor, tile.ndim, tile.extent, rest[0].strides, rest[1].strides)
         return n_hits
 
     cdef void copy_hits(
         self,
         const char* source,
-        const Py_ssize_t* places,
-        Py_ssize_t n,
+        const int64_t[::1] places,
         const Box* tile,
         char* out,
         const Py_ssize_t* out_strides,
@@ -114,7 +121,7 @@ cdef class Extract(Job):
         cdef const Py_ssize_t* strides = self.rest.operands[0].strides
         cdef int width = self.rest.operands[0].width
         cdef int ndim = tile.ndim
-        cdef Py_ssize_t i, _, n_runs = tile.size, run_bytes = width
+        cdef Py_ssize_t i, _, n = places.shape[0], n_runs = tile.size, run_bytes = width
         cdef Cursor cursor
         if strides[ndim - 1] == width and out_strides[ndim - 1] == width:
             ndim -= 1
@@ -128,17 +135,16 @@ cdef class Extract(Job):
             return
         rewind(&cursor, ndim)
         for _ in range(n_runs):
-            leaves.take(run_bytes, source + cursor.a, places, n, out + cursor.b, hit_stride)
+            leaves.take(run_bytes, source + cursor.a, places, out + cursor.b, hit_stride)
             advance(&cursor, ndim, tile.extent, strides, out_strides)
 
     cdef void transpose_hits(
         self,
         const char* source,
-        const Py_ssize_t* places,
-        Py_ssize_t n,
+        const int64_t[::1] places,
         const Box* tile,
         char* out,
-        char* buffer,
+        Span buffer,
     ) noexcept nogil:
         """As copy_hits, through a buffer that is filled in the order of x and read in another."""
         cdef int width = self.rest.operands[0].width
@@ -146,12 +152,13 @@ cdef class Extract(Job):
         cdef Py_ssize_t out_strides[MAX_AXES]
         cdef Box block = tile[0]
         packed_strides(tile.extent, tile.ndim, width, strides)
-        self.copy_hits(source, places, n, tile, buffer, strides, tile.size * width)
+        buffer = subspan(buffer, 0, places.shape[0] * tile.size * width)
+        self.copy_hits(source, places, tile, buffer.data, strides, tile.size * width)
         memcpy(out_strides, self.rest.operands[1].strides, tile.ndim * sizeof(Py_ssize_t))
         block.ndim += 1
-        block.extent[tile.ndim] = n
+        block.extent[tile.ndim] = places.shape[0]
         strides[tile.ndim], out_strides[tile.ndim] = tile.size * width, self.hit_stride
-        copy_strided(&block, width, out, out_strides, buffer, strides)
+        copy_strided(&block, width, out, out_strides, buffer.data, strides)
 
     cdef Py_ssize_t take(
         self, Py_ssize_t bit, bint sparse, const Box* run, const Box* tile, char* out, char* scratch
@@ -159,27 +166,27 @@ cdef class Extract(Job):
         """Sparse hits, or hits that are whole subarrays: go to each by its coordinates."""
         cdef const Operand* x = self.masked.operands
         cdef const char* source = locate(self.rest.operands, tile) + (locate(x, run) - x.data)
-        cdef uint16_t* offsets = <uint16_t*>scratch
-        cdef uint16_t* coordinates = <uint16_t*>(scratch + self.offsets_bytes)
-        cdef const uint64_t* bits = &self.segment.bits[0]
-        cdef Py_ssize_t n_hits = leaves.decode(bits, bit, run.size, sparse, offsets)
+        cdef uint16_t[::1] offsets = as_offsets(claim(scratch, self.offsets))
+        cdef uint16_t[::1] coordinates = as_offsets(claim(scratch, self.coordinates))
+        cdef Py_ssize_t n_hits = leaves.decode(self.segment.bits, bit, run.size, sparse, offsets)
         cdef const Py_ssize_t* out_strides = self.rest.operands[1].strides
-        cdef Py_ssize_t places[BATCH]
-        cdef Py_ssize_t batch, first, n, i, stride
+        cdef Py_ssize_t first = 0, n, i, stride
+        cdef int64_t[::1] places
         cdef int axis
-        for batch in range((n_hits + BATCH - 1) // BATCH):
-            first = batch * BATCH
+        while first < n_hits:
             n = min(n_hits - first, <Py_ssize_t>BATCH)
-            leaves.unravel(offsets + first, n, run.ndim, run.extent, coordinates)
+            places = part(as_integers(claim(scratch, self.places)), 0, n)
+            leaves.unravel(part(offsets, first, n), run.ndim, run.extent, coordinates)
             for axis in range(run.ndim):
                 stride = x.strides[axis]
                 for i in range(n):
                     places[i] = (places[i] if axis else 0) + coordinates[axis * BATCH + i] * stride
             if self.transposes:
-                self.transpose_hits(source, places, n, tile, out, scratch + self.decoding_bytes)
+                self.transpose_hits(source, places, tile, out, claim(scratch, self.buffer))
             else:
-                self.copy_hits(source, places, n, tile, out, out_strides, self.hit_stride)
+                self.copy_hits(source, places, tile, out, out_strides, self.hit_stride)
             out += n * self.hit_stride
+            first += n
         return n_hits
 
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
@@ -187,7 +194,7 @@ cdef class Extract(Job):
         cdef Py_ssize_t hit = self.segment.hits_before[block]
         cdef bint sparse = self.segment.is_sparse(block)
         cdef bint streams = self.hit_stride == self.masked.operands[0].width and not sparse
-        cdef Py_ssize_t bit = 0
+        cdef Py_ssize_t bit = 0, n_left
         cdef Box run, tile
         cdef char* out
         self.rest.tile(task // self.segment.n_blocks, &tile)
@@ -197,8 +204,9 @@ cdef class Extract(Job):
             and self.segment.next_run(self.masked, block, &bit, &run)
         ):
             out = locate(self.rest.operands + 1, &tile) + hit * self.hit_stride
+            n_left = self.segment.hits_before[block + 1] - hit
             if streams and run.size >= 128 and not self.transposes:
-                hit += self.compress(bit, &run, &tile, out, scratch)
+                hit += self.compress(bit, n_left, &run, &tile, out, scratch)
             else:
                 hit += self.take(bit, sparse, &run, &tile, out, scratch)
 
@@ -217,4 +225,4 @@ def extract(
         job.segment = segment
         job.lay_out(x, first, stop, out)
         job.plan()
-        job.run()
+        job.run_blocks(job.rest.tile_size * x.descr.itemsize, 0, job.rest.n_tiles)

@@ -2,99 +2,66 @@
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport uint16_t
 
-from ..engine.casts cimport kind_of
-from ..engine.dispatch cimport *
-from ..produce.hits cimport Hits, Segment
-from ..engine.schedule cimport Schedule as Job, whole_lines
+from ..engine.leaf_table cimport BATCH, DECODE_SLACK, leaves
+from ..engine.memory cimport Part, Span, any_item, claim
 from ..engine.space cimport Box, Space
+from ..engine.views cimport as_items, as_offsets, part
+from ..produce.hits cimport BlockJob, Hits, Segment
 
 cnp.import_array()
 
-ctypedef fused index_t:
-    int8_t
-    int16_t
-    int32_t
-    int64_t
-    uint8_t
-    uint16_t
-    uint32_t
-    uint64_t
-
 
 @cython.final
-cdef class Decode(Job):
+cdef class Decode(BlockJob):
     cdef Space space
-    cdef Segment segment
-    cdef Plane out
+    cdef any_item[::1] out
     cdef int width
     cdef Py_ssize_t n_rows
-    cdef Py_ssize_t offsets_bytes
+    cdef Py_ssize_t vector_length  # 0 if `out` has a row for each hit, not a vector for each axis
+    cdef Part offsets
+    cdef Part coordinates
 
     cdef void work(self, Py_ssize_t block, char* scratch) noexcept nogil:
-        cdef uint16_t* offsets = <uint16_t*>scratch
-        cdef uint16_t* coordinates = <uint16_t*>(scratch + self.offsets_bytes)
+        cdef uint16_t[::1] offsets = as_offsets(claim(scratch, self.offsets))
+        cdef uint16_t[::1] coordinates = as_offsets(claim(scratch, self.coordinates))
         cdef Py_ssize_t row = self.segment.hits_before[block]
         cdef Py_ssize_t stop = min(<Py_ssize_t>self.segment.hits_before[block + 1], self.n_rows)
         cdef bint sparse = self.segment.is_sparse(block)
-        cdef Py_ssize_t bit = 0, n_hits, batch, first, n
-        cdef Plane out = self.out
+        cdef Py_ssize_t bit = 0, n_hits, first, n
         cdef Box run
         run.size = 0
         while row < stop and self.segment.next_run(self.space, block, &bit, &run):
-            n_hits = leaves.decode(&self.segment.bits[0], bit, run.size, sparse, offsets)
-            n_hits = min(n_hits, stop - row)
-            for batch in range((n_hits + BATCH - 1) // BATCH):
-                first = batch * BATCH
+            n_hits = leaves.decode(self.segment.bits, bit, run.size, sparse, offsets)
+            n_hits, first = min(n_hits, stop - row), 0
+            while first < n_hits:
                 n = min(n_hits - first, <Py_ssize_t>BATCH)
-                leaves.unravel(offsets + first, n, run.ndim, run.extent, coordinates)
-                out.data = self.out.data + (row + first) * out.row_stride
-                leaves.write_indices(self.width, out, n, run.ndim, coordinates, run.start)
+                leaves.unravel(part(offsets, first, n), run.ndim, run.extent, coordinates)
+                leaves.write_indices[self.width](
+                    coordinates, n, run.ndim, run.start, self.out, row + first, self.vector_length
+                )
+                first += n
             row += n_hits
 
 
-cdef int decode_into(Hits hits, tuple shape, index_t[:, :] out) except -1:
+def write_indices(Hits hits not None, tuple shape, cnp.ndarray out not None):
+    """Fill the integers `out`, of shape (hits.count, len(shape)) and contiguous in either order."""
     cdef Space space = Space.__new__(Space)
+    cdef Span memory = Span(out.data, cnp.PyArray_NBYTES(out))
+    cdef int width = out.descr.itemsize
     cdef Segment segment
     cdef Decode job
-    cdef Py_ssize_t n_hits
+    if not hits.count or not shape:
+        return
+    if cnp.PyArray_SIZE(out) != hits.count * len(shape) or not cnp.PyArray_ISONESEGMENT(out):
+        raise ValueError("out must be contiguous, with an index for each hit and axis")
     space.open_shape(shape, 0)
     for segment in hits.segments:
         job = Decode.__new__(Decode)
-        job.space, job.segment = space, segment
-        job.out = Plane(<char*>&out[0, 0], out.strides[0], out.strides[1])
-        job.width, job.n_rows = sizeof(index_t), out.shape[0]
-        job.n_tasks = segment.n_blocks
-        n_hits = segment.hits_before[segment.n_blocks] - segment.hits_before[0]
-        job.task_bytes = (
-            segment.size // 2 + n_hits * space.ndim * sizeof(index_t)
-        ) // segment.n_blocks
-        job.offsets_bytes = whole_lines(2 * (min(segment.block_size, segment.size) + DECODE_SLACK))
-        job.scratch_bytes = job.offsets_bytes + 2 * BATCH * space.ndim
-        job.run()
-    return 0
-
-
-def write_indices(Hits hits not None, tuple shape, cnp.ndarray out not None):
-    """Fill `out`, of shape (hits.count, len(shape)) and contiguous in either order."""
-    # Cython's own dispatch on a fused memoryview would double the cost of a small call.
-    cdef Kind kind = kind_of(out.descr)
-    if not hits.count or not shape:
-        return
-    if kind == INT64:
-        decode_into[int64_t](hits, shape, out)
-    elif kind == INT32:
-        decode_into[int32_t](hits, shape, out)
-    elif kind == INT16:
-        decode_into[int16_t](hits, shape, out)
-    elif kind == INT8:
-        decode_into[int8_t](hits, shape, out)
-    elif kind == UINT64:
-        decode_into[uint64_t](hits, shape, out)
-    elif kind == UINT32:
-        decode_into[uint32_t](hits, shape, out)
-    elif kind == UINT16:
-        decode_into[uint16_t](hits, shape, out)
-    else:
-        decode_into[uint8_t](hits, shape, out)
+        job.space, job.segment, job.width, job.n_rows = space, segment, width, hits.count
+        job.out = as_items(memory, hits.count * space.ndim, width)
+        job.vector_length = hits.count if cnp.PyArray_IS_F_CONTIGUOUS(out) else 0
+        job.offsets = job.reserve(sizeof(uint16_t) * (job.longest_block() + DECODE_SLACK))
+        job.coordinates = job.reserve(sizeof(uint16_t) * BATCH * space.ndim)
+        job.run_blocks(0.5, space.ndim * width)

@@ -1,5 +1,6 @@
 cimport numpy as cnp
 
+from ..engine.leaf_table cimport Question
 from ..produce.scan cimport Scan
 
-cdef int reduce_scan(Scan scan, int reduction, tuple axes, cnp.ndarray out) except -1
+cdef int answer_scan(Scan scan, Question question, tuple axes, cnp.ndarray out) except -1

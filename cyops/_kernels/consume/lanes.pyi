@@ -1,6 +1,5 @@
-from ..._rules.spec import Array, Shape
-from ..produce.scan import Program
+from ..._rules.spec import Array
+from ..engine.leaf_table import Question
+from ..produce.program import Source
 
-def reduce(
-    condition: Program, shape: Shape, reduction: int, axes: tuple[int, ...], out: Array
-) -> None: ...
+def answer_lanes(source: Source, question: Question, axes: tuple[int, ...], out: Array) -> None: ...

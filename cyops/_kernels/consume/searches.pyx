@@ -1,45 +1,32 @@
 """Consumers with one answer for the whole array: how many hits, which is first, and where."""
 
 cimport cython
+cimport numpy as cnp
 from libc.stdint cimport int64_t, uint64_t
 
 from ..engine.bits cimport low_bits, word_at, words_for
-from ..engine.dispatch cimport leaves
-from ..produce.scan cimport SCAN_TILES, condition_scan
-from ..engine.schedule cimport Schedule as Job
-from ..engine.tiling cimport tile_bytes
+from ..engine.leaf_table cimport BitQuery, leaves
+from ..engine.memory cimport Span
 from ..engine.space cimport Box
 from ..engine.system cimport shared_add, shared_load, shared_max, shared_min
+from ..engine.views cimport as_integers
+from ..produce.evaluator cimport condition_of
+from ..produce.scan cimport ScanJob
 
-
-cdef class Consumer(Job):
-    cdef Scan scan
-
-    cdef int consume(self, Scan scan) except -1:
-        """Run one task for each tile."""
-        if scan.size == 0:
-            return 0
-        scan.cut_tiles(SCAN_TILES * tile_bytes)
-        self.scan = scan
-        self.n_tasks = scan.n_tiles
-        self.task_bytes = scan.tile_cost()
-        self.scratch_bytes = scan.scratch_bytes()
-        return self.run()
+cnp.import_array()
 
 
 @cython.final
-cdef class Count(Consumer):
+cdef class Count(ScanJob):
     cdef int64_t total
 
-    cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
-        cdef Box box
-        self.scan.tile(task, &box)
-        shared_add(&self.total, self.scan.count(&box, scratch))
+    cdef void visit(self, const Box* tile, char* scratch) noexcept nogil:
+        shared_add(&self.total, self.scan.count(tile, scratch))
 
 
-def count(condition, tuple shape):
+def count(source):
     """The number of hits."""
-    cdef Scan scan = condition_scan(condition, shape)
+    cdef Scan scan = condition_of(source)
     cdef Count job = Count.__new__(Count)
     scan.sort_by_memory()
     scan.reverse_if_backward()
@@ -48,7 +35,7 @@ def count(condition, tuple shape):
 
 
 @cython.final
-cdef class Find(Consumer):
+cdef class Find(ScanJob):
     """Transposed tiles interleave, so the search ends only at a tile wholly past the best hit."""
 
     cdef bint last
@@ -59,10 +46,9 @@ cdef class Find(Consumer):
         return self.scan.size - 1 - index if self.last else index
 
     cdef bint search(self, const Box* box, char* scratch) noexcept nogil:
-        cdef const uint64_t* bits = self.scan.evaluate(box, scratch)
-        cdef Py_ssize_t offset = (leaves.last_bit if self.last else leaves.first_bit)(
-            bits, 0, box.size
-        )
+        cdef const uint64_t[::1] bits = self.scan.bits(box, scratch)
+        cdef BitQuery end_bit = leaves.last_bit if self.last else leaves.first_bit
+        cdef Py_ssize_t offset = end_bit(bits, 0, box.size)
         if offset >= 0:
             shared_min(&self.best, self.distance(box, offset))
         return offset >= 0
@@ -100,12 +86,12 @@ cdef Py_ssize_t find_in(Scan scan, bint last) except -2:
     return scan.size - 1 - job.best if last and job.best >= 0 else job.best
 
 
-def find(condition, tuple shape, bint last):
+def find(source, bint last):
     """The flat index of the first or last hit, or -1."""
-    return find_in(condition_scan(condition, shape), last)
+    return find_in(condition_of(source), last)
 
 
-cdef void fold_rows(uint64_t* bits, Py_ssize_t rows, Py_ssize_t columns) noexcept nogil:
+cdef void fold_rows(uint64_t[::1] bits, Py_ssize_t rows, Py_ssize_t columns) noexcept nogil:
     """OR all rows into the first. Halving keeps whole words busy however short the rows are."""
     cdef Py_ssize_t kept, n_bits, i
     while rows > 1:
@@ -117,30 +103,30 @@ cdef void fold_rows(uint64_t* bits, Py_ssize_t rows, Py_ssize_t columns) noexcep
 
 
 @cython.final
-cdef class Bound(Consumer):
-    cdef int64_t[:, ::1] bounds
+cdef class Bound(ScanJob):
+    cdef int64_t[::1] bounds  # a start and a stop for each axis
 
     cdef bint encloses(self, const Box* box) noexcept nogil:
         cdef Py_ssize_t axis, row
         for axis in range(box.ndim):
             row = self.scan.group[axis]
             if (
-                <uint64_t>shared_load(&self.bounds[row, 0]) > <uint64_t>box.start[axis]
-                or shared_load(&self.bounds[row, 1]) < box.start[axis] + box.extent[axis]
+                <uint64_t>shared_load(&self.bounds[2 * row]) > <uint64_t>box.start[axis]
+                or shared_load(&self.bounds[2 * row + 1]) < box.start[axis] + box.extent[axis]
             ):
                 return False
         return True
 
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
         cdef Py_ssize_t n_bits, first, last
-        cdef uint64_t* bits
+        cdef uint64_t[::1] bits
         cdef Py_ssize_t axis, row
         cdef Box box
         # Both ends come first: hits there enclose the tiles between, which then go unread.
         self.scan.tile((task or self.n_tasks) - 1, &box)
         if self.encloses(&box):
             return
-        bits = self.scan.evaluate(&box, scratch)
+        bits = self.scan.bits(&box, scratch)
         n_bits = box.size
         for axis in range(box.ndim):
             first = leaves.first_bit(bits, 0, n_bits)
@@ -149,22 +135,24 @@ cdef class Bound(Consumer):
             last = leaves.last_bit(bits, 0, n_bits)
             n_bits //= box.extent[axis]
             row = self.scan.group[axis]
-            shared_min(&self.bounds[row, 0], box.start[axis] + first // n_bits)
-            shared_max(&self.bounds[row, 1], box.start[axis] + last // n_bits + 1)
+            shared_min(&self.bounds[2 * row], box.start[axis] + first // n_bits)
+            shared_max(&self.bounds[2 * row + 1], box.start[axis] + last // n_bits + 1)
             if axis < box.ndim - 1:
                 fold_rows(bits, box.extent[axis], n_bits)
 
 
-def bound(condition, tuple shape, int64_t[:, ::1] bounds not None):
-    """Write each axis's (start, stop) around all hits; zeros if there are none."""
-    cdef Scan scan = condition_scan(condition, shape)
+def bound(source, cnp.ndarray bounds not None):
+    """Write each axis's (start, stop) around all hits to int64 `bounds`; zeros without hits."""
+    cdef Scan scan = condition_of(source)
     cdef Bound job = Bound.__new__(Bound)
-    cdef int axis
-    for axis in range(scan.ndim):
+    cdef int axis, ndim = scan.ndim
+    if cnp.PyArray_NBYTES(bounds) != 16 * ndim or not cnp.PyArray_ISCARRAY(bounds):
+        raise ValueError(f"bounds must be contiguous, with two int64 for each of {ndim} axes")
+    job.bounds = as_integers(Span(bounds.data, 16 * ndim))
+    for axis in range(ndim):
         scan.group[axis] = axis
-        bounds[axis, 0], bounds[axis, 1] = -1, 0
-    job.bounds = bounds
+        job.bounds[2 * axis], job.bounds[2 * axis + 1] = -1, 0
     scan.sort_by_memory()
     job.consume(scan)
-    for axis in range(scan.ndim):
-        bounds[axis, 0] = max(bounds[axis, 0], 0)
+    for axis in range(ndim):
+        job.bounds[2 * axis] = max(job.bounds[2 * axis], 0)

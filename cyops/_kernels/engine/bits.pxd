@@ -29,18 +29,22 @@ cdef inline Py_ssize_t words_for(Py_ssize_t n_bits) noexcept nogil:
     return (n_bits + 63) >> 6
 
 
+cdef inline Py_ssize_t bitmap_bytes(Py_ssize_t n_bits) noexcept nogil:
+    return 8 * (words_for(n_bits) + 1)
+
+
 cdef inline uint64_t low_bits(Py_ssize_t count) noexcept nogil:
     """A word with its lowest `count` bits set; all of them from 64 up."""
     return ((<uint64_t>1) << count) - 1 if count < 64 else ~(<uint64_t>0)
 
 
-cdef inline uint64_t word_at(const uint64_t* bits, Py_ssize_t start) noexcept nogil:
+cdef inline uint64_t word_at(const uint64_t[::1] bits, Py_ssize_t start) noexcept nogil:
     """The 64 bits from `start` on."""
     cdef int shift = start & 63
     # Two shifts, because a single one by 64 is undefined.
     return bits[start >> 6] >> shift | bits[(start >> 6) + 1] << 1 << (63 - shift)
 
 
-cdef inline void clear_tail(uint64_t* bits, Py_ssize_t n_bits) noexcept nogil:
+cdef inline void clear_tail(uint64_t[::1] bits, Py_ssize_t n_bits) noexcept nogil:
     """Clear what follows bit `n_bits` in its word."""
     bits[n_bits >> 6] &= low_bits(n_bits & 63)

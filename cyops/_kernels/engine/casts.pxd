@@ -1,26 +1,30 @@
 cimport numpy as cnp
-from libc.stdint cimport int64_t
 
-from .dispatch cimport Kind
+from .kinds cimport Kind
+from .leaf_table cimport TickScale
+from .memory cimport Span
 
 ctypedef struct Cast:
     Kind source
     Kind target
-    # Between time units; see time_units.tick_scale.
-    int64_t months
-    int64_t numerator
-    int64_t denominator
+    TickScale scale  # between time units
 
 
-cdef Kind kind_of(cnp.dtype dtype) noexcept
+cdef Kind kind_of(cnp.dtype dtype) except -1
 cdef int plan_cast(Cast* cast, cnp.dtype source, cnp.dtype target) except -1
-cdef const char* apply_cast(
-    const Cast* cast, const char* items, Py_ssize_t n, char* buffer, char* spare
+cdef Kind step_towards(Kind kind, Kind target) noexcept nogil
+cdef Span convert(const Cast* step, Span items, Py_ssize_t n, Span out) noexcept nogil
+cdef Span apply_cast(
+    const Cast* cast, Span items, Py_ssize_t n, Span buffer, Span spare
 ) noexcept nogil
 
 
+cdef inline Cast plain_cast(Kind source, Kind target) noexcept nogil:
+    return Cast(source, target, TickScale(0, 1, 1))
+
+
 cdef inline bint rescales(const Cast* cast) noexcept nogil:
-    return cast.months != 0 or cast.numerator != cast.denominator
+    return cast.scale.months != 0 or cast.scale.numerator != cast.scale.denominator
 
 
 cdef inline bint changes_items(const Cast* cast) noexcept nogil:

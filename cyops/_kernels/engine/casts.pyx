@@ -1,94 +1,85 @@
 """Converts a tile from one kernel dtype to another, as NumPy's astype would."""
 
 cimport numpy as cnp
-from libc.stdint cimport INT64_MIN, int64_t, uint64_t
 
-from .dispatch cimport *
+from .kinds cimport *
+from .leaf_table cimport leaves
+from .memory cimport subspan
+from .views cimport as_items
 
 cnp.import_array()
 
 
-cdef Kind kind_of(cnp.dtype dtype) noexcept:
-    cdef int width = dtype.itemsize
-    cdef int doublings = (width > 1) + (width > 2) + (width > 4)
+cdef Kind kind_of(cnp.dtype dtype) except -1:
+    cdef Py_ssize_t width = dtype.itemsize
     if cnp.PyTypeNum_ISUSERDEF(dtype.type_num):
-        return BFLOAT16
-    if dtype.kind == c"b":
+        # Told by name, so that ml_dtypes need not be imported.
+        if width == 2 and (<object>dtype).type.__name__ == "bfloat16":
+            return BFLOAT16
+    elif dtype.kind == c"b":
         return BOOL
-    if dtype.kind == c"i":
-        return <Kind>(INT8 + doublings)
-    if dtype.kind == c"u":
-        return <Kind>(UINT8 + doublings)
-    if dtype.kind == c"f":
+    elif dtype.kind == c"i":
+        return INT8 if width == 1 else INT16 if width == 2 else INT32 if width == 4 else INT64
+    elif dtype.kind == c"u":
+        return UINT8 if width == 1 else UINT16 if width == 2 else UINT32 if width == 4 else UINT64
+    elif dtype.kind == c"f" and dtype.type_num != cnp.NPY_LONGDOUBLE:
         return FLOAT16 if width == 2 else FLOAT32 if width == 4 else FLOAT64
-    if dtype.kind == c"c":
+    elif dtype.kind == c"c" and dtype.type_num != cnp.NPY_CLONGDOUBLE:
         return COMPLEX64 if width == 8 else COMPLEX128
-    return TIME
+    elif dtype.kind in b"mM":
+        return TIME
+    raise TypeError(f"no kernel takes dtype {dtype}")
 
 
 cdef int plan_cast(Cast* cast, cnp.dtype source, cnp.dtype target) except -1:
-    cast[0] = Cast(kind_of(source), kind_of(target), 0, 1, 1)
+    cdef Kind kind = kind_of(source)
+    cast[0] = plain_cast(kind, kind if target is source else kind_of(target))
     if cast.source == TIME and cast.target == TIME and source is not target and source != target:
         from .time_units import tick_scale
 
-        cast.months, cast.numerator, cast.denominator = tick_scale(source, target)
+        cast.scale.months, cast.scale.numerator, cast.scale.denominator = tick_scale(source, target)
     return 0
 
 
-cdef inline int64_t wrapping_product(int64_t a, int64_t b) noexcept nogil:
-    return <int64_t>(<uint64_t>a * <uint64_t>b)
-
-
-cdef inline int64_t floor_quotient(int64_t a, int64_t positive) noexcept nogil:
-    return a // positive - (a % positive < 0)
-
-
-cdef inline int64_t days_before(int64_t month) noexcept nogil:
-    """The days from January 1970 to the start of the month that many later."""
-    # The calendar repeats every 400 years. Counting from March 2000 puts each leap day last.
-    cdef int64_t cycles = floor_quotient(month, 4800)
-    cdef int64_t months = <int64_t>(<uint64_t>month - <uint64_t>cycles * 4800) + 4800 - 362
-    cdef int64_t years = months // 12
-    cdef int64_t days = 365 * years + years // 4 - years // 100 + years // 400
-    days += (153 * (months % 12) + 2) // 5 + 11017
-    return <int64_t>(<uint64_t>(cycles - 1) * 146097 + <uint64_t>days)
-
-
-cdef void rescale(
-    const Cast* cast, const int64_t* ticks, Py_ssize_t n, int64_t* out
-) noexcept nogil:
-    cdef int64_t months = cast.months, numerator = cast.numerator, denominator = cast.denominator
-    cdef int64_t value
-    cdef Py_ssize_t i
-    for i in range(n):
-        value = days_before(wrapping_product(ticks[i], months)) if months else ticks[i]
-        value = wrapping_product(value, numerator)
-        if denominator != 1:
-            value = floor_quotient(value, denominator)
-        out[i] = INT64_MIN if ticks[i] == INT64_MIN else value
-
-
-cdef inline Kind step_towards(Kind kind, Kind target) noexcept nogil:
-    if kind == part_of(kind) and kind != part_of(target) and target != part_of(target):
+cdef Kind step_towards(Kind kind, Kind target) noexcept nogil:
+    """The next kind on the way to another. Each step has a leaf, and chains keep those few."""
+    if target == BOOL or kind == target:
+        return target
+    if kind == TIME or (target == TIME and kind in (FLOAT32, FLOAT64)):
+        return INT64
+    if is_complex(kind):
+        return target if is_complex(target) else part_of(kind)
+    if is_complex(target) and kind not in (FLOAT32, FLOAT64):
         return part_of(target)
+    if is_half(kind) and target != FLOAT64:
+        return FLOAT32
     # NumPy rounds a double to float16 directly; all else reaches a half through float32.
-    if target in (FLOAT16, BFLOAT16) and kind != FLOAT32:
-        return FLOAT16 if kind == FLOAT64 and target == FLOAT16 else FLOAT32
+    if is_half(target) and kind != FLOAT32 and not (kind == FLOAT64 and target == FLOAT16):
+        return FLOAT32
     return target
 
 
-cdef const char* apply_cast(
-    const Cast* cast, const char* items, Py_ssize_t n, char* buffer, char* spare
+cdef Span convert(const Cast* step, Span items, Py_ssize_t n, Span out) noexcept nogil:
+    """Take n items through a single step, into the start of `out`."""
+    cdef int width = width_of(step.source), out_width = width_of(step.target)
+    if rescales(step):
+        leaves.rescale(as_items(items, n, width), step.scale, as_items(out, n, out_width))
+    else:
+        leaves.convert[step.source][step.target](
+            as_items(items, n, width), as_items(out, n, out_width)
+        )
+    return subspan(out, 0, n * out_width)
+
+
+cdef Span apply_cast(
+    const Cast* cast, Span items, Py_ssize_t n, Span buffer, Span spare
 ) noexcept nogil:
     """Convert n items, alternating between two buffers. `spare` may be where they are now."""
-    cdef Kind kind = cast.source
-    cdef Kind step
+    cdef Cast step = plain_cast(cast.source, cast.source)
     if rescales(cast):
-        rescale(cast, <const int64_t*>items, n, <int64_t*>buffer)
-        return buffer
-    while kind != cast.target:
-        step = step_towards(kind, cast.target)
-        leaves.convert(kind, step, items, n, buffer)
-        items, kind = buffer, step
+        return convert(cast, items, n, buffer)
+    while step.target != cast.target:
+        step.source, step.target = step.target, step_towards(step.target, cast.target)
+        items = convert(&step, items, n, buffer)
         buffer, spare = spare, buffer
     return items

@@ -1,7 +1,7 @@
 cimport numpy as cnp
 
 from .casts cimport Cast
-from .dispatch cimport MAX_AXES
+from .memory cimport MAX_AXES
 
 ctypedef struct Box:
     int ndim
@@ -16,6 +16,7 @@ ctypedef struct Operand:
     int width
     bint swapped
     bint aligned
+    bint is_result
     bint passive  # has no say in the order of axes or the shape of tiles
 
 ctypedef struct Cursor:
@@ -32,7 +33,9 @@ cdef class Space:
     cdef Py_ssize_t* group  # only axes of one group may merge
     cdef Operand* operands
     cdef int n_operands
+    cdef Py_ssize_t capacity
     cdef Py_ssize_t* free_row
+    cdef list arrays  # keeps the operands' memory alive
     cdef int widest  # the most bytes that an item takes on its way into a kernel
 
     cdef int open(self, int ndim, const Py_ssize_t* shape, Py_ssize_t capacity) except -1
@@ -41,6 +44,8 @@ cdef class Space:
     cdef Py_ssize_t* new_row(self) noexcept
     cdef Operand* add_unbound(self, cnp.ndarray array, cnp.dtype read_as) except NULL
     cdef Operand* add(self, cnp.ndarray array, cnp.dtype read_as=*) except NULL
+    cdef Operand* add_result(self, cnp.ndarray out) except NULL
+    cdef Py_ssize_t item_cost(self) noexcept
     cdef void swap_axes(self, int axis) noexcept
     cdef bint belongs_inside(self, int axis) noexcept
     cdef void sort_by_memory(self) noexcept

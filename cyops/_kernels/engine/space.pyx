@@ -4,24 +4,24 @@ cimport numpy as cnp
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 
 from .casts cimport changes_items, plan_cast
-from .dispatch cimport MAX_AXES, distance, width_of
+from .kinds cimport width_of
+from .memory cimport CACHE_LINE, MAX_AXES, distance
 
 cnp.import_array()
 
 cdef enum:
     OWN_ROWS = 6  # two here, and four for tiling
+    PAGE_BYTES = 4096
 
 
 cdef class Space:
-    """Holds no reference to its arrays: they must outlive its use."""
-
     def __dealloc__(self):
         PyMem_Free(self.operands)
 
     cdef int open(self, int ndim, const Py_ssize_t* shape, Py_ssize_t capacity) except -1:
         """Take a shape, with room for `capacity` operands. A 0-d shape counts as (1,)."""
         cdef int axis
-        self.ndim = max(ndim, 1)
+        self.ndim, self.capacity, self.arrays = max(ndim, 1), capacity, []
         self.operands = <Operand*>PyMem_Calloc(
             1, capacity * sizeof(Operand) + (capacity + OWN_ROWS) * self.ndim * sizeof(Py_ssize_t)
         )
@@ -41,6 +41,8 @@ cdef class Space:
     cdef int open_shape(self, tuple shape, Py_ssize_t capacity) except -1:
         cdef Py_ssize_t extents[MAX_AXES]
         cdef int axis
+        if len(shape) > MAX_AXES:
+            raise ValueError(f"a space has at most {MAX_AXES} axes, not {len(shape)}")
         for axis in range(len(shape)):
             extents[axis] = shape[axis]
         return self.open(len(shape), extents, capacity)
@@ -55,6 +57,9 @@ cdef class Space:
         cdef Operand* operand = self.operands + self.n_operands
         cdef size_t low_bits = <size_t>array.data
         cdef int axis
+        if self.n_operands == self.capacity:
+            raise ValueError(f"this space has room for only {self.capacity} operands")
+        self.arrays.append(array)
         plan_cast(&operand.cast, array.descr, array.descr if read_as is None else read_as)
         operand.data = array.data
         operand.width = width_of(operand.cast.source)
@@ -81,6 +86,30 @@ cdef class Space:
                 raise ValueError("an array changed its shape during the call")
             operand.strides[skipped + axis] = array.strides[axis]
         return operand
+
+    cdef Operand* add_result(self, cnp.ndarray out) except NULL:
+        cdef Operand* operand = self.add(out)
+        operand.is_result = True
+        return operand
+
+    cdef Py_ssize_t item_cost(self) noexcept:
+        """The work of visiting one item, in bytes moved. The axes are merged.
+
+        Items far apart, like a diagonal's, each cost a cache miss or, in a result, a page fault.
+        """
+        cdef const Operand* operand
+        cdef Py_ssize_t gap, cost = 0
+        cdef int i
+        for i in range(self.n_operands):
+            operand = self.operands + i
+            if operand.passive:
+                continue
+            gap = distance(operand.strides[self.ndim - 1])
+            if self.is_transposed(operand):  # a tile still uses whole lines
+                cost += 2 * operand.width
+            else:
+                cost += min(gap, <Py_ssize_t>(PAGE_BYTES if operand.is_result else CACHE_LINE))
+        return max(cost, self.widest)
 
     cdef void swap_axes(self, int axis) noexcept:
         """Exchange an axis with the next."""

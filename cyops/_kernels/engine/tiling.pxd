@@ -14,6 +14,7 @@ cdef class TiledSpace(Space):
     cdef Py_ssize_t n_tiles
     cdef int overlap_axis  # neighbours along it share one index; -1 for none
 
+    cdef int open(self, int ndim, const Py_ssize_t* shape, Py_ssize_t capacity) except -1
     cdef Py_ssize_t items_in(self, Py_ssize_t n_bytes) noexcept
     cdef void begin_tiles(self, Py_ssize_t budget, const Box* region=*) noexcept
     cdef bint widen(self, int axis, Py_ssize_t extent) noexcept
@@ -22,4 +23,6 @@ cdef class TiledSpace(Space):
     cdef void finish_tiles(self) noexcept
     cdef void cut_tiles(self, Py_ssize_t n_bytes) noexcept
     cdef void tile(self, Py_ssize_t index, Box* box) noexcept nogil
-    cdef Py_ssize_t buffer_bytes(self) noexcept nogil
+    cdef bint is_whole_tile(self, const Box* box) noexcept nogil
+    cdef Py_ssize_t tile_cost(self) noexcept
+    cdef Py_ssize_t buffer_bytes(self) noexcept

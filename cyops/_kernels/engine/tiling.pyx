@@ -7,7 +7,7 @@ operand makes it roughly square, so that whole cache lines are used in both orde
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport sqrt
 
-from .dispatch cimport distance
+from .memory cimport distance
 from .schedule cimport whole_lines
 
 cdef enum:
@@ -27,15 +27,18 @@ def set_tile_bytes(Py_ssize_t n_bytes):
 
 
 cdef class TiledSpace(Space):
+    cdef int open(self, int ndim, const Py_ssize_t* shape, Py_ssize_t capacity) except -1:
+        Space.open(self, ndim, shape, capacity)
+        self.region_start, self.region_extent = self.new_row(), self.new_row()
+        self.extent, self.counts = self.new_row(), self.new_row()
+        return 0
+
     cdef Py_ssize_t items_in(self, Py_ssize_t n_bytes) noexcept:
         return n_bytes // self.widest
 
     cdef void begin_tiles(self, Py_ssize_t budget, const Box* region=NULL) noexcept:
         """Start from a tile of one item, over a region or else the whole space."""
         cdef int axis
-        if self.extent == NULL:
-            self.region_start, self.region_extent = self.new_row(), self.new_row()
-            self.extent, self.counts = self.new_row(), self.new_row()
         self.budget = max(budget, 4)  # an overlapping tile must still advance
         self.tile_size = 1
         self.overlap_axis = -1
@@ -115,6 +118,17 @@ cdef class TiledSpace(Space):
             box.extent[axis] = min(self.extent[axis], self.region_extent[axis] - offset)
             box.size *= box.extent[axis]
 
-    cdef Py_ssize_t buffer_bytes(self) noexcept nogil:
-        """The scratch that transfer.load needs for one tile: two halves, for casts."""
-        return 2 * whole_lines(max(self.tile_size, 64) * self.widest)
+    cdef bint is_whole_tile(self, const Box* box) noexcept nogil:
+        cdef int axis
+        for axis in range(box.ndim):
+            if box.extent[axis] != self.extent[axis]:
+                return False
+        return True
+
+    cdef Py_ssize_t tile_cost(self) noexcept:
+        """The work of visiting one tile, in bytes moved."""
+        return self.tile_size * self.item_cost()
+
+    cdef Py_ssize_t buffer_bytes(self) noexcept:
+        """The scratch that `load` needs for one tile: two halves, for casts."""
+        return 2 * whole_lines(self.tile_size * self.widest)

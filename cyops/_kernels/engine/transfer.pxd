@@ -1,5 +1,5 @@
 from .casts cimport changes_items
-from .dispatch cimport Items
+from .memory cimport Span, subspan
 from .space cimport Box, Operand
 
 cdef void copy_strided(
@@ -10,22 +10,18 @@ cdef void copy_strided(
     const char* source,
     const Py_ssize_t* strides,
 ) noexcept nogil
-cdef void gather(const Operand* operand, const Box* box, char* out) noexcept nogil
-cdef const char* load(
-    const Operand* operand, const Box* box, char* buffer, Py_ssize_t buffer_bytes
-) noexcept nogil
-cdef Items load_items(
-    const Operand* operand, const Box* box, char* buffer, Py_ssize_t buffer_bytes
-) noexcept nogil
-cdef void store(const Operand* operand, const Box* box, const char* items) noexcept nogil
+cdef Span gather(const Operand* operand, const Box* box, Span buffer) noexcept nogil
+cdef Span load(const Operand* operand, const Box* box, Span buffer) noexcept nogil
+cdef Span load_first(const Operand* operand, const Box* box, Span buffer) noexcept nogil
+cdef void store(const Operand* operand, const Box* box, Span items, Span buffer) noexcept nogil
 cdef void copy_box(
-    const Operand* source, const Operand* out, const Box* box, char* buffer, Py_ssize_t buffer_bytes
+    const Operand* source, const Operand* out, const Box* box, Span buffer
 ) noexcept nogil
 
 
-cdef inline bint converts(const Operand* operand) noexcept nogil:
-    """Whether copying from an operand needs a buffer."""
-    return operand.swapped or changes_items(&operand.cast)
+cdef inline bint converts(const Operand* source, const Operand* out) noexcept nogil:
+    """Whether copying from one operand to another needs a buffer."""
+    return source.swapped != out.swapped or changes_items(&source.cast)
 
 
 cdef inline char* locate(const Operand* operand, const Box* box) noexcept nogil:
@@ -51,8 +47,13 @@ cdef inline bint reads_in_place(const Operand* operand, const Box* box) noexcept
     return operand.aligned and not operand.swapped and has_pitch(operand, box, operand.width)
 
 
-cdef inline char* destination(const Operand* operand, const Box* box, char* buffer) noexcept nogil:
+cdef inline Span in_place(const Operand* operand, const Box* box) noexcept nogil:
+    """The operand's own memory, for a box that reads in place."""
+    return Span(locate(operand, box), box.size * operand.width)
+
+
+cdef inline Span destination(const Operand* operand, const Box* box, Span buffer) noexcept nogil:
     """Where a leaf should write a box: in place if it can, else in `buffer`. Call store next."""
-    if operand.aligned and has_pitch(operand, box, operand.width):
-        return locate(operand, box)
-    return buffer
+    if reads_in_place(operand, box):
+        return in_place(operand, box)
+    return subspan(buffer, 0, box.size * operand.width)

@@ -1,8 +1,13 @@
 """Moves a box between an array of any layout and the packed, native form that leaves take."""
 
+from libc.string cimport memcpy
+
 from .casts cimport apply_cast, changes_items
-from .dispatch cimport MAX_AXES, Plane, distance, leaves, part_of, width_of
+from .kinds cimport part_of, width_of
+from .leaf_table cimport leaves
+from .memory cimport MAX_AXES, Plane, distance
 from .space cimport Cursor, advance, packed_strides, rewind
+from .views cimport as_items
 
 ctypedef struct Axes:
     int ndim
@@ -81,8 +86,8 @@ cdef void copy_strided(
     rows = pop_axis(&axes, axis)
     rewind(&cursor, axes.ndim)
     while True:
-        leaves.copy_plane(
-            width,
+        leaves.copy_plane[width](
+            NULL,
             Plane(out + cursor.a, rows.out, columns.out),
             Plane(<char*>source + cursor.b, rows.source, columns.source),
             rows.extent,
@@ -92,70 +97,74 @@ cdef void copy_strided(
             return
 
 
-cdef void make_native(
-    const Operand* operand, const char* items, Py_ssize_t n, char* out
+cdef Span swap_bytes(
+    const Operand* operand, const char* items, Py_ssize_t n, Span buffer
 ) noexcept nogil:
-    """Undo the byte order of n packed items of a swapped operand."""
+    """Reverse the byte order of n packed items, which may be in `buffer` already."""
     cdef int part = width_of(part_of(operand.cast.source))
-    leaves.swap_bytes(part, items, n * (operand.width // part), out)
+    leaves.swap_bytes[part](items, as_items(buffer, n * (operand.width // part), part))
+    return subspan(buffer, 0, n * operand.width)
 
 
-cdef void gather(const Operand* operand, const Box* box, char* out) noexcept nogil:
-    """Pack a box into `out`, in native byte order."""
+cdef Span gather(const Operand* operand, const Box* box, Span buffer) noexcept nogil:
+    """Pack a box into `buffer`, in native byte order."""
     cdef Py_ssize_t strides[MAX_AXES]
     cdef const char* items = locate(operand, box)
+    cdef Span packed = subspan(buffer, 0, box.size * operand.width)
     if not operand.swapped or not has_pitch(operand, box, operand.width):
         packed_strides(box.extent, box.ndim, operand.width, strides)
-        copy_strided(box, operand.width, out, strides, items, operand.strides)
-        items = out
-    if operand.swapped:
-        make_native(operand, items, box.size, out)
+        copy_strided(box, operand.width, packed.data, strides, items, operand.strides)
+        items = packed.data
+    return swap_bytes(operand, items, box.size, packed) if operand.swapped else packed
 
 
-cdef const char* load(
-    const Operand* operand, const Box* box, char* buffer, Py_ssize_t buffer_bytes
-) noexcept nogil:
-    """A box's items, packed, aligned, native and cast. They are copied only if they must be."""
-    cdef const char* items = buffer
-    if reads_in_place(operand, box):
-        items = locate(operand, box)
-    else:
-        gather(operand, box, buffer)
+cdef Span load(const Operand* operand, const Box* box, Span buffer) noexcept nogil:
+    """A box's items, packed, aligned, native and cast. They are copied only if they must be.
+
+    A cast uses the two halves of the buffer in turn.
+    """
+    cdef Py_ssize_t half = buffer.n_bytes // 2
+    cdef Span items
     if changes_items(&operand.cast):
-        return apply_cast(&operand.cast, items, box.size, buffer + buffer_bytes // 2, buffer)
+        buffer.n_bytes = half
+    items = in_place(operand, box) if reads_in_place(operand, box) else gather(operand, box, buffer)
+    if changes_items(&operand.cast):
+        return apply_cast(&operand.cast, items, box.size, Span(buffer.data + half, half), buffer)
     return items
 
 
-cdef Items load_items(
-    const Operand* operand, const Box* box, char* buffer, Py_ssize_t buffer_bytes
-) noexcept nogil:
-    """As load, but a value that fills the box is repeated just 64 times."""
-    cdef Py_ssize_t no_stride = 0
-    cdef Operand value
-    cdef Box group
-    if not has_pitch(operand, box, 0):
-        return Items(load(operand, box, buffer, buffer_bytes), 64 * width_of(operand.cast.target))
-    value = operand[0]
-    value.data = locate(operand, box)
-    value.strides = &no_stride
-    group.ndim, group.size, group.start[0], group.extent[0] = 1, 64, 0, 64
-    return Items(load(&value, &group, buffer, buffer_bytes), 0)
+cdef Span load_first(const Operand* operand, const Box* box, Span buffer) noexcept nogil:
+    """As load, for the box's first item alone, of an operand without a cast."""
+    cdef Span item = Span(locate(operand, box), operand.width)
+    if operand.swapped:
+        return swap_bytes(operand, item.data, 1, buffer)
+    if operand.aligned:
+        return item
+    buffer = subspan(buffer, 0, operand.width)
+    memcpy(buffer.data, item.data, operand.width)
+    return buffer
 
 
-cdef void store(const Operand* operand, const Box* box, const char* items) noexcept nogil:
-    """Write packed items to a box of a native operand, unless they were produced in place."""
+cdef void store(const Operand* operand, const Box* box, Span items, Span buffer) noexcept nogil:
+    """Write packed, native items to a box, unless they were produced in place.
+
+    Only a swapped operand needs the buffer, which the items may be in.
+    """
     cdef Py_ssize_t strides[MAX_AXES]
     cdef char* out = locate(operand, box)
-    if items != out:
+    items = subspan(items, 0, box.size * operand.width)
+    if operand.swapped:
+        items = swap_bytes(operand, items.data, box.size, buffer)
+    if items.data != out:
         packed_strides(box.extent, box.ndim, operand.width, strides)
-        copy_strided(box, operand.width, out, operand.strides, items, strides)
+        copy_strided(box, operand.width, out, operand.strides, items.data, strides)
 
 
 cdef void copy_box(
-    const Operand* source, const Operand* out, const Box* box, char* buffer, Py_ssize_t buffer_bytes
+    const Operand* source, const Operand* out, const Box* box, Span buffer
 ) noexcept nogil:
-    if converts(source):
-        store(out, box, load(source, box, buffer, buffer_bytes))
+    if converts(source, out):
+        store(out, box, load(source, box, buffer), buffer)
     else:
         copy_strided(
             box, out.width, locate(out, box), out.strides, locate(source, box), source.strides

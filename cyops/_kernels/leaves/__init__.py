@@ -3,7 +3,7 @@
 from importlib import import_module
 from importlib.util import find_spec
 
-_MODULES = ("all",)
+_MODULES = ("masks", "values")
 
 
 def is_built(tier: str) -> bool:

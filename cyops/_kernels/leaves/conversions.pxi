@@ -28,83 +28,98 @@ cdef inline uint16_t bfloat16_bits(float value) noexcept nogil:
     return <uint16_t>((bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
 
 
-cdef void convert_integers(const real_t* items, Py_ssize_t n, unsigned_t* out) noexcept nogil:
+cdef void to_bool(const item_t[::1] items, uint8_t[::1] out) noexcept nogil:
     cdef Py_ssize_t i
-    if real_t is boolean:
-        for i in range(n):
-            out[i] = items[i].byte != 0
-    elif real_t not in half_t and real_t is not float and real_t is not double:
-        for i in range(n):
-            out[i] = <unsigned_t>items[i]
+    for i in range(items.shape[0]):
+        out[i] = is_nonzero(items[i])
 
 
-cdef void convert_floats(
-    const floating* items, Kind target, Py_ssize_t n, char* out
-) noexcept nogil:
+cdef void from_bool(const boolean[::1] items, unsigned_t[::1] out) noexcept nogil:
     cdef Py_ssize_t i
-    if target == FLOAT16:
-        for i in range(n):
-            (<uint16_t*>out)[i] = float16_bits(round_to_odd(items[i]))
-    elif target == BFLOAT16:
-        for i in range(n):
-            (<uint16_t*>out)[i] = bfloat16_bits(round_to_odd(items[i]))
-    else:
-        for i in range(n):
-            (<floating*>out)[2 * i] = items[i]
-            (<floating*>out)[2 * i + 1] = 0
+    for i in range(items.shape[0]):
+        out[i] = items[i].byte != 0
 
 
-cdef void convert_items(const real_t* items, Kind target, Py_ssize_t n, char* out) noexcept nogil:
+cdef void wrap(const integer_t[::1] items, unsigned_t[::1] out) noexcept nogil:
+    """The bits are the same for a signed target."""
     cdef Py_ssize_t i
-    if target == FLOAT32:
-        for i in range(n):
-            (<float*>out)[i] = as_float(items[i])
-    elif target == FLOAT64:
-        for i in range(n):
-            (<double*>out)[i] = as_double(items[i])
-    elif real_t is float or real_t is double:
-        convert_floats(items, target, n, out)
-    elif width_of(target) == 1:
-        convert_integers(items, n, <uint8_t*>out)
-    elif width_of(target) == 2:
-        convert_integers(items, n, <uint16_t*>out)
-    elif width_of(target) == 4:
-        convert_integers(items, n, <uint32_t*>out)
-    else:
-        convert_integers(items, n, <uint64_t*>out)
+    for i in range(items.shape[0]):
+        out[i] = <unsigned_t>items[i]
 
 
-cdef void convert(
-    Kind kind, Kind target, const char* items, Py_ssize_t n, char* out
-) noexcept nogil:
-    """Convert reals to float32 or float64, integers to integers, or those two floats to a half
-    or to their own complex kind. Also converts between the two complex kinds.
-    """
-    if kind != part_of(kind):
-        kind, target, n = part_of(kind), part_of(target), 2 * n
-    if kind == BOOL:
-        convert_items(<const boolean*>items, target, n, out)
-    elif kind == INT8:
-        convert_items(<const int8_t*>items, target, n, out)
-    elif kind == INT16:
-        convert_items(<const int16_t*>items, target, n, out)
-    elif kind == INT32:
-        convert_items(<const int32_t*>items, target, n, out)
-    elif kind == INT64:
-        convert_items(<const int64_t*>items, target, n, out)
-    elif kind == UINT8:
-        convert_items(<const uint8_t*>items, target, n, out)
-    elif kind == UINT16:
-        convert_items(<const uint16_t*>items, target, n, out)
-    elif kind == UINT32:
-        convert_items(<const uint32_t*>items, target, n, out)
-    elif kind == UINT64:
-        convert_items(<const uint64_t*>items, target, n, out)
-    elif kind == FLOAT16:
-        convert_items(<const float16*>items, target, n, out)
-    elif kind == BFLOAT16:
-        convert_items(<const bfloat16*>items, target, n, out)
-    elif kind == FLOAT32:
-        convert_items(<const float*>items, target, n, out)
-    else:
-        convert_items(<const double*>items, target, n, out)
+cdef void truncate(const floating[::1] items, integer_t[::1] out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(items.shape[0]):
+        out[i] = <integer_t>items[i]
+
+
+cdef void to_float(const real_t[::1] items, floating[::1] out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(items.shape[0]):
+        out[i] = as_float(items[i]) if floating is float else as_double(items[i])
+
+
+cdef void to_half(const floating[::1] items, half_t[::1] out) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef float single
+    for i in range(items.shape[0]):
+        single = items[i] if floating is float else round_to_odd(items[i])
+        out[i].bits = float16_bits(single) if half_t is float16 else bfloat16_bits(single)
+
+
+cdef void to_complex(const floating[::1] items, complex_t[::1] out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(items.shape[0]):
+        out[i].re, out[i].im = items[i], 0
+
+
+cdef void real_part(const complex_t[::1] items, floating[::1] out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(items.shape[0]):
+        out[i] = items[i].re
+
+
+cdef void widen_complex(const complex64[::1] items, complex128[::1] out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(items.shape[0]):
+        out[i].re, out[i].im = items[i].re, items[i].im
+
+
+cdef void narrow_complex(const complex128[::1] items, complex64[::1] out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(items.shape[0]):
+        out[i].re, out[i].im = items[i].re, items[i].im
+
+
+cdef void export_conversions(const item_t* item, Kind kind) noexcept:
+    cdef Convert* to = leaves.convert[kind]
+    to[BOOL] = <Convert>to_bool[item_t]
+    if item_t in real_t:
+        to[FLOAT32] = <Convert>to_float[item_t, float]
+        to[FLOAT64] = <Convert>to_float[item_t, double]
+    if item_t in integer_t:
+        to[INT8] = to[UINT8] = <Convert>wrap[item_t, uint8_t]
+        to[INT16] = to[UINT16] = <Convert>wrap[item_t, uint16_t]
+        to[INT32] = to[UINT32] = <Convert>wrap[item_t, uint32_t]
+        to[INT64] = to[UINT64] = to[TIME] = <Convert>wrap[item_t, uint64_t]
+        leaves.convert[FLOAT32][kind] = <Convert>truncate[float, item_t]
+        leaves.convert[FLOAT64][kind] = <Convert>truncate[double, item_t]
+    elif item_t is boolean:
+        to[INT8] = to[UINT8] = <Convert>from_bool[uint8_t]
+        to[INT16] = to[UINT16] = <Convert>from_bool[uint16_t]
+        to[INT32] = to[UINT32] = <Convert>from_bool[uint32_t]
+        to[INT64] = to[UINT64] = to[TIME] = <Convert>from_bool[uint64_t]
+    elif item_t is time64:
+        to[INT64] = <Convert>wrap[int64_t, uint64_t]
+    elif item_t is float or item_t is double:
+        to[FLOAT16] = <Convert>to_half[item_t, float16]
+        to[BFLOAT16] = <Convert>to_half[item_t, bfloat16]
+        to[COMPLEX64] = <Convert>to_complex[item_t, complex64]
+        to[COMPLEX128] = <Convert>to_complex[item_t, complex128]
+    elif item_t in complex_t:
+        to[FLOAT32] = <Convert>real_part[item_t, float]
+        to[FLOAT64] = <Convert>real_part[item_t, double]
+        if item_t is complex64:
+            to[COMPLEX128] = <Convert>widen_complex
+        else:
+            to[COMPLEX64] = <Convert>narrow_complex

@@ -24,68 +24,72 @@ cdef void list_set_bits() noexcept nogil:
 list_set_bits()
 
 
-cdef inline uint16_t* decode_dense(uint64_t word, uint16_t base, uint16_t* out) noexcept nogil:
-    return list_word(out, word, base, BYTE_OFFSETS, BYTE_COUNTS)
+cdef inline Py_ssize_t decode_dense(
+    uint64_t word, uint16_t base, uint16_t[::1] offsets, Py_ssize_t n
+) noexcept nogil:
+    """Append to the n offsets so far, and return their new number."""
+    cdef uint16_t* out = address(offsets, n, popcount(word) + 8)
+    return n + (list_word(out, word, base, BYTE_OFFSETS, BYTE_COUNTS) - out)
 
 
-cdef inline uint16_t* decode_sparse(uint64_t word, uint16_t base, uint16_t* out) noexcept nogil:
+cdef inline Py_ssize_t decode_sparse(
+    uint64_t word, uint16_t base, uint16_t[::1] offsets, Py_ssize_t n
+) noexcept nogil:
     """Write offsets three at a time, so that the loop nearly always runs just once."""
-    cdef uint16_t* stop = out + popcount(word)
-    cdef int i
+    cdef Py_ssize_t i, stop = n + popcount(word)
     while True:
         for i in range(3):
-            out[i] = base + lowest_bit(word | (<uint64_t>1) << 63)
+            offsets[n + i] = base + lowest_bit(word | (<uint64_t>1) << 63)
             word &= word - 1
         if not word:
             return stop
-        out += 3
+        n += 3
 
 
 cdef Py_ssize_t decode(
-    const uint64_t* bits, Py_ssize_t start, Py_ssize_t n, bint sparse, uint16_t* offsets
+    const uint64_t[::1] bits, Py_ssize_t start, Py_ssize_t n, bint sparse, uint16_t[::1] offsets
 ) noexcept nogil:
     """List the set bits among the n from `start`, relative to it. Returns their number."""
-    cdef uint64_t shifted[MAX_WORDS]
+    cdef uint64_t room[MAX_WORDS]
     cdef uint64_t occupied[MAX_GROUPS]
-    cdef const uint64_t* words = bits + (start >> 6)
-    cdef uint16_t* out = offsets
-    cdef Py_ssize_t n_words = n >> 6
+    cdef Py_ssize_t n_words = n >> 6, n_hits = 0
+    cdef uint64_t[::1] words = part(bits, start >> 6, n_words)
     cdef Py_ssize_t group, i
     cdef uint64_t pending
     if start & 63:
+        words = part(view(&room[0], MAX_WORDS), 0, n_words)
         for i in range(n_words):
-            shifted[i] = word_at(words + i, start & 63)
-        words = shifted
+            words[i] = word_at(part(bits, (start >> 6) + i, 2), start & 63)
     # A bit for each word that has hits spares a branch that sparse masks would mispredict.
-    cdef Items items = Items(<const char*>words, 64 * sizeof(uint64_t))
-    test(NONZERO, UINT64, items, items, n_words, occupied)
+    test[uint64_t](NONZERO, words, words, n_words, view(&occupied[0], MAX_GROUPS))
     for group in range(words_for(n_words)):
         pending = occupied[group] & low_bits(n_words - 64 * group)
         while pending:
             i = 64 * group + lowest_bit(pending)
             pending &= pending - 1
             if sparse:
-                out = decode_sparse(words[i], 64 * i, out)
+                n_hits = decode_sparse(words[i], 64 * i, offsets, n_hits)
             else:
-                out = decode_dense(words[i], 64 * i, out)
+                n_hits = decode_dense(words[i], 64 * i, offsets, n_hits)
     if n & 63:
-        out = decode_dense(word_at(bits, start + 64 * n_words) & low_bits(n & 63), n & ~63, out)
-    return out - offsets
+        pending = word_at(bits, start + 64 * n_words) & low_bits(n & 63)
+        n_hits = decode_dense(pending, n & ~63, offsets, n_hits)
+    return n_hits
 
 
 cdef void unravel(
-    uint16_t* offsets, Py_ssize_t n, int ndim, const Py_ssize_t* extent, uint16_t* coordinates
+    uint16_t[::1] offsets, int ndim, const Py_ssize_t* extent, uint16_t[::1] coordinates
 ) noexcept nogil:
-    """Turn n offsets into a box, which are used up, into coordinates[axis * BATCH + i]."""
-    cdef uint16_t* column
+    """Turn offsets into a box, which are used up, into coordinates[axis * BATCH + i]."""
+    cdef Py_ssize_t i, n = offsets.shape[0]
     cdef uint16_t divisor, reciprocal, quotient
+    cdef uint16_t[::1] column
     cdef int axis, shift
-    cdef Py_ssize_t i
     for axis in range(ndim - 1, 0, -1):
-        column = coordinates + axis * BATCH
+        column = part(coordinates, axis * BATCH, n)
         divisor = <uint16_t>extent[axis]
         if divisor == 1:
-            memset(column, 0, n * sizeof(uint16_t))
+            memset(address(column, 0, n), 0, n * sizeof(uint16_t))
             continue
         # Multiplying by the reciprocal, rounded up to 16 bits, divides 15-bit numbers exactly.
         shift = highest_bit(divisor - 1)
@@ -95,11 +99,12 @@ cdef void unravel(
             quotient >>= shift & 15
             column[i] = offsets[i] - quotient * divisor
             offsets[i] = quotient
-    memcpy(coordinates, offsets, n * sizeof(uint16_t))
+    memcpy(address(coordinates, 0, n), address(offsets, 0, n), n * sizeof(uint16_t))
 
 
 cdef inline void write_rows(
-    unsigned_t* out, Py_ssize_t n, int ndim, const uint16_t* coordinates, const Py_ssize_t* origin
+    const uint16_t[::1] coordinates, Py_ssize_t n, int ndim, const Py_ssize_t* origin,
+    unsigned_t[::1] out,
 ) noexcept nogil:
     """Write `ndim` indices a hit. It is a constant of at most 4, so the loops vectorise."""
     cdef unsigned_t first[4]
@@ -111,47 +116,34 @@ cdef inline void write_rows(
             out[i * ndim + axis] = first[axis] + coordinates[axis * BATCH + i]
 
 
-cdef void write_typed_indices(
-    unsigned_t* out,
-    Plane layout,
-    Py_ssize_t n,
-    int ndim,
-    const uint16_t* coordinates,
-    const Py_ssize_t* origin,
-) noexcept nogil:
-    cdef Py_ssize_t i, axis
-    cdef unsigned_t first
-    if layout.row_stride == sizeof(unsigned_t):
-        for axis in range(ndim):
-            out = <unsigned_t*>(layout.data + axis * layout.column_stride)
-            write_rows(out, n, 1, coordinates + axis * BATCH, origin + axis)
-    elif ndim == 2:
-        write_rows(out, n, 2, coordinates, origin)
-    elif ndim == 3:
-        write_rows(out, n, 3, coordinates, origin)
-    elif ndim == 4:
-        write_rows(out, n, 4, coordinates, origin)
-    else:
-        for axis in range(ndim):
-            first = <unsigned_t>origin[axis]
-            for i in range(n):
-                out[i * ndim + axis] = first + coordinates[axis * BATCH + i]
-
-
 cdef void write_indices(
-    int width,
-    Plane out,
-    Py_ssize_t n,
-    int ndim,
-    const uint16_t* coordinates,
-    const Py_ssize_t* origin,
+    const uint16_t[::1] coordinates, Py_ssize_t n, int ndim, const Py_ssize_t* origin,
+    unsigned_t[::1] out, Py_ssize_t first_hit, Py_ssize_t vector_length,
 ) noexcept nogil:
-    """Write origin + coordinates to the (n, ndim) plane `out`, which is in C or Fortran order."""
-    if width == 1:
-        write_typed_indices(<uint8_t*>out.data, out, n, ndim, coordinates, origin)
-    elif width == 2:
-        write_typed_indices(<uint16_t*>out.data, out, n, ndim, coordinates, origin)
-    elif width == 4:
-        write_typed_indices(<uint32_t*>out.data, out, n, ndim, coordinates, origin)
+    """Write origin + coordinates for n hits.
+
+    `out` has a vector for each axis, or a row for each hit if `vector_length` is 0.
+    """
+    cdef Py_ssize_t i, axis
+    cdef unsigned_t[::1] rows
+    if vector_length:
+        for axis in range(ndim):
+            rows = part(out, axis * vector_length + first_hit, n)
+            write_rows(part(coordinates, axis * BATCH, n), n, 1, origin + axis, rows)
+        return
+    rows = part(out, first_hit * ndim, n * ndim)
+    if ndim == 2:
+        write_rows(coordinates, n, 2, origin, rows)
+    elif ndim == 3:
+        write_rows(coordinates, n, 3, origin, rows)
+    elif ndim == 4:
+        write_rows(coordinates, n, 4, origin, rows)
     else:
-        write_typed_indices(<uint64_t*>out.data, out, n, ndim, coordinates, origin)
+        for axis in range(ndim):
+            for i in range(n):
+                rows[i * ndim + axis] = <unsigned_t>origin[axis] + coordinates[axis * BATCH + i]
+
+
+cdef void export_indices(const unsigned_t* index) noexcept:
+    leaves.decode, leaves.unravel = decode, unravel
+    leaves.write_indices[sizeof(unsigned_t)] = <WriteIndices>write_indices[unsigned_t]

@@ -20,9 +20,21 @@ ctypedef struct complex128:
     double re
     double im
 
-ctypedef struct uint128:
-    uint64_t low
-    uint64_t high
+ctypedef fused signed_t:
+    int8_t
+    int16_t
+    int32_t
+    int64_t
+
+ctypedef fused unsigned_t:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
+ctypedef fused integer_t:
+    signed_t
+    unsigned_t
 
 ctypedef fused half_t:
     float16
@@ -34,16 +46,8 @@ ctypedef fused complex_t:
 
 ctypedef fused real_t:
     boolean
-    int8_t
-    int16_t
-    int32_t
-    int64_t
-    uint8_t
-    uint16_t
-    uint32_t
-    uint64_t
-    float16
-    bfloat16
+    integer_t
+    half_t
     float
     double
 
@@ -52,16 +56,34 @@ ctypedef fused item_t:
     time64
     complex_t
 
-ctypedef fused unsigned_t:
-    uint8_t
-    uint16_t
-    uint32_t
-    uint64_t
+ctypedef fused viewed_t:
+    item_t
 
-# Moving data needs only its width.
+# One type of each width, which is all that moving data needs.
 ctypedef fused cell_t:
     unsigned_t
-    uint128
+    complex128
+
+
+cdef void export_every_kind() noexcept:
+    """The one list of dtypes. Each module's `export` puts a type's leaves in the table."""
+    export(<boolean*>NULL, BOOL)
+    export(<int8_t*>NULL, INT8)
+    export(<int16_t*>NULL, INT16)
+    export(<int32_t*>NULL, INT32)
+    export(<int64_t*>NULL, INT64)
+    export(<uint8_t*>NULL, UINT8)
+    export(<uint16_t*>NULL, UINT16)
+    export(<uint32_t*>NULL, UINT32)
+    export(<uint64_t*>NULL, UINT64)
+    export(<time64*>NULL, TIME)
+    export(<float16*>NULL, FLOAT16)
+    export(<bfloat16*>NULL, BFLOAT16)
+    export(<float*>NULL, FLOAT32)
+    export(<double*>NULL, FLOAT64)
+    export(<complex64*>NULL, COMPLEX64)
+    export(<complex128*>NULL, COMPLEX128)
+
 
 ctypedef union Bits32:
     float value
@@ -86,6 +108,12 @@ cdef inline uint64_t bits_of_double(double value) noexcept nogil:
 
 cdef inline float float_from(uint32_t bits) noexcept nogil:
     cdef Bits32 both
+    both.bits = bits
+    return both.value
+
+
+cdef inline double double_from(uint64_t bits) noexcept nogil:
+    cdef Bits64 both
     both.bits = bits
     return both.value
 

@@ -1,5 +1,5 @@
-# Copies between strided layouts. Items move through memcpy of a constant size, which compiles
-# to a plain move and is defined at any alignment. A `cell_t* cell` argument only names the width.
+# Copies between strided layouts. These bytes may be unaligned, so they have no view: items move
+# through memcpy of a constant size, which compiles to a plain move. `cell` only names the width.
 
 cdef inline void copy_short(char* out, const char* source, Py_ssize_t n_bytes) noexcept nogil:
     """memcpy, but with two overlapping moves in place of a call when there are few bytes."""
@@ -94,12 +94,6 @@ cdef bint gather_rows(
     return True
 
 
-cdef inline void prefetch_run(const char* start, Py_ssize_t n_bytes) noexcept nogil:
-    cdef Py_ssize_t line
-    for line in range((n_bytes + CACHE_LINE - 1) // CACHE_LINE):
-        prefetch(start + line * CACHE_LINE)
-
-
 cdef void transpose(
     cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
 ) noexcept nogil:
@@ -134,7 +128,7 @@ cdef void transpose(
             )
 
 
-cdef void copy_cells(
+cdef void copy_plane(
     cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
 ) noexcept nogil:
     cdef Py_ssize_t width = sizeof(cell_t)
@@ -154,25 +148,11 @@ cdef void copy_cells(
         copy_strided_rows(cell, out, source, rows, columns)
 
 
-cdef void copy_plane(
-    int width, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
-) noexcept nogil:
-    if width == 1:
-        copy_cells(<uint8_t*>NULL, out, source, rows, columns)
-    elif width == 2:
-        copy_cells(<uint16_t*>NULL, out, source, rows, columns)
-    elif width == 4:
-        copy_cells(<uint32_t*>NULL, out, source, rows, columns)
-    elif width == 8:
-        copy_cells(<uint64_t*>NULL, out, source, rows, columns)
-    else:
-        copy_cells(<uint128*>NULL, out, source, rows, columns)
-
-
-cdef void swap_cells(unsigned_t* out, const char* source, Py_ssize_t n) noexcept nogil:
+cdef void swap_bytes(const char* source, unsigned_t[::1] out) noexcept nogil:
+    """Reverse the bytes of each number. `out` may be `source`."""
     cdef unsigned_t value
     cdef Py_ssize_t i
-    for i in range(n):
+    for i in range(out.shape[0]):
         memcpy(&value, source + i * sizeof(unsigned_t), sizeof(unsigned_t))
         if unsigned_t is uint16_t:
             value = swap16(value)
@@ -183,11 +163,34 @@ cdef void swap_cells(unsigned_t* out, const char* source, Py_ssize_t n) noexcept
         out[i] = value
 
 
-cdef void swap_bytes(int width, const char* source, Py_ssize_t n, char* out) noexcept nogil:
-    """Reverse the bytes of n numbers. `out` is aligned, and may be `source`."""
-    if width == 2:
-        swap_cells(<uint16_t*>out, source, n)
-    elif width == 4:
-        swap_cells(<uint32_t*>out, source, n)
+cdef inline void take_sized(
+    Py_ssize_t n_bytes, const char* source, const int64_t[::1] places, char* out, Py_ssize_t stride
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(places.shape[0]):
+        memcpy(out + i * stride, source + places[i], n_bytes)
+
+
+cdef void take(
+    Py_ssize_t n_bytes, const char* source, const int64_t[::1] places, char* out, Py_ssize_t stride
+) noexcept nogil:
+    """Copy the run of `n_bytes` at each of some distances from `source`."""
+    cdef Py_ssize_t i
+    if n_bytes == 1:
+        take_sized(1, source, places, out, stride)
+    elif n_bytes == 2:
+        take_sized(2, source, places, out, stride)
+    elif n_bytes == 4:
+        take_sized(4, source, places, out, stride)
+    elif n_bytes == 8:
+        take_sized(8, source, places, out, stride)
     else:
-        swap_cells(<uint64_t*>out, source, n)
+        for i in range(places.shape[0]):
+            copy_short(out + i * stride, source + places[i], n_bytes)
+
+
+cdef void export_moves(const cell_t* cell) noexcept:
+    leaves.take = take
+    leaves.copy_plane[sizeof(cell_t)] = <CopyPlane>copy_plane[cell_t]
+    if cell_t in unsigned_t:
+        leaves.swap_bytes[sizeof(cell_t)] = <SwapBytes>swap_bytes[cell_t]

@@ -121,7 +121,7 @@ cdef inline bint is_equal(item_t a, item_t b) noexcept nogil:
         return a == b
 
 
-cdef inline bint holds(int predicate, item_t a, item_t b) noexcept nogil:
+cdef inline bint holds(Predicate predicate, item_t a, item_t b) noexcept nogil:
     if predicate == LESS:
         return is_less(a, b)
     if predicate == LESS_EQUAL:

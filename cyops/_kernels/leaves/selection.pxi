@@ -2,84 +2,94 @@
 
 cdef inline cell_t choose(int8_t flag, cell_t a, cell_t b) noexcept nogil:
     cdef uint64_t mask = <uint64_t><int64_t>flag
-    if cell_t is uint128:
-        return uint128((a.low & mask) | (b.low & ~mask), (a.high & mask) | (b.high & ~mask))
+    if cell_t is complex128:
+        return complex128(
+            double_from((bits_of_double(a.re) & mask) | (bits_of_double(b.re) & ~mask)),
+            double_from((bits_of_double(a.im) & mask) | (bits_of_double(b.im) & ~mask)),
+        )
     else:
         return (a & <cell_t>mask) | (b & <cell_t>~mask)
 
 
-cdef inline void blend_word(uint64_t word, Items a, Items b, cell_t* out) noexcept nogil:
-    cdef int8_t flags[64]
-    cdef Py_ssize_t i
-    word_to_flags(word, flags)
-    for i in range(64):
-        out[i] = choose(flags[i], (<const cell_t*>a.data)[i], (<const cell_t*>b.data)[i])
-
-
-cdef void blend_cells(
-    const uint64_t* words, Items a, Items b, Py_ssize_t n, cell_t* out
+cdef inline void blend_stepped(
+    const uint64_t[::1] words, const cell_t[::1] a, int a_step, const cell_t[::1] b, int b_step,
+    cell_t[::1] out,
 ) noexcept nogil:
-    cdef uint128 padded[3][64]
-    cdef Py_ssize_t word
+    cdef Py_ssize_t word, first, i, n = out.shape[0]
+    cdef cell_t x = a[0], y = b[0]
+    cdef bint keeps_a = a_step and &a[0] == &out[0], keeps_b = b_step and &b[0] == &out[0]
+    # `out` may be an input. Through a group of its own, the compiler vectorises all the same.
+    cdef cell_t group[64]
+    cdef int8_t flags[64]
     for word in range(n >> 6):
-        blend_word(
-            words[word],
-            Items(a.data + word * a.step, 0),
-            Items(b.data + word * b.step, 0),
-            out + 64 * word,
-        )
-    if n & 63:
-        a = last_group(a, n, padded[0])
-        b = last_group(b, n, padded[1])
-        blend_word(words[n >> 6], a, b, <cell_t*>padded[2])
-        memcpy(out + (n & ~63), padded[2], (n & 63) * sizeof(cell_t))
+        first = 64 * word
+        if (keeps_b and words[word] == 0) or (keeps_a and ~words[word] == 0):
+            continue
+        if b_step and sizeof(cell_t) >= 8 and words[word] == 0:  # spares many lines of `a`
+            memcpy(address(out, first, 64), address(b, first, 64), sizeof(group))
+            continue
+        word_to_flags(words[word], flags)
+        for i in range(64):
+            group[i] = choose(
+                flags[i], a[first + i] if a_step else x, b[first + i] if b_step else y
+            )
+        for i in range(64):
+            out[first + i] = group[i]
+    for i in range(n & ~63, n):
+        out[i] = choose(-<int8_t>(words[i >> 6] >> (i & 63) & 1), a[i * a_step], b[i * b_step])
 
 
 cdef void blend(
-    int width, const uint64_t* words, Items a, Items b, Py_ssize_t n, char* out
+    const uint64_t[::1] words, const cell_t[::1] a, const cell_t[::1] b, cell_t[::1] out
 ) noexcept nogil:
     """out[i] is a[i] where bit i is set and b[i] elsewhere. `out` may be either of them."""
-    if width == 1:
-        blend_cells(words, a, b, n, <uint8_t*>out)
-    elif width == 2:
-        blend_cells(words, a, b, n, <uint16_t*>out)
-    elif width == 4:
-        blend_cells(words, a, b, n, <uint32_t*>out)
-    elif width == 8:
-        blend_cells(words, a, b, n, <uint64_t*>out)
+    if a.shape[0] > 1 and b.shape[0] > 1:
+        blend_stepped(words, a, 1, b, 1, out)
+    elif a.shape[0] > 1:
+        blend_stepped(words, a, 1, b, 0, out)
+    elif b.shape[0] > 1:
+        blend_stepped(words, a, 0, b, 1, out)
     else:
-        blend_cells(words, a, b, n, <uint128*>out)
+        blend_stepped(words, a, 0, b, 0, out)
 
 
-cdef inline cell_t* compress_group(
-    uint64_t word, const cell_t* items, cell_t* out, const cell_t* end
+cdef inline Py_ssize_t compress_group(
+    uint64_t word, const cell_t[::1] items, Py_ssize_t first, cell_t[::1] out, Py_ssize_t place,
+    Py_ssize_t end,
 ) noexcept nogil:
     """A vector store reaches past its hits, so those near the `end` of the room go singly."""
-    cdef cell_t* stop = out + popcount(word)
-    if stop == out + 64:
-        memcpy(out, items, 64 * sizeof(cell_t))
-    elif can_compress(sizeof(cell_t)) and word and <const char*>end - <char*>stop >= 64:
-        compress_word(<char*>out, <const char*>items, word, sizeof(cell_t), BYTE_POSITIONS)
+    cdef Py_ssize_t n_hits = popcount(word), stop = place + n_hits
+    cdef Py_ssize_t reach = CACHE_LINE // sizeof(cell_t)
+    if n_hits == 64:
+        memcpy(address(out, place, 64), address(items, first, 64), 64 * sizeof(cell_t))
+    elif can_compress(sizeof(cell_t)) and word and end - stop >= reach:
+        compress_word(
+            <char*>address(out, place, n_hits + reach),
+            <const char*>address(items, first, 64),
+            word,
+            sizeof(cell_t),
+            BYTE_POSITIONS,
+        )
     else:
         while word:
-            out[0] = items[lowest_bit(word)]
-            out += 1
+            out[place] = items[first + lowest_bit(word)]
+            place += 1
             word &= word - 1
     return stop
 
 
-cdef Py_ssize_t compress_cells(
-    const uint64_t* bits, Py_ssize_t start, Py_ssize_t n, const cell_t* items, cell_t* out
+cdef Py_ssize_t compress(
+    const uint64_t[::1] bits, Py_ssize_t start, const cell_t[::1] items, cell_t[::1] out
 ) noexcept nogil:
+    """Pack the items whose bit, counted from `start`, is set. Returns their number."""
+    cdef Py_ssize_t i, place, n = items.shape[0]
     cdef Streams streams = streams_over(n, 256 if n >= 2048 else n)
-    cdef cell_t* places[4]
-    cdef cell_t* ends[4]
-    cdef cell_t* place
+    cdef Py_ssize_t places[4]
+    cdef Py_ssize_t ends[4]
     cdef uint64_t word
-    cdef Py_ssize_t i
     for i in range(4):
-        places[i] = ends[i - 1] if i else out
-        ends[i] = places[i] + count_bits(
+        places[i] = ends[i - 1] if i else 0
+        ends[i] = places[i] + leaves.count_bits(
             bits, start + min(i * streams.quarter, n), start + min((i + 1) * streams.quarter, n)
         )
     while next_burst(&streams):
@@ -87,64 +97,21 @@ cdef Py_ssize_t compress_cells(
         for i in range(streams.start, streams.stop, 64):
             word = word_at(bits, start + i) & low_bits(n - i)
             if word:
-                prefetch_run(<const char*>(items + i) + 16 * CACHE_LINE, 64 * sizeof(cell_t))
-            place = compress_group(word, items + i, place, ends[streams.index])
+                prefetch_run(<const char*>&items[i] + 16 * CACHE_LINE, 64 * sizeof(cell_t))
+            place = compress_group(word, items, i, out, place, ends[streams.index])
         places[streams.index] = place
-    return ends[3] - out
+    return ends[3]
 
 
-cdef Py_ssize_t compress(
-    int width, const uint64_t* bits, Py_ssize_t start, Py_ssize_t n, const char* items, char* out
-) noexcept nogil:
-    """Pack those of n items whose bit, counted from `start`, is set. Returns their number."""
-    if width == 1:
-        return compress_cells(bits, start, n, <const uint8_t*>items, <uint8_t*>out)
-    if width == 2:
-        return compress_cells(bits, start, n, <const uint16_t*>items, <uint16_t*>out)
-    if width == 4:
-        return compress_cells(bits, start, n, <const uint32_t*>items, <uint32_t*>out)
-    if width == 8:
-        return compress_cells(bits, start, n, <const uint64_t*>items, <uint64_t*>out)
-    return compress_cells(bits, start, n, <const uint128*>items, <uint128*>out)
-
-
-cdef inline void take_sized(
-    Py_ssize_t n_bytes,
-    const char* source,
-    const Py_ssize_t* offsets,
-    Py_ssize_t n,
-    char* out,
-    Py_ssize_t out_stride,
+cdef void mask_bytes(
+    const uint8_t[::1] source, const uint8_t[::1] mask, uint8_t[::1] out
 ) noexcept nogil:
     cdef Py_ssize_t i
-    for i in range(n):
-        memcpy(out + i * out_stride, source + offsets[i], n_bytes)
-
-
-cdef void take(
-    Py_ssize_t n_bytes,
-    const char* source,
-    const Py_ssize_t* offsets,
-    Py_ssize_t n,
-    char* out,
-    Py_ssize_t out_stride,
-) noexcept nogil:
-    """Copy the run of `n_bytes` at each of n byte offsets."""
-    cdef Py_ssize_t i
-    if n_bytes == 1:
-        take_sized(1, source, offsets, n, out, out_stride)
-    elif n_bytes == 2:
-        take_sized(2, source, offsets, n, out, out_stride)
-    elif n_bytes == 4:
-        take_sized(4, source, offsets, n, out, out_stride)
-    elif n_bytes == 8:
-        take_sized(8, source, offsets, n, out, out_stride)
-    else:
-        for i in range(n):
-            copy_short(out + i * out_stride, source + offsets[i], n_bytes)
-
-
-cdef void mask_bytes(const char* source, const char* mask, Py_ssize_t n, char* out) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n):
+    for i in range(out.shape[0]):
         out[i] = source[i] & mask[i]
+
+
+cdef void export_selection(const cell_t* cell) noexcept:
+    leaves.mask_bytes = mask_bytes
+    leaves.blend[sizeof(cell_t)] = <Blend>blend[cell_t]
+    leaves.compress[sizeof(cell_t)] = <Compress>compress[cell_t]

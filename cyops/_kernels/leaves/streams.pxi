@@ -26,3 +26,9 @@ cdef inline bint next_burst(Streams* streams) noexcept nogil:
             return False
     streams.stop = min(streams.start + streams.burst, streams.n)
     return True
+
+
+cdef inline void prefetch_run(const char* start, Py_ssize_t n_bytes) noexcept nogil:
+    cdef Py_ssize_t line
+    for line in range((n_bytes + CACHE_LINE - 1) // CACHE_LINE):
+        prefetch(start + line * CACHE_LINE)

@@ -2,17 +2,20 @@
 
 cimport cython
 cimport numpy as cnp
+from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
-from ..engine.dispatch cimport leaves
-from .matrices cimport Band, BandJob
-from ..engine.tiling cimport tile_bytes
+from ..engine.leaf_table cimport leaves
+from ..engine.memory cimport Part, Span, claim, subspan
 from ..engine.space cimport Box, Operand, resize
+from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport copy_box, destination, load, locate, store
+from ..engine.views cimport address, as_bytes, part
+from .band_job cimport Band, BandJob
 
 cnp.import_array()
 
-ctypedef struct Span:
+ctypedef struct Rows:
     # Rows [row, row + n_rows) all keep the columns [start, stop).
     Py_ssize_t row
     Py_ssize_t n_rows
@@ -24,46 +27,49 @@ cdef inline Py_ssize_t clamp(Py_ssize_t value, Py_ssize_t most) noexcept nogil:
     return min(max(value, 0), most)
 
 
-cdef inline bint next_span(const Band* band, Span* span) noexcept nogil:
+cdef inline bint next_rows(const Band* band, Rows* rows) noexcept nogil:
     """Step through the rows, taking those that are wholly kept or wholly zero all at once."""
-    span.row += span.n_rows
-    if span.row >= band.rows:
+    rows.row += rows.n_rows
+    if rows.row >= band.rows:
         return False
-    span.start = clamp(span.row + band.low, band.columns)
-    span.stop = clamp(span.row + band.high + 1, band.columns)
-    span.n_rows = 1
-    if span.start == band.columns:
-        span.n_rows = band.rows - span.row
-    elif span.stop == 0:
-        span.n_rows = min(-band.high, band.rows) - span.row
-    elif span.start == 0 and span.stop == band.columns:
-        span.n_rows = min(1 - band.low, band.rows) - span.row
+    rows.start = clamp(rows.row + band.low, band.columns)
+    rows.stop = clamp(rows.row + band.high + 1, band.columns)
+    rows.n_rows = 1
+    if rows.start == band.columns:
+        rows.n_rows = band.rows - rows.row
+    elif rows.stop == 0:
+        rows.n_rows = min(-band.high, band.rows) - rows.row
+    elif rows.start == 0 and rows.stop == band.columns:
+        rows.n_rows = min(1 - band.low, band.rows) - rows.row
     return True
 
 
 cdef void copy_band(
-    const Band* band, int width, const char* items, char* out, bint is_zeroed
+    const Band* band, int width, const uint8_t[::1] items, uint8_t[::1] out, bint is_zeroed
 ) noexcept nogil:
     """Write one packed matrix as alternate runs of zeros and of items."""
-    cdef Span span = Span(0, 0, 0, 0)
-    cdef Py_ssize_t start, stop, written = 0
-    while next_span(band, &span):
-        if span.start < span.stop:
-            start = (span.row * band.columns + span.start) * width
-            stop = ((span.row + span.n_rows - 1) * band.columns + span.stop) * width
+    cdef Rows rows = Rows(0, 0, 0, 0)
+    cdef Py_ssize_t start, stop, n, written = 0
+    while next_rows(band, &rows):
+        if rows.start < rows.stop:
+            start = (rows.row * band.columns + rows.start) * width
+            stop = ((rows.row + rows.n_rows - 1) * band.columns + rows.stop) * width
             if not is_zeroed:
-                memset(out + written, 0, start - written)
-            memcpy(out + start, items + start, stop - start)
+                memset(address(out, written, start - written), 0, start - written)
+            n = stop - start
+            memcpy(address(out, start, n), address(items, start, n), n)
             written = stop
     if not is_zeroed:
-        memset(out + written, 0, band.rows * band.columns * width - written)
+        n = band.rows * band.columns * width - written
+        memset(address(out, written, n), 0, n)
 
 
 @cython.final
 cdef class CopyBand(BandJob):
     cdef const Operand* x
     cdef bint is_zeroed
-    cdef const unsigned char[::1] pattern  # all-ones bytes over the band of several small matrices
+    cdef Part out_buffer
+    cdef const uint8_t[::1] pattern  # all-ones bytes over the band of several small matrices
     cdef Py_ssize_t pattern_bytes
 
     cdef int draw_pattern(self) except -1:
@@ -74,7 +80,7 @@ cdef class CopyBand(BandJob):
         cdef Py_ssize_t size = band.rows * band.columns
         cdef Py_ssize_t n_bytes = size * self.out.width
         cdef Py_ssize_t copies, i
-        cdef unsigned char[::1] pattern
+        cdef uint8_t[::1] pattern
         if (
             self.space.extent[ndim - 2] * self.space.extent[ndim - 1] < size
             or band.columns * self.out.width > 256
@@ -89,43 +95,40 @@ cdef class CopyBand(BandJob):
             copy_band(
                 &band,
                 self.out.width,
-                <char*>&pattern[copies * n_bytes],
-                <char*>&pattern[i * n_bytes],
+                part(pattern, copies * n_bytes, n_bytes),
+                part(pattern, i * n_bytes, n_bytes),
                 False,
             )
         self.pattern, self.pattern_bytes = pattern, copies * n_bytes
         return 0
 
-    cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
-        cdef Py_ssize_t done = 0, total, step
-        cdef const char* items = scratch
-        cdef char* out
-        cdef Band band
-        cdef Box box
-        self.space.tile(task, &box)
-        band = self.band_in(&box)
+    cdef void visit(self, const Box* tile, char* scratch) noexcept nogil:
+        cdef Band band = self.band_in(tile)
+        cdef Span items = claim(scratch, self.buffer), buffer = claim(scratch, self.out_buffer)
+        cdef Span out = destination(self.out, tile, buffer)
+        cdef bint is_zeroed = self.is_zeroed and out.data == locate(self.out, tile)
+        cdef Py_ssize_t step = self.pattern_bytes or band.rows * band.columns * self.out.width
+        cdef Py_ssize_t done = 0, n
         if band.low < band.columns and band.high > -band.rows:
-            items = load(self.x, &box, scratch, 0)
+            items = load(self.x, tile, items)
         elif self.is_zeroed:
             return
-        out = destination(self.out, &box, scratch + self.scratch_bytes // 2)
-        total = box.size * self.out.width
-        step = self.pattern_bytes or band.rows * band.columns * self.out.width
-        while done < total:
+        while done < out.n_bytes:
+            n = min(step, out.n_bytes - done)
             if self.pattern_bytes:
                 leaves.mask_bytes(
-                    items + done, <const char*>&self.pattern[0], min(step, total - done), out + done
+                    as_bytes(subspan(items, done, n)), self.pattern, as_bytes(subspan(out, done, n))
                 )
             else:
                 copy_band(
                     &band,
                     self.out.width,
-                    items + done,
-                    out + done,
-                    self.is_zeroed and out == locate(self.out, &box),
+                    as_bytes(subspan(items, done, n)),
+                    as_bytes(subspan(out, done, n)),
+                    is_zeroed,
                 )
-            done += step
-        store(self.out, &box, out)
+            done += n
+        store(self.out, tile, out, buffer)
 
 
 def copy_inside(
@@ -146,8 +149,9 @@ def copy_inside(
     job.x, job.is_zeroed = job.space.add(x), is_zeroed
     job.cut_tiles(tile_bytes)
     job.draw_pattern()
-    job.scratch_bytes = job.space.buffer_bytes()
-    job.run()
+    job.buffer = job.reserve(job.space.tile_size * job.out.width)
+    job.out_buffer = job.reserve(job.space.tile_size * job.out.width)
+    job.run_tiles()
 
 
 @cython.final
@@ -157,20 +161,17 @@ cdef class ClearOutside(BandJob):
     cdef void clear(self, Box* box, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         if start < stop:
             resize(box, box.ndim - 1, start, stop - start)
-            copy_box(self.zeros, self.out, box, NULL, 0)
+            copy_box(self.zeros, self.out, box, Span(NULL, 0))
 
-    cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
-        cdef Span span = Span(0, 0, 0, 0)
-        cdef Py_ssize_t top, left
-        cdef Band band
-        cdef Box box
-        self.space.tile(task, &box)
-        band = self.band_in(&box)
-        top, left = box.start[box.ndim - 2], box.start[box.ndim - 1]
-        while next_span(&band, &span):
-            resize(&box, box.ndim - 2, top + span.row, span.n_rows)
-            self.clear(&box, left, left + span.start)
-            self.clear(&box, left + span.stop, left + band.columns)
+    cdef void visit(self, const Box* tile, char* scratch) noexcept nogil:
+        cdef Py_ssize_t top = tile.start[tile.ndim - 2], left = tile.start[tile.ndim - 1]
+        cdef Band band = self.band_in(tile)
+        cdef Rows rows = Rows(0, 0, 0, 0)
+        cdef Box box = tile[0]
+        while next_rows(&band, &rows):
+            resize(&box, box.ndim - 2, top + rows.row, rows.n_rows)
+            self.clear(&box, left, left + rows.start)
+            self.clear(&box, left + rows.stop, left + band.columns)
 
 
 def clear_outside(cnp.ndarray x not None, Py_ssize_t low, Py_ssize_t high):
@@ -180,4 +181,4 @@ def clear_outside(cnp.ndarray x not None, Py_ssize_t low, Py_ssize_t high):
     if job.space.size:
         job.zeros = job.add_zeros(x)
         job.cut_tiles(4 * tile_bytes)
-        job.run()
+        job.run_tiles()

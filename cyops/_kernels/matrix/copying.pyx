@@ -3,29 +3,23 @@
 cimport cython
 cimport numpy as cnp
 
-from ..engine.dispatch cimport CACHE_LINE, distance
-from ..engine.schedule cimport Schedule as Job
-from ..engine.tiling cimport tile_bytes
+from ..engine.jobs cimport TileJob
+from ..engine.memory cimport Part, claim
 from ..engine.space cimport Box, Operand
-from ..engine.tiling cimport TiledSpace
+from ..engine.tiling cimport TiledSpace, tile_bytes
 from ..engine.transfer cimport converts, copy_box
 
 cnp.import_array()
 
-cdef enum:
-    PAGE_BYTES = 4096
-
 
 @cython.final
-cdef class Copy(Job):
-    cdef TiledSpace space
+cdef class Copy(TileJob):
     cdef const Operand* source
     cdef const Operand* out
+    cdef Part buffer
 
-    cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
-        cdef Box box
-        self.space.tile(task, &box)
-        copy_box(self.source, self.out, &box, scratch, self.scratch_bytes)
+    cdef void visit(self, const Box* tile, char* scratch) noexcept nogil:
+        copy_box(self.source, self.out, tile, claim(scratch, self.buffer))
 
 
 def copy(cnp.ndarray source not None, cnp.ndarray out not None):
@@ -35,25 +29,14 @@ def copy(cnp.ndarray source not None, cnp.ndarray out not None):
     """
     cdef TiledSpace space = TiledSpace.__new__(TiledSpace)
     cdef Copy job = Copy.__new__(Copy)
-    cdef Py_ssize_t item_cost
     space.open_like(out, 2)
     if space.size == 0:
         return
-    job.space, job.source, job.out = space, space.add(source, out.descr), space.add(out)
+    job.space, job.source, job.out = space, space.add(source, out.descr), space.add_result(out)
     space.sort_by_memory()
     space.merge_axes()
-    item_cost = space.widest
-    if not (space.is_transposed(job.source) or space.is_transposed(job.out)):
-        # Items far apart, like a diagonal's, each cost a cache miss or, in a result, a page fault.
-        item_cost = max(
-            item_cost,
-            min(distance(job.source.strides[space.ndim - 1]), <Py_ssize_t>CACHE_LINE),
-            min(distance(job.out.strides[space.ndim - 1]), <Py_ssize_t>PAGE_BYTES),
-        )
-    space.begin_tiles(4 * tile_bytes // item_cost)
+    space.begin_tiles(min(8 * tile_bytes // space.item_cost(), space.items_in(4 * tile_bytes)))
     space.finish_tiles()
-    job.n_tasks = space.n_tiles
-    job.task_bytes = space.tile_size * item_cost
-    if converts(job.source):
-        job.scratch_bytes = space.buffer_bytes()
-    job.run()
+    if converts(job.source, job.out):
+        job.buffer = job.reserve(space.buffer_bytes())
+    job.run_tiles()

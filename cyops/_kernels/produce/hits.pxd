@@ -1,7 +1,7 @@
+cimport numpy as cnp
 from libc.stdint cimport uint64_t
 
-from .scan cimport Scan
-from ..engine.schedule cimport Schedule as Job
+from ..engine.jobs cimport Job
 from ..engine.space cimport Box, Space
 
 
@@ -10,6 +10,7 @@ cdef class Segment:
     cdef Py_ssize_t size
     cdef Py_ssize_t block_size
     cdef Py_ssize_t n_blocks
+    cdef cnp.ndarray memory
     cdef uint64_t[::1] bits
     cdef uint64_t[::1] hits_before  # each block, counting earlier segments; then the total
 
@@ -17,6 +18,15 @@ cdef class Segment:
     cdef bint next_run(
         self, Space space, Py_ssize_t block, Py_ssize_t* bit, Box* run
     ) noexcept nogil
+
+
+cdef class BlockJob(Job):
+    cdef Segment segment
+
+    cdef Py_ssize_t longest_block(self) noexcept
+    cdef int run_blocks(
+        self, double item_bytes, Py_ssize_t hit_bytes, Py_ssize_t tasks_per_block=*
+    ) except -1
 
 
 cdef class Hits:

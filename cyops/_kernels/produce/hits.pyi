@@ -1,7 +1,6 @@
-from ..._rules.spec import Shape
-from .scan import Program
+from .program import Source
 
 class Hits:
-    def __init__(self, condition: Program, shape: Shape, limit: int, hit_bytes: int) -> None: ...
+    def __init__(self, source: Source, limit: int, hit_bytes: int) -> None: ...
     @property
     def count(self) -> int: ...

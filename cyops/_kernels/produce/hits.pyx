@@ -9,12 +9,15 @@ cimport numpy as cnp
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from ..engine.bits cimport highest_bit, low_bits, word_at
-from ..engine.dispatch cimport MAX_AXES, leaves
-from .scan cimport SCAN_TILES, condition_scan
-from ..engine.tiling cimport tile_bytes
+from ..engine.bits cimport bitmap_bytes, highest_bit, low_bits, word_at
+from ..engine.leaf_table cimport leaves
+from ..engine.memory cimport MAX_AXES, Span, subspan
 from ..engine.space cimport Cursor, advance, packed_strides, rewind
 from ..engine.system cimport shared_load_word, shared_xor
+from ..engine.tiling cimport tile_bytes
+from ..engine.views cimport address, as_words
+from .evaluator cimport condition_of
+from .scan cimport SCAN_TILES, Scan, ScanJob
 
 cnp.import_array()
 
@@ -51,68 +54,76 @@ cdef class Segment:
         return True
 
 
+cdef class BlockJob(Job):
+    """The base of the second passes, whose tasks are the blocks of a segment."""
+
+    cdef Py_ssize_t longest_block(self) noexcept:
+        return min(self.segment.block_size, self.segment.size)
+
+    cdef int run_blocks(
+        self, double item_bytes, Py_ssize_t hit_bytes, Py_ssize_t tasks_per_block=1
+    ) except -1:
+        """Run tasks that move so many bytes for each item of their block, and for each hit."""
+        cdef Py_ssize_t n_blocks = self.segment.n_blocks
+        cdef Py_ssize_t n_hits = self.segment.hits_before[n_blocks] - self.segment.hits_before[0]
+        cdef double n_bytes = self.segment.size * item_bytes + <double>n_hits * hit_bytes
+        return self.run_tasks(n_blocks * tasks_per_block, <Py_ssize_t>(n_bytes / n_blocks))
+
+
 cdef inline void put_field(uint64_t* word, uint64_t bits, uint64_t field) noexcept nogil:
     """Set part of a word whose other bits may belong to other threads."""
     shared_xor(word, (shared_load_word(word) ^ bits) & field)
 
 
-cdef void put_bits(
-    uint64_t* out, Py_ssize_t start, const uint64_t* bits, Py_ssize_t first, Py_ssize_t n
+cdef inline void put_bits(
+    uint64_t[::1] out, Py_ssize_t start, const uint64_t[::1] bits, Py_ssize_t first, Py_ssize_t n
 ) noexcept nogil:
     cdef Py_ssize_t head = min(-start & 63, n)
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, word = (start + head) >> 6
     if head:
         put_field(
-            out + (start >> 6), word_at(bits, first) << (start & 63), low_bits(head) << (start & 63)
+            &out[start >> 6], word_at(bits, first) << (start & 63), low_bits(head) << (start & 63)
         )
-    out += (start + head) >> 6
     first += head
     n -= head
     if first & 63 == 0 and n >= 1024:
-        memcpy(out, bits + (first >> 6), 8 * (n >> 6))
+        memcpy(address(out, word, n >> 6), address(bits, first >> 6, n >> 6), 8 * (n >> 6))
     else:
         for i in range(n >> 6):
-            out[i] = word_at(bits, first + 64 * i)
+            out[word + i] = word_at(bits, first + 64 * i)
     if n & 63:
-        put_field(out + (n >> 6), word_at(bits, first + (n & ~63)), low_bits(n & 63))
+        put_field(&out[word + (n >> 6)], word_at(bits, first + (n & ~63)), low_bits(n & 63))
 
 
 @cython.final
-cdef class Pack(Job):
+cdef class Pack(ScanJob):
     """Evaluates each tile and copies its runs of bits to their places in the bitmap."""
 
-    cdef Scan scan
     cdef Segment segment
 
-    cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
+    cdef void visit(self, const Box* tile, char* scratch) noexcept nogil:
+        cdef const uint64_t[::1] bits = self.scan.bits(tile, scratch)
+        cdef Py_ssize_t origin = self.scan.flat_index(tile, 0) - self.segment.start
         cdef Py_ssize_t strides[MAX_AXES]
-        cdef const uint64_t* bits
-        cdef Py_ssize_t origin, length, i
+        cdef Py_ssize_t length, i
+        cdef int axis = tile.ndim - 1
         cdef Cursor cursor
-        cdef int axis
-        cdef Box box
-        self.scan.tile(task, &box)
-        bits = self.scan.evaluate(&box, scratch)
-        origin = self.scan.flat_index(&box, 0) - self.segment.start
-        packed_strides(self.scan.shape, box.ndim, 1, strides)
-        axis = box.ndim - 1
-        while axis > 0 and box.extent[axis] == self.scan.shape[axis]:
+        packed_strides(self.scan.shape, tile.ndim, 1, strides)
+        while axis > 0 and tile.extent[axis] == self.scan.shape[axis]:
             axis -= 1
-        length = box.extent[axis] * strides[axis]
+        length = tile.extent[axis] * strides[axis]
         rewind(&cursor, axis)
-        for i in range(box.size // length):
-            put_bits(&self.segment.bits[0], origin + cursor.a, bits, i * length, length)
-            advance(&cursor, axis, box.extent, strides, strides)
+        for i in range(tile.size // length):
+            put_bits(self.segment.bits, origin + cursor.a, bits, i * length, length)
+            advance(&cursor, axis, tile.extent, strides, strides)
 
 
 @cython.final
-cdef class Tally(Job):
-    cdef Segment segment
-
+cdef class Tally(BlockJob):
     cdef void work(self, Py_ssize_t block, char* scratch) noexcept nogil:
         cdef Py_ssize_t start = block * self.segment.block_size
         cdef Py_ssize_t stop = min(start + self.segment.block_size, self.segment.size)
-        self.segment.hits_before[block + 1] = leaves.count_bits(&self.segment.bits[0], start, stop)
+        self.segment.hits_before[block + 1] = leaves.count_bits(self.segment.bits, start, stop)
 
 
 cdef int pack(Scan scan, const Box* region, Segment segment) except -1:
@@ -120,10 +131,7 @@ cdef int pack(Scan scan, const Box* region, Segment segment) except -1:
     scan.begin_tiles(scan.items_in(SCAN_TILES * tile_bytes), region)
     scan.finish_tiles()
     job.scan, job.segment = scan, segment
-    job.n_tasks = scan.n_tiles
-    job.task_bytes = scan.tile_cost()
-    job.scratch_bytes = scan.scratch_bytes()
-    return job.run()
+    return job.run_tiles()
 
 
 cdef Py_ssize_t tally(Segment segment, Py_ssize_t earlier_hits) except -1:
@@ -131,10 +139,8 @@ cdef Py_ssize_t tally(Segment segment, Py_ssize_t earlier_hits) except -1:
     cdef Tally job = Tally.__new__(Tally)
     cdef Py_ssize_t block
     job.segment = segment
-    job.n_tasks = segment.n_blocks
-    job.task_bytes = segment.block_size // 8
-    job.run()
-    segment.hits_before[0] = earlier_hits
+    segment.hits_before[0] = segment.hits_before[segment.n_blocks] = earlier_hits
+    job.run_blocks(1.0 / 8, 0)
     for block in range(segment.n_blocks):
         segment.hits_before[block + 1] += segment.hits_before[block]
     return segment.hits_before[segment.n_blocks]
@@ -142,21 +148,23 @@ cdef Py_ssize_t tally(Segment segment, Py_ssize_t earlier_hits) except -1:
 
 cdef Segment new_segment(Py_ssize_t start, Py_ssize_t size, Py_ssize_t block_size):
     cdef Segment segment = Segment.__new__(Segment)
-    cdef Py_ssize_t n_words = size // 64 + 2
-    cdef uint64_t[::1] words
+    cdef Py_ssize_t bits_bytes = bitmap_bytes(size), counts_bytes
+    cdef Span memory
     segment.start, segment.size, segment.block_size = start, size, block_size
     segment.n_blocks = (size - 1) // block_size + 1
-    words = allocate_words(n_words + segment.n_blocks + 1)
-    segment.bits = words[:n_words]
-    segment.hits_before = words[n_words:]
+    counts_bytes = 8 * (segment.n_blocks + 1)
+    segment.memory = allocate_words((bits_bytes + counts_bytes) // 8)
+    memory = Span(segment.memory.data, cnp.PyArray_NBYTES(segment.memory))
+    segment.bits = as_words(subspan(memory, 0, bits_bytes))
+    segment.hits_before = as_words(subspan(memory, bits_bytes, counts_bytes))
     return segment
 
 
 cdef class Hits:
     """The first `limit` hits of a condition, each of which will take `hit_bytes` in the result."""
 
-    def __cinit__(self, condition, tuple shape, Py_ssize_t limit, Py_ssize_t hit_bytes):
-        cdef Scan scan = condition_scan(condition, shape)
+    def __cinit__(self, source, Py_ssize_t limit, Py_ssize_t hit_bytes):
+        cdef Scan scan = condition_of(source)
         cdef Py_ssize_t longest = SEGMENT_TILES * tile_bytes
         # With a limit, segments double from a small one, so at most twice the need is read.
         cdef Py_ssize_t length = longest if limit >= scan.size else scan.items_in(tile_bytes)

@@ -1,5 +1,6 @@
 from libc.stdint cimport uint64_t
 
+from ..engine.jobs cimport Job, TileJob
 from ..engine.space cimport Box
 from ..engine.tiling cimport TiledSpace
 
@@ -13,12 +14,15 @@ cdef class Scan(TiledSpace):
     # Whether bit i is about the pair of items i and i + 1 along the lanes.
     cdef bint pairs
 
-    cdef Py_ssize_t tile_cost(self) noexcept
-    cdef Py_ssize_t words_bytes(self) noexcept nogil
-    cdef Py_ssize_t scratch_bytes(self) noexcept nogil
-    cdef uint64_t* evaluate(self, const Box* box, char* scratch) noexcept nogil
+    cdef void reserve(self, Job job) noexcept
+    cdef void start(self, char* scratch) noexcept nogil
+    cdef int raise_failure(self) except -1
+    cdef uint64_t[::1] bits(self, const Box* box, char* scratch) noexcept nogil
     cdef Py_ssize_t count(self, const Box* box, char* scratch) noexcept nogil
     cdef bint rules_out(self, const Box* box, char* scratch) noexcept nogil
 
 
-cdef Scan condition_scan(object condition, tuple shape, int n_extra_operands=*)
+cdef class ScanJob(TileJob):
+    cdef Scan scan
+
+    cdef int consume(self, Scan scan) except -1

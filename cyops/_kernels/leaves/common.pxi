@@ -1,8 +1,9 @@
-# The whole of a tier's module: every leaf, and the table that exports them.
+# What every module of leaves starts with.
 
 from cython cimport floating
-from libc.math cimport INFINITY, NAN, fabs, fabsf
+from libc.math cimport INFINITY, NAN, fabs, fabsf, sqrt
 from libc.stdint cimport (
+    INT64_MAX,
     INT64_MIN,
     int8_t,
     int16_t,
@@ -16,7 +17,9 @@ from libc.stdint cimport (
 from libc.string cimport memcmp, memcpy, memset
 
 from ..engine.bits cimport highest_bit, low_bits, lowest_bit, popcount, word_at, words_for
-from ..engine.dispatch cimport *
+from ..engine.kinds cimport *
+from ..engine.leaf_table cimport *
+from ..engine.memory cimport CACHE_LINE, Plane, any_item, check_inside, distance
 
 
 cdef extern from "simd/simd.h" nogil:
@@ -46,34 +49,6 @@ cdef extern from "simd/simd.h" nogil:
 
 
 include "items.pxi"
+include "../engine/views.pxi"
 include "streams.pxi"
 include "predicates.pxi"
-include "tests.pxi"
-include "bitmaps.pxi"
-include "lanes.pxi"
-include "indices.pxi"
-include "moves.pxi"
-include "selection.pxi"
-include "conversions.pxi"
-include "sums.pxi"
-
-
-def install():
-    leaves.test = test
-    leaves.count_truths = count_truths
-    leaves.combine = combine
-    leaves.count_bits = count_bits
-    leaves.first_bit = first_bit
-    leaves.last_bit = last_bit
-    leaves.fold_lanes = fold_lanes
-    leaves.decode = decode
-    leaves.unravel = unravel
-    leaves.write_indices = write_indices
-    leaves.blend = blend
-    leaves.compress = compress
-    leaves.take = take
-    leaves.mask_bytes = mask_bytes
-    leaves.copy_plane = copy_plane
-    leaves.swap_bytes = swap_bytes
-    leaves.convert = convert
-    leaves.add_rows = add_rows

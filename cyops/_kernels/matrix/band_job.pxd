@@ -1,8 +1,8 @@
 cimport numpy as cnp
 
-from ..engine.schedule cimport Schedule as Job
+from ..engine.jobs cimport TileJob
+from ..engine.memory cimport Part
 from ..engine.space cimport Box, Operand
-from ..engine.tiling cimport TiledSpace
 
 ctypedef struct Band:
     # The items of a (rows, columns) matrix with low <= column - row <= high.
@@ -12,11 +12,11 @@ ctypedef struct Band:
     Py_ssize_t high
 
 
-cdef class BandJob(Job):
-    cdef TiledSpace space
+cdef class BandJob(TileJob):
     cdef const Operand* out
     cdef Py_ssize_t low
     cdef Py_ssize_t high
+    cdef Part buffer
 
     cdef int open(self, cnp.ndarray out, Py_ssize_t low, Py_ssize_t high) except -1
     cdef const Operand* add_zeros(self, cnp.ndarray like) except NULL

@@ -1,0 +1,125 @@
+# The boundary between the drivers, which are compiled once, and the leaves, which are compiled
+# once for each SIMD tier. A leaf works on one cache-sized tile, so the indirect call is free.
+#
+# All typed memoryviews are the same C struct. So each specialisation of a fused leaf has the
+# signature given here, and a driver picks one by indexing with a Kind or a width in bytes.
+# Where a leaf takes two inputs, one of a single item stands for a scalar.
+
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
+
+from .kinds cimport MAX_WIDTH, N_KINDS
+from .memory cimport Plane, any_item
+
+cdef enum:
+    # Hits are turned into coordinates this many at a time, to stay in the L1 cache.
+    BATCH = 512
+    # How many offsets past the last hit `decode` may write.
+    DECODE_SLACK = 64
+
+cdef enum Predicate:
+    NONZERO
+    IS_NAN
+    IS_INF
+    IS_FINITE
+    LESS
+    LESS_EQUAL
+    EQUAL
+
+cdef enum Connective:
+    NOT
+    AND
+    AND_NOT
+    OR
+    XOR
+
+# What to tell of each lane's hits.
+cpdef enum Question:
+    COUNT
+    FIRST
+    LAST
+    NONE  # whether there is no hit; the one answer that is a bool, not an int64
+
+ctypedef struct Block:
+    # A tile's items or bits in C order, with a lane running down the rows of each column.
+    Py_ssize_t stacks
+    Py_ssize_t rows
+    Py_ssize_t columns
+
+ctypedef struct TickScale:
+    # From one time unit to another; see time_units.tick_scale.
+    int64_t months
+    int64_t numerator
+    int64_t denominator
+
+ctypedef void (*Test)(
+    Predicate, const any_item[::1], const any_item[::1], Py_ssize_t, uint64_t[::1]
+) noexcept nogil
+ctypedef Py_ssize_t (*CountTruths)(
+    Predicate, const any_item[::1], const any_item[::1], Py_ssize_t
+) noexcept nogil
+ctypedef Py_ssize_t (*BitQuery)(const uint64_t[::1], Py_ssize_t, Py_ssize_t) noexcept nogil
+ctypedef void (*FoldLanes)(const uint64_t[::1], Block, int64_t, any_item[::1]) noexcept nogil
+ctypedef void (*WriteIndices)(
+    const uint16_t[::1], Py_ssize_t, int, const Py_ssize_t*, any_item[::1], Py_ssize_t, Py_ssize_t
+) noexcept nogil
+ctypedef void (*Blend)(
+    const uint64_t[::1], const any_item[::1], const any_item[::1], any_item[::1]
+) noexcept nogil
+ctypedef Py_ssize_t (*Compress)(
+    const uint64_t[::1], Py_ssize_t, const any_item[::1], any_item[::1]
+) noexcept nogil
+ctypedef void (*CopyPlane)(void*, Plane, Plane, Py_ssize_t, Py_ssize_t) noexcept nogil
+ctypedef void (*SwapBytes)(const char*, any_item[::1]) noexcept nogil
+ctypedef void (*Convert)(const any_item[::1], any_item[::1]) noexcept nogil
+ctypedef void (*AddTimes)(
+    bint, const any_item[::1], const any_item[::1], any_item[::1]
+) noexcept nogil
+ctypedef void (*CompareTimes)(
+    const any_item[::1], TickScale, const any_item[::1], TickScale, any_item[::1]
+) noexcept nogil
+ctypedef void (*Rescale)(const any_item[::1], TickScale, any_item[::1]) noexcept nogil
+ctypedef void (*LookUp)(
+    const any_item[::1], const any_item[::1], const uint8_t[::1], uint64_t[::1]
+) noexcept nogil
+ctypedef void (*AddRows)(const any_item[:, :], uint64_t[::1]) noexcept nogil
+
+ctypedef struct Leaves:
+    # leaves/comparisons.pxi
+    Test test[N_KINDS]
+    CountTruths count_truths[N_KINDS]
+    # leaves/bitmaps.pxi
+    void (*combine)(
+        Connective, const uint64_t[::1], const uint64_t[::1], Py_ssize_t, uint64_t[::1]
+    ) noexcept nogil
+    BitQuery count_bits
+    BitQuery first_bit
+    BitQuery last_bit
+    void (*unpack)(const uint64_t[::1], uint8_t[::1]) noexcept nogil
+    # leaves/lanes.pxi, by Question
+    FoldLanes fold_lanes[4]
+    # leaves/indices.pxi
+    Py_ssize_t (*decode)(
+        const uint64_t[::1], Py_ssize_t, Py_ssize_t, bint, uint16_t[::1]
+    ) noexcept nogil
+    void (*unravel)(uint16_t[::1], int, const Py_ssize_t*, uint16_t[::1]) noexcept nogil
+    WriteIndices write_indices[MAX_WIDTH + 1]
+    # leaves/selection.pxi
+    Blend blend[MAX_WIDTH + 1]
+    Compress compress[MAX_WIDTH + 1]
+    void (*mask_bytes)(const uint8_t[::1], const uint8_t[::1], uint8_t[::1]) noexcept nogil
+    # leaves/moves.pxi
+    CopyPlane copy_plane[MAX_WIDTH + 1]
+    SwapBytes swap_bytes[MAX_WIDTH + 1]
+    void (*take)(Py_ssize_t, const char*, const int64_t[::1], char*, Py_ssize_t) noexcept nogil
+    # leaves/conversions.pxi, by source and target; NULL where that takes several steps
+    Convert convert[N_KINDS][N_KINDS]
+    # leaves/times.pxi
+    AddTimes add_times
+    CompareTimes compare_times
+    Rescale rescale
+    # leaves/membership.pxi
+    LookUp look_up[N_KINDS]
+    # leaves/traces.pxi
+    AddRows add_rows[N_KINDS]
+
+cdef Leaves leaves

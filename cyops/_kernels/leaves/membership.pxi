@@ -1,0 +1,55 @@
+# Whether each item is one of a sorted set of members.
+
+ctypedef fused member_t:
+    boolean
+    integer_t
+    float
+    double
+
+
+cdef inline void read_table(
+    const integer_t[::1] items, integer_t least, const uint8_t[::1] table, uint8_t[::1] flags
+) noexcept nogil:
+    """Every item outside the table's range lands on its last entry, which is false."""
+    cdef uint64_t last = table.shape[0] - 1
+    cdef Py_ssize_t i
+    for i in range(items.shape[0]):
+        flags[i] = table[min(<uint64_t>items[i] - <uint64_t>least, last)]
+
+
+cdef inline void bisect(
+    const member_t[::1] items, const member_t[::1] members, uint8_t[::1] flags
+) noexcept nogil:
+    """The searches advance in step and without branches, so their cache misses overlap."""
+    cdef Py_ssize_t places[64]
+    cdef Py_ssize_t i, half, n_left = members.shape[0]
+    memset(places, 0, sizeof(places))
+    while n_left > 1:
+        half = n_left // 2
+        for i in range(items.shape[0]):
+            places[i] += half * is_less_equal(members[places[i] + half], items[i])
+        n_left -= half
+    for i in range(items.shape[0]):
+        flags[i] = is_equal(members[places[i]], items[i])
+
+
+cdef void look_up(
+    const member_t[::1] items, const member_t[::1] members, const uint8_t[::1] table,
+    uint64_t[::1] words,
+) noexcept nogil:
+    """There is at least one member. `table` is empty, or flags each integer from the least on."""
+    cdef uint8_t flags[64]
+    cdef Py_ssize_t word, n
+    memset(flags, 0, sizeof(flags))
+    for word in range(words_for(items.shape[0])):
+        n = min(items.shape[0] - 64 * word, 64)
+        if table.shape[0] == 0:
+            bisect(part(items, 64 * word, n), members, view(&flags[0], 64))
+        elif member_t in integer_t:
+            read_table(part(items, 64 * word, n), members[0], table, view(&flags[0], 64))
+        words[word] = nonzero_to_word(<const char*>flags)
+
+
+cdef void export_membership(const item_t* item, Kind kind) noexcept:
+    if item_t in member_t:
+        leaves.look_up[kind] = <LookUp>look_up[item_t]

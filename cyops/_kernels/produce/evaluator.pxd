@@ -1,0 +1,47 @@
+from libc.stdint cimport int64_t, uint64_t
+
+from ..engine.kinds cimport Kind
+from ..engine.memory cimport Part, Span
+from ..engine.space cimport Box, Operand
+from .instructions cimport Register
+from .program cimport Instruction, Program
+from .scan cimport Scan
+
+ctypedef struct Input:
+    # The operand of one OPEN instruction.
+    const Operand* operand
+    bint is_single  # whether the array has just one item
+    Part buffer
+
+ctypedef struct Opened:
+    # What a thread knows of one input.
+    Register tile
+    const char* gathered_from  # where the whole tile in its buffer came from, if there is one
+
+
+cdef class Evaluator(Scan):
+    cdef Program program
+    cdef Input* inputs
+    cdef Kind kind  # of the values
+    cdef int width
+    cdef Py_ssize_t strip_size
+    cdef Py_ssize_t register_bytes
+    cdef Part registers
+    cdef Part register_room
+    cdef Part opened
+    cdef Part words
+    cdef int64_t failure  # the position of an error among the program's details, or -1
+
+    cdef int bind(self, object source, bint wants_values, int n_results) except -1
+    cdef const Operand* bare_operand(self) noexcept nogil
+    cdef Register open_input(
+        self, Py_ssize_t input, const Box* box, char* scratch, Span room
+    ) noexcept nogil
+    cdef Span run(self, const Box* box, char* scratch, Py_ssize_t stop, Span room) noexcept nogil
+    cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil
+    cdef uint64_t[::1] last_bits(self, char* scratch) noexcept nogil
+    cdef const Instruction* only_test(self) noexcept nogil
+
+
+cdef Evaluator condition_of(object source, int n_results=*)
+cdef Evaluator values_of(object source, int n_results=*)

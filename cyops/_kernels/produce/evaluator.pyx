@@ -1,0 +1,288 @@
+"""Runs a Program over any box of its operands, and gives bits, values or both.
+
+Operands are opened once for the box: in place if they can be, and otherwise gathered. The
+instructions then run on one strip of it after another, so that temporaries stay in the L1 cache.
+"""
+
+cimport numpy as cnp
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.string cimport memset
+
+from ..engine.bits cimport bitmap_bytes, clear_tail
+from ..engine.casts cimport kind_of
+from ..engine.jobs cimport Job
+from ..engine.kinds cimport N_KINDS
+from ..engine.leaf_table cimport NOT, leaves
+from ..engine.memory cimport CACHE_LINE, claim, subspan
+from ..engine.schedule cimport whole_lines
+from ..engine.system cimport shared_min
+from ..engine.tiling cimport TiledSpace, tile_bytes
+from ..engine.transfer cimport gather, has_pitch, in_place, load_first, locate, reads_in_place
+from ..engine.views cimport as_words
+from .instructions cimport compute_bits, compute_items, holding, items_of, repeat_first
+from .program cimport COMBINE, FAIL, OPEN, TEST
+
+from .operations import Operation
+
+cnp.import_array()
+
+cdef enum:
+    # In units of tile_bytes, the most that all gathered operands take, and all registers.
+    BUFFER_TILES = 32
+    REGISTER_TILES = 16
+    # The most items times instructions in a tile, which keeps Ctrl-C prompt.
+    MAX_TILE_WORK = 1 << 23
+    # Up to this many tests go over a whole tile each, which lets them read several streams.
+    FEW_TESTS = 3
+
+# For a plain array of each kind, the programs that give its hits and its values.
+cdef list BARE_PROGRAMS = [None] * (2 * N_KINDS)
+
+
+cdef Program bare_program(cnp.dtype dtype, bint wants_values):
+    cdef Py_ssize_t key = 2 * kind_of(dtype) + wants_values
+    if BARE_PROGRAMS[key] is None:
+        outputs = (None, 0) if wants_values else (0, None)
+        BARE_PROGRAMS[key] = Program([(Operation.LOAD, dtype, (), 0)], *outputs)
+    return BARE_PROGRAMS[key]
+
+
+cdef class Evaluator(Scan):
+    def __dealloc__(self):
+        PyMem_Free(self.inputs)
+
+    cdef int bind(self, object source, bint wants_values, int n_results) except -1:
+        """Lay a source's operands over its shape, and leave room for some results."""
+        cdef const Instruction* instruction
+        cdef Py_ssize_t index, n_inputs = 0
+        cdef cnp.ndarray array = None
+        cdef tuple operands = None
+        if cnp.PyArray_Check(source):
+            array = source
+            self.program = bare_program(array.descr, wants_values)
+            self.open_like(array, 1 + n_results)
+        else:
+            program, operands, shape = <tuple?>source
+            self.program = <Program?>program
+            self.open_shape(<tuple?>shape, self.program.n_opens + n_results)
+        if (self.program.values if wants_values else self.program.condition) < 0:
+            raise ValueError(f"the program gives no {'values' if wants_values else 'condition'}")
+        self.inputs = <Input*>PyMem_Malloc(self.program.n_opens * sizeof(Input))
+        if self.inputs == NULL:
+            raise MemoryError(f"cannot allocate room for {self.program.n_opens} operands")
+        for index in range(self.program.length):
+            instruction = self.program.instructions + index
+            if instruction.opcode != OPEN:
+                continue
+            if operands is not None:
+                if not 0 <= instruction.detail.position < len(operands):
+                    raise ValueError(f"there is no operand {instruction.detail.position}")
+                array = <cnp.ndarray?>operands[instruction.detail.position]
+            self.inputs[n_inputs].operand = self.add(array)
+            self.inputs[n_inputs].is_single = cnp.PyArray_SIZE(array) == 1
+            if self.inputs[n_inputs].operand.cast.source != instruction.kind:
+                raise TypeError(f"an operand of dtype {array.descr} does not suit its program")
+            n_inputs += 1
+        if self.program.values >= 0:
+            instruction = self.program.instructions + self.program.values
+            self.kind, self.width = instruction.kind, instruction.width
+        self.widest = max(self.widest, self.program.widest)
+        self.failure = -1
+        return 0
+
+    cdef const Operand* bare_operand(self) noexcept nogil:
+        """The operand whose items are the values, if the program does nothing else."""
+        return self.inputs[0].operand if self.program.length == 1 else NULL
+
+    cdef Py_ssize_t items_in(self, Py_ssize_t n_bytes) noexcept:
+        cdef Py_ssize_t i, most, gathered_bytes = 1
+        for i in range(self.program.n_opens):
+            gathered_bytes += 0 if self.inputs[i].is_single else self.inputs[i].operand.width
+        most = BUFFER_TILES * tile_bytes // gathered_bytes
+        most = min(most, MAX_TILE_WORK // self.program.length)
+        return min(n_bytes // self.widest, max(most, 64))
+
+    cdef Py_ssize_t tile_cost(self) noexcept:
+        cdef Py_ssize_t n_passes = self.program.length - self.program.n_opens
+        return TiledSpace.tile_cost(self) + self.tile_size * self.widest * (n_passes // 3)
+
+    cdef void reserve(self, Job job) noexcept:
+        cdef Program program = self.program
+        cdef Py_ssize_t i, strip_bytes = tile_bytes // (4 if program.has_temporaries else 2)
+        cdef Input* input
+        self.strip_size = self.tile_size
+        if program.has_temporaries or program.n_tests > FEW_TESTS:
+            strip_bytes = min(strip_bytes, REGISTER_TILES * tile_bytes // program.n_registers)
+            self.strip_size = min(max(strip_bytes // self.widest & ~63, 64), self.tile_size)
+        self.register_bytes = bitmap_bytes(self.strip_size)
+        if program.has_temporaries:
+            # With no gap between two arrays, some of NumPy's loops take them to overlap.
+            self.register_bytes = self.strip_size * self.widest + CACHE_LINE
+        self.register_bytes = whole_lines(self.register_bytes)
+        self.register_room = job.reserve(program.n_registers * self.register_bytes)
+        self.registers = job.reserve(program.n_registers * sizeof(Register))
+        self.opened = job.reserve(program.n_opens * sizeof(Opened))
+        self.words = job.reserve(bitmap_bytes(self.tile_size))
+        for i in range(program.n_opens):
+            input = self.inputs + i
+            input.buffer = job.reserve(
+                input.operand.width * (1 if input.is_single else self.tile_size) + CACHE_LINE // 4
+            )
+
+    cdef void start(self, char* scratch) noexcept nogil:
+        cdef Span opened = claim(scratch, self.opened)
+        memset(opened.data, 0, opened.n_bytes)
+
+    cdef int raise_failure(self) except -1:
+        if self.failure >= 0:
+            error, message = self.program.details[self.failure]
+            raise error(message)
+        return 0
+
+    cdef Register open_input(
+        self, Py_ssize_t input, const Box* box, char* scratch, Span room
+    ) noexcept nogil:
+        """An input's items in a box. If there is `room`, they are the values, and go there."""
+        cdef const Operand* operand = self.inputs[input].operand
+        cdef Opened* opened = <Opened*>claim(scratch, self.opened).data + input
+        cdef Span buffer = claim(scratch, self.inputs[input].buffer)
+        if reads_in_place(operand, box):
+            return holding(in_place(operand, box), box.size, operand.width)
+        if room.data:
+            return holding(gather(operand, box, room), box.size, operand.width)
+        # NumPy's loops may round otherwise for a scalar, so only a true one reaches them as such.
+        if self.inputs[input].is_single or (
+            not self.program.calls_loops and has_pitch(operand, box, 0)
+        ):
+            opened.gathered_from = NULL
+            return holding(load_first(operand, box, buffer), 1, operand.width)
+        # A row that broadcasts over many tiles is gathered for the first of them alone.
+        if opened.gathered_from != locate(operand, box) or not self.is_whole_tile(box):
+            gather(operand, box, buffer)
+            opened.gathered_from = locate(operand, box) if self.is_whole_tile(box) else NULL
+        return holding(subspan(buffer, 0, box.size * operand.width), box.size, operand.width)
+
+    cdef Span run(self, const Box* box, char* scratch, Py_ssize_t stop, Span room) noexcept nogil:
+        """Run the instructions before `stop`. Returns the values: in `room`, or in an operand."""
+        cdef Register* registers = <Register*>claim(scratch, self.registers).data
+        cdef Opened* opened = <Opened*>claim(scratch, self.opened).data
+        cdef Span words = claim(scratch, self.words), values = room, place
+        cdef Py_ssize_t first = 0, n_opened = 0, n, index, input
+        cdef const Instruction* instruction
+        cdef Register* result
+        while first < box.size:
+            n, input = min(self.strip_size, box.size - first), 0
+            for index in range(stop):
+                instruction = self.program.instructions + index
+                result = registers + instruction.result
+                if instruction.opcode == OPEN:
+                    if input == n_opened:
+                        place = room if index == self.program.values else Span(NULL, 0)
+                        opened[input].tile = self.open_input(input, box, scratch, place)
+                        values = opened[input].tile.span if place.data else values
+                        n_opened += 1
+                    result[0] = strip_of(opened[input].tile, first, n)
+                    input += 1
+                elif instruction.opcode == FAIL:
+                    if has_hit(registers + instruction.arguments[0]):
+                        shared_min(&self.failure, instruction.detail.position)
+                elif index == self.program.values and room.data:
+                    place = subspan(room, first * instruction.width, n * instruction.width)
+                    result[0] = compute_items(instruction, registers, n, place)
+                    if result.n < n:
+                        repeat_first(place, n, instruction.width)
+                elif index == self.program.condition:
+                    place = subspan(words, first // 8, bitmap_bytes(n))
+                    result[0] = compute_bits(instruction, registers, n, place)
+                    if index + 1 < stop and self.program.values >= 0 and not has_hit(result):
+                        break
+                else:
+                    place = subspan(
+                        claim(scratch, self.register_room),
+                        instruction.result * self.register_bytes,
+                        self.register_bytes,
+                    )
+                    if instruction.width:
+                        result[0] = compute_items(instruction, registers, n, place)
+                    else:
+                        result[0] = compute_bits(instruction, registers, n, place)
+            first += n
+        if self.program.condition >= 0:
+            clear_tail(as_words(words), box.size)
+        return values
+
+    cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil:
+        """A box's values. If there is a condition, they hold only at the hits of `last_bits`."""
+        room = subspan(room, 0, box.size * self.width)
+        return self.run(box, scratch, self.program.length, room)
+
+    cdef uint64_t[::1] last_bits(self, char* scratch) noexcept nogil:
+        return as_words(claim(scratch, self.words))
+
+    cdef uint64_t[::1] bits(self, const Box* box, char* scratch) noexcept nogil:
+        self.run(box, scratch, self.program.length, Span(NULL, 0))
+        return self.last_bits(scratch)
+
+    cdef const Instruction* only_test(self) noexcept nogil:
+        """The test, if the program is one test of its operands, or the negation of that."""
+        cdef const Instruction* test = self.program.instructions + self.program.n_opens
+        cdef Py_ssize_t n_left = self.program.length - self.program.n_opens
+        if self.program.condition + 1 != self.program.length or test.opcode != TEST:
+            return NULL
+        if n_left == 2 and test[1].opcode == COMBINE and test[1].detail.connective == NOT:
+            return test
+        return test if n_left == 1 else NULL
+
+    cdef Py_ssize_t count(self, const Box* box, char* scratch) noexcept nogil:
+        cdef const Instruction* test = self.only_test()
+        cdef Register* registers = <Register*>claim(scratch, self.registers).data
+        cdef Py_ssize_t input, n_true
+        if test == NULL:
+            return Scan.count(self, box, scratch)
+        for input in range(self.program.n_opens):
+            registers[self.program.instructions[input].result] = self.open_input(
+                input, box, scratch, Span(NULL, 0)
+            )
+        n_true = leaves.count_truths[test.kind](
+            test.detail.predicate,
+            items_of(registers + test.arguments[0]),
+            items_of(registers + test.arguments[test.n_arguments - 1]),
+            box.size,
+        )
+        return n_true if self.program.condition == self.program.n_opens else box.size - n_true
+
+    cdef bint rules_out(self, const Box* box, char* scratch) noexcept nogil:
+        cdef const Operand* operand
+        cdef Py_ssize_t input
+        if self.only_test() == NULL:
+            return False
+        for input in range(self.program.n_opens):
+            operand = self.inputs[input].operand
+            if not (has_pitch(operand, box, 0) or reads_in_place(operand, box)):
+                return False
+        return self.count(box, scratch) == 0
+
+
+cdef inline Register strip_of(Register tile, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
+    if tile.n == 1:
+        return tile
+    return holding(subspan(tile.span, first * tile.width, n * tile.width), n, tile.width)
+
+
+cdef inline bint has_hit(const Register* bits) noexcept nogil:
+    return leaves.first_bit(as_words(bits.span), 0, bits.n) >= 0
+
+
+cdef Evaluator condition_of(object source, int n_results=0):
+    """The scan of a source's hits."""
+    cdef Evaluator evaluator = Evaluator.__new__(Evaluator)
+    evaluator.bind(source, False, n_results)
+    if evaluator.program.values >= 0:
+        raise ValueError("the program gives values, which nothing would take")
+    return evaluator
+
+
+cdef Evaluator values_of(object source, int n_results=0):
+    cdef Evaluator evaluator = Evaluator.__new__(Evaluator)
+    evaluator.bind(source, True, n_results)
+    return evaluator

@@ -1,0 +1,115 @@
+# What each instruction does to one strip of items.
+
+cimport numpy as cnp
+from libc.stdint cimport uint64_t
+from libc.string cimport memset
+
+from ..engine.bits cimport bitmap_bytes
+from ..engine.casts cimport convert
+from ..engine.leaf_table cimport leaves
+from ..engine.memory cimport Plane, Span, any_item, subspan
+from ..engine.views cimport as_bytes, as_items, as_words
+from .members cimport Members
+from .program cimport (
+    ADD_TICKS,
+    BLEND,
+    CALL_LOOP,
+    CLEAR,
+    COMBINE,
+    CONVERT,
+    LOOK_UP,
+    MAX_ARGUMENTS,
+    ORDER_TIMES,
+    TEST,
+    UNPACK,
+    Instruction,
+)
+
+ctypedef struct Register:
+    Span span
+    Py_ssize_t n  # of items or bits; a single item stands for a scalar
+    int width  # 0 for bits
+
+
+cdef inline Register holding(Span span, Py_ssize_t n, int width) noexcept nogil:
+    cdef Register register
+    register.span, register.n, register.width = span, n, width
+    return register
+
+
+cdef inline any_item[::1] items_of(const Register* register) noexcept nogil:
+    return as_items(register.span, register.n, register.width)
+
+
+cdef inline void repeat_first(Span items, Py_ssize_t n, int width) noexcept nogil:
+    cdef Span rest = subspan(items, width, (n - 1) * width)
+    leaves.copy_plane[width](NULL, Plane(rest.data, 0, width), Plane(items.data, 0, 0), 1, n - 1)
+
+
+cdef inline void call_loop(
+    const Instruction* instruction, const Register* registers, const Register* out
+) noexcept nogil:
+    cdef char* arrays[MAX_ARGUMENTS + 1]
+    cdef cnp.npy_intp strides[MAX_ARGUMENTS + 1]
+    cdef cnp.npy_intp n = out.n
+    cdef const Register* register
+    cdef int i
+    for i in range(instruction.n_arguments):
+        register = registers + instruction.arguments[i]
+        arrays[i], strides[i] = register.span.data, register.width if register.n > 1 else 0
+    arrays[instruction.n_arguments], strides[instruction.n_arguments] = out.span.data, out.width
+    instruction.detail.loop.function(arrays, &n, strides, instruction.detail.loop.data)
+
+
+cdef inline Register compute_items(
+    const Instruction* instruction, const Register* registers, Py_ssize_t n, Span room
+) noexcept nogil:
+    """The result is a scalar if all the arguments are."""
+    cdef const Register* a = registers + instruction.arguments[0]
+    cdef const Register* b = registers + instruction.arguments[instruction.n_arguments > 1]
+    cdef const Register* last = registers + instruction.arguments[instruction.n_arguments - 1]
+    cdef Register out
+    out.n, out.width = max(a.n, b.n, last.n), instruction.width
+    out.span = subspan(room, 0, out.n * out.width)
+    if instruction.opcode == CALL_LOOP:
+        call_loop(instruction, registers, &out)
+    elif instruction.opcode == CONVERT:
+        convert(&instruction.detail.cast, a.span, a.n, out.span)
+    elif instruction.opcode == BLEND:
+        leaves.blend[out.width](as_words(a.span), items_of(b), items_of(last), items_of(&out))
+    elif instruction.opcode == UNPACK:
+        leaves.unpack(as_words(a.span), as_bytes(out.span))
+    elif instruction.opcode == ADD_TICKS:
+        leaves.add_times(instruction.detail.subtracts, items_of(a), items_of(b), items_of(&out))
+    elif instruction.opcode == ORDER_TIMES:
+        leaves.compare_times(
+            items_of(a),
+            instruction.detail.scales[0],
+            items_of(b),
+            instruction.detail.scales[1],
+            items_of(&out),
+        )
+    return out
+
+
+cdef inline Register compute_bits(
+    const Instruction* instruction, const Register* registers, Py_ssize_t n, Span room
+) noexcept nogil:
+    cdef const Register* a = registers + instruction.arguments[0]
+    cdef const Register* b = registers + instruction.arguments[instruction.n_arguments > 1]
+    cdef Span out = subspan(room, 0, bitmap_bytes(n))
+    if instruction.opcode == TEST:
+        leaves.test[instruction.kind](
+            instruction.detail.predicate, items_of(a), items_of(b), n, as_words(out)
+        )
+    elif instruction.opcode == COMBINE:
+        leaves.combine(
+            instruction.detail.connective, as_words(a.span), as_words(b.span), n, as_words(out)
+        )
+    elif instruction.opcode == LOOK_UP:
+        (<Members>instruction.detail.members).look_up(items_of(a), as_words(out))
+        if a.n < n:
+            memset(out.data, -<int>((<uint64_t*>out.data)[0] & 1), out.n_bytes)
+    elif instruction.opcode == CLEAR:
+        memset(out.data, 0, out.n_bytes)
+    return holding(out, n, 0)

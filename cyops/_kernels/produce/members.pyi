@@ -1,0 +1,6 @@
+from ..._rules.spec import Array
+
+class Members:
+    def __init__(self, values: Array) -> None: ...
+    @property
+    def values(self) -> Array: ...

@@ -1,0 +1,67 @@
+cimport numpy as cnp
+
+from ..engine.casts cimport Cast
+from ..engine.leaf_table cimport Connective, Predicate, TickScale
+
+cdef enum:
+    MAX_ARGUMENTS = 3
+
+cdef enum Opcode:
+    # These give items.
+    OPEN
+    CONVERT
+    UNPACK
+    BLEND
+    CALL_LOOP
+    ADD_TICKS
+    ORDER_TIMES
+    # These give bits.
+    TEST
+    LOOK_UP
+    COMBINE
+    CLEAR
+    # This gives nothing.
+    FAIL
+
+ctypedef void (*UfuncLoop)(char**, cnp.npy_intp*, cnp.npy_intp*, void*) noexcept nogil
+
+ctypedef struct Loop:
+    UfuncLoop function
+    void* data
+
+ctypedef union Detail:
+    Py_ssize_t position  # of OPEN's operand, or of FAIL's error
+    Cast cast
+    Predicate predicate
+    Connective connective
+    Loop loop
+    bint subtracts
+    TickScale scales[2]
+    void* members
+
+ctypedef struct Instruction:
+    Opcode opcode
+    int kind  # of the items that it gives, or that it tests
+    int width  # of an item that it gives; 0 if it gives bits
+    int n_arguments
+    int arguments[MAX_ARGUMENTS]  # registers
+    int result  # a register
+    Detail detail
+
+
+cdef class Program:
+    cdef Instruction* instructions
+    cdef Py_ssize_t length
+    # The instructions that give the outputs, or -1.
+    cdef Py_ssize_t condition
+    cdef Py_ssize_t values
+    cdef int n_registers
+    cdef int widest
+    cdef Py_ssize_t n_opens
+    cdef Py_ssize_t n_tests
+    cdef bint calls_loops
+    cdef bint has_temporaries  # whether any register holds items of its own
+    cdef list details  # keeps alive what the instructions point to
+
+    cdef void allocate_registers(self) except *
+    cdef void survey(self) noexcept

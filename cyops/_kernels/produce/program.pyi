@@ -1,0 +1,20 @@
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..._rules.spec import Array, DType, Shape
+from .operations import Operation
+
+class Program:
+    def __init__(
+        self,
+        steps: Sequence[tuple[Operation, DType, tuple[int, ...], Any]],
+        condition: int | None,
+        values: int | None,
+    ) -> None: ...
+
+def has_loop(ufunc: np.ufunc, dtypes: tuple[DType, ...]) -> bool: ...
+
+# For annotations only. An array stands for its own values, and for a hit where it is not zero.
+Source: TypeAlias = Array | tuple[Program, tuple[Array, ...], Shape]

@@ -1,0 +1,280 @@
+"""Turns the steps of an expression into instructions over registers.
+
+A bool step may be wanted as bits or as bytes, and a cast may take several leaves. Both are settled
+here, once, so that a step means the same to its author whatever consumes it.
+"""
+
+cimport cython
+cimport numpy as cnp
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from libc.string cimport memset
+
+from ..engine cimport leaf_table
+from ..engine.casts cimport kind_of, plain_cast, plan_cast, rescales, step_towards
+from ..engine.kinds cimport BOOL, FLOAT32, TIME, Kind, width_of
+from .members cimport Members
+
+import numpy
+
+from .operations import Operation
+
+cnp.import_array()
+
+
+cdef extern from "numpy/ufuncobject.h":
+    ctypedef struct PyUFuncObject:
+        int nargs
+        int nout
+        int ntypes
+        int core_enabled
+        const char* types
+        void** functions
+        void** data
+
+
+cdef dict PREDICATES = {
+    Operation.NONZERO: (leaf_table.NONZERO, 1),
+    Operation.IS_NAN: (leaf_table.IS_NAN, 1),
+    Operation.IS_INF: (leaf_table.IS_INF, 1),
+    Operation.IS_FINITE: (leaf_table.IS_FINITE, 1),
+    Operation.LESS: (leaf_table.LESS, 2),
+    Operation.LESS_EQUAL: (leaf_table.LESS_EQUAL, 2),
+    Operation.EQUAL: (leaf_table.EQUAL, 2),
+}
+cdef dict CONNECTIVES = {
+    Operation.NOT: (leaf_table.NOT, 1),
+    Operation.AND: (leaf_table.AND, 2),
+    Operation.OR: (leaf_table.OR, 2),
+    Operation.XOR: (leaf_table.XOR, 2),
+}
+
+
+cdef Loop find_loop(function, dtypes) except *:
+    """The ufunc's inner loop for exactly these dtypes; its function is NULL if there is none."""
+    if not isinstance(function, numpy.ufunc):
+        raise TypeError(f"{function!r} is no ufunc")
+    cdef const PyUFuncObject* ufunc = <PyUFuncObject*>function
+    cdef int n = ufunc.nargs, loop, i
+    cdef int wanted[MAX_ARGUMENTS + 1]
+    cdef void* data
+    if len(dtypes) != n or n > MAX_ARGUMENTS + 1 or ufunc.nout != 1 or ufunc.core_enabled:
+        return Loop(NULL, NULL)
+    for i in range(n):
+        wanted[i] = dtypes[i].num
+    for loop in range(ufunc.ntypes):
+        for i in range(n):
+            if ufunc.types[loop * n + i] != wanted[i]:
+                break
+        else:
+            data = ufunc.data[loop] if ufunc.data else NULL
+            return Loop(<UfuncLoop>ufunc.functions[loop], data)
+    return Loop(NULL, NULL)
+
+
+def has_loop(ufunc, tuple dtypes not None):
+    """Whether a ufunc has a C loop for these dtypes: those of its inputs, then of its result."""
+    return find_loop(ufunc, dtypes).function != NULL
+
+
+@cython.final
+cdef class Assembler:
+    """Appends to a program. Until registers are allocated, an argument is an instruction."""
+
+    cdef Program program
+    cdef Py_ssize_t capacity
+    # For each step so far: its dtype, and the instructions that give it as items and as bits.
+    cdef list dtypes
+    cdef list item_forms
+    cdef list bit_forms
+
+    def __cinit__(self, Program program):
+        self.program, self.dtypes, self.item_forms, self.bit_forms = program, [], [], []
+
+    cdef Instruction* emit(self, Opcode opcode, Kind kind, list arguments) except NULL:
+        cdef Program program = self.program
+        cdef Instruction* added
+        cdef int i
+        if program.length == self.capacity:
+            self.capacity = 2 * self.capacity + 8
+            added = <Instruction*>PyMem_Realloc(
+                program.instructions, self.capacity * sizeof(Instruction)
+            )
+            if added == NULL:
+                raise MemoryError(f"cannot allocate a program of {self.capacity} instructions")
+            program.instructions = added
+        added = program.instructions + program.length
+        program.length += 1
+        memset(added, 0, sizeof(Instruction))
+        added.opcode, added.kind, added.n_arguments = opcode, kind, len(arguments)
+        if opcode not in (TEST, LOOK_UP, COMBINE, CLEAR, FAIL):
+            added.width = width_of(kind)
+        for i in range(added.n_arguments):
+            added.arguments[i] = arguments[i]
+        return added
+
+    cdef Py_ssize_t latest(self) noexcept:
+        return self.program.length - 1
+
+    cdef object items(self, Py_ssize_t step):
+        if self.item_forms[step] is None:
+            self.emit(UNPACK, BOOL, [self.bit_forms[step]])
+            self.item_forms[step] = self.latest()
+        return self.item_forms[step]
+
+    cdef object bits(self, Py_ssize_t step):
+        """The instruction that tells where a step is not zero."""
+        cdef Instruction* test
+        if self.bit_forms[step] is None:
+            test = self.emit(TEST, kind_of(self.dtypes[step]), [self.item_forms[step]])
+            test.detail.predicate = leaf_table.NONZERO
+            self.bit_forms[step] = self.latest()
+        return self.bit_forms[step]
+
+    cdef list items_of_kind(self, tuple steps, Kind kind, int n_steps):
+        if len(steps) != n_steps or [step for step in steps if kind_of(self.dtypes[step]) != kind]:
+            raise TypeError(f"a step needs {n_steps} arguments of one dtype")
+        return [self.items(step) for step in steps]
+
+    cdef object cast(self, Py_ssize_t step, cnp.dtype dtype):
+        cdef Cast cast, link
+        result = self.items(step)
+        plan_cast(&cast, self.dtypes[step], dtype)
+        if rescales(&cast):
+            self.emit(CONVERT, TIME, [result]).detail.cast = cast
+            return self.latest()
+        while cast.source != cast.target:
+            link = plain_cast(cast.source, step_towards(cast.source, cast.target))
+            self.emit(CONVERT, link.target, [result]).detail.cast = link
+            cast.source, result = link.target, self.latest()
+        return result
+
+    cdef object truth(self, operation, tuple arguments, detail):
+        """Emit a step that gives bits. Returns None if the operation is no such."""
+        cdef Kind kind = kind_of(self.dtypes[arguments[0]]) if arguments else BOOL
+        cdef Instruction* added
+        if operation is Operation.NONZERO or operation is Operation.CAST:
+            return self.bits(arguments[0])
+        if operation in PREDICATES:
+            predicate, arity = PREDICATES[operation]
+            added = self.emit(TEST, kind, self.items_of_kind(arguments, kind, arity))
+            added.detail.predicate = <Predicate><int>predicate
+        elif operation in CONNECTIVES and len(arguments) == CONNECTIVES[operation][1]:
+            added = self.emit(COMBINE, BOOL, [self.bits(step) for step in arguments])
+            added.detail.connective = <Connective><int>CONNECTIVES[operation][0]
+        elif operation is Operation.IS_IN:
+            kind = (<Members?>detail).kind
+            added = self.emit(LOOK_UP, kind, self.items_of_kind(arguments, kind, 1))
+            added.detail.members = <void*>detail
+        elif operation is Operation.NEVER:
+            self.emit(CLEAR, BOOL, [])
+        elif operation is Operation.FAIL_IF:
+            added = self.emit(FAIL, BOOL, [self.bits(arguments[0])])
+            added.detail.position = len(self.program.details) - 1
+            return self.bits(arguments[0])
+        else:
+            return None
+        return self.latest()
+
+    cdef object value(self, operation, cnp.dtype dtype, tuple arguments, detail):
+        """Emit a step that gives items."""
+        cdef Kind kind = kind_of(dtype)
+        cdef Instruction* added
+        cdef Cast cast
+        cdef Loop loop
+        dtypes = [self.dtypes[step] for step in arguments]
+        if operation is Operation.LOAD:
+            self.emit(OPEN, kind, []).detail.position = detail
+        elif operation is Operation.CAST:
+            return self.cast(arguments[0], dtype)
+        elif operation is Operation.WHERE:
+            choices = self.items_of_kind(arguments[1:], kind, 2)
+            self.emit(BLEND, kind, [self.bits(arguments[0]), *choices])
+        elif operation is Operation.UFUNC and has_loop(detail, (*dtypes, dtype)):
+            loop = find_loop(detail, (*dtypes, dtype))
+            self.emit(CALL_LOOP, kind, [self.items(step) for step in arguments]).detail.loop = loop
+        elif operation in (Operation.ADD_TIMES, Operation.SUBTRACT_TIMES) and kind == TIME:
+            added = self.emit(ADD_TICKS, TIME, self.items_of_kind(arguments, TIME, 2))
+            added.detail.subtracts = operation is Operation.SUBTRACT_TIMES
+        elif operation is Operation.COMPARE_TIMES and kind == FLOAT32:
+            added = self.emit(ORDER_TIMES, FLOAT32, self.items_of_kind(arguments, TIME, 2))
+            for i in range(2):
+                plan_cast(&cast, dtypes[i], numpy.promote_types(*dtypes))
+                added.detail.scales[<int>i] = cast.scale
+        else:
+            raise TypeError(f"no step {operation!r} takes {dtypes} and {detail!r} to {dtype}")
+        return self.latest()
+
+    cdef int add(self, operation, cnp.dtype dtype, tuple arguments, detail) except -1:
+        for step in arguments:
+            if not 0 <= step < len(self.dtypes):
+                raise ValueError(f"step {len(self.dtypes)} takes step {step}, which is not earlier")
+        if not arguments and operation not in (Operation.LOAD, Operation.NEVER):
+            raise ValueError(f"{operation!r} needs arguments")
+        self.program.details.append(detail)
+        bits = self.truth(operation, arguments, detail) if kind_of(dtype) == BOOL else None
+        items = self.value(operation, dtype, arguments, detail) if bits is None else None
+        self.dtypes.append(dtype)
+        self.item_forms.append(items)
+        self.bit_forms.append(bits)
+        return 0
+
+
+@cython.final
+cdef class Program:
+    """Steps of (operation, dtype, arguments, detail), of which one or two are the outputs.
+
+    A program holds no operands and never changes. Steps run in the order given; with both outputs,
+    those after the condition are skipped where it has no hit.
+    """
+
+    def __cinit__(self, steps, condition, values):
+        cdef Assembler assembler = Assembler(self)
+        self.condition = self.values = -1
+        self.details = []
+        for position, (operation, dtype, arguments, detail) in enumerate(steps):
+            assembler.add(operation, dtype, arguments, detail)
+            if position == condition:
+                self.condition = assembler.bits(position)
+        if values is not None and 0 <= values < len(assembler.dtypes):
+            self.values = assembler.items(values)
+        if (self.condition < 0, self.values < 0) != (condition is None, values is None):
+            raise ValueError(f"the outputs, {condition} and {values}, must be steps")
+        self.allocate_registers()
+        self.survey()
+
+    def __dealloc__(self):
+        PyMem_Free(self.instructions)
+
+    cdef void allocate_registers(self) except *:
+        """A register is free after its last use. A result never shares one with its inputs."""
+        cdef list last_use = list(range(self.length)), free = []
+        cdef Instruction* instruction
+        cdef Py_ssize_t index, source
+        cdef int i
+        for index in range(self.length):
+            for i in range(self.instructions[index].n_arguments):
+                last_use[self.instructions[index].arguments[i]] = index
+        for index in range(self.length):
+            instruction = self.instructions + index
+            instruction.result = free.pop() if free else self.n_registers
+            self.n_registers = max(self.n_registers, instruction.result + 1)
+            for i in range(instruction.n_arguments):
+                source = instruction.arguments[i]
+                instruction.arguments[i] = self.instructions[source].result
+                if last_use[source] == index:
+                    last_use[source] = None
+                    free.append(instruction.arguments[i])
+            if last_use[index] == index:
+                free.append(instruction.result)
+
+    cdef void survey(self) noexcept:
+        cdef const Instruction* instruction
+        cdef Py_ssize_t index
+        for index in range(self.length):
+            instruction = self.instructions + index
+            self.widest = max(self.widest, instruction.width)
+            self.n_opens += instruction.opcode == OPEN
+            self.n_tests += instruction.opcode == TEST
+            self.calls_loops |= instruction.opcode == CALL_LOOP
+            if instruction.width and instruction.opcode != OPEN and index != self.values:
+                self.has_temporaries = True
