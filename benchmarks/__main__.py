@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import reports
-from .results import Run
+from .cases.catalogue import WORKLOADS
+from .harness.results import Run
+from .harness.suites import SUITES
+from .report import page, terminal
 from .running import Selection, run_suites
-from .suites import SUITES
-from .workloads import WORKLOADS
 
 _OPS = sorted({workload.op for workload in WORKLOADS.values()})
 
@@ -18,7 +18,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description="Time cyops against NumPy, its peers and the memory floor.",
-        epilog="suites:\n" + "\n".join(f"  {s.name:9}{s.summary}" for s in SUITES.values()),
+        epilog="suites:\n" + "\n".join(f"  {s.name:12}{s.summary}" for s in SUITES.values()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -26,12 +26,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--op", action="append", default=[], choices=_OPS, metavar="OP", help="this op; repeatable")
     add("-k", action="append", default=[], metavar="TEXT", help="names that hold TEXT; repeatable")
     add("--numpy-only", action="store_true", help="time no rival but NumPy's idioms")
+    add("--beside", type=Path, metavar="FOLDER", help="also time the cyops that is built there")
     add("--list", action="store_true", help="name the chosen cases and run nothing")
     add("--worst", type=int, default=20, metavar="N", help="sum up with the N worst ratios")
     add("--save", type=Path, metavar="JSON", help="save the run")
     add("--load", type=Path, metavar="JSON", help="take a saved run instead of making one")
     add("--compare", type=Path, metavar="JSON", help="compare the run with this earlier one")
-    add("--markdown", type=Path, metavar="FILE", help="write the run as Markdown tables")
+    add("--markdown", type=Path, metavar="FILE", help="write the main figures as Markdown")
     add("--charts", type=Path, metavar="FOLDER", help="draw the run as PNG charts (Matplotlib)")
     return parser
 
@@ -47,27 +48,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.list:
         for suite in suites:
             for case in suite.select(options.op, options.k):
-                print(f"{suite.name:9}{case.name}")
+                print(f"{suite.name:12}{case.name}")
         return 0
 
     try:  # Before the run, so that a mistyped path does not waste it.
         earlier, run = (path and Run.load(path) for path in (options.compare, options.load))
     except (OSError, ValueError, KeyError, TypeError) as error:
         parser.error(f"cannot read a saved run: {error}")
-    run = run or run_suites(suites, Selection(options.op, options.k, options.numpy_only))
+    if options.beside and not (options.beside / "cyops" / "__init__.py").exists():
+        parser.error(f"--beside: {options.beside} holds no cyops package")
+    selection = Selection(options.op, options.k, options.numpy_only, options.beside)
+    run = run or run_suites(suites, selection)
     if not (run.rows or run.failures or run.import_seconds):
         parser.error("no case was run; --list names the cases of a suite")
 
     if options.save:
         run.save(options.save)
-    print(f"\n{reports.summary(run, options.worst)}")
+    print(f"\n{terminal.summary(run, options.worst)}")
     if earlier:
-        print(f"\n{reports.comparison(earlier, run)}")
+        print(f"\n{terminal.comparison(earlier, run)}")
     if options.markdown:
         options.markdown.parent.mkdir(parents=True, exist_ok=True)
-        options.markdown.write_text(f"{reports.report(run)}\n", encoding="utf-8")
+        options.markdown.write_text(f"{page.results(run)}\n", encoding="utf-8")
     if options.charts:
-        from . import charts  # Only this needs Matplotlib.
+        from .report import charts  # Only this needs Matplotlib.
 
         for path in charts.draw(run, options.charts):
             print(f"Drew {path}")

@@ -20,8 +20,8 @@ from distributed import Client, LocalCluster, Worker
 
 import cyops
 
-from . import machine
-from .units import duration, mebibytes, ratio
+from .harness import machine
+from .report.units import duration, mebibytes, ratio
 
 WORKERS = 2
 WORKER_MEMORY = 2**30

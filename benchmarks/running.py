@@ -1,14 +1,17 @@
 """Running suites, with progress as it goes."""
 
 import functools
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from . import floor, machine, processes, tables
-from .measuring import measure
-from .results import Run
-from .sides import Library, load_peers
-from .suites import STARTUP, SUITES, Suite
+from .cases.case import Case
+from .harness import floor, machine, processes, sides
+from .harness.measuring import Rivals, measure
+from .harness.results import Run
+from .harness.suites import STARTUP, SUITES, Suite
+from .report import tables
 
 
 @dataclass(frozen=True)
@@ -16,42 +19,45 @@ class Selection:
     ops: Sequence[str]
     substrings: Sequence[str]
     numpy_only: bool
+    beside: Path | None
 
 
-def _prepare(run: Run, suite: Suite, selection: Selection) -> list[Library]:
-    """Return the suite's peers, and note in the run what it has to do without."""
+def _rivals(run: Run, suite: Suite, cases: Sequence[Case], selection: Selection) -> Rivals:
+    """Load the rivals of these cases, and note in the run what it has to do without."""
     if suite.with_floor and not floor.available():
         run.skipped.append("the memory floor (no C compiler)")
-    if not suite.with_peers:
-        return []
-    peers, absent = load_peers(numpy_only=selection.numpy_only)
-    if absent:
-        reason = "not asked for" if selection.numpy_only else "not installed"
-        run.skipped.append(f"{', '.join(absent)} ({reason})")
-    return peers
+    peers = [sides.NUMPY] if suite.with_peers else []
+    if suite.with_peers and selection.numpy_only:
+        run.skipped.append("every peer but NumPy (not asked for)")
+    elif suite.with_peers:
+        loaded, absent = sides.load_peers({name for case in cases for name in case.workload.peers})
+        peers += loaded
+        run.skipped += [f"{package} (not installed)" for package in absent]
+    other_build = sides.other_build(selection.beside) if selection.beside else None
+    return Rivals(peers, other_build, run.skipped.append)
 
 
 def _run_suite(run: Run, name: str, selection: Selection) -> Run:
     suite = SUITES[name]
     cases = suite.select(selection.ops, selection.substrings)
-    if not cases:
-        return run
     print(f"\n{suite.name}: {suite.summary}", flush=True)
-    peers = _prepare(run, suite, selection)
-    columns = tables.columns_for(suite)
+    rivals = _rivals(run, suite, cases, selection)
+    columns = tables.columns_for(suite, beside=selection.beside is not None)
     digits = len(str(len(cases)))
     name_width = max(len(case.name) for case in cases)
     print(" " * (2 * digits + 1), tables.heading_line(columns, name_width), flush=True)
-    with suite.surroundings():
+    # NumPy warns of empty lanes and of overflow, which some cases are there to time.
+    with suite.surroundings(), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         for number, case in enumerate(cases, 1):
             try:
-                row = measure(suite, case, peers, run.skipped.append)
+                run.rows.append(measure(suite, case, rivals))
+                line = tables.row_line(columns, name_width, run.rows[-1])
+            except ModuleNotFoundError as error:
+                run.skipped.append(f"{case.name} ({error.name} is not installed)")
+                line = f"skipped {run.skipped[-1]}"
             except Exception as error:  # One broken case must not cost a long run.
                 run.failures.append(f"{case.name}: {type(error).__name__}: {error}")
                 line = f"FAILED {run.failures[-1]}"
-            else:
-                run.rows.append(row)
-                line = tables.row_line(columns, name_width, row)
             print(f"{number:{digits}}/{len(cases)}", line, flush=True)
     return run
 
@@ -63,6 +69,8 @@ def run_suites(suites: Sequence[Suite], selection: Selection) -> Run:
         for suite in suites:
             if suite is STARTUP:
                 run.import_seconds = processes.import_seconds()
+            elif not suite.select(selection.ops, selection.substrings):
+                continue
             elif suite.with_peers:
                 run_apart = functools.partial(_run_suite, Run({}), suite.name, selection)
                 run.extend(processes.call_in_peer_process(run_apart))

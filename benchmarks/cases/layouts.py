@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-Shape = tuple[int, ...]
+from .shapes import Shape
 
 
 def _permuted(array: np.ndarray) -> np.ndarray:

@@ -1,6 +1,20 @@
 """The NumPy idioms that take more than one expression."""
 
+import functools
+import operator
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
+
+
+def equals_any(x: Any, values: Iterable[int]) -> Any:
+    return functools.reduce(operator.or_, (x == value for value in values))
+
+
+def assign(x: np.ndarray, key: np.ndarray, value: float) -> np.ndarray:
+    x[key] = value
+    return x
 
 
 def bounding_box(mask: np.ndarray) -> tuple[slice, ...]:

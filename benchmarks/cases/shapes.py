@@ -2,7 +2,7 @@
 
 import math
 
-from .layouts import Shape
+Shape = tuple[int, ...]
 
 _MATRIX_ORDER = 8
 

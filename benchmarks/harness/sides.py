@@ -1,21 +1,26 @@
 """The sides of a contest: each library's calls, ready to run on data in its own format."""
 
 import functools
+import importlib
 import importlib.util
 import os
+import sys
 import timeit
-from collections.abc import Callable, Iterator, Mapping
+import tracemalloc
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import cyops
 
-from . import machine, numpy_idioms
-from .cases import Case
+from ..cases import numpy_idioms
+from ..cases.case import Case
+from ..cases.traffic import Operands
+from . import machine
 from .timing import Stopwatch
-from .traffic import Operands
 
 Namespace = dict[str, Any]
 
@@ -31,6 +36,15 @@ class Side:
     def result(self) -> Any:
         return eval(self.statement, dict(self.namespace))
 
+    def result_and_peak(self) -> tuple[Any, int]:
+        """The result, and the most bytes that the call held at once."""
+        code = compile(self.statement, self.idiom, "eval")
+        tracemalloc.start()
+        try:
+            return eval(code, dict(self.namespace)), tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
     def stopwatch(self) -> Stopwatch:
         # timeit pastes the statement into its loop, so no wrapper's cost blurs the small cases.
         return timeit.Timer(self.statement, globals=self.namespace).timeit
@@ -42,14 +56,18 @@ class Library:
     modules: Namespace
     convert: Callable[[np.ndarray], Any] = lambda array: array
     vectors_only: bool = False
+    helpers: Callable[[Namespace], Namespace] = lambda _: {}
+    """Further names, made from the converted operands."""
     eager: str = "{}"
     """Wraps a call so that it returns only once its result is ready."""
     jit: Callable[[Callable[..., Any]], Callable[..., Any]] | None = None
 
     def side(self, idiom: str, case: Case, operands: Operands) -> Side:
-        converted = {name: self.convert(operand) for name, operand in operands.items()}
-        namespace = {"np": np, "idioms": numpy_idioms} | self.modules | case.constants() | converted
-        return Side(self.name, idiom, self.eager.format(idiom), namespace)
+        # A side that writes to shared operands would leave its answer there for the next.
+        own = {name: x.copy() if case.workload.in_place else x for name, x in operands.items()}
+        data = {name: self.convert(x) for name, x in own.items()}
+        names = {"np": np, "idioms": numpy_idioms} | self.modules | case.constants()
+        return Side(self.name, idiom, self.eager.format(idiom), names | data | self.helpers(data))
 
     def sides(self, case: Case, operands: Operands) -> Iterator[Side]:
         """Each of the library's idioms for the case, both eager and compiled if it can be."""
@@ -68,6 +86,29 @@ class Library:
 
 CYOPS = Library("cyops", {"cyops": cyops})
 NUMPY = Library("NumPy", {})
+OTHER_BUILD = "The other build"
+
+
+@functools.cache
+def other_build(folder: Path) -> Library:
+    """The cyops that is built in another folder, imported beside this one."""
+
+    def unlist() -> dict[str, Any]:
+        return {name: sys.modules.pop(name) for name in [*sys.modules] if _is_cyops(name)}
+
+    # Compiled modules import each other by their full names, so for a moment it must be `cyops`.
+    ours = unlist()
+    sys.path.insert(0, str(folder))
+    try:
+        return Library(OTHER_BUILD, {"cyops": importlib.import_module("cyops")})
+    finally:
+        sys.path.remove(str(folder))
+        unlist()
+        sys.modules.update(ours)
+
+
+def _is_cyops(module: str) -> bool:
+    return module.partition(".")[0] == "cyops"
 
 
 def _pytorch(threads: int) -> Library:
@@ -101,7 +142,12 @@ def _polars(threads: int) -> Library:
     os.environ.setdefault("POLARS_THP", "1")  # Huge pages, since its allocator is not glibc's.
     import polars as pl
 
-    return Library("Polars", {"pl": pl}, pl.Series, vectors_only=True)
+    def helpers(columns: Namespace) -> Namespace:
+        frame = pl.LazyFrame(columns)
+        return {"query": lambda *wanted: frame.select(*wanted).collect(engine="streaming")}
+
+    series = functools.partial(pl.Series, nan_to_null=True)  # Null is its mark of a missing value.
+    return Library("Polars", {"pl": pl, "col": pl.col}, series, vectors_only=True, helpers=helpers)
 
 
 def _pandas(_threads: int) -> Library:
@@ -110,25 +156,25 @@ def _pandas(_threads: int) -> Library:
     return Library("pandas", {"pd": pd}, pd.Series, vectors_only=True)
 
 
-def _numba(threads: int) -> Library:
-    os.environ["NUMBA_NUM_THREADS"] = str(threads)
-    from . import numba_loops
+def _numba(_threads: int) -> Library:
+    from ..cases import numba_loops  # Numba takes every core that the process may use.
 
     return Library("Numba", {"loops": numba_loops})
 
 
-_PEERS: Mapping[str, Callable[[int], Library]] = {
-    "torch": _pytorch,
-    "tensorflow": _tensorflow,
-    "jax": _jax,
-    "polars": _polars,
-    "pandas": _pandas,
-    "numba": _numba,
+_PEERS: Mapping[str, tuple[str, Callable[[int], Library]]] = {
+    "PyTorch": ("torch", _pytorch),
+    "TensorFlow": ("tensorflow", _tensorflow),
+    "JAX": ("jax", _jax),
+    "Polars": ("polars", _polars),
+    "pandas": ("pandas", _pandas),
+    "Numba": ("numba", _numba),
 }
 
 
-def load_peers(*, numpy_only: bool) -> tuple[list[Library], list[str]]:
-    """Return the peers, each set to use every core, and the packages that were skipped."""
-    present = [] if numpy_only else [name for name in _PEERS if importlib.util.find_spec(name)]
-    peers = [_PEERS[package](len(machine.cores())) for package in present]
-    return [NUMPY, *peers], [package for package in _PEERS if package not in present]
+def load_peers(names: Collection[str]) -> tuple[list[Library], list[str]]:
+    """Return these peers, each set to use every core, and the packages that are not installed."""
+    wanted = dict(entry for name, entry in _PEERS.items() if name in names)
+    absent = [package for package in wanted if not importlib.util.find_spec(package)]
+    threads = len(machine.cores())
+    return [load(threads) for package, load in wanted.items() if package not in absent], absent

@@ -14,7 +14,7 @@ class Timing:
 
 @dataclass(frozen=True)
 class Memory:
-    """Peak bytes allocated by one call, beyond its result."""
+    """Peak bytes allocated: by an op beyond its result, or by a whole job."""
 
     cyops: int
     numpy: int
@@ -33,6 +33,13 @@ class Row:
     floor: float | None = None
     target: float | None = None
     simd: str | None = None
+    data: str = ""
+    """The input, in words."""
+    floor_target: float | None = None
+    lazy_operators: int = 0
+    pattern: str | None = None
+    beside: float | None = None
+    """The seconds that the build named by `--beside` took."""
 
     @property
     def seconds(self) -> float:
@@ -79,16 +86,9 @@ class Run:
     def suite(self, *names: str) -> list[Row]:
         return [row for row in self.rows if row.suite in names]
 
-    def suite_names(self) -> list[str]:
-        return list(dict.fromkeys(row.suite for row in self.rows))
-
     def save(self, path: Path) -> None:
-        fields = asdict(self)
-        # One row to a line keeps a run of thousands readable in a diff.
-        rows = ",\n".join(json.dumps(row) for row in fields.pop("rows"))
-        head = json.dumps(fields, indent=1).removesuffix("\n}")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f'{head},\n "rows": [\n{rows}\n]}}\n')
+        path.write_text(json.dumps(asdict(self), indent=1))
 
     @classmethod
     def load(cls, path: Path) -> "Run":

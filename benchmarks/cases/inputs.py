@@ -5,10 +5,12 @@ import importlib.util
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
-from .layouts import Shape, lay_out
+from .layouts import lay_out
+from .shapes import Shape
 
 HAS_BFLOAT16 = importlib.util.find_spec("ml_dtypes") is not None
 if HAS_BFLOAT16:
@@ -32,16 +34,23 @@ class Spec:
     """Whether hits come in long runs instead of one by one."""
     stop_at: int | None = None
     """How far into the scan the element lies that lets it stop early."""
+    pattern: str | None = None
+    """An arrangement from `noise.PATTERNS`, in place of random values."""
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def kind(self) -> str:
+        """As `np.dtype.kind`, with bfloat16 among the floats."""
+        return "f" if self.dtype == "bfloat16" else np.dtype(self.dtype).kind
+
 
 Maker = Callable[[Spec], np.ndarray]
 
 
-def _laid_out(make: Maker) -> Maker:
+def laid_out(make: Maker) -> Maker:
     """Turn a maker of contiguous arrays into one that honours the spec's layout."""
 
     @functools.wraps(make)
@@ -96,14 +105,14 @@ def _ramp(spec: Spec) -> np.ndarray:
     return ramp.reshape(spec.shape)
 
 
-def threshold(dtype: str) -> object:
+def threshold(spec: Spec) -> object:
     """The scalar that only the hits of `readings` exceed."""
-    if dtype == "bool":
-        return False
-    return np.array(_THRESHOLD).astype(dtype)[()] if np.dtype(dtype).kind in "mM" else _THRESHOLD
+    if spec.kind in "mM":
+        return np.array(_THRESHOLD).astype(spec.dtype)[()]
+    return False if spec.kind == "b" else _THRESHOLD
 
 
-@_laid_out
+@laid_out
 def mask(spec: Spec) -> np.ndarray:
     """Nonzero at the hits."""
     return _hits(spec).view(np.uint8).astype(spec.dtype)
@@ -111,26 +120,39 @@ def mask(spec: Spec) -> np.ndarray:
 
 def selector(spec: Spec) -> np.ndarray:
     """A bool mask over the whole shape, or over its axis if the spec names one."""
-    shape = spec.shape if spec.axis is None else (spec.shape[spec.axis],)
-    chosen = mask(replace(spec, shape=shape, dtype="bool"))
-    if spec.density and not chosen.any():  # A short mask may miss, and leave nothing to time.
-        chosen.flat[0] = True
-    return chosen
+    if spec.axis is None:
+        return mask(replace(spec, dtype="bool"))
+    # An axis may be so short that chance would give quite another density.
+    length = spec.shape[spec.axis]
+    return np.random.default_rng(0).permutation(length) < round(length * (spec.density or 0))
 
 
-@_laid_out
+def row_flags(spec: Spec) -> np.ndarray:
+    """A column with one bool for each row."""
+    return selector(replace(spec, axis=0))[:, None]
+
+
+def row_numbers(spec: Spec) -> np.ndarray:
+    return np.arange(spec.shape[0], dtype=spec.dtype)[:, None]
+
+
+def column_numbers(spec: Spec) -> np.ndarray:
+    return np.arange(spec.shape[1], dtype=spec.dtype)
+
+
+@laid_out
 def mask_with_late_hit(spec: Spec) -> np.ndarray:
     """A mask with a hit in every lane, which spares `np.argmax` a test for there being none."""
     return _set_stop(_hits(spec), spec, True).astype(spec.dtype)
 
 
-@_laid_out
+@laid_out
 def mask_with_early_hit(spec: Spec) -> np.ndarray:
     """The mirror image of `mask_with_late_hit`."""
     return np.flip(_set_stop(_hits(spec), spec, True)).astype(spec.dtype, order="C")
 
 
-@_laid_out
+@laid_out
 def mask_with_margin(spec: Spec) -> np.ndarray:
     """A mask with hits only in the middle half of each axis."""
     middle = tuple(slice(extent // 4, extent - extent // 4) for extent in spec.shape)
@@ -139,25 +161,38 @@ def mask_with_margin(spec: Spec) -> np.ndarray:
     return framed.astype(spec.dtype)
 
 
-@_laid_out
+@laid_out
 def readings(spec: Spec) -> np.ndarray:
     """Above `threshold` at the hits."""
     return _above_threshold_at(_hits(spec), spec.dtype)
 
 
-@_laid_out
+@laid_out
 def readings_with_late_hit(spec: Spec) -> np.ndarray:
     return _above_threshold_at(_set_stop(_hits(spec), spec, True), spec.dtype)
 
 
-@_laid_out
+@laid_out
 def values(spec: Spec) -> np.ndarray:
     return _small_integers(spec, seed=2)
 
 
-@_laid_out
+@laid_out
 def other_values(spec: Spec) -> np.ndarray:
     return _small_integers(spec, seed=3)
+
+
+@laid_out
+def codes(spec: Spec) -> np.ndarray:
+    """Whole numbers below 1,000, or as many of them as the dtype holds."""
+    return np.random.default_rng(4).integers(0, 1000, spec.shape, np.int16).astype(spec.dtype)
+
+
+def frame(spec: Spec) -> np.ndarray:
+    """`readings` as a DataFrame."""
+    import pandas as pd
+
+    return cast(np.ndarray, pd.DataFrame(readings(spec)))
 
 
 def diagonal_values(spec: Spec) -> np.ndarray:
@@ -165,13 +200,13 @@ def diagonal_values(spec: Spec) -> np.ndarray:
     return other_values(replace(spec, shape=spec.shape[:-1]))
 
 
-@_laid_out
+@laid_out
 def ascending(spec: Spec) -> np.ndarray:
     """In order along every axis and when flattened, except at `stop_at`."""
     return _ramp(spec) if spec.stop_at is None else _set_stop(_ramp(spec), spec, False)
 
 
-@_laid_out
+@laid_out
 def ascending_with_late_drop(spec: Spec) -> np.ndarray:
     """Out of order once in every lane, which spares `np.argmin` a test for there being no drop."""
     return _set_stop(_ramp(spec), spec, False)

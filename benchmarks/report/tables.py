@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from .results import Row
-from .suites import Suite
+from ..harness.results import Row
+from ..harness.suites import Suite
 from .units import duration, mebibytes, ratio
 from .verdicts import target_outcome
 
@@ -20,6 +20,10 @@ TIMES = (
     Column("cyops", lambda row: duration(row.seconds)),
     Column("NumPy", lambda row: duration(row.numpy_seconds)),
     Column("Speed-up", lambda row: ratio(row.speedup)),
+)
+_BESIDE = (
+    Column("Beside", lambda row: duration(row.beside) if row.beside else ""),
+    Column("Gain", lambda row: ratio(row.beside and row.beside / row.seconds), 6),
 )
 _PEERS = (
     Column("Best rival", lambda row: row.best_peer.library, 11),
@@ -42,12 +46,16 @@ _MEMORY = (
 )
 
 
-def columns_for(suite: Suite) -> Sequence[Column]:
+def columns_for(suite: Suite, *, beside: bool) -> Sequence[Column]:
     if suite.schedule is None:
         return _MEMORY
-    if suite.with_peers:
-        return (*TIMES, *_PEERS, *_FLOOR, *_TARGET)
-    return (*TIMES, *_FLOOR) if suite.with_floor else TIMES
+    return (
+        *TIMES,
+        *(_BESIDE if beside else ()),
+        *(_PEERS if suite.with_peers else ()),
+        *(_FLOOR if suite.with_floor else ()),
+        *(_TARGET if suite.with_peers else ()),
+    )
 
 
 def heading_line(columns: Sequence[Column], name_width: int) -> str:
@@ -61,7 +69,7 @@ def row_line(columns: Sequence[Column], name_width: int, row: Row) -> str:
 
 def markdown(headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> str:
     """A table whose first columns are text, set left, and whose others are numbers, set right."""
-    lines = [headings, *rows]
+    lines = [[cell.replace("|", r"\|") for cell in line] for line in (headings, *rows)]
     widths = [max(4, *map(len, cells)) for cells in zip(*lines, strict=True)]
     aligns = ["<" if index < text_columns else ">" for index in range(len(headings))]
     layout = list(zip(aligns, widths, strict=True))

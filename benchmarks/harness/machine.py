@@ -10,11 +10,14 @@ from pathlib import Path
 
 import cyops
 
-CHECKOUT = Path(__file__).resolve().parent.parent
+CHECKOUT = Path(__file__).resolve().parents[2]
 # NumPy asks the kernel for huge pages, and so cyops has them. Most peers do not ask, which can make
 # their large results several times slower. This has glibc's malloc ask on their behalf.
 PEER_MALLOC = os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
-_PACKAGES = ("numpy", "torch", "tensorflow", "tensorflow-cpu", "jax", "polars", "pandas", "numba")
+_PACKAGES = (
+    *("numpy", "torch", "tensorflow", "tensorflow-cpu", "jax", "polars", "pandas", "numba"),
+    *("numexpr", "bottleneck", "numbagg"),
+)
 
 
 def cores() -> list[int]:
@@ -47,11 +50,10 @@ def _processor() -> str:
 def _commit() -> str:
     command = ["git", "describe", "--always", "--dirty"]
     try:
-        return subprocess.check_output(
-            command, cwd=CHECKOUT, text=True, stderr=subprocess.DEVNULL
-        ).strip()
+        found = subprocess.run(command, cwd=CHECKOUT, text=True, capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         return "unknown"
+    return found.stdout.strip()
 
 
 def describe() -> dict[str, str]:

@@ -1,25 +1,14 @@
-"""How many bytes an op cannot avoid reading and writing, counted in whole cache lines."""
+"""How many bytes an op cannot avoid reading, counted in whole cache lines."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
-
-from .checking import arrays_in
 
 CACHE_LINE = 64
 _SAMPLE_ELEMENTS = 2**16
 
 Operands = Mapping[str, np.ndarray]
 ReadRule = Callable[[Operands], int]
-
-
-@dataclass(frozen=True)
-class Traffic:
-    read: int
-    result: int
-    nonzero: int
-    """The part of the result that would still have to be written if it came from `np.zeros`."""
 
 
 def everything(operands: Operands) -> int:
@@ -47,18 +36,3 @@ def band(num_lower: int | None, num_upper: int | None) -> ReadRule:
         return lines * CACHE_LINE * x.size // sample.size
 
     return bytes_read
-
-
-def _nonzero_bytes(array: np.ndarray) -> int:
-    raw = array.ravel("K").view(np.uint8)
-    lines = raw[: raw.size - raw.size % CACHE_LINE].view(np.uint64).reshape(-1, CACHE_LINE // 8)
-    return int(np.count_nonzero((lines != 0).view(np.uint64))) * CACHE_LINE
-
-
-def count(rule: ReadRule, operands: Operands, result: object) -> Traffic:
-    arrays = arrays_in(result)
-    return Traffic(
-        read=rule(operands),
-        result=sum(array.nbytes for array in arrays),
-        nonzero=sum(_nonzero_bytes(array) for array in arrays),
-    )

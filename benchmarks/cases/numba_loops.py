@@ -8,8 +8,8 @@ import numba
 import numpy as np
 from numba import prange
 
-_serial = numba.njit
-_parallel = numba.njit(parallel=True)
+_serial = numba.njit(cache=True)
+_parallel = numba.njit(cache=True, parallel=True)
 
 
 @_parallel
@@ -40,7 +40,7 @@ def _count_all(x: np.ndarray, threshold: float) -> int:
     return count
 
 
-def count_above(x: np.ndarray, threshold: float, axis: int | None) -> np.ndarray | int:
+def count_above(x: np.ndarray, threshold: float, axis: int | None = None) -> np.ndarray | int:
     count = {None: _count_all, 0: _count_in_columns, 1: _count_in_rows}[axis]
     return count(x, threshold)
 

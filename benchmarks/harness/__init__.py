@@ -1,0 +1,1 @@
+"""How it is timed: checks, turns, memory and the floor."""
