@@ -8,22 +8,16 @@ if not _leaves.is_built("baseline"):
         "the checkout, or run `pip install .` there and import cyops from another folder."
     )
 
-from ._expr.conditions import Condition, lazy
+from . import _back_ends as _back_ends
+from ._expr.lazy import Condition, Lazy, lazy
 from ._ops.bands import matrix_band_part, tril, triu
 from ._ops.diagonals import diag, diag_part, matrix_diag, matrix_diag_part, matrix_set_diag, trace
-from ._ops.masks import (
-    argwhere,
-    boolean_mask,
-    bounding_box,
-    count_nonzero,
-    find_first,
-    find_last,
-    flatnonzero,
-    nonzero,
-    where,
-)
+from ._ops.find import bounding_box, count_nonzero, find_first, find_last
+from ._ops.indices import argwhere, flatnonzero, nonzero
+from ._ops.inference import infer
 from ._ops.order import first_unsorted, is_non_decreasing, is_sorted, is_strictly_increasing
-from ._ops.registry import Op, get_op, infer, list_ops
+from ._ops.registry import Op, get_op, list_ops
+from ._ops.select import boolean_mask, evaluate, where
 from ._rules.spec import ArraySpec
 from ._runtime import get_config, get_num_threads, set_num_threads
 from ._version import __version__
@@ -31,6 +25,7 @@ from ._version import __version__
 __all__ = [
     "ArraySpec",
     "Condition",
+    "Lazy",
     "Op",
     "__version__",
     "argwhere",
@@ -39,6 +34,7 @@ __all__ = [
     "count_nonzero",
     "diag",
     "diag_part",
+    "evaluate",
     "find_first",
     "find_last",
     "first_unsorted",

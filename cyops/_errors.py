@@ -1,8 +1,11 @@
 """Puts the op's name before an error's message, so that the code below need not know it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
-NAMED_ERRORS = (TypeError, ValueError, OverflowError, MemoryError)
+NAMED_ERRORS = (TypeError, ValueError, OverflowError, MemoryError, RuntimeError)
 
 
 def name_error(name: str, error: Exception) -> None:
@@ -17,3 +20,13 @@ def name_error(name: str, error: Exception) -> None:
         # NumPy's own subclasses compose their messages, so they must be replaced.
         base = next(kind for kind in NAMED_ERRORS if isinstance(error, kind))
         raise base(f"{name}: {error}") from None
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Name the errors of a block. It takes a microsecond, which the hot paths avoid."""
+    try:
+        yield
+    except NAMED_ERRORS as error:
+        name_error(name, error)
+        raise

@@ -31,7 +31,7 @@ DIAGONAL_OPS = (
     "tril",
     "triu",
 )
-OPS = MASK_OPS + ORDER_OPS + DIAGONAL_OPS
+OPS = (*MASK_OPS, *ORDER_OPS, *DIAGONAL_OPS, "evaluate")
 
 COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne)
 CONNECTIVES = (operator.and_, operator.or_, operator.xor)

@@ -81,6 +81,10 @@ def where(cond, x=None, y=None, /, *, out=None):
     return _deliver(np.where(_truth(cond), x, y), out)
 
 
+def evaluate(expr, /, *, out=None):
+    return _deliver(_plain(expr), out)
+
+
 def argwhere(cond, /, *, dtype=np.int64, limit=None):
     return np.argwhere(_truth(cond))[:limit].astype(dtype, order="C")
 

@@ -279,22 +279,38 @@ def test_a_condition_has_no_truth_value():
             misuse()
 
 
-def test_invalid_expressions_raise_as_in_numpy():
-    x = cyops.lazy(np.arange(3))
-    invalid = [
-        (ValueError, lambda: x < np.arange(4)),
-        (ValueError, lambda: (x > 0) & np.ones(4, bool)),
-        (TypeError, lambda: x < np.datetime64("2024")),
-        (TypeError, lambda: x < "one"),
-        (TypeError, lambda: cyops.lazy(np.ones(3, "m8[M]")) < np.timedelta64(30, "D")),
-        (TypeError, lambda: (x > 0) & np.ones(3)),
-        (TypeError, lambda: np.arange(3) | (x > 0)),
-        (TypeError, lambda: cyops.lazy(["a"]).isnan()),
-        (OverflowError, lambda: cyops.lazy(np.ones(3)) < 10**400),
-    ]
-    for error, build in invalid:
-        with pytest.raises(error):
-            cyops.count_nonzero(build())
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda lazy: lazy(np.arange(3)) < np.arange(4),
+        lambda lazy: (lazy(np.arange(3)) > 0) & np.ones(4, bool),
+        lambda lazy: lazy(np.arange(3)) < np.datetime64("2024"),
+        lambda lazy: lazy(np.arange(3)) < "one",
+        lambda lazy: lazy(np.ones(3, "m8[M]")) < np.timedelta64(30, "D"),
+        lambda lazy: (lazy(np.arange(3)) > 0) & np.ones(3),
+        lambda lazy: np.isnan(lazy(["a"])),
+        lambda lazy: lazy(np.ones(3)) < 10**400,
+        lambda lazy: lazy(np.ones(3, np.uint8)) + 256,
+        lambda lazy: -lazy(np.ones(3, bool)),
+        lambda lazy: lazy(np.ones(3)) << 1,
+        lambda lazy: lazy(np.ones(3, "M8[s]")) * 2,
+    ],
+)
+def test_invalid_expressions_raise_as_in_numpy(build):
+    errors = (TypeError, ValueError, OverflowError)
+    with pytest.raises(errors) as in_numpy:
+        build(np.asarray)
+    with pytest.raises(next(e for e in errors if isinstance(in_numpy.value, e)), match=r"^lazy: "):
+        build(cyops.lazy)
+
+
+def test_a_condition_does_not_combine_with_integers():
+    integers = np.arange(3)
+    cond = cyops.lazy(integers) > 0
+    for connect, other in itertools.product(CONNECTIVES, (integers, cyops.lazy(integers), 1)):
+        for operands in ((cond, other), (other, cond)):
+            with pytest.raises(TypeError, match="bind tighter"):
+                connect(*operands)
 
 
 def test_large_arrays(default_tiles, rng):
@@ -330,11 +346,10 @@ def test_scalars_of_pandas_and_python_compare_as_in_numpy(compare):
         (dates, datetime.datetime(2020, 1, 1)),
         (dates.astype("M8[ns]"), pd.Timestamp("2020-01-01")),
         (dates.astype("M8[D]"), pd.Timestamp("2020-01-01")),
+        (dates, pd.Timestamp("2019-12-31 19:00", tz="America/New_York")),
         (spans, datetime.timedelta(seconds=2)),
         (spans.astype("m8[ns]"), pd.Timedelta(seconds=2)),
         (np.array([0, 0.5, 1]), Fraction(1, 2)),
     ):
         mask = np.asarray(compare(cyops.lazy(x), scalar))
         assert mask.tolist() == [compare(rank, 1) for rank in range(3)]
-    with pytest.raises(TypeError, match=r"^lazy: .*time zone"):
-        compare(cyops.lazy(dates), pd.Timestamp("2020-01-01", tz="UTC"))

@@ -12,8 +12,8 @@ from tests.differential import DIAGONAL_OPS, OPS
 @pytest.mark.parametrize("name", OPS)
 def test_bad_calls(name):
     calls = [call for call in BAD_CALLS if call.name == name]
-    # Any array is a valid `cond`, and `bounding_box` has nothing else to get wrong.
-    assert calls or name == "bounding_box"
+    # Any array is valid for these two, and they have no option but `out` to get wrong.
+    assert calls or name in ("bounding_box", "evaluate")
     for call in calls:
         with pytest.raises(call.error, match=rf"^{name}\b") as raised:
             getattr(cyops, name)(*call.args, **call.kwargs)

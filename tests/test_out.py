@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cyops
-from tests import arrays
+from tests import arrays, differential
 from tests.differential import check, check_into, expect
 
 # Each op whose result may take the place of its matrices, with the arguments that follow them.
@@ -182,7 +182,6 @@ def unusable_outs(shape, dtype):
         (arrays.blank((1, *shape), dtype), ValueError, str((1, *shape))),
         (arrays.blank(shape, np.float64), TypeError, "float64"),
         (arrays.blank(shape, np.int32), TypeError, "int32"),
-        (arrays.blank(shape, dtype.newbyteorder()), TypeError, str(dtype.newbyteorder())),
         (read_only, ValueError, "out"),
         (repeated, ValueError, "overlap"),
         (read_only.tolist(), TypeError, "list"),
@@ -203,6 +202,28 @@ def test_an_unusable_out_is_refused_and_left_untouched(rng):
                 getattr(cyops, name)(*args, out=out)
             assert shown in str(raised.value)
             arrays.assert_same_values(np.array(out), before)
+
+
+def test_out_may_have_either_byte_order(engine, rng):
+    for dtype in (np.int16, np.float32, np.complex128, arrays.TIMEDELTA):
+        for name, *args in calls_with_out(rng, dtype):
+            expected = expect(name, *args)
+            out = arrays.blank(expected.shape, expected.dtype.newbyteorder(), "stepped")
+            assert differential.call(cyops, name, *args, out=out) is out
+            arrays.assert_same_values(
+                out.astype(expected.dtype), np.asarray(expected), any_nan=True
+            )
+
+
+def test_swapped_data_is_changed_in_place(engine, rng):
+    values = arrays.draw(rng, (3, 9, 9), np.float32, special=False)
+    for name, *args in IN_PLACE_CALLS:
+        x = arrays.byte_swapped(values)
+        getattr(cyops, name)(x, *args, out=x)
+        arrays.assert_same_values(x.astype(np.float32), expect(name, values, *args))
+    x = arrays.byte_swapped(values)
+    cyops.where(cyops.lazy(x) < 0, 0, x, out=x)
+    np.testing.assert_array_equal(x, np.maximum(values, 0))
 
 
 def test_large_arrays(default_tiles, rng):

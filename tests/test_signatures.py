@@ -13,6 +13,7 @@ from tests.differential import OPS
 OTHER_NAMES = (
     "ArraySpec",
     "Condition",
+    "Lazy",
     "Op",
     "get_config",
     "get_num_threads",

@@ -4,18 +4,17 @@ import dask.array as da
 import numpy as np
 from dask.task_spec import Task
 
-from .._arrays.intake import as_array
 from .._arrays.output import allocate
 from .._ops import bands as _bands
 from .._rules.diagonals import Band, clamp_offset
 from .._rules.spec import Array, Shape
-from .blocks import Blocks, Count
+from .blocks import Blocks, Count, read_block
 from .chunks import Index, block_indices
 from .graphs import Call, Layer, Pending, pack
 
 
 def _repeat_as_rows(vector: Array, count: int) -> Array:
-    return np.broadcast_to(as_array(vector), (count, len(vector)))
+    return np.broadcast_to(read_block(vector), (count, len(vector)))
 
 
 def _keep_in_block(block: Array, band: Band, corner: Shape) -> Array:

@@ -6,10 +6,17 @@ from typing import Any, TypeAlias
 import dask.array as da
 from dask.task_spec import TaskRef
 
+from .._arrays.facts import Use
+from .._arrays.intake import read_for
+from .._rules.spec import Array
 from .chunks import Chunks, Index, bounds_of, is_known
 from .graphs import Layer, pack
 
 Count: TypeAlias = int | TaskRef
+
+
+def read_block(block: Any) -> Array:
+    return read_for(block, Use.COPY)
 
 
 def _extent(block: Any, axis: int) -> int:

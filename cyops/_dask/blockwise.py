@@ -1,25 +1,24 @@
-"""Runs a function on the matching blocks of arrays and conditions.
+"""Runs a function on the matching blocks of arrays and expressions.
 
 The result is a blockwise layer, which Dask fuses with the tasks that load or compute the blocks.
 Each is then read and dropped within one task, and never travels.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import dask.array as da
 import numpy as np
 
-from .._arrays.intake import as_array
-from .._expr.comparisons import Step
-from .._expr.conditions import Condition, condition_of
-from .._rules.arguments import broadcast
-from .._rules.dtypes import is_kernel_dtype, native
+from .._expr.nodes import Node, identity_of
+from .._expr.recipes import Recipe, take_apart
+from .._rules.dtypes import is_kernel_dtype
 from .._rules.spec import Array, DType, Shape
+from .blocks import read_block
 from .chunks import Sizes, check_paired, chunks_of, common_sizes, is_known
 from .graphs import Call, run
-from .operands import AnyArray, Operand, replace_arrays, replace_operands
+from .operands import AnyArray, Operand
 from .splitting import split
 
 _InputAxis: TypeAlias = tuple[int, int]  # an input's position, and one of its own axes
@@ -39,34 +38,24 @@ class _Slot(NamedTuple):
     dtype: DType
 
     def take(self, blocks: Sequence[Array]) -> Array:
-        """The call was planned for the declared dtype, and kernels would misread any other."""
+        """Dask's own functions may declare one width and give another, but never another kind."""
         block = blocks[self.position]
         planned = is_kernel_dtype(self.dtype) or is_kernel_dtype(block.dtype)
-        if planned and native(block.dtype) != native(self.dtype):
+        if planned and block.dtype.kind != self.dtype.kind:
             raise TypeError(f"a Dask array of dtype {self.dtype} has a block of {block.dtype}")
         return block
 
 
-class _Program(NamedTuple):
-    """A condition with slots in place of its arrays."""
+class _Formula(NamedTuple):
+    """An expression with slots in place of its arrays. It is typed anew for each block."""
 
-    steps: list[Step]
-    depth: int
-
-    def fill(self, blocks: Sequence[Array]) -> Condition:
-        shapes: list[Shape] = []
-
-        def block_in(slot: _Slot) -> Array:
-            shapes.append(blocks[slot.position].shape)
-            return slot.take(blocks)
-
-        steps = replace_operands(self.steps, _Slot, block_in)
-        return condition_of(steps, reduce(broadcast, shapes, ()), False, self.depth)
+    recipe: Recipe
+    arrays: list[Any]
 
 
 def _fill(template: Any, blocks: Sequence[Array]) -> Any:
-    if isinstance(template, _Program):
-        return template.fill(blocks)
+    if isinstance(template, _Formula):
+        return template.recipe.follow(_fill(each, blocks) for each in template.arrays)
     return template.take(blocks) if isinstance(template, _Slot) else template
 
 
@@ -76,7 +65,7 @@ def _apply(
     paired_axes: Sequence[Sequence[_InputAxis]],
     *inputs: Any,
 ) -> Any:
-    blocks = [as_array(block) for block in inputs]
+    blocks = [read_block(block) for block in inputs]
     for paired in paired_axes:
         check_paired([blocks[position].shape[axis] for position, axis in paired])
     return function(*(_fill(template, blocks) for template in templates))
@@ -115,12 +104,12 @@ class Aligned:
 
     def _template(self, operand: Operand, stop_axis: int) -> Any:
         """What the tasks carry in place of an operand. An array that recurs is read once."""
-        if isinstance(operand, Condition):
-            steps = replace_arrays(operand, partial(self._template, stop_axis=stop_axis))
-            return _Program(steps, operand._depth)
+        if isinstance(operand, Node):
+            recipe, arrays = take_apart(operand)
+            return _Formula(recipe, [self._template(array, stop_axis) for array in arrays])
         if isinstance(operand, np.ndarray) and not operand.ndim:
             return operand
-        key = (operand.name if isinstance(operand, da.Array) else id(operand), stop_axis)
+        key = (identity_of(operand), stop_axis)
         if key not in self._slots:
             self._slots[key] = _Slot(len(self._inputs), operand.dtype)
             self._inputs.append((operand, range(stop_axis - operand.ndim, stop_axis)))
@@ -134,7 +123,7 @@ class Aligned:
         }
 
 
-def _find(function: Callable[[Any], Any], cond: Condition | Array) -> Finding:
+def _find(function: Callable[[Any], Any], cond: Node | Array) -> Finding:
     return Finding(cond.shape, function(cond))
 
 

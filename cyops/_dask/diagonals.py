@@ -7,10 +7,9 @@ import dask.array as da
 import numpy as np
 from dask.task_spec import Task
 
-from .._arrays.intake import as_array
 from .._ops import diagonals as _diagonals
 from .._rules.spec import Array, Shape
-from .blocks import Blocks
+from .blocks import Blocks, read_block
 from .chunks import (
     Crossing,
     block_indices,
@@ -25,7 +24,7 @@ from .splitting import split
 
 
 def _piece(block: Array, offset: int, corner: Shape, axes: tuple[int, int]) -> Array:
-    matrices = np.moveaxis(as_array(block), axes, (-2, -1))
+    matrices = np.moveaxis(read_block(block), axes, (-2, -1))
     return _diagonals.matrix_diag_part(matrices, offset + corner[0] - corner[1])
 
 

@@ -6,8 +6,8 @@ from functools import partial
 import dask.array as da
 import numpy as np
 
-from .._ops import masks as _masks
-from .._rules import masks as rules
+from .._ops import indices as _indices
+from .._rules import find as rules
 from .._rules.dtypes import BOOL
 from .._rules.spec import Array, ArraySpec, DType, Shape
 from .blocks import Blocks, Count
@@ -58,7 +58,7 @@ def _list_hits(
     hit_chunks: Chunks,
 ) -> da.Array:
     layer = Layer(call, "merge")
-    found = Blocks(layer, scan(call, partial(_masks.flatnonzero, limit=limit), cond))
+    found = Blocks(layer, scan(call, partial(_indices.flatnonzero, limit=limit), cond))
     earlier: Count = 0
     results = []
     for slab in slabs(found.chunks):

@@ -8,11 +8,10 @@ import dask.array as da
 import numpy as np
 from dask.task_spec import Task, TaskRef
 
-from .._arrays.intake import as_array
 from .._arrays.output import allocate
 from .._ops import diagonals as _diagonals
 from .._rules.spec import Array, DType, Shape
-from .blocks import Blocks
+from .blocks import Blocks, read_block
 from .chunks import (
     Crossing,
     Index,
@@ -85,7 +84,7 @@ def matrix_diag(call: Call, v: da.Array, offset: int) -> da.Array:
 
 
 def _unchanged(block: Array, dtype: DType) -> Array:
-    return as_array(block).astype(dtype, copy=False)
+    return read_block(block).astype(dtype, copy=False)
 
 
 def _set_in_block(

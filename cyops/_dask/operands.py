@@ -1,63 +1,74 @@
 """Takes in the array arguments of a call, and derives its token from them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import dask.array as da
 import numpy as np
 from dask.tokenize import tokenize
 
-from .._arrays.foreign import check_unmasked, is_dask_array
-from .._arrays.intake import as_array
+from .._arrays.checks import check
+from .._arrays.facts import Facts, Use
+from .._arrays.foreign import check_unmasked
 from .._arrays.output import snapshot, unrepeated
-from .._expr.comparisons import Step
-from .._expr.conditions import Condition, Lazy, condition_of
-from .._rules.spec import Array
+from .._expr.nodes import Node, identity_of
+from .._expr.operands import boxed, pair, take
+from .._expr.recipes import map_arrays, take_apart
+from .._ops.registry import Op
+from .._rules.spec import WEAK_TYPES, Array
 
 AnyArray: TypeAlias = Array | da.Array
-Operand: TypeAlias = AnyArray | Condition
+Operand: TypeAlias = AnyArray | Node
+
+_PAIRED_USES = (Use.CHOOSE, Use.STORE)
 
 
-def replace_operands(
-    steps: Iterable[Step], kind: type | tuple[type, ...], replace: Callable[[Any], Any]
-) -> list[Step]:
-    """The steps with each operand of that kind replaced, once however often it occurs."""
-    replacements: dict[int, Any] = {}
+def _in_result_form(operand: Any, facts: Facts | None) -> Any:
+    is_chunked = isinstance(operand, da.Array) or (type(operand) is Node and operand.form.over_dask)
+    return operand if is_chunked else boxed(operand, facts)
 
-    def replaced(operand: Any) -> Any:
-        if not isinstance(operand, kind):
+
+def take_in(entry: Op, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the arrays of a call for their uses. Each becomes an Operand, or stays a number."""
+    taken = {name: take(given[name], WEAK_TYPES if name in entry._weak else ()) for name in given}
+    paired = [name for name in given if entry._arrays[name] in _PAIRED_USES]
+    if len(paired) == 2:
+        first, second = paired
+        *both, facts = pair(entry._arrays[first], *taken[first], *taken[second])
+        taken |= {name: (each, facts) for name, each in zip(paired, both, strict=True)}
+    operands = {}
+    for name, (operand, facts) in taken.items():
+        use = entry._arrays[name]
+        if name not in paired:
+            check(use, facts)
+        holds_values = use is Use.COPY or name in paired
+        operands[name] = _in_result_form(operand, facts) if holds_values else operand
+    return _with_snapshots(operands)
+
+
+def _with_snapshots(operands: Mapping[str, Any]) -> dict[str, Any]:
+    """The caller may change a NumPy array before the graph runs, so copy each distinct one."""
+    copies: dict[Hashable, Array] = {}
+
+    def kept(operand: Any) -> Any:
+        if type(operand) is Node:
+            return map_arrays(operand, kept)
+        if isinstance(operand, da.Array):
+            check_unmasked(operand._meta)
+        if not isinstance(operand, np.ndarray):
             return operand
-        if id(operand) not in replacements:
-            replacements[id(operand)] = replace(operand)
-        return replacements[id(operand)]
+        key = identity_of(operand)
+        if key not in copies:
+            copies[key] = snapshot(operand)
+        return copies[key]
 
-    return [(code, replaced(left), replaced(right), dtype) for code, left, right, dtype in steps]
-
-
-def replace_arrays(cond: Condition, replace: Callable[[AnyArray], Any]) -> list[Step]:
-    return replace_operands(cond._steps, (np.ndarray, da.Array), replace)
-
-
-def _admit(array: AnyArray) -> AnyArray:
-    if isinstance(array, da.Array):
-        check_unmasked(array._meta)
-        return array
-    # The caller may change the array before the graph runs, which its token would not reflect.
-    return snapshot(array)
-
-
-def as_operand(value: Any) -> Operand:
-    if type(value) is Condition:
-        steps = replace_arrays(value, _admit)
-        return condition_of(steps, value._shape, value._over_dask, value._depth)
-    if type(value) is Lazy:
-        value = value._array
-    return _admit(value if is_dask_array(value) else as_array(value))
+    return {name: kept(operand) for name, operand in operands.items()}
 
 
 def _identity(operand: Operand) -> Any:
-    if isinstance(operand, Condition):
-        return replace_arrays(operand, _identity)
+    if isinstance(operand, Node):
+        recipe, arrays = take_apart(operand)
+        return tokenize(recipe, list(map(_identity, arrays)))
     if isinstance(operand, da.Array):
         # compute_chunk_sizes() changes the chunks and keeps the name.
         return tokenize(operand.name, operand.chunks)

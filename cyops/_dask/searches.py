@@ -8,7 +8,7 @@ import dask.array as da
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from .._ops import masks as _masks
+from .._ops import find as _find_ops
 from .._rules.spec import Array, Shape
 from .blocks import Blocks
 from .blockwise import Aligned, Finding, scan
@@ -24,7 +24,7 @@ def _total(counts: list[Any]) -> Any:
 
 def count_nonzero(call: Call, cond: Operand, axes: tuple[int, ...] | None) -> da.Array:
     keepdims = len(call.shape) == cond.ndim
-    count = partial(_masks.count_nonzero, axis=axes, keepdims=keepdims)
+    count = partial(_find_ops.count_nonzero, axis=axes, keepdims=keepdims)
     layer = Layer(call, "sum")
     counts = Blocks(layer, Aligned([cond]).map(call, count))
     summed = range(cond.ndim) if axes is None else axes
@@ -75,11 +75,11 @@ def _find(
 
 
 def find_first(call: Call, cond: Operand, axis: int | None) -> da.Array:
-    return _find(call, cond, axis, _masks.find_first, _first)
+    return _find(call, cond, axis, _find_ops.find_first, _first)
 
 
 def find_last(call: Call, cond: Operand, axis: int | None) -> da.Array:
-    return _find(call, cond, axis, _masks.find_last, _last)
+    return _find(call, cond, axis, _find_ops.find_last, _last)
 
 
 def _bounds_in_array(found: Finding, origin: Shape) -> Array:
@@ -99,7 +99,7 @@ def _as_slices(bounds: Array) -> tuple[slice, ...]:
 
 def bounding_box(call: Call, cond: Operand) -> Delayed:
     layer = Layer(call, "enclose")
-    found = Blocks(layer, scan(call, _masks.bounding_box, cond))
+    found = Blocks(layer, scan(call, _find_ops.bounding_box, cond))
     boxes = [
         layer.task(_bounds_in_array, found[at], found.origin(at))
         for at in block_indices(found.chunks)

@@ -1,5 +1,7 @@
-"""Selecting values by a condition."""
+"""Selecting and computing values."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from operator import attrgetter
@@ -8,23 +10,43 @@ from typing import Any, NamedTuple
 import dask.array as da
 import numpy as np
 
-from .._expr.conditions import Condition
-from .._ops import masks as _masks
-from .._ops.registry import spec_of
+from .._expr.nodes import Node
+from .._expr.sources import values_of
+from .._ops import select as _select_ops
+from .._ops.indices import flatnonzero
+from .._ops.inference import spec_of
+from .._rules.dtypes import native
 from .._rules.spec import Array, Shape
 from . import hits
 from .blocks import Blocks
 from .blockwise import Aligned, Finding
 from .chunks import UNKNOWN, block_indices, slabs, unknown_sizes_error
 from .graphs import Call, Layer, pack
-from .operands import AnyArray, Operand
+from .operands import Operand
 from .positions import flat_in_array
 
 
-def where(call: Call, cond: Operand, *choices: AnyArray) -> da.Array:
+def evaluate(call: Call, expr: Operand) -> da.Array:
+    return Aligned([expr]).map(call, _select_ops.evaluate)
+
+
+def on_arrays(build: Callable[..., Any]) -> Callable[..., Any]:
+    """Adapt an op that takes no expressions: each becomes a Dask array, or a NumPy one."""
+
+    def evaluated(call: Call, argument: Any) -> Any:
+        if type(argument) is not Node:
+            return argument
+        if not argument.form.over_dask:
+            return values_of(argument)
+        return evaluate(replace(call, dtype=native(argument.dtype)), argument)
+
+    return lambda call, *arguments: build(call, *(evaluated(call, each) for each in arguments))
+
+
+def where(call: Call, cond: Operand, *choices: Operand) -> da.Array:
     if not choices:
         return hits.argwhere(call, cond, None)
-    return Aligned([cond, *choices]).map(call, _masks.where)
+    return Aligned([cond, *choices]).map(call, _select_ops.where)
 
 
 class _Selection(NamedTuple):
@@ -35,9 +57,9 @@ class _Selection(NamedTuple):
     hits: Finding | None
 
 
-def _select(axis: int, with_hits: bool, x: Array, cond: Condition | Array) -> _Selection:
-    found = Finding(cond.shape, _masks.flatnonzero(cond)) if with_hits else None
-    return _Selection(x.shape, _masks.boolean_mask(x, cond, axis), found)
+def _select(axis: int, with_hits: bool, x: Any, cond: Any) -> _Selection:
+    found = Finding(cond.shape, flatnonzero(cond)) if with_hits else None
+    return _Selection(x.shape, _select_ops.boolean_mask(x, cond, axis), found)
 
 
 def _interleave(parts: list[Any], origins: list[Shape], shape: Shape, axis: int) -> Array:
@@ -49,7 +71,7 @@ def _interleave(parts: list[Any], origins: list[Shape], shape: Shape, axis: int)
     return values.take(order, axis)
 
 
-def boolean_mask(call: Call, x: AnyArray, cond: Operand, axis: int) -> da.Array:
+def boolean_mask(call: Call, x: Operand, cond: Operand, axis: int) -> da.Array:
     stop_axis = axis + cond.ndim
     if spec_of(x).shape[axis:stop_axis] != spec_of(cond).shape:
         raise unknown_sizes_error("line up x and cond")

@@ -5,9 +5,8 @@ from typing import Any
 
 import dask.array as da
 
-from .._arrays.intake import as_array
 from .._rules.spec import Array
-from .blocks import Blocks
+from .blocks import Blocks, read_block
 from .chunks import Chunks, Sizes, block_at, bounds_of, chunks_of, is_known
 from .graphs import Call, Layer
 from .operands import AnyArray
@@ -26,7 +25,7 @@ def _pieces(old: Sizes, new: Sizes) -> list[tuple[int, slice]]:
 
 
 def _cut(block: AnyArray, window: Any) -> Array:
-    piece: Array = as_array(block)[window]
+    piece: Array = read_block(block)[window]
     return piece
 
 
@@ -50,7 +49,7 @@ def split(call: Call, array: AnyArray, chunks: Chunks) -> da.Array:
         window = (..., *(part for _, part in piece))  # the ellipsis keeps a 0-d array an array
         if blocks is None:
             # Cut here, so that a worker receives only its own part.
-            tasks.append(layer.task(as_array, _cut(array, window)))
+            tasks.append(layer.task(read_block, _cut(array, window)))
         else:
             tasks.append(layer.task(_cut, blocks[index], window))
     return layer.finish(new, array.dtype, tasks)

@@ -1,170 +1,170 @@
-"""Translates one test into steps of a kernel's program, with exactly NumPy's truth."""
+"""The six comparisons, with exactly NumPy's truth, and for times exact across units."""
 
 import math
 import operator
 from collections.abc import Callable
+from fractions import Fraction
 from functools import lru_cache, partial
-from typing import Any, Literal, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import asarray, generic  # looking them up in NumPy each time shows in a small call
+from numpy import asarray
 
-from .._kernels.produce.operations import Operation as op
-from .._rules.dtypes import INT64, UINT64, integer_range, is_kernel_dtype
+from .._kernels.produce.operations import Operation
+from .._rules.dtypes import BOOL, FLOAT32, INT64, UINT64, canonical, integer_range, is_kernel_dtype
 from .._rules.spec import WEAK_TYPES, DType
+from .._rules.times import MAX_TICKS, NAT, follows_calendar, has_unit, ticks_in
+from .assembler import Assembler, Value
+from .casts import changes_unit, constant_in, emit_cast
+from .nodes import Node, Scalar, Step, as_written, constant, node_of
 
-# (instruction, left, right, dtype to compare in), in postfix order. The operands are NumPy or
-# Dask arrays. Where no kernel applies, the instruction is a function for NumPy to run.
-Step: TypeAlias = tuple[Any, Any, Any, DType | None]
-Comparison: TypeAlias = Callable[[Any, Any], Any]
-_Route: TypeAlias = Literal["plain", "integers", "integers as floats", "across signs"]
 
-NOT: Step = (op.NOT, None, None, None)
-AND: Step = (op.AND, None, None, None)
-OR: Step = (op.OR, None, None, None)
-XOR: Step = (op.XOR, None, None, None)
+class _Comparison(NamedTuple):
+    function: Callable[[Any, Any], Any]
+    mirrored: np.ufunc
+    operation: Operation
+    swaps: bool = False
 
-# Each comparison as NumPy's ufunc and as the kernels' test, with whether to swap its operands.
-_FORMS: dict[Comparison, tuple[np.ufunc, int, bool]] = {
-    operator.lt: (np.less, op.LESS, False),
-    operator.le: (np.less_equal, op.LESS_EQUAL, False),
-    operator.gt: (np.greater, op.LESS, True),
-    operator.ge: (np.greater_equal, op.LESS_EQUAL, True),
-    operator.eq: (np.equal, op.EQUAL, False),
-    operator.ne: (np.not_equal, op.EQUAL, False),
+
+COMPARISONS: dict[np.ufunc, _Comparison] = {
+    np.less: _Comparison(operator.lt, np.greater, Operation.LESS),
+    np.less_equal: _Comparison(operator.le, np.greater_equal, Operation.LESS_EQUAL),
+    np.greater: _Comparison(operator.gt, np.less, Operation.LESS, swaps=True),
+    np.greater_equal: _Comparison(operator.ge, np.less_equal, Operation.LESS_EQUAL, swaps=True),
+    np.equal: _Comparison(operator.eq, np.equal, Operation.EQUAL),
+    np.not_equal: _Comparison(operator.ne, np.not_equal, Operation.EQUAL),
 }
-_CLASSES = {np.isnan: op.IS_NAN, np.isinf: op.IS_INF, np.isfinite: op.IS_FINITE}
 # Below this size a float64 falls between the same int64s whether or not those are rounded.
 _EXACT_IN_FLOAT64 = 2**53
 
 
-def _constant(truth: bool, array: Any) -> list[Step]:
-    never = (op.NEVER, array, None, None)
-    return [never, NOT] if truth else [never]
+def _emit(ufunc: np.ufunc, dtype: DType, code: Assembler, left: Value, right: Value) -> Value:
+    _, _, operation, swaps = COMPARISONS[ufunc]
+    pair = [emit_cast(code, left, dtype), emit_cast(code, right, dtype)]
+    result = code.test(operation, *(reversed(pair) if swaps else pair))
+    return code.test(Operation.NOT, result) if ufunc is np.not_equal else result
 
 
-def _test(comparison: Comparison, left: Any, right: Any, dtype: DType) -> list[Step]:
-    _, test, swaps = _FORMS[comparison]
-    step = (test, right, left, dtype) if swaps else (test, left, right, dtype)
-    return [step, NOT] if comparison is operator.ne else [step]
-
-
-def _integers_against_number(comparison: Comparison, array: Any, number: float) -> list[Step]:
-    """Move the number into the array's dtype, rather than widen every element to meet it."""
-    dtype = array.dtype
-    least, greatest = integer_range(dtype)
-    if not least <= number <= greatest:
-        return _constant(comparison(least, number), array)
-    bound = int(number)
-    if bound != number:
-        if comparison in (operator.eq, operator.ne):
-            return _constant(comparison is operator.ne, array)
-        bound = math.floor(number) + (comparison in (operator.lt, operator.ge))
-    return _test(comparison, array, asarray(bound, dtype), dtype)
-
-
-def _across_signs(comparison: Comparison, left: Any, right: Any) -> list[Step]:
+def _emit_across_signs(ufunc: np.ufunc, code: Assembler, left: Value, right: Value) -> Value:
     """No dtype holds both a signed integer and a uint64, but a negative one decides alone."""
-    left_is_signed = left.dtype.kind == "i"
-    negative = (op.LESS, left if left_is_signed else right, np.zeros((), INT64), INT64)
-    truth_if_negative = comparison(-1, 0) if left_is_signed else comparison(0, -1)
-    steps = [*_test(comparison, left, right, UINT64), negative]
-    return [*steps, OR] if truth_if_negative else [*steps, NOT, AND]
+    signed, example = (left, (-1, 0)) if left.dtype.kind == "i" else (right, (0, -1))
+    result = _emit(ufunc, UINT64, code, left, right)
+    negative = code.test(Operation.LESS, signed, code.constant(0, signed.dtype))
+    if COMPARISONS[ufunc].function(*example):
+        return code.test(Operation.OR, result, negative)
+    return code.test(Operation.AND, result, code.test(Operation.NOT, negative))
+
+
+def _emit_across_units(ufunc: np.ufunc, code: Assembler, left: Value, right: Value) -> Value:
+    sign = code.add(Operation.COMPARE_TIMES, FLOAT32, left, right)
+    return _emit(ufunc, FLOAT32, code, sign, code.constant(0, FLOAT32))
+
+
+def _emit_foregone(ufunc: np.ufunc, truth: bool, code: Assembler, left: Value, _: Value) -> Value:
+    if truth and left.dtype.kind in "mM" and ufunc is not np.not_equal:
+        return code.test(Operation.IS_FINITE, left)  # NaT has no order
+    return code.always(truth)
+
+
+def _step(ufunc: np.ufunc, emit: Callable[..., Value]) -> Step:
+    return Step(ufunc.__name__, BOOL, partial(compare, ufunc), emit)
+
+
+@lru_cache(maxsize=16)
+def _foregone_step(ufunc: np.ufunc, truth: bool) -> Step:
+    return _step(ufunc, partial(_emit_foregone, ufunc, truth))
 
 
 @lru_cache(maxsize=1024)
-def _kernel_loop(comparison: Comparison, left: DType, right: Any) -> tuple[DType, _Route] | None:
-    """The dtype that NumPy would compare in and how `left` gets there, if kernels can do it."""
+def _loop(ufunc: np.ufunc, left: DType, right: Any) -> tuple[DType, DType] | None:
+    """The dtypes that NumPy would compare in, if kernels can. `right` may be a Python type."""
     try:
-        first, dtype, _ = _FORMS[comparison][0].resolve_dtypes((left, right, None))
+        first, second, _ = ufunc.resolve_dtypes((left, right, None))
     except TypeError:
         return None
-    involved = (left, dtype) if isinstance(right, type) else (left, right, dtype)
-    if not all(map(is_kernel_dtype, involved)):
-        return None
-    if first.kind != dtype.kind:
-        return dtype, "across signs"
-    if left.kind in "biu" and dtype.kind in "iuf":
-        return dtype, "integers as floats" if dtype.kind == "f" else "integers"
-    return dtype, "plain"
+    except OverflowError:  # times whose units are too far apart to have a common one
+        first, second = left, right
+    involved = (left, first, second) if isinstance(right, type) else (left, right, first, second)
+    return (canonical(first), canonical(second)) if all(map(is_kernel_dtype, involved)) else None
 
 
-def _without_items(operand: Any) -> Any:
-    return operand if type(operand) in WEAK_TYPES else np.empty(0, operand.dtype)
-
-
-def compare(comparison: Comparison, array: Any, other: Any) -> list[Step]:
-    """`other` is an array, a NumPy scalar or a Python number."""
-    is_weak = type(other) in WEAK_TYPES
-    other_type: Any = type(other) if is_weak else other.dtype
-    loop = _kernel_loop(comparison, array.dtype, other_type)
+@lru_cache(maxsize=1024)
+def _kernel_step(ufunc: np.ufunc, left: DType, right: DType) -> Step | None:
+    loop = _loop(ufunc, left, right)
     if loop is None:
-        try:
-            comparison(_without_items(array), _without_items(other))
-        except TypeError:
-            other_name = other_type.__name__ if is_weak else other_type
-            raise TypeError(f"lazy: cannot compare {array.dtype} with {other_name}") from None
-        return [(comparison, array, other, None)]
-    dtype, route = loop
-    if is_weak or isinstance(other, generic):
-        if route == "integers" or route == "across signs":
-            return _integers_against_number(comparison, array, int(other))
-        try:
-            # NumPy 2.0 loses a NaT when it stores a scalar in another unit, but not when it casts.
-            other = asarray(other, dtype) if is_weak else asarray(other).astype(dtype)
-        except OverflowError:
-            raise OverflowError(f"lazy: {other} does not fit {dtype}") from None
-        if route == "integers as floats" and (
-            array.dtype.itemsize < 8 or abs(float(other)) < _EXACT_IN_FLOAT64
-        ):
-            return _integers_against_number(comparison, array, float(other))
-    elif route == "across signs":
-        return _across_signs(comparison, array, other)
-    return _test(comparison, array, other, dtype)
+        return None
+    if changes_unit(left, right):
+        return _step(ufunc, partial(_emit_across_units, ufunc))
+    if loop[0].kind != loop[1].kind:
+        return _step(ufunc, partial(_emit_across_signs, ufunc))
+    return _step(ufunc, partial(_emit, ufunc, loop[0]))
 
 
-@lru_cache(maxsize=1024)
-def against_number(
-    comparison: Comparison, left: DType, number_type: type
-) -> Callable[[Any, Any], list[Step]]:
-    """`compare` for a Python number, with all that the types decide settled in advance."""
-    loop = _kernel_loop(comparison, left, number_type)
-    if loop is None or loop[0] != left:
-        return partial(compare, comparison)
-    _, test, swaps = _FORMS[comparison]
-    negates = comparison is operator.ne
-
-    def translate(array: Any, number: Any) -> list[Step]:
-        try:
-            scalar = asarray(number, left)
-        except OverflowError:
-            return compare(comparison, array, number)
-        step = (test, scalar, array, left) if swaps else (test, array, scalar, left)
-        return [step, NOT] if negates else [step]
-
-    return translate
-
-
-def classify(ufunc: Any, array: Any) -> list[Step]:
-    """`ufunc` is np.isnan, np.isinf or np.isfinite."""
-    if array.dtype.kind in "biu":
-        return _constant(ufunc is np.isfinite, array)
-    if is_kernel_dtype(array.dtype):
-        return [(_CLASSES[ufunc], array, None, None)]
+@lru_cache(maxsize=256)
+def _numpy_step(ufunc: np.ufunc, left: DType, right: Any) -> Step:
+    """Through the operator, as that also compares structures, and finds unlike kinds unequal."""
+    function = COMPARISONS[ufunc].function
+    is_weak = isinstance(right, type)
     try:
-        ufunc(_without_items(array))
+        function(np.empty(0, left), right() if is_weak else np.empty(0, right))
     except TypeError:
-        raise TypeError(f"lazy: {ufunc.__name__} does not apply to dtype {array.dtype}") from None
-    return [(ufunc, array, None, None)]
+        name = right.__name__ if is_weak else right
+        raise TypeError(f"cannot compare {left} with {name}") from None
+    return Step(ufunc.__name__, BOOL, partial(compare, ufunc), compute=function)
 
 
-def nonzero(array: Any) -> Step:
-    return (op.NONZERO, array, None, None)
+def _against_place(ufunc: np.ufunc, left: Node, scalar: Scalar, place: float | Fraction) -> Node:
+    """Move a scalar among the integers or ticks of an array, rather than widen every element."""
+    dtype = canonical(left.dtype)
+    least, greatest = (-MAX_TICKS, MAX_TICKS) if dtype.kind in "mM" else integer_range(dtype)
+    if not least <= place <= greatest:
+        truth = COMPARISONS[ufunc].function(least, place)
+    elif (bound := math.floor(place)) != place and ufunc in (np.equal, np.not_equal):
+        truth = ufunc is np.not_equal
+    else:
+        bound += bound != place and ufunc in (np.less, np.greater_equal)
+        return _between_nodes(ufunc, left, constant(scalar, np.array(bound, dtype)))
+    return node_of(_foregone_step(ufunc, truth), left, constant(scalar, asarray(truth)))
 
 
-def through_numpy(step: Step) -> Step:
-    """Replace a step that no kernel can run by its mask."""
-    function, left, right, _ = step
-    if not callable(function):
-        return step
-    return nonzero(np.asarray(function(left) if right is None else function(left, right), bool))
+def _against_time(ufunc: np.ufunc, left: Node, time: Scalar) -> Node:
+    ticks = int(asarray(time).view(INT64))
+    if ticks == NAT:
+        return _against_place(ufunc, left, time, math.nan)
+    if follows_calendar(left.dtype) and not follows_calendar(time.dtype):
+        return _between_nodes(ufunc, left, constant(time, asarray(time)))
+    return _against_place(ufunc, left, time, ticks_in(ticks, time.dtype, left.dtype))
+
+
+def _against_scalar(ufunc: np.ufunc, left: Node, scalar: Scalar) -> Node:
+    is_weak = type(scalar) in WEAK_TYPES
+    kind: Any = type(scalar) if is_weak else scalar.dtype
+    loop = _loop(ufunc, left.dtype, kind)
+    if loop is None:
+        return node_of(_numpy_step(ufunc, left.dtype, kind), left, as_written(scalar))
+    dtype = loop[1]
+    if not is_weak and has_unit(kind) and has_unit(left.dtype):
+        return _against_time(ufunc, left, scalar)
+    is_integer = left.dtype.kind in "biu"
+    if is_integer and dtype.kind in "biu":
+        return _against_place(ufunc, left, scalar, int(scalar))
+    right = constant_in(scalar, dtype)
+    if is_integer and dtype.kind == "f":
+        number = float(right.operands[0])
+        if left.dtype.itemsize < 8 or abs(number) < _EXACT_IN_FLOAT64:
+            return _against_place(ufunc, left, scalar, number)
+    return _between_nodes(ufunc, left, right)
+
+
+def _between_nodes(ufunc: np.ufunc, left: Node, right: Node) -> Node:
+    dtypes = left.dtype, right.dtype
+    return node_of(_kernel_step(ufunc, *dtypes) or _numpy_step(ufunc, *dtypes), left, right)
+
+
+def compare(ufunc: np.ufunc, left: Node | Scalar, right: Node | Scalar) -> Node:
+    """At least one side is a node."""
+    if type(left) is not Node:
+        return _against_scalar(COMPARISONS[ufunc].mirrored, right, left)
+    if type(right) is not Node:
+        return _against_scalar(ufunc, left, right)
+    return _between_nodes(ufunc, left, right)

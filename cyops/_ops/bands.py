@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
-from .._arrays.intake import as_array
+from numpy import ndarray
+
+from .._arrays.facts import Use
 from .._arrays.output import allocate, apart_from, is_same_view, writable, zeros_come_free
+from .._expr.operands import values_for
 from .._kernels.matrix import bands as kernels
 from .._rules import diagonals as rules
 from .._rules.dtypes import is_kernel_dtype
-from .._rules.spec import Array, DType, Shape
+from .._rules.spec import Array, Chunked, DType, Shape
 from . import fallbacks as _fallbacks
 from .registry import op
 
@@ -35,10 +38,16 @@ def _keep_band(x: Array, plan: tuple[Shape, DType, rules.Band], out: Array | Non
     return result if out is None else out
 
 
-@op(rules.matrix_band_part, synonyms=("band_part",))
+@overload
+def matrix_band_part(x: Chunked, /, num_lower: SupportsIndex, num_upper: SupportsIndex) -> Any: ...
+@overload
 def matrix_band_part(
     x: ArrayLike, /, num_lower: SupportsIndex, num_upper: SupportsIndex, *, out: Array | None = None
-) -> Array:
+) -> Array: ...
+@op(rules.matrix_band_part, arrays={"x": Use.COPY}, synonyms=("band_part",))
+def matrix_band_part(
+    x: Any, /, num_lower: SupportsIndex, num_upper: SupportsIndex, *, out: Array | None = None
+) -> Any:
     """Keep a band around the main diagonal of each matrix, and zero the rest.
 
     Parameters
@@ -60,12 +69,16 @@ def matrix_band_part(
            [0, 1, 1, 0],
            [0, 0, 1, 1]])
     """
-    x = as_array(x)
+    x = x if type(x) is ndarray else values_for(x, Use.COPY)
     return _keep_band(x, rules.matrix_band_part(x, num_lower, num_upper, out), out)
 
 
-@op(rules.triu)
-def triu(x: ArrayLike, /, k: SupportsIndex = 0, *, out: Array | None = None) -> Array:
+@overload
+def triu(x: Chunked, /, k: SupportsIndex = 0) -> Any: ...
+@overload
+def triu(x: ArrayLike, /, k: SupportsIndex = 0, *, out: Array | None = None) -> Array: ...
+@op(rules.triu, arrays={"x": Use.COPY})
+def triu(x: Any, /, k: SupportsIndex = 0, *, out: Array | None = None) -> Any:
     """Keep the upper triangle of each matrix, and zero the rest.
 
     Parameters
@@ -87,12 +100,16 @@ def triu(x: ArrayLike, /, k: SupportsIndex = 0, *, out: Array | None = None) -> 
     array([[1, 2],
            [0, 4]])
     """
-    x = as_array(x)
+    x = x if type(x) is ndarray else values_for(x, Use.COPY)
     return _keep_band(x, rules.triu(x, k, out), out)
 
 
-@op(rules.tril)
-def tril(x: ArrayLike, /, k: SupportsIndex = 0, *, out: Array | None = None) -> Array:
+@overload
+def tril(x: Chunked, /, k: SupportsIndex = 0) -> Any: ...
+@overload
+def tril(x: ArrayLike, /, k: SupportsIndex = 0, *, out: Array | None = None) -> Array: ...
+@op(rules.tril, arrays={"x": Use.COPY})
+def tril(x: Any, /, k: SupportsIndex = 0, *, out: Array | None = None) -> Any:
     """Keep the lower triangle of each matrix, and zero the rest.
 
     Parameters
@@ -114,5 +131,5 @@ def tril(x: ArrayLike, /, k: SupportsIndex = 0, *, out: Array | None = None) -> 
     array([[0, 0],
            [3, 0]])
     """
-    x = as_array(x)
+    x = x if type(x) is ndarray else values_for(x, Use.COPY)
     return _keep_band(x, rules.tril(x, k, out), out)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
 from numpy import ndarray
 
-from .._arrays.intake import as_array, as_array_or_number
+from .._arrays.facts import Use
 from .._arrays.output import allocate, apart_from, is_same_view, writable, zeros_come_free
-from .._expr.conditions import lazy
+from .._expr.casts import cast, changes_unit
+from .._expr.lazy import lazy
+from .._expr.nodes import leaf
+from .._expr.operands import boxed, pair, take, values_for
+from .._expr.sources import values_of
 from .._kernels.matrix import copying, traces
-from .._kernels.matrix import diagonals as matrices
+from .._kernels.matrix.diagonals import set_diagonal
 from .._rules import diagonals as rules
 from .._rules.dtypes import (
     check_holds,
@@ -22,9 +26,9 @@ from .._rules.dtypes import (
     is_kernel_dtype,
     kernel_dtypes_except,
 )
-from .._rules.spec import Array, DType, Shape
+from .._rules.spec import WEAK_TYPES, Array, Chunked, DType, Shape
 from . import fallbacks as _fallbacks
-from .masks import find_first
+from .find import find_first
 from .registry import op
 
 if TYPE_CHECKING:
@@ -72,7 +76,7 @@ def _write_with_diagonal(x: Array | None, values: Array, offset: int, out: Array
         _fallbacks.copy(np.zeros((), out.dtype) if x is None else x, out)
         _fallbacks.copy(values, _diagonals(out, offset))
         return
-    matrices.set_diagonal(x, values, offset and rules.clamp_offset(offset, out.shape), out)
+    set_diagonal(x, values, offset and rules.clamp_offset(offset, out.shape), out)
 
 
 def _new_matrices(v: Array, offset: int, shape: Shape, dtype: DType) -> Array:
@@ -85,9 +89,28 @@ def _new_matrices(v: Array, offset: int, shape: Shape, dtype: DType) -> Array:
     return result
 
 
-@op(rules.trace, dtypes=kernel_dtypes_except("datetime"))
+@overload
+def trace(
+    x: Chunked,
+    /,
+    offset: SupportsIndex = 0,
+    *,
+    axis1: SupportsIndex = -2,
+    axis2: SupportsIndex = -1,
+) -> Any: ...
+@overload
 def trace(
     x: ArrayLike,
+    /,
+    offset: SupportsIndex = 0,
+    *,
+    axis1: SupportsIndex = -2,
+    axis2: SupportsIndex = -1,
+    out: Array | None = None,
+) -> Array: ...
+@op(rules.trace, arrays={"x": Use.REDUCE}, dtypes=kernel_dtypes_except("datetime"))
+def trace(
+    x: Any,
     /,
     offset: SupportsIndex = 0,
     *,
@@ -120,7 +143,7 @@ def trace(
     >>> cyops.trace([[1, 2], [3, 4]], offset=1)
     np.int64(2)
     """
-    x = as_array(x)
+    x = x if type(x) is ndarray else values_for(x, Use.REDUCE)
     shape, dtype, offset, axis1, axis2 = rules.trace(x, offset, axis1, axis2, out)
     diagonals = _diagonals(x, offset, axis1, axis2)
     result = allocate(shape, dtype) if out is None else writable(out)
@@ -137,8 +160,12 @@ def trace(
     return result if shape else result[()]
 
 
-@op(rules.diag, synonyms=("MatrixDiag",))
-def diag(x: ArrayLike, /, *, out: Array | None = None) -> Array:
+@overload
+def diag(x: Chunked, /) -> Any: ...
+@overload
+def diag(x: ArrayLike, /, *, out: Array | None = None) -> Array: ...
+@op(rules.diag, arrays={"x": Use.COPY}, synonyms=("MatrixDiag",))
+def diag(x: Any, /, *, out: Array | None = None) -> Any:
     """Build the array with ``result[i, i] = x[i]`` for every index ``i`` of `x`, and else zeros.
 
     Unlike np.diag, it always builds. `matrix_diag_part` reads a matrix's diagonal.
@@ -162,7 +189,7 @@ def diag(x: ArrayLike, /, *, out: Array | None = None) -> Array:
     >>> cyops.diag(np.ones((2, 3))).shape
     (2, 3, 2, 3)
     """
-    x = as_array(x)
+    x = x if type(x) is ndarray else values_for(x, Use.COPY)
     shape, dtype = rules.diag(x, out)
     if out is not None:
         result = writable(out)
@@ -180,8 +207,12 @@ def diag(x: ArrayLike, /, *, out: Array | None = None) -> Array:
     return result
 
 
-@op(rules.diag_part, synonyms=("DiagPart",))
-def diag_part(x: ArrayLike, /, *, out: Array | None = None) -> Array:
+@overload
+def diag_part(x: Chunked, /) -> Any: ...
+@overload
+def diag_part(x: ArrayLike, /, *, out: Array | None = None) -> Array: ...
+@op(rules.diag_part, arrays={"x": Use.COPY}, synonyms=("DiagPart",))
+def diag_part(x: Any, /, *, out: Array | None = None) -> Any:
     """Give ``x[i, i]`` for every index ``i`` of half the shape: the inverse of `diag`.
 
     Parameters
@@ -201,13 +232,19 @@ def diag_part(x: ArrayLike, /, *, out: Array | None = None) -> Array:
     array([[1, 2],
            [3, 4]])
     """
-    x = as_array(x)
+    x = x if type(x) is ndarray else values_for(x, Use.COPY)
     shape, dtype = rules.diag_part(x, out)
     return _copy_out(_paired_diagonal(x), shape, dtype, out)
 
 
-@op(rules.matrix_diag)
-def matrix_diag(v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None) -> Array:
+@overload
+def matrix_diag(v: Chunked, /, offset: SupportsIndex = 0) -> Any: ...
+@overload
+def matrix_diag(
+    v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None
+) -> Array: ...
+@op(rules.matrix_diag, arrays={"v": Use.COPY})
+def matrix_diag(v: Any, /, offset: SupportsIndex = 0, *, out: Array | None = None) -> Any:
     """Build a square matrix around each vector of a batch.
 
     Parameters
@@ -229,7 +266,7 @@ def matrix_diag(v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None
            [0, 0, 2],
            [0, 0, 0]])
     """
-    v = as_array(v)
+    v = v if type(v) is ndarray else values_for(v, Use.COPY)
     shape, dtype, offset = rules.matrix_diag(v, offset, out)
     if out is None:
         return _new_matrices(v, offset, shape, dtype)
@@ -238,10 +275,14 @@ def matrix_diag(v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None
     return out
 
 
-@op(rules.matrix_diag_part)
+@overload
+def matrix_diag_part(x: Chunked, /, offset: SupportsIndex = 0) -> Any: ...
+@overload
 def matrix_diag_part(
     x: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None
-) -> Array:
+) -> Array: ...
+@op(rules.matrix_diag_part, arrays={"x": Use.COPY})
+def matrix_diag_part(x: Any, /, offset: SupportsIndex = 0, *, out: Array | None = None) -> Any:
     """Copy a diagonal out of each matrix.
 
     Parameters
@@ -262,9 +303,15 @@ def matrix_diag_part(
     array([[ 1,  5],
            [ 7, 11]])
     """
-    x = as_array(x)
+    x = x if type(x) is ndarray else values_for(x, Use.COPY)
     shape, dtype, offset = rules.matrix_diag_part(x, offset, out)
     return _copy_out(_diagonals(x, offset), shape, dtype, out)
+
+
+def _take_matrices_and_diagonal(x: Any, v: Any) -> tuple[Array, Any]:
+    x, v, facts = pair(Use.STORE, *take(x), *take(v, WEAK_TYPES))
+    x, v = boxed(x, facts), boxed(v, facts)
+    return values_of(x), v if type(v) in WEAK_TYPES else values_of(v)
 
 
 def _storable(v: Any, dtype: DType) -> Array:
@@ -280,15 +327,30 @@ def _storable(v: Any, dtype: DType) -> Array:
         misfit = find_first((lazy(v) < least) | (lazy(v) > greatest))
         if misfit >= 0:
             check_holds(dtype, v.item(misfit))
+    elif changes_unit(v.dtype, dtype):
+        return values_of(cast(leaf(v), dtype))
     elif v.dtype.kind in "mM" or not (is_kernel_dtype(v.dtype) and is_kernel_dtype(dtype)):
-        return v.astype(dtype)  # the kernels have no cast to a coarser time unit
+        return v.astype(dtype)
     return v
 
 
-@op(rules.matrix_set_diag, synonyms=("MatrixSetDiag",), weak=("v",))
+@overload
+def matrix_set_diag(x: Chunked, v: ArrayLike, /, offset: SupportsIndex = 0) -> Any: ...
+@overload
+def matrix_set_diag(x: ArrayLike, v: Chunked, /, offset: SupportsIndex = ...) -> Any: ...
+@overload
 def matrix_set_diag(
     x: ArrayLike, v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None
-) -> Array:
+) -> Array: ...
+@op(
+    rules.matrix_set_diag,
+    arrays={"x": Use.STORE, "v": Use.STORE},
+    synonyms=("MatrixSetDiag",),
+    weak=("v",),
+)
+def matrix_set_diag(
+    x: Any, v: Any, /, offset: SupportsIndex = 0, *, out: Array | None = None
+) -> Any:
     """Replace a diagonal of each matrix.
 
     Parameters
@@ -312,8 +374,11 @@ def matrix_set_diag(
     array([[7, 1, 1],
            [1, 8, 1]])
     """
-    x, v = as_array(x), as_array_or_number(v)
+    if type(x) is not ndarray or (type(v) is not ndarray and type(v) not in WEAK_TYPES):
+        x, v = _take_matrices_and_diagonal(x, v)
     shape, dtype, offset = rules.matrix_set_diag(x, v, offset, out)
+    if dtype.kind in "mM" and type(v) is ndarray and not _diagonals(x, offset).size:
+        v = np.zeros((), dtype)  # no time is stored, so none can overflow
     values = _storable(v, dtype)
     if out is None:
         result = allocate(shape, dtype)

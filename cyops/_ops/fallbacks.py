@@ -7,14 +7,6 @@ import numpy as np
 from .._rules.spec import Array
 
 
-def mask_of(array: Array) -> Array:
-    if array.dtype.kind in "fcO":
-        return array.astype(bool)
-    mask = np.zeros(array.size, bool)
-    mask[np.flatnonzero(array)] = True
-    return mask.reshape(array.shape)
-
-
 def order_breaks(lanes: Array, strict: bool, descending: bool, nan: str) -> Array:
     """A mask, true at each item that is out of order with the one before it on the last axis."""
     before, after = lanes[..., :-1], lanes[..., 1:]

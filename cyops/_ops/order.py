@@ -2,51 +2,70 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, overload
 
 import numpy as np
+from numpy import ndarray
 
-from .._arrays.intake import as_array
+from .._arrays.facts import Use
 from .._arrays.output import allocate
+from .._expr.nodes import Operand
+from .._expr.operands import take_for
+from .._expr.sources import values_of, values_source
 from .._kernels.consume import order as kernels
-from .._kernels.produce.pairs import NanRule as Rule
+from .._kernels.produce import pairs
 from .._rules import order as rules
 from .._rules.dtypes import BOOL, is_kernel_dtype, kernel_dtypes_except
-from .._rules.spec import Array, DType, Shape
+from .._rules.spec import Chunked, DType, Shape
 from . import fallbacks as _fallbacks
-from .masks import find_first
+from .find import find_first
 from .registry import op
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from numpy.typing import ArrayLike, NDArray
 
 NanRule: TypeAlias = Literal["fail", "last", "pass"]
 
-_NAN_CODES = {"fail": Rule.FAIL, "last": Rule.LAST, "pass": Rule.PASS}
+_NAN_CODES = {
+    "fail": pairs.NanRule.FAIL,
+    "last": pairs.NanRule.LAST,
+    "pass": pairs.NanRule.PASS,
+}
+_RANKED = {"x": Use.ORDER}
 _ORDERED_DTYPES = kernel_dtypes_except("complex")
 
 
 def _check(
-    x: Array, plan: tuple[Shape, DType, int | None], strict: bool, descending: bool, nan: str
+    x: Operand, plan: tuple[Shape, DType, int | None], strict: bool, descending: bool, nan: str
 ) -> Any:
     """Give the first break of each lane, or whether it has none if the plan's dtype is bool."""
     shape, dtype, axis = plan
     if not is_kernel_dtype(x.dtype):
-        lanes = x.ravel() if axis is None else np.moveaxis(x, axis, -1)
+        lanes = values_of(x).ravel() if axis is None else np.moveaxis(values_of(x), axis, -1)
         breaks = _fallbacks.order_breaks(lanes, strict, descending, nan)
-        first = find_first(breaks, None if axis is None else -1)
+        first: Any = find_first(breaks) if axis is None else find_first(breaks, -1)
     elif axis is None:
-        first = kernels.first_break(x, strict, descending, _NAN_CODES[nan])
+        first = kernels.first_break(values_source(x), strict, descending, _NAN_CODES[nan])
     else:
         result = allocate(shape, dtype)
-        kernels.lane_breaks(x, strict, descending, _NAN_CODES[nan], axis, result)
+        kernels.lane_breaks(values_source(x), strict, descending, _NAN_CODES[nan], axis, result)
         return result if shape else result[()]
     return first < 0 if dtype is BOOL else first
 
 
-@op(rules.monotonic, dtypes=_ORDERED_DTYPES)
+@overload
 def is_strictly_increasing(
-    x: ArrayLike, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
+    x: Chunked, /, axis: SupportsIndex | None = ..., *, nan: NanRule = ...
+) -> Any: ...
+@overload
+def is_strictly_increasing(x: ArrayLike, /, axis: None = None, *, nan: NanRule = ...) -> bool: ...
+@overload
+def is_strictly_increasing(
+    x: ArrayLike, /, axis: SupportsIndex, *, nan: NanRule = ...
+) -> NDArray[np.bool_]: ...
+@op(rules.monotonic, arrays=_RANKED, dtypes=_ORDERED_DTYPES)
+def is_strictly_increasing(
+    x: Any, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
 ) -> Any:
     """Tell whether every element is below the next.
 
@@ -66,13 +85,23 @@ def is_strictly_increasing(
     >>> cyops.is_strictly_increasing([[1, 2], [4, 3]], axis=1)
     array([ True, False])
     """
-    x = as_array(x)
+    x = x if type(x) is ndarray else take_for(x, Use.ORDER)
     return _check(x, rules.monotonic(x, axis, nan), True, False, nan)
 
 
-@op(rules.monotonic, dtypes=_ORDERED_DTYPES)
+@overload
 def is_non_decreasing(
-    x: ArrayLike, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
+    x: Chunked, /, axis: SupportsIndex | None = ..., *, nan: NanRule = ...
+) -> Any: ...
+@overload
+def is_non_decreasing(x: ArrayLike, /, axis: None = None, *, nan: NanRule = ...) -> bool: ...
+@overload
+def is_non_decreasing(
+    x: ArrayLike, /, axis: SupportsIndex, *, nan: NanRule = ...
+) -> NDArray[np.bool_]: ...
+@op(rules.monotonic, arrays=_RANKED, dtypes=_ORDERED_DTYPES)
+def is_non_decreasing(
+    x: Any, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
 ) -> Any:
     """Tell whether no element is above the next.
 
@@ -92,13 +121,43 @@ def is_non_decreasing(
     >>> cyops.is_non_decreasing([5, np.nan, 1], nan="pass")
     True
     """
-    x = as_array(x)
+    x = x if type(x) is ndarray else take_for(x, Use.ORDER)
     return _check(x, rules.monotonic(x, axis, nan), False, False, nan)
 
 
-@op(rules.is_sorted, dtypes=_ORDERED_DTYPES)
+@overload
+def is_sorted(
+    x: Chunked,
+    /,
+    axis: SupportsIndex | None = ...,
+    *,
+    strict: bool = ...,
+    descending: bool = ...,
+    nan: NanRule = ...,
+) -> Any: ...
+@overload
 def is_sorted(
     x: ArrayLike,
+    /,
+    axis: None = None,
+    *,
+    strict: bool = ...,
+    descending: bool = ...,
+    nan: NanRule = ...,
+) -> bool: ...
+@overload
+def is_sorted(
+    x: ArrayLike,
+    /,
+    axis: SupportsIndex,
+    *,
+    strict: bool = ...,
+    descending: bool = ...,
+    nan: NanRule = ...,
+) -> NDArray[np.bool_]: ...
+@op(rules.is_sorted, arrays=_RANKED, dtypes=_ORDERED_DTYPES)
+def is_sorted(
+    x: Any,
     /,
     axis: SupportsIndex | None = None,
     *,
@@ -133,13 +192,43 @@ def is_sorted(
     >>> cyops.is_sorted([1, 2, np.nan]), cyops.is_sorted([1, 2, np.nan], nan="last")
     (False, True)
     """
-    x = as_array(x)
+    x = x if type(x) is ndarray else take_for(x, Use.ORDER)
     return _check(x, rules.is_sorted(x, axis, strict, descending, nan), strict, descending, nan)
 
 
-@op(rules.first_unsorted, dtypes=_ORDERED_DTYPES)
+@overload
+def first_unsorted(
+    x: Chunked,
+    /,
+    axis: SupportsIndex | None = ...,
+    *,
+    strict: bool = ...,
+    descending: bool = ...,
+    nan: NanRule = ...,
+) -> Any: ...
+@overload
 def first_unsorted(
     x: ArrayLike,
+    /,
+    axis: None = None,
+    *,
+    strict: bool = ...,
+    descending: bool = ...,
+    nan: NanRule = ...,
+) -> int: ...
+@overload
+def first_unsorted(
+    x: ArrayLike,
+    /,
+    axis: SupportsIndex,
+    *,
+    strict: bool = ...,
+    descending: bool = ...,
+    nan: NanRule = ...,
+) -> NDArray[np.int64]: ...
+@op(rules.first_unsorted, arrays=_RANKED, dtypes=_ORDERED_DTYPES)
+def first_unsorted(
+    x: Any,
     /,
     axis: SupportsIndex | None = None,
     *,
@@ -165,6 +254,6 @@ def first_unsorted(
     >>> cyops.first_unsorted([[1, 2, 3], [1, 1, 2]], axis=1, strict=True)
     array([-1,  1])
     """
-    x = as_array(x)
+    x = x if type(x) is ndarray else take_for(x, Use.ORDER)
     plan = rules.first_unsorted(x, axis, strict, descending, nan)
     return _check(x, plan, strict, descending, nan)

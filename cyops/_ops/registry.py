@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import functools
-import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar
 
-from .._arrays.foreign import dask_shape, is_dask_array
-from .._arrays.intake import DaskOperand, as_array
+from numpy import ndarray
+
+from .._arrays.facts import Use
 from .._errors import NAMED_ERRORS, name_error
-from .._expr.conditions import Condition, Lazy
+from .._expr import table
+from .._expr.operands import is_over_dask
 from .._rules.dtypes import KERNEL_DTYPES
-from .._rules.masks import ABSENT
-from .._rules.spec import WEAK_TYPES, ArraySpec
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-ARRAY_PARAMETERS = ("cond", "x", "y", "v")
+# The `arrays` of an op that takes only a condition.
+COND = {"cond": Use.TRUTH}
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Op:
     dtypes: tuple[str, ...]
     function: Callable[..., Any]
     _rule: Callable[..., tuple[Any, ...]] = field(repr=False)
+    _arrays: Mapping[str, Use] = field(repr=False, hash=False)
     _weak: tuple[str, ...] = field(repr=False)
 
 
@@ -57,35 +58,41 @@ _ops: dict[str, Op] = {}
 def op(
     rule: Callable[..., tuple[Any, ...]],
     *,
+    arrays: Mapping[str, Use],
+    weak: tuple[str, ...] = (),
     synonyms: tuple[str, ...] = (),
     dtypes: tuple[str, ...] = KERNEL_DTYPES,
-    weak: tuple[str, ...] = (),
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Register a public function. `weak` names the parameters where Python numbers stay such."""
+    """Register a public function.
 
-    def register(function: Callable[P, R]) -> Callable[P, R]:
-        name = function.__name__
-        unary: Callable[..., R] = function
+    `arrays` names the parameters that take arrays, with what the op does with each. They come
+    first, or are keyword-only. `weak` names those where Python numbers stay such.
+    """
+
+    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+        name, code = function.__name__, function.__code__
+        n_leading = len(arrays.keys() & code.co_varnames[: code.co_argcount])
+        keywords = tuple(arrays.keys() - code.co_varnames[: code.co_posonlyargcount])
 
         @functools.wraps(function)
-        def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        def call(*args: Any, **kwargs: Any) -> Any:
             try:
-                try:
-                    if len(args) == 1 and not kwargs:  # unpacking shows in a small call's time
-                        return unary(args[0])
-                    return function(*args, **kwargs)
-                except DaskOperand:
-                    pass
-                from .. import _dask
-
-                return cast(R, _dask.route(entry, args, kwargs))
+                if len(args) == 1 and not kwargs and type(args[0]) is ndarray:
+                    return function(args[0])  # all that follows shows in a small call's time
+                for value in args[:n_leading]:
+                    if type(value) is not ndarray and is_over_dask(value):
+                        return table.BACK_ENDS["dask"](entry, args, kwargs)
+                if keywords and any(map(is_over_dask, map(kwargs.get, keywords))):
+                    return table.BACK_ENDS["dask"](entry, args, kwargs)
+                return function(*args, **kwargs)
             except NAMED_ERRORS as error:
                 name_error(name, error)
                 raise
 
         call.__module__ = "cyops"
-        entry = Op(name, synonyms, dtypes, call, rule, weak)
+        entry = Op(name, synonyms, dtypes, call, rule, arrays, weak)
         _ops.update(dict.fromkeys((name, *synonyms), entry))
+        table.OPS[name] = call
         return call
 
     return register
@@ -131,71 +138,3 @@ def list_ops() -> tuple[Op, ...]:
     'argwhere'
     """
     return tuple(entry for name, entry in sorted(_ops.items()) if name == entry.name)
-
-
-def spec_of(value: Any) -> ArraySpec:
-    """Describe anything that an op takes as an array, computing nothing."""
-    if type(value) is Lazy:
-        value = value._array
-    if is_dask_array(value):
-        return ArraySpec(dask_shape(value), value.dtype)
-    if not isinstance(value, ArraySpec | Condition):
-        value = as_array(value)
-    return ArraySpec(value.shape, value.dtype)
-
-
-def apply_rule(entry: Op, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-    """Run an op's rule on the specs of its arguments."""
-    bound = inspect.signature(entry.function).bind(*args, **kwargs)
-    bound.apply_defaults()
-    arguments = []
-    for name, value in bound.arguments.items():
-        keeps_its_form = value is ABSENT or (name in entry._weak and type(value) in WEAK_TYPES)
-        is_array = name in ARRAY_PARAMETERS and not keeps_its_form
-        arguments.append(spec_of(value) if is_array else value)
-    return entry._rule(*arguments)
-
-
-def _resolve(op: object) -> Op:
-    if isinstance(op, str):
-        return get_op(op)
-    for entry in _ops.values():
-        if getattr(op, "function", op) is entry.function:
-            return entry
-    raise TypeError(f"infer: op must be a cyops op or the name of one, not {op!r}")
-
-
-def infer(
-    op: str | Op | Callable[..., Any], *args: Any, **kwargs: Any
-) -> ArraySpec | tuple[ArraySpec, ...]:
-    """Give the shape and dtype of an op's result, without reading any data.
-
-    Parameters
-    ----------
-    op : function or str
-        An op, its name or a synonym.
-    *args, **kwargs
-        The op's own arguments. An `ArraySpec` may stand for any array.
-
-    Returns
-    -------
-    ArraySpec
-        A tuple of them for `nonzero`, and the spec of its bounds for `bounding_box`. Errors are
-        those that the op would raise for these shapes and dtypes.
-
-    Examples
-    --------
-    >>> cyops.infer("trace", cyops.ArraySpec((None, 3, 3), "int8"))
-    ArraySpec(shape=(None,), dtype=int64)
-    >>> cyops.infer(cyops.argwhere, np.eye(4), dtype=np.int32)
-    ArraySpec(shape=(None, 2), dtype=int32)
-    """
-    entry = _resolve(op)
-    try:
-        shape, dtype, *_ = apply_rule(entry, *args, **kwargs)
-    except NAMED_ERRORS as error:
-        name_error(entry.name, error)
-        raise
-    if isinstance(shape, list):
-        return tuple(ArraySpec(each, dtype) for each in shape)
-    return ArraySpec(shape, dtype)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .dtypes import native
 from .spec import ArraySpec, DType, Shape
 
 MAX_AXES = 64
@@ -69,5 +70,5 @@ def check_out(out: Any, shape: Shape, dtype: DType) -> None:
         raise TypeError(f"out must be a numpy.ndarray, not {type(out).__name__}")
     if unify(out.shape, shape) is None:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
-    if out.dtype != dtype:
+    if out.dtype != dtype and native(out.dtype) != dtype:
         raise TypeError(f"out has dtype {out.dtype}, but the result has dtype {dtype}")

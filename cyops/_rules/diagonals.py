@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 
 from .arguments import axis_index, check_out, check_rank, integer, unify
-from .dtypes import INT64, UINT64, check_holds, is_bfloat16, is_integer, is_kernel_dtype, native
+from .dtypes import (
+    INT64,
+    UINT64,
+    canonical,
+    check_holds,
+    is_bfloat16,
+    is_integer,
+    is_kernel_dtype,
+    native,
+)
 from .spec import WEAK_TYPES, DType, Shape, Shaped
 
 MAX_DIAG_RANK = 3
@@ -52,12 +61,12 @@ def _sum_dtype(dtype: DType) -> DType:
     if kind in "biu":
         return UINT64 if kind == "u" else INT64
     if kind != "M" and is_kernel_dtype(dtype):
-        return dtype
+        return canonical(dtype)
     try:
         result: DType = np.zeros((1, 2), dtype).sum(axis=1).dtype
     except (TypeError, ValueError):
         raise TypeError(f"values of dtype {dtype} cannot be summed") from None
-    return result
+    return canonical(result)
 
 
 @lru_cache(maxsize=256)

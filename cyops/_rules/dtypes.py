@@ -9,6 +9,8 @@ from .spec import DType
 BOOL = np.dtype(np.bool_)
 INT64 = np.dtype(np.int64)
 UINT64 = np.dtype(np.uint64)
+FLOAT32 = np.dtype(np.float32)
+FLOAT64 = np.dtype(np.float64)
 
 KERNEL_DTYPES = (
     "bool",
@@ -54,6 +56,16 @@ def is_kernel_dtype(dtype: DType) -> bool:
 
 def native(dtype: DType) -> DType:
     return dtype if dtype.isnative else dtype.newbyteorder("=")
+
+
+def canonical(dtype: DType) -> DType:
+    """The native dtype without metadata, and one choice among equal C types.
+
+    A cache takes dtypes that differ in their metadata for one key, so it may hand out only these.
+    """
+    if is_bfloat16(dtype):
+        return np.dtype(dtype.type)
+    return np.dtype(native(dtype).str) if dtype.kind in "biufcmMOSU" else native(dtype)
 
 
 def integer_range(dtype: DType) -> tuple[int, int]:

@@ -21,13 +21,19 @@ WEAK_TYPES = frozenset({int, float, complex})
 
 
 class Shaped(Protocol):
-    """An array, a Condition or an ArraySpec."""
+    """An array, an expression's node or an ArraySpec."""
 
     @property
     def shape(self) -> Shape: ...
 
     @property
     def dtype(self) -> DType: ...
+
+
+class Chunked(Protocol):
+    """A Dask array. Dask has few annotations, so what an op gives for one is typed as Any."""
+
+    def __dask_graph__(self) -> Any: ...
 
 
 @dataclass(frozen=True, init=False, repr=False)

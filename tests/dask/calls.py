@@ -146,6 +146,7 @@ CALLS = {
     "count_nonzero": _counting,
     "diag": lambda rng: ([_values(rng, _small_shape(rng, 0))], {}),
     "diag_part": lambda rng: ([_values(rng, _small_shape(rng, 1) * 2)], {}),
+    "evaluate": lambda rng: ([_cond(rng, _shape(rng))], {}),
     "find_first": _finding,
     "find_last": _finding,
     "first_unsorted": _ordering,

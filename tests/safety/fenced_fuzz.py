@@ -4,9 +4,13 @@ from tests import fuzz
 from tests.safety.fences import ENDS, fenced
 
 
+class FencedDraws(fuzz.Draws):
+    def arranged(self, x):
+        return fenced(super().arranged(x), self.pick(ENDS))
+
+
 class FencedCase(fuzz.Case):
-    def _arranged(self, x):
-        return fenced(super()._arranged(x), self._pick(ENDS))
+    draws = FencedDraws
 
 
 def run(seed, numbers):

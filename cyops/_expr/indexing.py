@@ -1,0 +1,49 @@
+"""Parts of an expression, which are the same expression of views of its arrays."""
+
+from functools import partial
+from types import EllipsisType, NoneType
+from typing import Any
+
+import numpy as np
+
+from .._rules.spec import Shape
+from .nodes import Node
+from .recipes import map_arrays
+
+_BASIC_TYPES = (slice, NoneType, EllipsisType, int, np.integer)
+
+
+def is_basic(key: tuple[Any, ...]) -> bool:
+    """Whether NumPy would answer with a view or a single element."""
+    return all(isinstance(part, _BASIC_TYPES) and type(part) is not bool for part in key)
+
+
+def _spelled_out(key: tuple[Any, ...], ndim: int) -> tuple[Any, ...]:
+    """The key with an integer or a slice for every axis."""
+    at = key.index(...) if ... in key else len(key)
+    named = sum(part is not None and part is not ... for part in key)
+    return (*key[:at], *[slice(None)] * (ndim - named), *key[at + 1 :])
+
+
+def _part_of(key: tuple[Any, ...], shape: Shape, array: Any) -> Any:
+    """Index an array that broadcasts to the shape, so that its part broadcasts to the part."""
+    own = []
+    axis = -len(shape)
+    for part in key:
+        if axis >= -array.ndim:
+            is_repeated = part is not None and array.shape[axis] == 1 != shape[axis]
+            own.append((slice(None) if type(part) is slice else 0) if is_repeated else part)
+        axis += part is not None
+    return array[(*own, ...)]
+
+
+def index(node: Node, key: tuple[Any, ...]) -> Node:
+    """`key` is basic, and the node's extents are known."""
+    if node.step is None and not node.form.over_dask:
+        return map_arrays(node, lambda array: array[key if ... in key else (*key, ...)])
+    np.broadcast_to(False, node.shape)[key]  # raises NumPy's errors
+    return map_arrays(node, partial(_part_of, _spelled_out(key, node.ndim), node.shape))
+
+
+def transpose(node: Node) -> Node:
+    return map_arrays(node, lambda array: array[(*[None] * (node.ndim - array.ndim), ...)].T)

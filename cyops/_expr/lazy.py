@@ -1,0 +1,337 @@
+"""lazy, Lazy and Condition: the operators and methods that build expressions."""
+
+# The class of a result follows from its dtype, which no annotation can say.
+# mypy: no-warn-return-any
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Sequence, Set
+from typing import TYPE_CHECKING, Any, NoReturn, Self, overload
+
+import numpy as np
+from numpy import asarray, ndarray
+
+from .._arrays.checks import check, check_cast
+from .._arrays.facts import Facts
+from .._arrays.foreign import is_dask_array
+from .._arrays.intake import read, read_members
+from .._errors import NAMED_ERRORS, name_error, naming
+from .._rules.dtypes import BOOL
+from .._rules.spec import Chunked
+from . import composites
+from .arraylike import ArrayLikeness
+from .calls import BITWISE, PRECEDENCE_HINT, answers_for_itself, call, use_of
+from .casts import astype
+from .membership import is_in
+from .nodes import Constant, Node, array_form, leaf
+from .operands import take
+from .protocols import can_stay_lazy, run_ufunc
+from .shortcuts import beside_number, between
+from .ufuncs import raise_to
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
+
+    Arithmetic = Callable[["Expression", Any], "Lazy"]
+    Test = Callable[["Expression", Any], "Condition"]
+
+# The most tests and logical operators in one condition.
+MAX_LENGTH = 100_000
+
+_new = object.__new__
+
+
+def _wrap(node: Node, facts: Facts | None, length: int = 1) -> Any:
+    if length > MAX_LENGTH:
+        raise ValueError(
+            f"Condition: it has {length} tests and operators, and the limit is {MAX_LENGTH}; "
+            "evaluate a part of it with np.asarray"
+        )
+    result: Expression = _new(Condition if node.dtype is BOOL else Lazy)
+    result._node, result._facts, result._length = node, facts, length
+    return result
+
+
+def _call(ufunc: np.ufunc, values: Sequence[Any], build: Callable[..., Node] | None = None) -> Any:
+    try:
+        node, facts = call(ufunc, values, build)
+    except NAMED_ERRORS as error:
+        name_error("lazy", error)
+        raise
+    if ufunc not in BITWISE:
+        return _wrap(node, facts)
+    lengths = [value._length for value in values if type(value) is Condition]
+    if lengths and node.dtype is not BOOL:
+        raise TypeError(
+            f"lazy: a condition combines with conditions and bool arrays, not {node.dtype}; "
+            f"{PRECEDENCE_HINT}"
+        )
+    return _wrap(node, facts, sum(lengths) + 1 if node.dtype is BOOL else 1)
+
+
+def _operator(ufunc: np.ufunc, function: Callable[[Any, Any], Any], reflected: bool = False) -> Any:
+    build = raise_to if ufunc is np.power else None
+    is_bitwise = ufunc in BITWISE
+
+    def method(self: Expression, other: Any) -> Any:
+        node = self._node
+        kind: type = type(other)
+        if self._facts is not None:
+            pass
+        elif kind is float or kind is int:
+            known = beside_number(ufunc, node.form, kind, reflected)
+            if known is not None and known.least <= other <= known.greatest:
+                step, form, number_form, dtype, _, _, number_first = known
+                number = Constant(other, asarray(other, dtype), number_form)
+                a, b = (number, node) if number_first else (node, number)
+                operands = a.operands + b.operands if form.nodes else ()
+                return _wrap(Node(step, form, (a, b), node.shape, step.dtype, operands), None)
+        elif (kind is Lazy or kind is Condition) and other._facts is None and not reflected:
+            right = other._node
+            typed = between(ufunc, node.form, right.form)
+            if (
+                typed is not None
+                and node.shape == right.shape
+                and (kind is type(self) or not is_bitwise)
+            ):
+                step, form = typed
+                operands = node.operands + right.operands if form.nodes else ()
+                length = self._length + other._length + 1 if is_bitwise and kind is Condition else 1
+                result = Node(step, form, (node, right), node.shape, step.dtype, operands)
+                return _wrap(result, None, length)
+        if kind is not ndarray and answers_for_itself(other, ufunc):
+            with naming("lazy"):
+                check(use_of(ufunc), self._facts)
+            return function(other, asarray(self)) if reflected else function(asarray(self), other)
+        return _call(ufunc, (other, self) if reflected else (self, other), build)
+
+    return method
+
+
+def _both_ways(
+    ufunc: np.ufunc, function: Callable[[Any, Any], Any]
+) -> tuple[Arithmetic, Arithmetic]:
+    return _operator(ufunc, function), _operator(ufunc, function, reflected=True)
+
+
+def _comparison(ufunc: np.ufunc, function: Callable[[Any, Any], Any]) -> Test:
+    method: Test = _operator(ufunc, function)
+    return method
+
+
+def _scalar_or_lazy(value: Any) -> Any:
+    is_scalar = value is None or isinstance(value, np.generic | int | float | complex)
+    return value if is_scalar else lazy(value)
+
+
+def _refuse_in_place(self: Expression, other: Any) -> NoReturn:
+    raise TypeError(
+        "lazy: an in-place operator would not change the array, as it does in NumPy; write "
+        "x = x + y to build an expression, or cyops.evaluate(x + y, out=array) to store it"
+    )
+
+
+def _rebinding(function: Callable[[Any, Any], Any]) -> Test:
+    def method(self: Expression, other: Any) -> Condition:
+        result = function(self, other)
+        return result if type(result) is Condition else _refuse_in_place(self, other)
+
+    return method
+
+
+class Expression(ArrayLikeness):
+    """What `Lazy` and `Condition` share."""
+
+    __slots__ = ()
+
+    def __init__(self, *args: NoReturn) -> None:
+        name = type(self).__name__
+        raise TypeError(f"{name}: build one from cyops.lazy(x), as in cyops.lazy(x) > 0")
+
+    __lt__ = _comparison(np.less, operator.lt)
+    __le__ = _comparison(np.less_equal, operator.le)
+    __gt__ = _comparison(np.greater, operator.gt)
+    __ge__ = _comparison(np.greater_equal, operator.ge)
+    __eq__ = _comparison(np.equal, operator.eq)  # type: ignore[assignment]
+    __ne__ = _comparison(np.not_equal, operator.ne)  # type: ignore[assignment]
+
+    __add__, __radd__ = _both_ways(np.add, operator.add)
+    __sub__, __rsub__ = _both_ways(np.subtract, operator.sub)
+    __mul__, __rmul__ = _both_ways(np.multiply, operator.mul)
+    __truediv__, __rtruediv__ = _both_ways(np.divide, operator.truediv)
+    __floordiv__, __rfloordiv__ = _both_ways(np.floor_divide, operator.floordiv)
+    __mod__, __rmod__ = _both_ways(np.remainder, operator.mod)
+    __pow__, __rpow__ = _both_ways(np.power, operator.pow)
+    __lshift__, __rlshift__ = _both_ways(np.left_shift, operator.lshift)
+    __rshift__, __rrshift__ = _both_ways(np.right_shift, operator.rshift)
+    __and__, __rand__ = _both_ways(np.bitwise_and, operator.and_)
+    __or__, __ror__ = _both_ways(np.bitwise_or, operator.or_)
+    __xor__, __rxor__ = _both_ways(np.bitwise_xor, operator.xor)
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = _refuse_in_place
+    __imod__ = __ipow__ = __ilshift__ = __irshift__ = _refuse_in_place
+    __iand__ = _rebinding(operator.and_)
+    __ior__ = _rebinding(operator.or_)
+    __ixor__ = _rebinding(operator.xor)
+
+    def _unary(self, ufunc: np.ufunc) -> Any:
+        known = between(ufunc, self._node.form) if self._facts is None else None
+        if known is None:
+            return _call(ufunc, (self,))
+        node, (step, form) = self._node, known
+        result = Node(
+            step, form, (node,), node.shape, step.dtype, node.operands if form.nodes else ()
+        )
+        return _wrap(result, None, self._length if ufunc is np.invert else 1)
+
+    def __neg__(self) -> Lazy:
+        return self._unary(np.negative)
+
+    def __pos__(self) -> Lazy:
+        return self._unary(np.positive)
+
+    def __abs__(self) -> Lazy:
+        return self._unary(np.absolute)
+
+    def __invert__(self) -> Self:
+        return self._unary(np.invert)
+
+    def isnan(self) -> Condition:
+        """True where the value is NaN or NaT."""
+        return self._unary(np.isnan)
+
+    def isinf(self) -> Condition:
+        """True where the value is infinite."""
+        return self._unary(np.isinf)
+
+    def isfinite(self) -> Condition:
+        """True where the value is neither infinite, NaN nor NaT."""
+        return self._unary(np.isfinite)
+
+    def astype(self, dtype: DTypeLike) -> Lazy:
+        """The values in another dtype. A time beyond its new unit is an OverflowError."""
+        with naming("lazy"):
+            node = astype(self._node, dtype)
+            return _wrap(node, check_cast(self._facts, node.dtype))
+
+    def clip(self, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Lazy:
+        """The values limited to an interval, as by np.clip."""
+        return composites.clip(self, *map(_scalar_or_lazy, (min, max)))
+
+    def isin(self, values: ArrayLike | Set[Any]) -> Condition:
+        """True where the value is one of these, which are read at once.
+
+        Integers match exactly, whatever their dtypes. NaN and NaT match nothing.
+        """
+        with naming("lazy"):
+            values = asarray(values) if isinstance(values, Expression) else values
+            members, facts = read_members(values, take(self)[0], self._facts)
+            return _wrap(is_in(self._node, asarray(members)), facts)
+
+    def isclose(
+        self, other: ArrayLike, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bool = False
+    ) -> Condition:
+        """True where ``abs(self - other) <= atol + rtol * abs(other)``, as in np.isclose."""
+        y, rtol, atol = map(_scalar_or_lazy, (other, rtol, atol))
+        return composites.isclose(self, y, rtol, atol, equal_nan)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if options or not can_stay_lazy(ufunc, method, inputs):
+            return run_ufunc(ufunc, method, inputs, options)
+        return self._unary(ufunc) if len(inputs) == 1 else _call(ufunc, inputs)
+
+
+class Lazy(Expression):
+    """An array, or arithmetic on arrays, that an op computes as it scans. `lazy` makes one.
+
+    Operators, NumPy's ufuncs and slicing build further expressions, with NumPy's shapes, dtypes
+    and values. An expression holds its arrays, not copies, and reads them afresh at each use.
+
+    Examples
+    --------
+    >>> x = cyops.lazy(np.array([1.0, 2.0, 9.0]))
+    >>> steps = abs(x[1:] - x[:-1])
+    >>> steps
+    <cyops.Lazy of shape (2,) and dtype float64: abs(a - b)>
+    >>> cyops.flatnonzero(steps > 5)
+    array([1])
+    """
+
+    __module__ = "cyops"
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        # pandas takes an object without this for a scalar, and would store it in every row.
+        return iter(asarray(self))
+
+
+class Condition(Expression):
+    """A mask that is never allocated: the op that receives it evaluates it as it scans.
+
+    Comparing a `lazy` array builds one. Conditions combine with each other and with bool arrays
+    through ``&``, ``|``, ``^`` and ``~``. They hold their arrays, not copies, and read them afresh
+    at each use: once ``x`` has changed, so has ``lazy(x) > 0``. `evaluate` keeps the mask.
+
+    Examples
+    --------
+    >>> x = cyops.lazy(np.array([1, 5, 9]))
+    >>> cond = (x > 2) & ~(x == 9)
+    >>> cond.shape
+    (3,)
+    >>> np.asarray(cond)
+    array([False,  True, False])
+    """
+
+    __module__ = "cyops"
+    __slots__ = ()
+    __hash__ = object.__hash__
+
+    if TYPE_CHECKING:
+
+        def __and__(self, other: ArrayLike) -> Condition: ...  # type: ignore[override]
+
+        __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = __and__  # type: ignore[assignment]
+
+
+def _has_masked_blocks(x: Any) -> bool:
+    """Such a Dask array is refused by the op, as that is what would lose the mask."""
+    return is_dask_array(x) and hasattr(x._meta, "filled")
+
+
+@overload
+def lazy(x: Chunked) -> Any: ...
+@overload
+def lazy(x: Condition) -> Condition: ...  # type: ignore[overload-overlap]
+@overload
+def lazy(x: ArrayLike) -> Lazy: ...
+def lazy(x: Any) -> Any:
+    """Wrap an array so that arithmetic and comparisons on it build expressions, not arrays.
+
+    Parameters
+    ----------
+    x : array_like
+        Held, not copied, and read each time an expression on it is used.
+
+    Returns
+    -------
+    Lazy
+        An expression is returned as it is.
+
+    Examples
+    --------
+    >>> image = np.array([[10, 250], [201, 30]], np.uint8)
+    >>> cyops.argwhere(cyops.lazy(image) > 200)
+    array([[0, 1],
+           [1, 0]])
+    """
+    if type(x) is ndarray:
+        result, dtype = _new(Lazy), x.dtype  # `leaf` and `_holding` in one, for small calls
+        result._node = Node(None, array_form(dtype), (), x.shape, dtype, (x.view(),))
+        result._facts, result._length = None, 1
+        return result
+    if isinstance(x, Expression):
+        return x
+    with naming("lazy"):
+        array, facts = (x, None) if _has_masked_blocks(x) else read(x)
+    return Lazy._holding(leaf(array), facts)

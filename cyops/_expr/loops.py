@@ -1,0 +1,120 @@
+"""Chooses how a kernel runs a ufunc on given dtypes, if it can with NumPy's bits.
+
+Most ufuncs run as NumPy's own inner loops. Those of other libraries are never called so, as they
+may touch Python, and neither are NumPy's loops that may raise.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+from numpy._core.umath import clip  # type: ignore[attr-defined]
+
+from .._kernels.produce.operations import Operation
+from .._kernels.produce.program import has_loop
+from .._rules.dtypes import BOOL, FLOAT32, FLOAT64, is_bfloat16
+from .._rules.spec import DType
+from .assembler import Assembler, Value
+from .casts import emit_cast
+
+# Takes the assembler, and arguments that are in the loop's dtypes.
+Emit: TypeAlias = Callable[..., Value]
+
+CLIP: np.ufunc = clip
+LOGICAL = (np.logical_and, np.logical_or, np.logical_xor, np.logical_not)
+
+_ON_BOOLS: dict[np.ufunc, Operation] = {
+    **dict.fromkeys((np.logical_and, np.bitwise_and, np.multiply, np.minimum), Operation.AND),
+    **dict.fromkeys((np.logical_or, np.bitwise_or, np.add, np.maximum), Operation.OR),
+    **dict.fromkeys((np.logical_xor, np.bitwise_xor), Operation.XOR),
+    **dict.fromkeys((np.logical_not, np.invert), Operation.NOT),
+}
+CLASSES: dict[np.ufunc, Operation] = {
+    np.isnan: Operation.IS_NAN,
+    np.isnat: Operation.IS_NAN,
+    np.isinf: Operation.IS_INF,
+    np.isfinite: Operation.IS_FINITE,
+}
+_ON_TIMES = {np.add: Operation.ADD_TIMES, np.subtract: Operation.SUBTRACT_TIMES}
+_SAFE_ON_TIMES = (np.absolute, np.negative, np.positive, np.minimum, np.maximum, np.fmin, np.fmax)
+# On 16-bit floats, these are the float32 result rounded again, which is faster to get in bulk.
+_ROUNDED_FROM_FLOAT32 = (np.add, np.subtract, np.multiply, np.divide, np.sqrt, np.square)
+# ml_dtypes also computes these in float32, with the functions that NumPy uses.
+_ALSO_FOR_BFLOAT16 = (
+    *(np.floor_divide, np.remainder, np.fmod, np.copysign, np.heaviside, np.hypot),
+    *(np.minimum, np.maximum, np.fmin, np.fmax, np.logaddexp, np.logaddexp2, np.ldexp),
+)
+_NEGATIVE_POWER = (ValueError, "Integers to negative integer powers are not allowed.")
+
+
+def _emit_operation(operation: Operation, dtype: DType, code: Assembler, *values: Value) -> Value:
+    return code.add(operation, dtype, *values)
+
+
+def _emit_loop(ufunc: np.ufunc, dtype: DType, code: Assembler, *values: Value) -> Value:
+    return code.call(ufunc, dtype, *values)
+
+
+def _emit_foregone(truth: bool, code: Assembler, _: Value) -> Value:
+    return code.always(truth)
+
+
+def _emit_widened(
+    ufunc: np.ufunc, wide: DType, dtype: DType, code: Assembler, *values: Value
+) -> Value:
+    widened = [v if v.dtype.kind == "i" else emit_cast(code, v, wide) for v in values]
+    return emit_cast(code, code.call(ufunc, BOOL if dtype == BOOL else wide, *widened), dtype)
+
+
+def emit_checked_power(code: Assembler, base: Value, exponent: Value) -> Value:
+    """NumPy's loop would raise at a negative exponent, so it never sees one."""
+    zero = code.constant(0, exponent.dtype)
+    negative = code.test(Operation.LESS, exponent, zero)
+    power = code.call(np.power, base.dtype, base, code.choose(negative, zero, exponent))
+    return code.failing(power, negative, _NEGATIVE_POWER)
+
+
+def _agrees_when_widened(ufunc: np.ufunc, narrow: DType, wide: DType) -> bool:
+    """Try every value of a 16-bit dtype."""
+    values = np.arange(2**16, dtype=np.uint16).view(narrow)
+    with np.errstate(all="ignore"):
+        expected = ufunc(values)
+        actual = ufunc(values.astype(wide)).astype(expected.dtype)
+        bits = f"u{expected.itemsize}"
+        same = (actual.view(bits) == expected.view(bits)) | (np.isnan(actual) & np.isnan(expected))
+    return bool(same.all())
+
+
+def _for_bfloat16(ufunc: np.ufunc, loop: tuple[DType, ...]) -> Emit | None:
+    """The loops of ml_dtypes are out of the kernels' reach."""
+    if ufunc in _ALSO_FOR_BFLOAT16:
+        return partial(_emit_widened, ufunc, FLOAT32, loop[-1])
+    for wide in (FLOAT32, FLOAT64) if ufunc.nin == 1 else ():
+        if _agrees_when_widened(ufunc, loop[0], wide):
+            return partial(_emit_widened, ufunc, wide, loop[-1])
+    return None
+
+
+def emitter_for(ufunc: np.ufunc, loop: tuple[DType, ...]) -> Emit | None:
+    """`loop` has the kernel dtypes of the inputs, and then that of the result."""
+    first, result = loop[0], loop[-1]
+    if ufunc is not CLIP and getattr(np, ufunc.__name__, None) is not ufunc:
+        return None
+    if ufunc in CLASSES:
+        if first.kind in "biu":
+            return partial(_emit_foregone, ufunc is np.isfinite)
+        return partial(_emit_operation, CLASSES[ufunc], BOOL)
+    if first == BOOL and ufunc in _ON_BOOLS:
+        return partial(_emit_operation, _ON_BOOLS[ufunc], BOOL)
+    if any(dtype.kind in "mM" for dtype in loop):
+        if ufunc in _ON_TIMES:
+            return partial(_emit_operation, _ON_TIMES[ufunc], result)
+        is_ratio = ufunc is np.divide and result == FLOAT64
+        if not (ufunc in _SAFE_ON_TIMES or ufunc is CLIP or is_ratio):
+            return None
+    elif first.itemsize == 2 and first.kind not in "iu" and ufunc in _ROUNDED_FROM_FLOAT32:
+        return partial(_emit_widened, ufunc, FLOAT32, result)
+    elif is_bfloat16(first):
+        return _for_bfloat16(ufunc, loop)
+    return partial(_emit_loop, ufunc, result) if has_loop(ufunc, loop) else None
