@@ -18,7 +18,7 @@ cdef class LaneJob(ScanJob):
     cdef Py_ssize_t lane_tiles  # across the lanes
 
     cdef int take_lanes(self, Scan scan, tuple axes) except -1
-    cdef Operand* add_answers(self, cnp.ndarray out) except NULL
+    cdef Operand* add_answers(self, cnp.ndarray out, int width=*) except NULL
     cdef void group_axes(self) noexcept
     cdef void merge_groups(self) noexcept
     cdef void count_tiles(self) noexcept

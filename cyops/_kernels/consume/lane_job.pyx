@@ -26,11 +26,14 @@ cdef class LaneJob(ScanJob):
             scan.group[axis] = ROWS
         return 0
 
-    cdef Operand* add_answers(self, cnp.ndarray out) except NULL:
-        """Add a C-contiguous array with an item for each lane, before any axis has moved."""
+    cdef Operand* add_answers(self, cnp.ndarray out, int width=0) except NULL:
+        """Add a C-contiguous array with an item for each lane, before any axis has moved.
+
+        If it is raw bytes, `width` says how many each lane has.
+        """
         cdef int axis, widest = self.scan.widest
         cdef Operand* answers = self.scan.add_unbound(out, None)
-        cdef Py_ssize_t n_bytes = answers.width
+        cdef Py_ssize_t n_bytes = width or answers.width
         self.scan.widest, answers.passive = widest, True
         for axis in range(self.scan.ndim - 1, -1, -1):
             if self.scan.group[axis] != ROWS:

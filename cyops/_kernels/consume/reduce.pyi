@@ -1,0 +1,15 @@
+from ..._rules.spec import Array
+from ..produce.program import Source
+from .reducers import Reducer
+
+def reduce(
+    source: Source,
+    axes: tuple[int, ...],
+    reducer: Reducer,
+    outs: tuple[Array, ...],
+    ddof: float,
+    initial: Array | None,
+) -> bool: ...
+def fold(
+    source: Source, axes: tuple[int, ...], reducer: Reducer, states: tuple[Array, ...]
+) -> None: ...

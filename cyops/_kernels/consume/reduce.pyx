@@ -1,0 +1,308 @@
+"""Reduces the selected values of each lane, in one pass.
+
+Short lanes are folded and finished by one task. Long ones are cut into slices, which are dealt out
+to a few tracks of states; the tracks then merge in order. All of that follows from the data alone,
+so a result has the same bits for any number of threads.
+"""
+
+import numpy
+
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport int64_t, uint64_t
+
+from ..engine.jobs cimport Job
+from ..engine.kinds cimport MAX_WIDTH
+from ..engine.leaf_table cimport Block, leaves
+from ..engine.memory cimport CACHE_LINE, MAX_AXES, Part, Span, claim, subspan
+from ..engine.space cimport Box, Operand, packed_strides
+from ..engine.statistic_table cimport MAX_ADDITIONS, Options
+from ..engine.system cimport shared_store
+from ..engine.tiling cimport tile_bytes
+from ..engine.transfer cimport copy_strided, destination, locate, store
+from ..engine.views cimport as_integers, as_words
+from ..produce.evaluator cimport Evaluator, values_of
+from ..produce.scan cimport ScanJob
+from .lane_job cimport COLUMNS, STACKS, LaneJob
+from .reducers cimport MAX_ANSWERS, Reducer, States
+
+cnp.import_array()
+
+cdef enum:
+    # In units of tile_bytes: a tile of narrow rows, and one of wide rows, which must have several.
+    NARROW_TILES = 2
+    WIDE_TILES = 8
+    # Likewise, the states of a tile's lanes: usually, and if that lets it take whole rows.
+    STATE_TILES = 2
+    WHOLE_ROW_STATE_TILES = 8
+    # Lanes shorter than this are turned sideways, so that a vector holds an item of many.
+    SHORT_LANE = 48
+    # Tracks make up this many tasks, within this many tile_bytes of states.
+    ENOUGH_TASKS = 64
+    TRACK_TILES = 32
+    LEAST_SLICE_TILES = 2
+
+
+@cython.final
+cdef class Reduction(LaneJob):
+    cdef Evaluator source
+    cdef Reducer reducer
+    cdef Options options
+    # The arrays to write: one for each answer, or else for each array of states.
+    cdef const Operand* outs[MAX_ANSWERS]
+    cdef bint finishes
+    cdef int64_t has_empty_lane
+    cdef Py_ssize_t most_lanes  # in a tile
+    cdef Py_ssize_t states_bytes  # of that many
+    cdef Py_ssize_t tiles_per_slice
+    cdef Py_ssize_t n_slices
+    cdef Py_ssize_t n_tracks  # 0 if there is one slice
+    cdef Span tracks
+    cdef Part room
+    cdef Part fresh_states
+    cdef Part running_states
+    cdef Part answers
+    cdef Part buffer
+
+    cdef void arrange(self, Py_ssize_t n_reduced_axes) noexcept:
+        cdef Block whole
+        cdef int axis
+        if self.reducer.has_positions and n_reduced_axes > 1:
+            self.merge_groups()  # the first of equal extremes is the first in logical order
+            return
+        self.group_axes()
+        whole = self.block_of(self.scan.shape)
+        if whole.stacks > 1 and whole.rows * whole.columns < SHORT_LANE:
+            for axis in range(self.scan.ndim):
+                if self.scan.group[axis] == STACKS:
+                    self.scan.group[axis] = COLUMNS
+            self.merge_groups()
+
+    cdef void cut_tiles(self) noexcept:
+        cdef Block tile, whole = self.block_of(self.scan.shape)
+        cdef Py_ssize_t lane_bytes = self.reducer.bytes_for(CACHE_LINE) // CACHE_LINE
+        cdef Py_ssize_t most_lanes = max(STATE_TILES * tile_bytes // lane_bytes, 1)
+        cdef Py_ssize_t budget = self.scan.items_in(
+            tile_bytes * (NARROW_TILES if whole.columns < 64 else WIDE_TILES)
+        )
+        if whole.columns * lane_bytes <= WHOLE_ROW_STATE_TILES * tile_bytes:
+            most_lanes = max(most_lanes, whole.columns)
+        budget = min(budget, most_lanes * min(whole.rows, budget))
+        while True:
+            self.scan.begin_tiles(budget)
+            self.scan.widen_run(
+                self.first_row_axis,
+                self.first_column_axis,
+                max(budget // min(most_lanes, whole.columns), 1),
+            )
+            self.scan.finish_tiles()
+            tile = self.block_of(self.scan.extent)
+            if tile.rows <= MAX_ADDITIONS * max(64 // tile.columns, 1):
+                break
+            budget //= 2
+        self.count_tiles()
+        self.most_lanes = tile.stacks * tile.columns
+        self.states_bytes = self.reducer.bytes_for(self.most_lanes)
+
+    cdef void cut_slices(self) noexcept:
+        cdef Py_ssize_t wanted = (ENOUGH_TASKS - 1) // self.lane_tiles + 1
+        cdef Py_ssize_t affordable = TRACK_TILES * tile_bytes // self.states_bytes
+        cdef Py_ssize_t n_tracks = max(min(wanted, affordable // self.lane_tiles), 1)
+        self.tiles_per_slice = self.bounded_slice(
+            max((self.row_tiles - 1) // n_tracks + 1, <Py_ssize_t>LEAST_SLICE_TILES)
+        )
+        self.n_slices = (self.row_tiles - 1) // self.tiles_per_slice + 1
+        self.n_tracks = min(n_tracks, self.n_slices) if self.n_slices > 1 else 0
+
+    cdef void reserve_for_folding(self, Job job) noexcept:
+        self.room = job.reserve(self.scan.tile_size * self.source.width)
+        self.fresh_states = job.reserve(self.states_bytes if self.row_tiles > 1 else 0)
+
+    cdef States track(self, Py_ssize_t number, Py_ssize_t lane_tile, Py_ssize_t n) noexcept nogil:
+        cdef Py_ssize_t start = (lane_tile * self.n_tracks + number) * self.states_bytes
+        return self.reducer.lay_out(subspan(self.tracks, start, self.states_bytes), n)
+
+    cdef void place_in_lane(self, const States* states, const Box* tile) noexcept nogil:
+        """Turn positions among a tile's rows into positions in the whole lane."""
+        cdef int64_t[::1] places
+        cdef Py_ssize_t i
+        cdef int index
+        if self.first_column_axis - self.first_row_axis == 1:
+            self.reducer.shift_positions(states, tile.start[self.first_row_axis])
+            return
+        # The rows are the last axes here, so a row's number is that of an item in the first lane.
+        cdef Py_ssize_t length = self.block_of(self.scan.shape).rows
+        for index in range(self.reducer.n_arrays):
+            if self.reducer.holds_places[index]:
+                places = as_integers(states.arrays[index])
+                for i in range(1, places.shape[0], 2):
+                    if places[i] >= 0:
+                        places[i] = self.scan.flat_index(tile, places[i]) % length
+
+    cdef bint fold_tile(self, const Box* tile, const States* states, char* scratch) noexcept nogil:
+        """Returns False, and leaves the states alone, if nothing in the tile is selected."""
+        cdef Span room = claim(scratch, self.room)
+        cdef Span items = self.source.values(tile, scratch, room)
+        cdef const uint64_t[::1] bits = as_words(Span(NULL, 0))
+        if self.source.program.condition >= 0:
+            bits = self.source.last_bits(scratch)
+            if leaves.first_bit(bits, 0, tile.size) < 0:
+                return False
+        self.reducer.fold_tile(
+            states, items, bits, self.block_of(tile.extent), items.data != room.data
+        )
+        if self.reducer.has_positions:
+            self.place_in_lane(states, tile)
+        return True
+
+    cdef void fold_slice(
+        self, Py_ssize_t lane_tile, Py_ssize_t number, const States* states, bint is_new,
+        char* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t row_tile, first = number * self.tiles_per_slice
+        cdef States fresh
+        cdef Box tile
+        for row_tile in range(first, min(first + self.tiles_per_slice, self.row_tiles)):
+            self.tile_at(lane_tile, row_tile, &tile)
+            if is_new:
+                is_new = not self.fold_tile(&tile, states, scratch)
+                continue
+            fresh = self.reducer.lay_out(claim(scratch, self.fresh_states), states.n)
+            if self.fold_tile(&tile, &fresh, scratch):
+                self.reducer.merge_into(states, &fresh)
+        if is_new:
+            self.reducer.clear(states)
+
+    cdef void write_answers(
+        self, const Box* lanes, const States* states, char* scratch
+    ) noexcept nogil:
+        cdef Span items, buffer = claim(scratch, self.buffer)
+        cdef const Operand* out
+        cdef int answer
+        for answer in range(self.reducer.n_answers):
+            out = self.outs[answer]
+            items = destination(out, lanes, claim(scratch, self.answers))
+            self.reducer.read(states, answer, self.options, out.cast.source, items, buffer)
+            store(out, lanes, items, items)
+        if self.source.program.condition >= 0 and self.reducer.has_empty_lane(states):
+            shared_store(&self.has_empty_lane, True)
+
+    cdef void write_states(self, const Box* lanes, const States* states) noexcept nogil:
+        """A state is wider than any item, so it goes a field at a time."""
+        cdef Py_ssize_t strides[MAX_AXES]
+        cdef int index, width, field, _
+        cdef const char* source
+        cdef char* out
+        for index in range(self.reducer.n_arrays):
+            width, field = self.reducer.widths[index], min(self.reducer.widths[index], 8)
+            source, out = states.arrays[index].data, locate(self.outs[index], lanes)
+            packed_strides(lanes.extent, lanes.ndim, width, strides)
+            for _ in range(width // field):
+                copy_strided(lanes, field, out, self.outs[index].strides, source, strides)
+                source, out = source + field, out + field
+
+    cdef void work(self, Py_ssize_t lane_tile, char* scratch) noexcept nogil:
+        cdef States states, others
+        cdef Py_ssize_t number
+        cdef Box lanes
+        self.lanes_of(lane_tile, &lanes)
+        if self.n_tracks:
+            states = self.track(0, lane_tile, lanes.size)
+            for number in range(1, self.n_tracks):
+                others = self.track(number, lane_tile, lanes.size)
+                self.reducer.merge_into(&states, &others)
+        else:
+            states = self.reducer.lay_out(claim(scratch, self.running_states), lanes.size)
+            self.fold_slice(lane_tile, 0, &states, True, scratch)
+        if self.finishes:
+            self.write_answers(&lanes, &states, scratch)
+        else:
+            self.write_states(&lanes, &states)
+
+    cdef int run_all(self, Py_ssize_t n_reduced_axes) except -1:
+        cdef cnp.ndarray memory
+        cdef Round round
+        self.arrange(n_reduced_axes)
+        self.cut_tiles()
+        self.cut_slices()
+        self.answers = self.reserve(self.most_lanes * MAX_WIDTH)
+        self.buffer = self.reserve(2 * self.most_lanes * MAX_WIDTH)
+        if not self.n_tracks:
+            self.reserve_for_folding(self)
+            self.running_states = self.reserve(self.states_bytes)
+            return self.run_groups(self.lane_tiles, self.row_tiles)
+        memory = numpy.empty(self.n_tracks * self.lane_tiles * self.states_bytes, numpy.uint8)
+        self.tracks = Span(memory.data, len(memory))
+        for first in range(0, self.n_slices, self.n_tracks):
+            round = Round.__new__(Round)
+            round.reduction, round.scan, round.first_slice = self, self.scan, first
+            self.reserve_for_folding(round)
+            n_tasks = self.lane_tiles * min(self.n_tracks, self.n_slices - round.first_slice)
+            round.run_groups(n_tasks, self.tiles_per_slice)
+        return self.run_groups(self.lane_tiles, 1)
+
+
+@cython.final
+cdef class Round(ScanJob):
+    """Folds one more slice into each track."""
+
+    cdef Reduction reduction
+    cdef Py_ssize_t first_slice
+
+    cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
+        cdef Py_ssize_t lane_tile = task % self.reduction.lane_tiles
+        cdef Py_ssize_t track = task // self.reduction.lane_tiles
+        cdef States states
+        cdef Box lanes
+        self.reduction.lanes_of(lane_tile, &lanes)
+        states = self.reduction.track(track, lane_tile, lanes.size)
+        self.reduction.fold_slice(
+            lane_tile, self.first_slice + track, &states, self.first_slice == 0, scratch
+        )
+
+
+cdef Reduction prepare(source, tuple axes, Reducer reducer, tuple outs):
+    cdef Reduction job = Reduction.__new__(Reduction)
+    job.source, job.reducer = values_of(source, len(outs)), reducer
+    if job.source.kind != reducer.kind:
+        raise TypeError(f"the reducer is for {reducer.dtype}, and the values are not")
+    job.take_lanes(job.source, axes)
+    return job
+
+
+cdef void clear(Reducer reducer, tuple arrays) except *:
+    cdef States states = reducer.states_in(arrays)
+    if states.n:
+        reducer.clear(&states)
+
+
+def reduce(
+    source, tuple axes not None, Reducer reducer not None, tuple outs not None, double ddof, initial
+):
+    """Write each answer to its contiguous `out`. Returns whether any lane is empty."""
+    cdef Reduction job = prepare(source, axes, reducer, outs)
+    cdef int answer
+    if len(outs) != reducer.n_answers:
+        raise ValueError(f"there must be an out for each of {reducer.n_answers} answers")
+    job.options, job.finishes = reducer.options(ddof, initial), True
+    for answer in range(reducer.n_answers):
+        job.outs[answer] = job.add_answers(<cnp.ndarray?>outs[answer])
+    if job.scan.size == 0:
+        states = tuple([numpy.empty(outs[0].size, dtype) for dtype in reducer.state_dtypes])
+        clear(reducer, states)
+        return reducer.finish(states, outs, ddof, initial)
+    job.run_all(len(axes))
+    return job.has_empty_lane != 0
+
+
+def fold(source, tuple axes not None, Reducer reducer not None, tuple states not None):
+    """Write each lane's states, for the reducer to merge with those of other parts, and finish."""
+    cdef Reduction job = prepare(source, axes, reducer, states)
+    cdef int index
+    reducer.states_in(states)
+    for index, array in enumerate(states):
+        job.outs[index] = job.add_answers(array.reshape(-1).view(numpy.uint8), array.itemsize)
+    if job.scan.size == 0:
+        clear(reducer, states)
+    else:
+        job.run_all(len(axes))

@@ -1,0 +1,67 @@
+# The leaves of the reductions, for the SIMD tier in use. See leaf_table.pxd for how tables work.
+#
+# A statistic keeps a small state for each lane. `fold` makes the states of a tile, `merge` joins
+# those of two parts of the same lanes, and an answer's `finish` reads the result off. Folding no
+# rows gives the state of an empty lane. All of them also see how many items each lane has.
+
+from libc.stdint cimport int64_t, uint64_t
+
+from .kinds cimport N_KINDS, Kind
+from .leaf_table cimport Block
+from .memory cimport any_item
+
+cdef enum:
+    # The most items that one accumulator takes in a tile. It bounds the error of a float sum, at
+    # this many roundings, and lets narrow integers add in 32 bits.
+    MAX_ADDITIONS = 512
+
+ctypedef struct Options:
+    double ddof
+    const void* initial  # an item that takes part in every extreme, or NULL
+
+ctypedef struct Place:
+    # The state of a position. The greater key wins, and then the lesser position.
+    int64_t key
+    int64_t position  # -1 for none
+
+# (items, the bits that select them or no words for all, their block, counts, states, and how many
+# bytes ahead to prefetch)
+ctypedef void (*Fold)(
+    const any_item[::1], const uint64_t[::1], Block, const int64_t[::1], any_item[::1], Py_ssize_t
+) noexcept nogil
+# (states, their counts, other states, their counts)
+ctypedef void (*Merge)(
+    any_item[::1], const int64_t[::1], const any_item[::1], const int64_t[::1]
+) noexcept nogil
+ctypedef void (*Finish)(
+    const any_item[::1], const int64_t[::1], Options, any_item[::1]
+) noexcept nogil
+
+ctypedef struct Statistic:
+    int state_bytes
+    Fold fold
+    Merge merge
+
+ctypedef struct Reading:
+    # How an answer comes from a statistic, which is NULL if the kind has no such answer.
+    const Statistic* statistic
+    Finish finish
+    Kind kind  # of what `finish` writes
+
+ctypedef struct KindStatistics:
+    Statistic total
+    Statistic spread
+    Statistic least
+    Statistic greatest
+    Statistic least_place
+    Statistic greatest_place
+    Reading sum
+    Reading mean
+    Reading variance
+    Reading deviation
+    Reading min
+    Reading max
+    Reading argmin
+    Reading argmax
+
+cdef KindStatistics statistics[N_KINDS]

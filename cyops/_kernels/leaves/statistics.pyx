@@ -1,0 +1,20 @@
+"""The leaves of the reductions."""
+
+include "common.pxi"
+include "strips.pxi"
+include "totals.pxi"
+include "spreads.pxi"
+include "extremes.pxi"
+
+
+cdef void export(const item_t* item, Kind kind) noexcept:
+    if item_t is not boolean and item_t not in half_t:  # programs widen these first
+        export_totals(item, kind)
+    if item_t in number_t:
+        export_spreads(item, kind)
+    if item_t in ordered_t:
+        export_extremes(item, kind)
+
+
+def install():
+    export_every_kind()

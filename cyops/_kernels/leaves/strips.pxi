@@ -1,0 +1,146 @@
+# How every fold walks a Block: in strips, with an accumulator for each of 64 neighbouring items.
+#
+# A strip of a wide block is 64 of its columns. A narrow block is read as many whole rows at a time
+# as fit, so each lane has several accumulators, which are joined at the end. Which item meets which
+# accumulator follows from the block alone, so the bits are the same on every tier and address.
+
+from ..engine.statistic_table cimport *
+
+
+cdef extern from "simd/select.h" nogil:
+    void select_group(char* out, uint64_t word, const char* items, const char* others, int width)
+
+ctypedef fused number_t:
+    integer_t
+    float
+    double
+
+ctypedef fused ordered_t:
+    number_t
+    time64
+
+ctypedef struct Strip:
+    Py_ssize_t stack
+    Py_ssize_t column
+    # Its groups of items start at `first` and every `step` after, up to `end`.
+    Py_ssize_t first
+    Py_ssize_t step
+    Py_ssize_t end
+    # Its lanes, and how many accumulators each has.
+    Py_ssize_t lane
+    int n_lanes
+    int copies
+
+cdef enum Join:
+    ADD
+    LEAST
+    GREATEST
+
+
+cdef inline Strip strips_of(Block block) noexcept nogil:
+    cdef int copies = max(64 // block.columns, 1)
+    return Strip(0, -64, 0, copies * block.columns, 0, 0, 0, copies)
+
+
+cdef inline bint next_strip(Strip* strip, Block block) noexcept nogil:
+    strip.lane += strip.n_lanes
+    strip.column += 64
+    if strip.column >= block.columns:
+        strip.stack, strip.column = strip.stack + 1, 0
+    strip.end = (strip.stack + 1) * block.rows * block.columns
+    strip.first = strip.end - block.rows * block.columns + strip.column
+    strip.n_lanes = min(block.columns - strip.column, 64)
+    return strip.stack < block.stacks
+
+
+cdef inline uint64_t selected(
+    const uint64_t[::1] bits, Py_ssize_t place, Py_ssize_t n
+) noexcept nogil:
+    """Which of the n items from `place` on count."""
+    return low_bits(n) & word_at(bits, place) if bits.shape[0] else low_bits(n)
+
+
+cdef inline uint64_t selected_in(
+    Strip strip, const uint64_t[::1] bits, Py_ssize_t place
+) noexcept nogil:
+    return selected(bits, place, min(strip.n_lanes * strip.copies, strip.end - place))
+
+
+cdef inline void read_group(
+    const item_t[::1] items, Py_ssize_t place, uint64_t word, const item_t* others, item_t* group,
+    Py_ssize_t ahead,
+) noexcept nogil:
+    """Take the 64 items from `place` on where their bit is set, and `others` in place of the rest.
+
+    Fetching the next tile meanwhile keeps the memory busy while the folds compute.
+    """
+    cdef item_t padded[64]
+    cdef const item_t* source = padded
+    cdef Py_ssize_t n_left = items.shape[0] - place
+    if n_left >= 64:
+        source = address(items, place, 64)
+    else:
+        memset(padded, 0, sizeof(padded))
+        memcpy(padded, address(items, place, n_left), n_left * sizeof(item_t))
+    if ahead:
+        prefetch_run(<const char*>source + ahead, sizeof(padded))
+    select_group(<char*>group, word, <const char*>source, <const char*>others, sizeof(item_t))
+
+
+cdef inline void fill(item_t* group, item_t item) noexcept nogil:
+    cdef int i
+    for i in range(64):
+        group[i] = item
+
+
+cdef inline ordered_t joined(Join join, ordered_t a, ordered_t b) noexcept nogil:
+    """An extreme is NaN if either item is."""
+    cdef ordered_t extreme
+    if ordered_t is time64:  # NaT is the least int64, so one below it is the greatest
+        if join == LEAST:
+            return time64(min(a.ticks, b.ticks))
+        a.ticks, b.ticks = <int64_t>(<uint64_t>a.ticks - 1), <int64_t>(<uint64_t>b.ticks - 1)
+        return time64(<int64_t>(<uint64_t>max(a.ticks, b.ticks) + 1))
+    else:
+        if join == ADD:
+            return a + b
+        extreme = (b if b < a else a) if join == LEAST else (b if b > a else a)
+        return b if is_nan(b) else extreme
+
+
+cdef inline void join_down(Join join, ordered_t* group, int gap, int n) noexcept nogil:
+    cdef int i
+    for i in range(n):
+        group[i] = joined(join, group[i], group[gap + i])
+
+
+cdef inline void collapse(Join join, ordered_t* group, Strip strip) noexcept nogil:
+    """Join each lane's accumulators into its first, in halves."""
+    cdef int kept, copies = strip.copies
+    if copies == 64:  # constant sizes let these stay in registers
+        join_down(join, group, 32, 32)
+        join_down(join, group, 16, 16)
+        join_down(join, group, 8, 8)
+        join_down(join, group, 4, 4)
+        join_down(join, group, 2, 2)
+        join_down(join, group, 1, 1)
+        return
+    while copies > 1:
+        kept = (copies + 1) // 2
+        join_down(join, group, kept * strip.n_lanes, (copies - kept) * strip.n_lanes)
+        copies = kept
+
+
+cdef inline void share_out(ordered_t* group, Strip strip) noexcept nogil:
+    """Give each lane's first item to all its accumulators."""
+    cdef int i
+    if strip.copies == 64:
+        fill(group, group[0])
+    else:
+        for i in range(strip.n_lanes, strip.n_lanes * strip.copies):
+            group[i] = group[i - strip.n_lanes]
+
+
+cdef inline double as_real(int64_t count) noexcept nogil:
+    """A count below 2**52, by a way that vectorises before AVX-512."""
+    return double_from(<uint64_t>count | bits_of_double(2.0 ** 52)) - 2.0 ** 52

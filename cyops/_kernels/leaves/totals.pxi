@@ -1,0 +1,269 @@
+# Sums and means. Integers add exactly. Floats add in double within a tile, and what is lost in
+# joining tiles is kept, so the error does not grow with the length of a lane.
+
+ctypedef struct Total:
+    double rounded
+    double lost
+
+ctypedef struct ComplexTotal:
+    Total re
+    Total im
+
+ctypedef struct Tally:
+    # An integer of 128 bits. For times, `low` wraps, and `high` counts the NaTs.
+    uint64_t low
+    int64_t high
+
+ctypedef fused whole_t:
+    integer_t
+    time64
+
+ctypedef fused summed_t:
+    ordered_t
+    complex_t
+
+
+cdef void fold_floats(
+    const floating[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
+    Total[::1] totals, Py_ssize_t ahead,
+) noexcept nogil:
+    cdef Strip strip = strips_of(block)
+    cdef floating zeros[64]
+    cdef floating group[64]
+    cdef double sums[64]
+    cdef Py_ssize_t place, i
+    cdef uint64_t word
+    fill(&zeros[0], <floating>0)
+    while next_strip(&strip, block):
+        fill(&sums[0], <double>0)
+        place = strip.first
+        while place < strip.end:
+            word = selected_in(strip, bits, place)
+            if word:
+                read_group(items, place, word, &zeros[0], &group[0], ahead)
+                for i in range(64):
+                    sums[i] += group[i]
+            place += strip.step
+        collapse(ADD, &sums[0], strip)
+        for i in range(strip.n_lanes):
+            totals[strip.lane + i] = Total(sums[i], 0)
+
+
+cdef void fold_complex(
+    const complex_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
+    ComplexTotal[::1] totals, Py_ssize_t ahead,
+) noexcept nogil:
+    cdef Strip strip = strips_of(block)
+    cdef complex_t zeros[64]
+    cdef complex_t group[64]
+    cdef double sums[2][64]
+    cdef Py_ssize_t place, i
+    cdef uint64_t word
+    memset(zeros, 0, sizeof(zeros))
+    while next_strip(&strip, block):
+        memset(sums, 0, sizeof(sums))
+        place = strip.first
+        while place < strip.end:
+            word = selected_in(strip, bits, place)
+            if word:
+                read_group(items, place, word, &zeros[0], &group[0], ahead)
+                for i in range(64):
+                    sums[0][i] += group[i].re
+                    sums[1][i] += group[i].im
+            place += strip.step
+        for i in range(2):
+            collapse(ADD, &sums[i][0], strip)
+        for i in range(strip.n_lanes):
+            totals[strip.lane + i].re = Total(sums[0][i], 0)
+            totals[strip.lane + i].im = Total(sums[1][i], 0)
+
+
+cdef inline Total added(Total a, Total b) noexcept nogil:
+    """Knuth's two-sum, which finds the rounding error of an addition exactly."""
+    cdef double rounded = a.rounded + b.rounded
+    cdef double part_of_b = rounded - a.rounded
+    cdef double error = (a.rounded - (rounded - part_of_b)) + (b.rounded - part_of_b)
+    return Total(rounded, a.lost + b.lost + error)
+
+
+cdef inline double value_of(Total total) noexcept nogil:
+    """Beside an infinity, what was lost is NaN."""
+    return total.rounded + (total.lost if is_finite(total.lost) else 0)
+
+
+cdef void merge_floats(
+    Total[::1] totals, const int64_t[::1] counts, const Total[::1] others,
+    const int64_t[::1] other_counts,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(totals.shape[0]):
+        totals[i] = added(totals[i], others[i])
+
+
+cdef void merge_complex(
+    ComplexTotal[::1] totals, const int64_t[::1] counts, const ComplexTotal[::1] others,
+    const int64_t[::1] other_counts,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(totals.shape[0]):
+        totals[i].re = added(totals[i].re, others[i].re)
+        totals[i].im = added(totals[i].im, others[i].im)
+
+
+cdef void float_sums(
+    const Total[::1] totals, const int64_t[::1] counts, Options options, double[::1] out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(out.shape[0]):
+        out[i] = value_of(totals[i])
+
+
+cdef void float_means(
+    const Total[::1] totals, const int64_t[::1] counts, Options options, double[::1] out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(out.shape[0]):
+        out[i] = value_of(totals[i]) / as_real(counts[i])
+
+
+cdef void complex_sums(
+    const ComplexTotal[::1] totals, const int64_t[::1] counts, Options options, complex128[::1] out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(out.shape[0]):
+        out[i] = complex128(value_of(totals[i].re), value_of(totals[i].im))
+
+
+cdef void complex_means(
+    const ComplexTotal[::1] totals, const int64_t[::1] counts, Options options, complex128[::1] out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(out.shape[0]):
+        out[i].re = value_of(totals[i].re) / as_real(counts[i])
+        out[i].im = value_of(totals[i].im) / as_real(counts[i])
+
+
+cdef inline Tally tally_of(int64_t high, uint64_t low) noexcept nogil:
+    """high * 2**32 + low"""
+    cdef uint64_t total = (<uint64_t>high << 32) + low
+    return Tally(total, (high >> 32) + (total < low))
+
+
+cdef void fold_integers(
+    const whole_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
+    Tally[::1] tallies, Py_ssize_t ahead,
+) noexcept nogil:
+    """Each width adds in the narrowest that cannot overflow; the widest, in two halves."""
+    cdef Strip strip = strips_of(block)
+    cdef whole_t zeros[64]
+    cdef whole_t group[64]
+    cdef int32_t narrow[64]
+    cdef uint64_t low[64]
+    cdef int64_t high[64]
+    cdef Py_ssize_t place, i
+    cdef uint64_t word
+    memset(zeros, 0, sizeof(zeros))
+    while next_strip(&strip, block):
+        for i in range(64):
+            narrow[i] = low[i] = high[i] = 0
+        place = strip.first
+        while place < strip.end:
+            word = selected_in(strip, bits, place)
+            if word:
+                read_group(items, place, word, &zeros[0], &group[0], ahead)
+                for i in range(64):
+                    if whole_t is time64:
+                        low[i] += <uint64_t>group[i].ticks
+                        high[i] += is_nan(group[i])
+                    elif sizeof(whole_t) <= 2:
+                        narrow[i] += group[i]
+                    elif sizeof(whole_t) == 4:
+                        high[i] += group[i]
+                    else:
+                        low[i] += <uint32_t>group[i]
+                        high[i] += group[i] >> (4 * sizeof(whole_t))
+            place += strip.step
+        if sizeof(whole_t) <= 2:
+            collapse(ADD, &narrow[0], strip)
+        else:
+            collapse(ADD, &high[0], strip)
+        if sizeof(whole_t) == 8:
+            collapse(ADD, &low[0], strip)
+        for i in range(strip.n_lanes):
+            if whole_t is time64:
+                tallies[strip.lane + i] = Tally(low[i], high[i])
+            elif sizeof(whole_t) <= 2:
+                tallies[strip.lane + i] = Tally(<uint64_t>narrow[i], -(narrow[i] < 0))
+            elif sizeof(whole_t) == 4:
+                tallies[strip.lane + i] = Tally(<uint64_t>high[i], -(high[i] < 0))
+            else:
+                tallies[strip.lane + i] = tally_of(high[i], low[i])
+
+
+cdef void merge_integers(
+    Tally[::1] tallies, const int64_t[::1] counts, const Tally[::1] others,
+    const int64_t[::1] other_counts,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef uint64_t low
+    for i in range(tallies.shape[0]):
+        low = tallies[i].low + others[i].low
+        tallies[i] = Tally(low, tallies[i].high + others[i].high + (low < others[i].low))
+
+
+cdef void merge_times(
+    Tally[::1] tallies, const int64_t[::1] counts, const Tally[::1] others,
+    const int64_t[::1] other_counts,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(tallies.shape[0]):
+        tallies[i] = Tally(tallies[i].low + others[i].low, tallies[i].high + others[i].high)
+
+
+cdef void integer_sums(
+    const Tally[::1] tallies, const int64_t[::1] counts, Options options, uint64_t[::1] out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(out.shape[0]):
+        out[i] = tallies[i].low
+
+
+cdef void time_sums(
+    const Tally[::1] tallies, const int64_t[::1] counts, Options options, int64_t[::1] out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(out.shape[0]):
+        out[i] = INT64_MIN if tallies[i].high else <int64_t>tallies[i].low
+
+
+cdef void integer_means(
+    const Tally[::1] tallies, const int64_t[::1] counts, Options options, double[::1] out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int64_t low
+    for i in range(out.shape[0]):
+        low = <int64_t>tallies[i].low  # signed, so that a small negative sum does not cancel
+        out[i] = ((tallies[i].high + (low < 0)) * 2.0 ** 64 + low) / as_real(counts[i])
+
+
+cdef void export_totals(const summed_t* item, Kind kind) noexcept:
+    cdef KindStatistics* row = &statistics[kind]
+    if summed_t is float or summed_t is double:
+        row.total = Statistic(sizeof(Total), <Fold>fold_floats[summed_t], <Merge>merge_floats)
+        row.sum = Reading(&row.total, <Finish>float_sums, FLOAT64)
+        row.mean = Reading(&row.total, <Finish>float_means, FLOAT64)
+    elif summed_t in complex_t:
+        row.total = Statistic(
+            sizeof(ComplexTotal), <Fold>fold_complex[summed_t], <Merge>merge_complex
+        )
+        row.sum = Reading(&row.total, <Finish>complex_sums, COMPLEX128)
+        row.mean = Reading(&row.total, <Finish>complex_means, COMPLEX128)
+    elif summed_t is time64:
+        row.total = Statistic(sizeof(Tally), <Fold>fold_integers[time64], <Merge>merge_times)
+        row.sum = Reading(&row.total, <Finish>time_sums, TIME)
+    else:
+        row.total = Statistic(sizeof(Tally), <Fold>fold_integers[summed_t], <Merge>merge_integers)
+        row.sum = Reading(
+            &row.total, <Finish>integer_sums, INT64 if summed_t in signed_t else UINT64
+        )
+        row.mean = Reading(&row.total, <Finish>integer_means, FLOAT64)
