@@ -111,7 +111,7 @@ cdef inline bint beats(Join join, ordered_t item, ordered_t best) noexcept nogil
     if ordered_t is time64:
         return joined(join, best, item).ticks != best.ticks
     else:
-        return (not (item >= best if join == LEAST else item <= best)) & (best == best)
+        return (not (item >= best if join == LEAST else item <= best)) & (not is_nan(best))
 
 
 cdef inline int64_t key_of(Join join, ordered_t item) noexcept nogil:
