@@ -16,17 +16,31 @@ from ._ops.find import bounding_box, count_nonzero, find_first, find_last
 from ._ops.indices import argwhere, flatnonzero, nonzero
 from ._ops.inference import infer
 from ._ops.order import first_unsorted, is_non_decreasing, is_sorted, is_strictly_increasing
+from ._ops.reduce.extremes import argmax as argmax
+from ._ops.reduce.extremes import argmin as argmin
+from ._ops.reduce.extremes import max as max
+from ._ops.reduce.extremes import min as min
+from ._ops.reduce.moments import mean as mean
+from ._ops.reduce.moments import std as std
+from ._ops.reduce.moments import sum as sum
+from ._ops.reduce.moments import var as var
+from ._ops.reduce.summary import Summary
+from ._ops.reduce.summary import describe as describe
+from ._ops.reduce.truth import all as all
+from ._ops.reduce.truth import any as any
 from ._ops.registry import Op, get_op, list_ops
 from ._ops.select import boolean_mask, evaluate, where
 from ._rules.spec import ArraySpec
 from ._runtime import get_config, get_num_threads, set_num_threads
 from ._version import __version__
 
+# The reductions stay out, or `from cyops import *` would hide Python's sum and NumPy's mean.
 __all__ = [
     "ArraySpec",
     "Condition",
     "Lazy",
     "Op",
+    "Summary",
     "__version__",
     "argwhere",
     "boolean_mask",

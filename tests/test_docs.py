@@ -44,6 +44,6 @@ def test_links_lead_to_files(page):
 def test_the_reference_has_each_signature(op):
     signature = inspect.signature(op.function)
     bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-    text = str(inspect.Signature(bare)).replace("'fail'", '"fail"').replace("=<absent>", "")
-    text = text.replace(repr(np.int64), "np.int64")
+    text = str(inspect.Signature(bare)).replace("'", '"').replace("=<absent>", "")
+    text = text.replace('<class "numpy.int64">', "np.int64")
     assert f"`{op.name}{text}`" in (ROOT / "docs" / "api.md").read_text()

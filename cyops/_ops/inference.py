@@ -68,8 +68,8 @@ def infer(
     Returns
     -------
     ArraySpec
-        A tuple of them for `nonzero`, and the spec of its bounds for `bounding_box`. Errors are
-        those that the op would raise for these shapes and dtypes.
+        A tuple of them where the op gives a tuple, and the spec of its bounds for `bounding_box`.
+        Errors are those that the op would raise for these shapes and dtypes.
 
     Examples
     --------
@@ -85,5 +85,6 @@ def infer(
         name_error(entry.name, error)
         raise
     if isinstance(shape, list):
-        return tuple(ArraySpec(each, dtype) for each in shape)
+        dtypes = dtype if isinstance(dtype, tuple) else [dtype] * len(shape)
+        return tuple(map(ArraySpec, shape, dtypes))
     return ArraySpec(shape, dtype)

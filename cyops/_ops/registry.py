@@ -135,6 +135,6 @@ def list_ops() -> tuple[Op, ...]:
     Examples
     --------
     >>> cyops.list_ops()[0].name
-    'argwhere'
+    'all'
     """
     return tuple(entry for name, entry in sorted(_ops.items()) if name == entry.name)

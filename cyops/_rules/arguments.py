@@ -1,5 +1,6 @@
 """Checks that the rules of every family share."""
 
+from functools import lru_cache
 from operator import index
 from typing import Any
 
@@ -27,6 +28,29 @@ def axis_index(axis: Any, ndim: int) -> int:
 
 def without_axis(shape: Shape, axis: int) -> Shape:
     return shape[:axis] + shape[axis + 1 :]
+
+
+@lru_cache(maxsize=256)
+def _reduced(shape: Shape, axis: int | tuple[int, ...], keepdims: bool) -> tuple[Shape, Shape]:
+    if isinstance(axis, tuple):
+        axes = tuple(sorted(axis_index(each, len(shape)) for each in axis))
+        if len(set(axes)) < len(axes):
+            raise ValueError(f"axis {axis} names an axis twice")
+    elif not shape and axis in (0, -1):
+        axes = ()  # NumPy's reductions allow this
+    else:
+        axes = (axis_index(axis, len(shape)),)
+    kept = [1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes]
+    return tuple(kept), axes
+
+
+def reduced_along(shape: Shape, axis: Any, keepdims: bool) -> tuple[Shape, tuple[int, ...]]:
+    """The shape that reducing one axis or a tuple of them leaves, and those axes in order."""
+    if isinstance(axis, tuple):
+        axis = tuple([integer("axis", each) for each in axis])
+    elif type(axis) is not int:
+        axis = integer("axis", axis)
+    return _reduced(shape, axis, bool(keepdims))
 
 
 def check_rank(shape: Shape) -> Shape:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy import int64
 
-from .arguments import axis_index, integer, without_axis
+from .arguments import axis_index, integer, reduced_along, without_axis
 from .dtypes import INT64, integer_range, native
 from .spec import DType, Shape, Shaped
 
@@ -53,25 +53,13 @@ def flatnonzero(cond: Shaped, dtype: Any, limit: Any) -> tuple[Shape, DType, int
     return (None,), dtype, None if limit is None else _limit(limit)
 
 
-def _count_along(shape: Shape, axis: Any, keepdims: bool) -> tuple[Shape, DType, tuple[int, ...]]:
-    if isinstance(axis, tuple):
-        axes = tuple(axis_index(each, len(shape)) for each in axis)
-        if len(set(axes)) < len(axes):
-            raise ValueError(f"axis {axis} names an axis twice")
-    elif not shape and integer("axis", axis) in (0, -1):
-        axes = ()  # NumPy's reductions allow this
-    else:
-        axes = (axis_index(axis, len(shape)),)
-    kept = [1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes]
-    return tuple(kept), INT64, axes
-
-
 def count_nonzero(
     cond: Shaped, axis: Any, keepdims: bool
 ) -> tuple[Shape, DType, tuple[int, ...] | None]:
     if axis is None:
         return (1,) * len(cond.shape) if keepdims else (), INT64, None
-    return _count_along(cond.shape, axis, keepdims)
+    shape, axes = reduced_along(cond.shape, axis, keepdims)
+    return shape, INT64, axes
 
 
 def find(cond: Shaped, axis: Any) -> tuple[Shape, DType, int | None]:
