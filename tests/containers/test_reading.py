@@ -1,10 +1,15 @@
 """Other libraries' arrays are read in place, or refused if np.asarray would misread them."""
 
+import subprocess
+import sys
+import tracemalloc
+
 import numpy as np
 import pytest
 
 import cyops
 from cyops import lazy
+from tests.containers.answers import assert_refused, hits
 from tests.containers.no_copy import ascending_values, assert_read_in_place
 
 VIEWS = {
@@ -15,6 +20,8 @@ VIEWS = {
     "arrow": ("pyarrow", lambda pa, x: pa.array(x)),
     "arrow-chunked": ("pyarrow", lambda pa, x: pa.chunked_array([x])),
     "polars": ("polars", lambda pl, x: pl.Series(x)),
+    "pandas-nullable": ("pandas", lambda pd, x: pd.arrays.FloatingArray(x, np.zeros(x.size, bool))),
+    "torch": ("torch", lambda torch, x: torch.from_numpy(x).reshape(-1, 4)),
 }
 
 
@@ -22,74 +29,6 @@ VIEWS = {
 def test_read_without_a_copy(library, wrap):
     values = ascending_values()
     assert_read_in_place(wrap(pytest.importorskip(library), values), values)
-
-
-NULLABLE = {
-    "arrow": ("pyarrow", lambda pa, items: pa.array(items)),
-    "arrow-chunked": ("pyarrow", lambda pa, items: pa.chunked_array([items[:1], items[1:]])),
-    "arrow-table": ("pyarrow", lambda pa, items: pa.table({"a": items})),
-    "arrow-batch": ("pyarrow", lambda pa, items: pa.record_batch({"a": items})),
-    "polars": ("polars", lambda pl, items: pl.Series(items)),
-    "polars-frame": ("polars", lambda pl, items: pl.DataFrame({"a": items})),
-    "polars-array": ("polars", lambda pl, items: pl.Series([items], dtype=pl.Array(int, 3))),
-    "pandas-int": ("pandas", lambda pd, items: pd.Series(items, dtype="Int64")),
-    "pandas-boolean": ("pandas", lambda pd, items: pd.array(items, dtype="boolean")),
-    "pandas-arrow": ("pandas", lambda pd, items: pd.Series(items, dtype="int64[pyarrow]")),
-    "pandas-index": ("pandas", lambda pd, items: pd.Index(items, dtype="Float64")),
-    "pandas-frame": ("pandas", lambda pd, items: pd.DataFrame({"a": items}, dtype="Int64")),
-}
-
-
-def assert_refused(value, remedy):
-    """In each family, and in each place that an array can take."""
-    x = np.ones((3, 3))
-    for name, *args in [
-        ("argwhere", value),
-        ("where", True, value, 0),
-        ("where", True, 0, value),
-        ("boolean_mask", value, [True] * 3),
-        ("boolean_mask", x, value),
-        ("is_sorted", value),
-        ("trace", value),
-        ("matrix_set_diag", x, value),
-        ("triu", value),
-        ("lazy", value),
-    ]:
-        with pytest.raises(TypeError, match=f"^{name}: .*{remedy}"):
-            getattr(cyops, name)(*args)
-    with pytest.raises(TypeError, match=remedy):
-        lazy(x).__lt__(value)
-
-
-@pytest.mark.parametrize(("library", "column"), NULLABLE.values(), ids=NULLABLE)
-def test_a_column_is_refused_only_if_it_holds_nulls(library, column):
-    module = pytest.importorskip(library)
-    assert cyops.flatnonzero(column(module, [1, 0, 1])).tolist() == [0, 2]
-    assert_refused(column(module, [1, 0, None]), "fill")
-
-
-def test_nan_in_a_plain_pandas_column_is_a_value():
-    series = pytest.importorskip("pandas").Series([0.0, np.nan])
-    assert cyops.flatnonzero(series).tolist() == [1]
-
-
-@pytest.mark.parametrize(
-    ("library", "kind"), [("numpy.ma", "array"), ("astropy.utils.masked", "Masked")]
-)
-def test_masked_arrays_are_refused(library, kind):
-    masked = getattr(pytest.importorskip(library), kind)([1, 2, 3], mask=[False, True, False])
-    assert_refused(masked, r"\.filled\(")
-    assert_refused([masked, masked], r"\.filled\(")
-
-
-@pytest.mark.filterwarnings("ignore:The unit of the quantity is stripped")
-@pytest.mark.parametrize("library", ["pint", "astropy.units"])
-def test_units_are_refused_in_a_comparison(library):
-    x = np.arange(3.0)
-    quantity = pytest.importorskip(library).Quantity
-    for left, right in [(quantity(x, "m"), 1), (x, quantity(x, "m")), (x, quantity(1.0, "km"))]:
-        with pytest.raises(TypeError, match=r"units.*magnitudes"):
-            lazy(left).__gt__(right)
 
 
 def test_a_wrapper_around_a_dask_array_is_refused():
@@ -107,3 +46,68 @@ def test_sparse_matrices_are_refused(kind):
 )
 def test_non_arrays_are_refused(value):
     assert_refused(value, "pass an array")
+
+
+def test_a_list_that_holds_itself():
+    endless = []
+    endless += [endless, endless]
+    with pytest.raises(ValueError, match=r"^argwhere: .*nested deeper"):
+        cyops.argwhere(endless)
+
+
+def test_a_list_of_dask_arrays_is_refused_before_it_is_computed(da):
+    def fail(block):
+        raise AssertionError("computed")
+
+    chunked = da.ones(3).map_blocks(fail, meta=np.ones(0))
+    for nested in ([chunked, chunked], ([[1, 2, 3]], [chunked])):
+        assert_refused(nested, r"of Array backed by Dask.*stack")
+    assert cyops.count_nonzero(da.stack([da.ones(3)] * 2)).compute() == 6
+
+
+def test_infer_reads_no_stored_data(tmp_path):
+    zarr, h5py = pytest.importorskip("zarr"), pytest.importorskip("h5py")
+    shape = (10**6, 10**6)
+    with h5py.File(tmp_path / "data.h5", "w") as file:
+        for stored in (
+            zarr.zeros(shape, chunks=(1000, 1000), dtype="f4"),
+            file.create_dataset("x", shape, "f4", chunks=(100, 100)),
+        ):
+            assert cyops.infer("triu", stored) == cyops.ArraySpec(shape, "f4")
+            assert cyops.infer("where", stored, stored, 0) == cyops.ArraySpec(shape, "f4")
+        rows = file.create_dataset("rows", (2,), np.dtype(("i2", 3)))
+        assert cyops.infer("triu", rows) == cyops.ArraySpec(rows[...].shape, "i2")
+
+
+def test_a_tensor_that_requires_grad(torch):
+    tensor = torch.tensor([0.0, 2.0], requires_grad=True)
+    for name in ("argwhere", "is_sorted", "lazy"):
+        with pytest.raises(RuntimeError, match=rf"^{name}: .*Tensor.*detach"):
+            getattr(cyops, name)(tensor)
+    assert hits(tensor.detach()) == [1]
+    with torch.no_grad():
+        assert hits(tensor) == [1]
+
+
+def test_a_wide_frame_is_not_visited_column_by_column(pd):
+    frame = pd.DataFrame(np.ones((1, 100_000)))
+    assert cyops.count_nonzero(lazy(frame) > 0) == frame.size
+    tracemalloc.start()
+    try:
+        lazy(frame)
+        assert tracemalloc.get_traced_memory()[1] < frame.size // 10
+    finally:
+        tracemalloc.stop()
+
+
+def test_readers_are_loaded_on_demand_and_import_no_library():
+    code = """if True:
+        import importlib, pkgutil, sys, cyops
+        from cyops._arrays import readers
+        assert not [name for name in sys.modules if name.startswith(readers.__name__ + ".")]
+        names = [module.name for module in pkgutil.iter_modules(readers.__path__)]
+        for name in names:
+            importlib.import_module(f"{readers.__name__}.{name}")
+        assert "pandas" in names and not set(names) & set(sys.modules)
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -31,6 +31,7 @@ def _levels(sequence: Any) -> Iterator[tuple[Any, set[type]]]:
             return
         distinct = {id(item): item for item in items if type(item) in nested}
         items = list(chain.from_iterable(distinct.values()))
+    raise ValueError(f"this {type(sequence).__name__} is nested deeper than {_MAX_AXES} axes")
 
 
 def _is_container(kind: type) -> bool:
