@@ -56,6 +56,8 @@ def expect(name, *args, **kwargs):
 
 def _computes_values(name, args, expected):
     """Tell whether the op adds or casts, which may change the payload of a NaN."""
+    if any(map(inspect.isfunction, args[name == "where" :])):
+        return True
     if name not in ("where", "matrix_set_diag"):
         return name == "trace"
     return any(np.asarray(arg).dtype.name != expected.dtype.name for arg in args[1:])

@@ -9,6 +9,8 @@ import operator
 
 import numpy as np
 
+from tests import exact_times
+
 _NAT = np.iinfo(np.int64).min
 _WEAK = (int, float, complex)
 
@@ -27,7 +29,9 @@ def _canonical(x):
     return np.asarray(x.view(np.uint8) != 0) if x.dtype == bool else x
 
 
-def _cast(x, dtype):
+def _cast(x, dtype, used=True):
+    if exact_times.differ_in_unit(x, np.empty(0, dtype)):
+        return exact_times.cast(x, dtype, used)
     # ml_dtypes would turn a bool byte of 2 into 2.0.
     return _plain(x) if np.asarray(x).dtype == dtype else _canonical(x).astype(dtype)
 
@@ -55,6 +59,8 @@ class _Eager(np.ndarray):
     def __array_ufunc__(self, ufunc, method, *inputs, **kwargs):
         # Some loops, such as ^ against a scalar, read the byte of a bool as a number.
         inputs = [_canonical(x) if isinstance(x, np.ndarray) else x for x in inputs]
+        if ufunc.nin == 2 and exact_times.differ_in_unit(*inputs):
+            return lazy(exact_times.compare(ufunc, *inputs))
         return lazy(getattr(ufunc, method)(*inputs, **kwargs))
 
     def isnan(self):
@@ -77,8 +83,12 @@ def where(cond, x=None, y=None, /, *, out=None):
     # Promote dtypes, not arrays: np.where widens a bfloat16 `y`, but not `x`, for a Python float.
     dtype = np.result_type(*(arm if type(arm) in _WEAK else _plain(arm).dtype for arm in (x, y)))
     # np.where wraps a Python int that does not fit, whereas np.asarray raises OverflowError.
-    x, y = (np.asarray(arm, dtype) if type(arm) in _WEAK else _cast(arm, dtype) for arm in (x, y))
-    return _deliver(np.where(_truth(cond), x, y), out)
+    mask = _truth(cond) | np.zeros(np.shape(x), bool) | np.zeros(np.shape(y), bool)
+    x, y = (
+        np.asarray(arm, dtype) if type(arm) in _WEAK else _cast(arm, dtype, used)
+        for arm, used in ((x, mask), (y, ~mask))
+    )
+    return _deliver(np.where(mask, x, y), out)
 
 
 def evaluate(expr, /, *, out=None):
@@ -247,7 +257,7 @@ def matrix_set_diag(x, v, /, offset=0, *, out=None):
     result = _plain(x).copy()
     row, column = _diagonal_index(result.shape, offset)
     stack = _as_stack(result)
-    values = np.broadcast_to(_cast(v, result.dtype), (*result.shape[:-2], row.size))
+    values = _cast(np.broadcast_to(v, (*result.shape[:-2], row.size)), result.dtype)
     stack[:, row, column] = values.reshape(len(stack), row.size)
     return _deliver(result, out)
 

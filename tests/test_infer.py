@@ -44,8 +44,12 @@ def random_calls():
     for number in range(1500):
         case = fuzz.Case(seed=2, number=number)
         args = built(case.args)
-        with np.errstate(all="ignore"):
-            yield case.name, args, case.kwargs, call(cyops, case.name, *args, **case.kwargs)
+        try:
+            with np.errstate(all="ignore"):
+                result = call(cyops, case.name, *args, **case.kwargs)
+        except OverflowError:  # of a time, which no rule can foresee
+            continue
+        yield case.name, args, case.kwargs, result
 
 
 def test_infer_agrees_with_the_ops():

@@ -1,6 +1,7 @@
 """What every op accepts as an array or an integer, and that it reads inputs where they lie."""
 
 import array
+import contextlib
 import tracemalloc
 
 import numpy as np
@@ -99,7 +100,7 @@ def test_inputs_are_never_changed():
         case = fuzz.Case(seed=3, number=number)
         inputs = [arg for arg in case.args if isinstance(arg, np.ndarray)]
         before = [(x.tobytes(), x.dtype, x.strides, x.flags.writeable) for x in inputs]
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), contextlib.suppress(OverflowError):
             call(cyops, case.name, *case.args, **case.kwargs)
         assert [(x.tobytes(), x.dtype, x.strides, x.flags.writeable) for x in inputs] == before
 

@@ -43,7 +43,7 @@ def answers_for_itself(other: object, ufunc: np.ufunc) -> bool:
     if ufunc in BITWISE or isinstance(other, _NEVER_ANSWER):
         return False
     if hasattr(type(other), "__array__"):
-        return hasattr(type(other), "filled")
+        return hasattr(type(other), "filled") or isinstance(other, np.matrix)
     return any(
         hasattr(type(other), name) for name in ("__radd__", "__rmul__", "__array_priority__")
     )

@@ -10,6 +10,7 @@ to use in place of `differential.check`.
 """
 
 import argparse
+import contextlib
 import inspect
 import secrets
 import sys
@@ -20,12 +21,13 @@ import numpy as np
 
 import cyops
 from cyops import _runtime
-from tests import arrays, differential
-from tests.fuzz import diagonals, masks, order
+from tests import arrays, differential, oracles
+from tests.fuzz import diagonals, expressions, masks, order
 from tests.fuzz.draws import Draws
 
 FAMILIES = [
     diagonals,
+    expressions,
     masks,
     order,
 ]
@@ -51,7 +53,21 @@ class Case:
         self.args, self.kwargs = family.CASES[self.name](draw)
 
     def run(self):
-        """Raise if the op and its oracle disagree."""
+        """Raise if the op and its oracle disagree. A time that does not fit must fail in both."""
+        try:
+            self._compare()
+        except OverflowError:
+            with _runtime.forced(**self.engine):
+                if not (self._overflows(oracles) and self._overflows(cyops)):
+                    raise
+
+    def _overflows(self, library):
+        with contextlib.suppress(OverflowError), np.errstate(all="ignore"):
+            differential.call(library, self.name, *self.args, **self.kwargs)
+            return False
+        return True
+
+    def _compare(self):
         name, args, kwargs = self.name, self.args, self.kwargs
         takes_out = "out" in inspect.signature(getattr(cyops, name)).parameters
         takes_out &= name != "where" or len(args) == 3

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tests import arrays, differential
+from tests.fuzz.draws import TIME_UNITS
 
 
 def trace(draw):
@@ -41,7 +42,10 @@ def matrix_set_diag(draw):
     dtype = diagonal.dtype
     if dtype in arrays.NUMBERS and draw.chance(0.3):
         dtype = draw.pick([t for t in arrays.NUMBERS if np.can_cast(t, dtype)])
-    return (x, draw.array(draw.broadcastable_to(diagonal.shape), dtype), offset), {}
+    if dtype.kind in "mM" and draw.chance(0.5):
+        dtype = f"{dtype.kind}8[{draw.pick(TIME_UNITS[dtype.kind])}]"
+    v = draw.array(draw.broadcastable_to(diagonal.shape), dtype, special=draw.chance(0.7))
+    return (x, v, offset), {}
 
 
 def matrix_band_part(draw):

@@ -89,9 +89,8 @@ class Draws:
         if dtype.kind not in TIME_UNITS:
             other = self.pick(arrays.numbers_promotable_with(dtype))
             return self.array(x_shape, dtype), self.array(y_shape, other)
-        # Modest values, as NumPy leaves it open what happens when a change of unit overflows.
         return tuple(
-            self.array(shape, f"{dtype.kind}8[{self.pick(TIME_UNITS[dtype.kind])}]", False)
+            self.array(shape, f"{dtype.kind}8[{self.pick(TIME_UNITS[dtype.kind])}]", self.chance(0.5))
             for shape in (x_shape, y_shape)
         )
 
