@@ -98,6 +98,9 @@ class ArrayLikeness(Wrapper):
         name, formula = type(self).__name__, formula_of(self._node)
         return f"<cyops.{name} of shape {self.shape} and dtype {self.dtype}: {formula}>"
 
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if hasattr(type(self), name)]
+
     def __bool__(self) -> NoReturn:
         raise TypeError(
             f"{type(self).__name__}: it has no single truth value; combine conditions with & and "
@@ -152,10 +155,20 @@ class ArrayLikeness(Wrapper):
             "cyops.where(cond, v, x, out=x)"
         )
 
-    if not TYPE_CHECKING:  # where it would make every misspelling legal
 
-        def __getattr__(self, name: str) -> NoReturn:
-            message = f"{type(self).__name__!r} object has no attribute {name!r}"
-            if hasattr(ndarray, name):
-                message += "; cyops.evaluate(...) gives an ndarray, which has"
-            raise AttributeError(message)
+class _Missing:
+    """An attribute that only an ndarray has. A __getattr__ would slow down all the others."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type) -> NoReturn:
+        raise AttributeError(
+            f"{owner.__name__!r} object has no attribute {self._name!r}; cyops.evaluate(...) gives "
+            "an ndarray, which has"
+        )
+
+
+_MISSING = {name for name in dir(ndarray) if name[0] != "_"} - set(vars(ArrayLikeness))
+for _name in _MISSING:
+    setattr(ArrayLikeness, _name, _Missing(_name))

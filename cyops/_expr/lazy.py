@@ -18,16 +18,16 @@ from .._arrays.foreign import is_dask_array
 from .._arrays.intake import read, read_members
 from .._errors import NAMED_ERRORS, name_error, naming
 from .._rules.dtypes import BOOL
-from .._rules.spec import Chunked
+from .._rules.spec import Chunked, Shape
 from . import composites
 from .arraylike import ArrayLikeness
 from .calls import BITWISE, PRECEDENCE_HINT, answers_for_itself, call, use_of
 from .casts import astype
 from .membership import is_in
-from .nodes import Constant, Node, array_form, leaf
+from .nodes import Form, Node, Step, array_form, leaf
 from .operands import take
 from .protocols import can_stay_lazy, run_ufunc
-from .shortcuts import beside_number, between
+from .shortcuts import NUMBER_TYPES, beside_number, between
 from .ufuncs import raise_to
 
 if TYPE_CHECKING:
@@ -48,8 +48,21 @@ def _wrap(node: Node, facts: Facts | None, length: int = 1) -> Any:
             f"Condition: it has {length} tests and operators, and the limit is {MAX_LENGTH}; "
             "evaluate a part of it with np.asarray"
         )
-    result: Expression = _new(Condition if node.dtype is BOOL else Lazy)
-    result._node, result._facts, result._length = node, facts, length
+    return (Condition if node.dtype is BOOL else Lazy)._holding(node, facts, length)
+
+
+def _extend(
+    step: Step, form: Form, arguments: tuple[Node, ...], shape: Shape, length: int = 1
+) -> Any:
+    """`node_of` and `_wrap` for a step that a shortcut has typed, without their calls."""
+    node = _new(Node)
+    node.step, node.form, node.arguments = step, form, arguments
+    node.shape, node.dtype = shape, step.dtype
+    node.operands = arguments[0].operands if form.nodes else ()
+    if len(arguments) > 1 and form.nodes:
+        node.operands += arguments[1].operands
+    result: Expression = _new(Condition if step.dtype is BOOL else Lazy)
+    result._node, result._facts, result._length = node, None, length
     return result
 
 
@@ -79,27 +92,17 @@ def _operator(ufunc: np.ufunc, function: Callable[[Any, Any], Any], reflected: b
         kind: type = type(other)
         if self._facts is not None:
             pass
-        elif kind is float or kind is int:
-            known = beside_number(ufunc, node.form, kind, reflected)
-            if known is not None and known.least <= other <= known.greatest:
-                step, form, number_form, dtype, _, _, number_first = known
-                number = Constant(other, asarray(other, dtype), number_form)
-                a, b = (number, node) if number_first else (node, number)
-                operands = a.operands + b.operands if form.nodes else ()
-                return _wrap(Node(step, form, (a, b), node.shape, step.dtype, operands), None)
-        elif (kind is Lazy or kind is Condition) and other._facts is None and not reflected:
+        elif kind in NUMBER_TYPES and not (is_bitwise and node.dtype is BOOL):
+            zero = "" if other or kind is int else str(other)
+            if pattern := beside_number(ufunc, node.form, other, reflected, zero):
+                step, form, before, after = pattern
+                return _extend(step, form, before + (node,) + after, node.shape)  # noqa: RUF005
+        elif kind is type(self) and other._facts is None and not reflected:
             right = other._node
             typed = between(ufunc, node.form, right.form)
-            if (
-                typed is not None
-                and node.shape == right.shape
-                and (kind is type(self) or not is_bitwise)
-            ):
-                step, form = typed
-                operands = node.operands + right.operands if form.nodes else ()
-                length = self._length + other._length + 1 if is_bitwise and kind is Condition else 1
-                result = Node(step, form, (node, right), node.shape, step.dtype, operands)
-                return _wrap(result, None, length)
+            length = self._length + other._length + 1 if is_bitwise and kind is Condition else 1
+            if typed and node.shape == right.shape and length <= MAX_LENGTH:
+                return _extend(typed[0], typed[1], (node, right), node.shape, length)
         if kind is not ndarray and answers_for_itself(other, ufunc):
             with naming("lazy"):
                 check(use_of(ufunc), self._facts)
@@ -175,15 +178,12 @@ class Expression(ArrayLikeness):
     __ior__ = _rebinding(operator.or_)
     __ixor__ = _rebinding(operator.xor)
 
-    def _unary(self, ufunc: np.ufunc) -> Any:
-        known = between(ufunc, self._node.form) if self._facts is None else None
-        if known is None:
+    def _unary(self, ufunc: np.ufunc, length: int = 1) -> Any:
+        node = self._node
+        typed = between(ufunc, node.form) if self._facts is None else None
+        if typed is None:
             return _call(ufunc, (self,))
-        node, (step, form) = self._node, known
-        result = Node(
-            step, form, (node,), node.shape, step.dtype, node.operands if form.nodes else ()
-        )
-        return _wrap(result, None, self._length if ufunc is np.invert else 1)
+        return _extend(typed[0], typed[1], (node,), node.shape, length)
 
     def __neg__(self) -> Lazy:
         return self._unary(np.negative)
@@ -195,7 +195,7 @@ class Expression(ArrayLikeness):
         return self._unary(np.absolute)
 
     def __invert__(self) -> Self:
-        return self._unary(np.invert)
+        return self._unary(np.invert, self._length)
 
     def isnan(self) -> Condition:
         """True where the value is NaN or NaT."""
@@ -325,10 +325,12 @@ def lazy(x: Any) -> Any:
     array([[0, 1],
            [1, 0]])
     """
-    if type(x) is ndarray:
-        result, dtype = _new(Lazy), x.dtype  # `leaf` and `_holding` in one, for small calls
-        result._node = Node(None, array_form(dtype), (), x.shape, dtype, (x.view(),))
-        result._facts, result._length = None, 1
+    if type(x) is ndarray:  # `leaf` and `_holding`, without their calls
+        node, result = _new(Node), _new(Lazy)
+        node.step, node.arguments, node.operands = None, (), (x.view(),)
+        node.shape, node.dtype = x.shape, x.dtype
+        node.form = array_form(node.dtype)
+        result._node, result._facts, result._length = node, None, 1
         return result
     if isinstance(x, Expression):
         return x

@@ -1,10 +1,10 @@
-"""Turns a graph into a program, which holds no arrays, and a tuple of distinct operands.
+"""Turns a graph into a program, which holds no arrays, and a tuple of operands.
 
 Programs are cached by structure. A small graph finds its own through its form, and a large one
-through a walk.
+through a walk. Either loads an operand that recurs only once.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sized
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
@@ -47,7 +47,7 @@ _assemble_once = lru_cache(maxsize=256)(_assemble)
 
 
 def _program_of(
-    root: Node, output: Output, operand_of: Callable[[Node], int], operands: list[Array]
+    root: Node, output: Output, operand_of: Callable[[Node], int], operands: Sized
 ) -> _Assembled:
     """`operand_of` gives a leaf's position among the operands, and may add it to them."""
     condition, order = root, walk(root)
@@ -94,16 +94,13 @@ def lower(root: Node, output: Output) -> tuple[Program, tuple[Array, ...]]:
         return _lower_large(root, output)
     key: Hashable = output
     if form.arrays > 1:
+        # Which operands are one and the same decides which parts are computed only once.
         ids = list(map(id, operands))
         if len(set(ids)) < len(ids):
-            # Which operands are one and the same decides which parts are computed only once.
             key = (output, *map(ids.index, ids))
-            operands = tuple(dict(zip(ids, operands, strict=True)).values())
     assembled = form.programs.get(key)
     if assembled is None:
-        places = {id(array): at for at, array in enumerate(operands)}
-        assembled = _program_of(
-            root, output, lambda leaf: places[id(leaf.operands[0])], list(operands)
-        )
+        place_of = list(map(id, operands)).index
+        assembled = _program_of(root, output, lambda leaf: place_of(id(leaf.operands[0])), operands)
         form.programs[key] = assembled
     return assembled[0], operands + assembled[1]

@@ -13,6 +13,9 @@ from .._rules.spec import WEAK_TYPES, Array
 from .nodes import Node, Operand
 from .sources import values_of
 
+# Looking a member up in its Enum shows in a small call.
+TRUTH, ORDER = Use.TRUTH, Use.ORDER
+
 
 class Wrapper:
     """What a `Lazy` or a `Condition` holds: a graph, and what its containers knew of the values."""
@@ -25,7 +28,7 @@ class Wrapper:
 def is_over_dask(value: object) -> bool:
     if isinstance(value, Wrapper):
         return value._node.form.over_dask
-    return type(value) not in WEAK_TYPES and is_dask_array(value)
+    return value is not None and type(value) not in WEAK_TYPES and is_dask_array(value)
 
 
 def take(value: Any, kept_types: Container[type] = ()) -> tuple[Any, Facts | None]:
@@ -47,13 +50,16 @@ def boxed(operand: Any, facts: Facts | None) -> Any:
 
 def take_for(value: Any, use: Use) -> Operand:
     """Take in an op's only array, and refuse it if its facts forbid the use."""
-    if not isinstance(value, Wrapper) and type(value) is not Node:
-        return read_for(value, use)
-    operand, facts = take(value)
-    if facts is not None:
-        check(use, facts)
-    taken: Operand = boxed(operand, facts) if facts and use is Use.COPY else operand
-    return taken
+    operand: Operand
+    if isinstance(value, Wrapper):
+        node, facts = value._node, value._facts
+        operand = node if node.step else node.operands[0]
+        if facts is not None:
+            check(use, facts)
+            operand = boxed(operand, facts) if use is Use.COPY else operand
+    else:
+        operand = take(value)[0] if type(value) is Node else read_for(value, use)
+    return operand
 
 
 def values_for(value: Any, use: Use) -> Array:

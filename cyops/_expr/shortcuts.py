@@ -7,26 +7,26 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy import ndarray
+from numpy import asarray, ndarray
 
 from .._rules.dtypes import integer_range, is_kernel_dtype
-from .._rules.spec import Array, DType, Shape
+from .._rules.spec import WEAK_TYPES, Array, DType, Shape
 from .choices import form_of_choice
-from .nodes import Constant, Form, Node, Operand, Step, array_form
+from .nodes import Constant, Form, Node, Operand, Scalar, Step, array_form
 from .sources import Compiled
-from .ufuncs import apply
+from .ufuncs import apply, raise_to
+
+# The scalars that `beside_number` takes.
+NUMBER_TYPES = frozenset({int, float, *(np.dtype(code).type for code in "bhilqBHILQefd")})
 
 
-class BesideNumber(NamedTuple):
-    """It holds for any number from `least` to `greatest`, which is cast to `dtype`."""
+class Pattern(NamedTuple):
+    """A step with its form and its constants, which come before or after one other argument."""
 
     step: Step
     form: Form
-    number_form: Form
-    dtype: DType
-    least: float
-    greatest: float
-    number_first: bool
+    before: tuple[Constant, ...]
+    after: tuple[Constant, ...]
 
 
 def _example(form: Form) -> Node:
@@ -34,27 +34,54 @@ def _example(form: Form) -> Node:
     return Node(None, form, (), (2,), form.dtype, ())
 
 
-@lru_cache(maxsize=4096)
-def beside_number(ufunc: np.ufunc, form: Form, kind: type, reflected: bool) -> BesideNumber | None:
-    """None where the outcome depends on the number's value, or is an error."""
-    if not is_kernel_dtype(form.dtype) or form.dtype.kind in "bmM" or ufunc is np.power:
-        return None
-    operands = (kind(1), _example(form))
+def _try(ufunc: np.ufunc, form: Form, number: Scalar, reflected: bool) -> Pattern | None:
+    """None if the outcome is an error, or more than one step."""
+    example = _example(form)
+    operands = (number, example) if reflected else (example, number)
     try:
-        node = apply(ufunc, *(operands if reflected else reversed(operands)))
-    except TypeError:
+        node = raise_to(*operands) if ufunc is np.power else apply(ufunc, *operands)
+    except (TypeError, OverflowError):
         return None
-    number_first = type(node.arguments[0]) is Constant
-    number = node.arguments[not number_first]
-    dtype = number.dtype
-    if dtype.kind in "iu" and kind is int:
-        bounds: tuple[float, float] = integer_range(dtype)
-    elif dtype.kind == "f":
-        bounds = float(np.finfo(dtype).min), float(np.finfo(dtype).max)
-    else:
+    if node.step is None or node.step.emit is None or example not in node.arguments:
         return None
-    assert node.step is not None
-    return BesideNumber(node.step, node.form, number.form, dtype, *bounds, number_first)
+    at = node.arguments.index(example)
+    before, after = (
+        tuple(each for each in side if type(each) is Constant)
+        for side in (node.arguments[:at], node.arguments[at + 1 :])
+    )
+    is_whole = len(before) + len(after) + 1 == len(node.arguments)
+    return Pattern(node.step, node.form, before, after) if is_whole else None
+
+
+@lru_cache(maxsize=4096)
+def _for_any_number(
+    ufunc: np.ufunc, form: Form, kind: type, reflected: bool
+) -> tuple[Pattern, float, float] | None:
+    """The pattern for 1, and the range of numbers that differ from it only in their constant."""
+    pattern = None if ufunc is np.power else _try(ufunc, form, kind(1), reflected)
+    if pattern is None:
+        return None
+    (one,) = pattern.before + pattern.after
+    if one.dtype.kind in "iu" and kind is int:
+        return pattern, *integer_range(one.dtype)
+    if one.dtype.kind == "f":
+        return pattern, float(np.finfo(one.dtype).min), float(np.finfo(one.dtype).max)
+    return None
+
+
+@lru_cache(maxsize=4096, typed=True)
+def beside_number(
+    ufunc: np.ufunc, form: Form, number: Scalar, reflected: bool, zero: str
+) -> Pattern | None:
+    """`zero` spells out a number that is zero, since the cache takes -0.0 for 0.0."""
+    kind: type = type(number)
+    usual = _for_any_number(ufunc, form, kind, reflected) if kind in WEAK_TYPES else None
+    if usual is None or not usual[1] <= number <= usual[2]:
+        return _try(ufunc, form, number, reflected)
+    step, result, before, after = usual[0]
+    one = (before or after)[0]
+    constants = (Constant(number, asarray(number, one.dtype), one.form),)
+    return Pattern(step, result, before and constants, after and constants)
 
 
 @lru_cache(maxsize=4096)

@@ -115,7 +115,10 @@ def condition_source(cond: Operand, shape: Shape | None = None) -> Source:
     if isinstance(cond, ndarray):
         cond = cond if is_kernel_dtype(cond.dtype) else mask_of(cond)
         return cond if shape is None else np.broadcast_to(cond, shape)
-    if cond.form.needs_numpy:
+    form = cond.form
+    if form.arrays == 1 and shape is None and (known := form.programs.get("condition")):
+        return known[0], cond.operands + known[1], cond.shape  # nothing recurs or broadcasts
+    if form.needs_numpy:
         cond = as_test(cond)
     return _compile(cond, "condition", cond.shape if shape is None else shape)
 

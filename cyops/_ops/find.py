@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, overlo
 import numpy as np
 from numpy import ndarray
 
-from .._arrays.facts import Use
 from .._arrays.output import allocate
 from .._expr.nodes import Operand
-from .._expr.operands import take_for
+from .._expr.operands import TRUTH, take_for
 from .._expr.sources import (
     condition_source,
 )
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...]
+_COUNT, _FIRST, _LAST = Question.COUNT, Question.FIRST, Question.LAST
 
 
 def _answer_lanes(cond: Operand, question: Question, axes: tuple[int, ...], shape: Shape) -> Any:
@@ -68,20 +68,23 @@ def count_nonzero(cond: Any, /, axis: Axes | None = None, *, keepdims: bool = Fa
     >>> cyops.count_nonzero(cyops.lazy(x) > 5, axis=0)
     array([0, 1, 1])
     """
-    cond = cond if type(cond) is ndarray else take_for(cond, Use.TRUTH)
+    cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
+    if axis is None and not keepdims:
+        return searches.count(condition_source(cond))
     shape, dtype, axes = rules.count_nonzero(cond, axis, keepdims)
     if axes is not None:
-        return _answer_lanes(cond, Question.COUNT, axes, shape)
+        return _answer_lanes(cond, _COUNT, axes, shape)
     total = searches.count(condition_source(cond))
     return np.full(shape, total, dtype) if shape else total
 
 
 def _find(cond: Any, axis: SupportsIndex | None, last: bool) -> Any:
-    cond = cond if type(cond) is ndarray else take_for(cond, Use.TRUTH)
-    shape, _, axis = rules.find(cond, axis)
+    cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
     if axis is None:
         return searches.find(condition_source(cond), last)
-    return _answer_lanes(cond, Question.LAST if last else Question.FIRST, (axis,), shape)
+    shape, _, axis = rules.find(cond, axis)
+    assert axis is not None
+    return _answer_lanes(cond, _LAST if last else _FIRST, (axis,), shape)
 
 
 @overload
@@ -165,7 +168,7 @@ def bounding_box(cond: Any, /) -> Any:
     >>> cyops.bounding_box([[0, 0, 0], [0, 7, 0], [0, 0, 9]])
     (slice(1, 3, None), slice(1, 3, None))
     """
-    cond = cond if type(cond) is ndarray else take_for(cond, Use.TRUTH)
+    cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
     shape, dtype = rules.bounding_box(cond)
     if not cond.shape:
         return ()

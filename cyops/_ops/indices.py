@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 import numpy as np
 from numpy import ndarray
 
-from .._arrays.facts import Use
 from .._arrays.output import allocate
 from .._expr.nodes import Operand
-from .._expr.operands import take_for
+from .._expr.operands import TRUTH, take_for
 from .._expr.sources import (
     condition_source,
 )
@@ -76,7 +75,7 @@ def argwhere(
     >>> cyops.argwhere(cyops.lazy(x) > 5, limit=1)
     array([[0, 1]])
     """
-    cond = cond if type(cond) is ndarray else take_for(cond, Use.TRUTH)
+    cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
     _, dtype, limit = rules.argwhere(cond, dtype, limit)
     return coordinates(cond, dtype, limit)
 
@@ -111,7 +110,7 @@ def nonzero(
     >>> cyops.nonzero([[0, 7, 0], [3, 0, 9]])
     (array([0, 1, 1]), array([1, 0, 2]))
     """
-    cond = cond if type(cond) is ndarray else take_for(cond, Use.TRUTH)
+    cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
     shapes, dtype, limit = rules.nonzero(cond, dtype, limit)
     hits = _find_hits(cond, limit, len(shapes) * dtype.itemsize)
     vectors = allocate((len(shapes), hits.count), dtype)
@@ -148,7 +147,7 @@ def flatnonzero(
     >>> cyops.flatnonzero([[0, 7, 0], [3, 0, 9]])
     array([1, 3, 5])
     """
-    cond = cond if type(cond) is ndarray else take_for(cond, Use.TRUTH)
+    cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
     _, dtype, limit = rules.flatnonzero(cond, dtype, limit)
     hits = _find_hits(cond, limit, dtype.itemsize)
     result = allocate((hits.count,), dtype)

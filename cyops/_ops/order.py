@@ -10,7 +10,7 @@ from numpy import ndarray
 from .._arrays.facts import Use
 from .._arrays.output import allocate
 from .._expr.nodes import Operand
-from .._expr.operands import take_for
+from .._expr.operands import ORDER, take_for
 from .._expr.sources import values_of, values_source
 from .._kernels.consume import order as kernels
 from .._kernels.produce import pairs
@@ -44,13 +44,14 @@ def _check(
         lanes = values_of(x).ravel() if axis is None else np.moveaxis(values_of(x), axis, -1)
         breaks = _fallbacks.order_breaks(lanes, strict, descending, nan)
         first: Any = find_first(breaks) if axis is None else find_first(breaks, -1)
-    elif axis is None:
-        first = kernels.first_break(values_source(x), strict, descending, _NAN_CODES[nan])
-    else:
-        result = allocate(shape, dtype)
-        kernels.lane_breaks(values_source(x), strict, descending, _NAN_CODES[nan], axis, result)
-        return result if shape else result[()]
-    return first < 0 if dtype is BOOL else first
+        return first < 0 if dtype is BOOL else first
+    source = x if type(x) is ndarray else values_source(x)
+    if axis is None:
+        first = kernels.first_break(source, strict, descending, _NAN_CODES[nan])
+        return first < 0 if dtype is BOOL else first
+    result = allocate(shape, dtype)
+    kernels.lane_breaks(source, strict, descending, _NAN_CODES[nan], axis, result)
+    return result if shape else result[()]
 
 
 @overload
@@ -85,7 +86,7 @@ def is_strictly_increasing(
     >>> cyops.is_strictly_increasing([[1, 2], [4, 3]], axis=1)
     array([ True, False])
     """
-    x = x if type(x) is ndarray else take_for(x, Use.ORDER)
+    x = x if type(x) is ndarray else take_for(x, ORDER)
     return _check(x, rules.monotonic(x, axis, nan), True, False, nan)
 
 
@@ -121,7 +122,7 @@ def is_non_decreasing(
     >>> cyops.is_non_decreasing([5, np.nan, 1], nan="pass")
     True
     """
-    x = x if type(x) is ndarray else take_for(x, Use.ORDER)
+    x = x if type(x) is ndarray else take_for(x, ORDER)
     return _check(x, rules.monotonic(x, axis, nan), False, False, nan)
 
 
@@ -192,8 +193,8 @@ def is_sorted(
     >>> cyops.is_sorted([1, 2, np.nan]), cyops.is_sorted([1, 2, np.nan], nan="last")
     (False, True)
     """
-    x = x if type(x) is ndarray else take_for(x, Use.ORDER)
-    return _check(x, rules.is_sorted(x, axis, strict, descending, nan), strict, descending, nan)
+    x = x if type(x) is ndarray else take_for(x, ORDER)
+    return _check(x, rules.monotonic(x, axis, nan), strict, descending, nan)
 
 
 @overload
@@ -254,6 +255,6 @@ def first_unsorted(
     >>> cyops.first_unsorted([[1, 2, 3], [1, 1, 2]], axis=1, strict=True)
     array([-1,  1])
     """
-    x = x if type(x) is ndarray else take_for(x, Use.ORDER)
+    x = x if type(x) is ndarray else take_for(x, ORDER)
     plan = rules.first_unsorted(x, axis, strict, descending, nan)
     return _check(x, plan, strict, descending, nan)

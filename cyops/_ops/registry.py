@@ -1,19 +1,15 @@
-"""The ops by name, and what every call passes through: error naming and the route to Dask."""
+"""Declaring ops, and looking them up by name."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ParamSpec, TypeVar
 
-from numpy import ndarray
-
 from .._arrays.facts import Use
-from .._errors import NAMED_ERRORS, name_error
 from .._expr import table
-from .._expr.operands import is_over_dask
 from .._rules.dtypes import KERNEL_DTYPES
+from .guard import guarded
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -65,30 +61,17 @@ def op(
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Register a public function.
 
-    `arrays` names the parameters that take arrays, with what the op does with each. They come
-    first, or are keyword-only. `weak` names those where Python numbers stay such.
+    `arrays` names the parameters that take arrays, with what the op does with each. `weak` names
+    those where Python numbers stay such.
     """
 
     def register(function: Callable[..., Any]) -> Callable[..., Any]:
-        name, code = function.__name__, function.__code__
-        n_leading = len(arrays.keys() & code.co_varnames[: code.co_argcount])
-        keywords = tuple(arrays.keys() - code.co_varnames[: code.co_posonlyargcount])
+        name = function.__name__
 
-        @functools.wraps(function)
-        def call(*args: Any, **kwargs: Any) -> Any:
-            try:
-                if len(args) == 1 and not kwargs and type(args[0]) is ndarray:
-                    return function(args[0])  # all that follows shows in a small call's time
-                for value in args[:n_leading]:
-                    if type(value) is not ndarray and is_over_dask(value):
-                        return table.BACK_ENDS["dask"](entry, args, kwargs)
-                if keywords and any(map(is_over_dask, map(kwargs.get, keywords))):
-                    return table.BACK_ENDS["dask"](entry, args, kwargs)
-                return function(*args, **kwargs)
-            except NAMED_ERRORS as error:
-                name_error(name, error)
-                raise
+        def to_dask(*args: Any, **kwargs: Any) -> Any:
+            return table.BACK_ENDS["dask"](entry, args, kwargs)
 
+        call = guarded(function, arrays, to_dask)
         call.__module__ = "cyops"
         entry = Op(name, synonyms, dtypes, call, rule, arrays, weak)
         _ops.update(dict.fromkeys((name, *synonyms), entry))

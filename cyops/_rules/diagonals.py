@@ -82,8 +82,10 @@ def _batch_axes(shape: Shape, axis1: int, axis2: int) -> tuple[Shape, int, int]:
 def trace(
     x: Shaped, offset: Any, axis1: Any, axis2: Any, out: Any
 ) -> tuple[Shape, DType, int, int, int]:
-    offset = integer("offset", offset)
-    shape, first, second = _batch_axes(x.shape, integer("axis1", axis1), integer("axis2", axis2))
+    offset = offset if type(offset) is int else integer("offset", offset)
+    if type(axis1) is not int or type(axis2) is not int:
+        axis1, axis2 = integer("axis1", axis1), integer("axis2", axis2)
+    shape, first, second = _batch_axes(x.shape, axis1, axis2)
     return shape, _result_dtype(_sum_dtype(x.dtype), shape, out), offset, first, second
 
 
@@ -120,13 +122,13 @@ def _squares_shape(shape: Shape, offset: int) -> Shape:
 
 
 def matrix_diag(v: Shaped, offset: Any, out: Any) -> tuple[Shape, DType, int]:
-    offset = integer("offset", offset)
+    offset = offset if type(offset) is int else integer("offset", offset)
     shape = _squares_shape(v.shape, offset)
     return shape, _result_dtype(v.dtype, shape, out), offset
 
 
 def matrix_diag_part(x: Shaped, offset: Any, out: Any) -> tuple[Shape, DType, int]:
-    offset = integer("offset", offset)
+    offset = offset if type(offset) is int else integer("offset", offset)
     shape = _diagonals_shape(x.shape, offset)
     return shape, _result_dtype(x.dtype, shape, out), offset
 

@@ -35,8 +35,10 @@ def boolean_mask(x: Shaped, cond: Shaped, axis: Any) -> tuple[Shape, DType, int]
     if cond.dtype.kind != "b":
         remedy = "swap them, as x comes first" if x.dtype.kind == "b" else "use lazy(cond) != 0"
         raise TypeError(f"cond must be bool or a Condition, not {cond.dtype}; {remedy}")
-    shape, first = _masked_shape(x.shape, cond.shape, integer("axis", axis))
-    return shape, native(x.dtype), first
+    axis = axis if type(axis) is int else integer("axis", axis)
+    shape, first = _masked_shape(x.shape, cond.shape, axis)
+    dtype = x.dtype
+    return shape, dtype if dtype.isnative else native(dtype), first
 
 
 def _promote(left: Any, right: Any) -> DType:

@@ -90,7 +90,9 @@ class Draws:
             other = self.pick(arrays.numbers_promotable_with(dtype))
             return self.array(x_shape, dtype), self.array(y_shape, other)
         return tuple(
-            self.array(shape, f"{dtype.kind}8[{self.pick(TIME_UNITS[dtype.kind])}]", self.chance(0.5))
+            self.array(
+                shape, f"{dtype.kind}8[{self.pick(TIME_UNITS[dtype.kind])}]", self.chance(0.5)
+            )
             for shape in (x_shape, y_shape)
         )
 

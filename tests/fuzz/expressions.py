@@ -64,7 +64,10 @@ class Tree:
         self._dtypes = [draw.pick(arrays.DTYPES) for _ in range(2)]
         self._root = self._leaf(shape)
         for _ in range(draw.pick((2, 3, 5, 8, 20, 90))):
-            with np.errstate(all="ignore"), contextlib.suppress(TypeError, ValueError, OverflowError):
+            with (
+                np.errstate(all="ignore"),
+                contextlib.suppress(TypeError, ValueError, OverflowError),
+            ):
                 self._grow()
 
     def __call__(self, lazy):
@@ -72,7 +75,9 @@ class Tree:
             return oracles.lazy(self._terms[self._root].values.reshape(self._shape))
         built = []
         for function, arguments, _, _ in self._terms:
-            built.append(function(*(built[at] for at in arguments)) if arguments else function(lazy))
+            built.append(
+                function(*(built[at] for at in arguments)) if arguments else function(lazy)
+            )
         return built[self._root]
 
     @property
@@ -155,7 +160,9 @@ class Tree:
         if function in (operator.pow, np.power):
             # NumPy rounds otherwise for a single exponent, which the spread values no longer are.
             return np.ndim(terms[1].values) and math.prod(terms[1].shape) == 1
-        times = {np.asarray(t.values).dtype for t in terms if np.asarray(t.values).dtype.kind in "mM"}
+        times = {
+            np.asarray(t.values).dtype for t in terms if np.asarray(t.values).dtype.kind in "mM"
+        }
         return len(set(map(np.datetime_data, times))) > 1  # NumPy may wrap; see exact_times
 
 
