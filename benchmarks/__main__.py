@@ -25,6 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     add("suites", nargs="*", metavar="SUITE", help="the suites to run, or 'all' (default: quick)")
     add("--op", action="append", default=[], choices=_OPS, metavar="OP", help="this op; repeatable")
     add("-k", action="append", default=[], metavar="TEXT", help="names that hold TEXT; repeatable")
+    add("--sample", type=int, default=1, metavar="N", help="one in N cases of the long sweeps")
     add("--numpy-only", action="store_true", help="time no rival but NumPy's idioms")
     add("--beside", type=Path, metavar="FOLDER", help="also time the cyops that is built there")
     add("--list", action="store_true", help="name the chosen cases and run nothing")
@@ -45,9 +46,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"no suite {', '.join(sorted(unknown))}; choose from all, {', '.join(SUITES)}")
     suites = [suite for name, suite in SUITES.items() if name in names or "all" in names]
 
+    if options.sample < 1:
+        parser.error("--sample must be at least 1")
+    selection = Selection(options.op, options.k, options.sample, options.numpy_only, options.beside)
+
     if options.list:
         for suite in suites:
-            for case in suite.select(options.op, options.k):
+            for case in selection.of(suite):
                 print(f"{suite.name:12}{case.name}")
         return 0
 
@@ -57,7 +62,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"cannot read a saved run: {error}")
     if options.beside and not (options.beside / "cyops" / "__init__.py").exists():
         parser.error(f"--beside: {options.beside} holds no cyops package")
-    selection = Selection(options.op, options.k, options.numpy_only, options.beside)
     run = run or run_suites(suites, selection)
     if not (run.rows or run.failures or run.import_seconds):
         parser.error("no case was run; --list names the cases of a suite")

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from .cases.case import Case
 from .harness import floor, machine, processes, sides
-from .harness.measuring import Rivals, measure
+from .harness.measuring import Rivals, measure, measure_job
 from .harness.results import Run
 from .harness.suites import STARTUP, SUITES, Suite
+from .jobs.job import Job
 from .report import tables
 
 
@@ -18,11 +19,15 @@ from .report import tables
 class Selection:
     ops: Sequence[str]
     substrings: Sequence[str]
+    one_in: int
     numpy_only: bool
     beside: Path | None
 
+    def of(self, suite: Suite) -> list[Case | Job]:
+        return suite.select(self.ops, self.substrings, self.one_in)
 
-def _rivals(run: Run, suite: Suite, cases: Sequence[Case], selection: Selection) -> Rivals:
+
+def _rivals(run: Run, suite: Suite, cases: Sequence[Case | Job], selection: Selection) -> Rivals:
     """Load the rivals of these cases, and note in the run what it has to do without."""
     if suite.with_floor and not floor.available():
         run.skipped.append("the memory floor (no C compiler)")
@@ -30,7 +35,8 @@ def _rivals(run: Run, suite: Suite, cases: Sequence[Case], selection: Selection)
     if suite.with_peers and selection.numpy_only:
         run.skipped.append("every peer but NumPy (not asked for)")
     elif suite.with_peers:
-        loaded, absent = sides.load_peers({name for case in cases for name in case.workload.peers})
+        names = {name for case in cases if isinstance(case, Case) for name in case.workload.peers}
+        loaded, absent = sides.load_peers(names)
         peers += loaded
         run.skipped += [f"{package} (not installed)" for package in absent]
     other_build = sides.other_build(selection.beside) if selection.beside else None
@@ -39,7 +45,7 @@ def _rivals(run: Run, suite: Suite, cases: Sequence[Case], selection: Selection)
 
 def _run_suite(run: Run, name: str, selection: Selection) -> Run:
     suite = SUITES[name]
-    cases = suite.select(selection.ops, selection.substrings)
+    cases = selection.of(suite)
     print(f"\n{suite.name}: {suite.summary}", flush=True)
     rivals = _rivals(run, suite, cases, selection)
     columns = tables.columns_for(suite, beside=selection.beside is not None)
@@ -50,7 +56,10 @@ def _run_suite(run: Run, name: str, selection: Selection) -> Run:
     with suite.surroundings(), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         for number, case in enumerate(cases, 1):
             try:
-                run.rows.append(measure(suite, case, rivals))
+                is_job = isinstance(case, Job)
+                run.rows.append(
+                    measure_job(suite, case) if is_job else measure(suite, case, rivals)
+                )
                 line = tables.row_line(columns, name_width, run.rows[-1])
             except ModuleNotFoundError as error:
                 run.skipped.append(f"{case.name} ({error.name} is not installed)")
@@ -65,11 +74,13 @@ def _run_suite(run: Run, name: str, selection: Selection) -> Run:
 def run_suites(suites: Sequence[Suite], selection: Selection) -> Run:
     """Run the selected cases. After Ctrl-C, return what has been gathered."""
     run = Run(machine.describe())
+    if selection.one_in > 1:
+        run.skipped.append(f"all but one in {selection.one_in} cases of the long sweeps")
     try:
         for suite in suites:
             if suite is STARTUP:
                 run.import_seconds = processes.import_seconds()
-            elif not suite.select(selection.ops, selection.substrings):
+            elif not selection.of(suite):
                 continue
             elif suite.with_peers:
                 run_apart = functools.partial(_run_suite, Run({}), suite.name, selection)

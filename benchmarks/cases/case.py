@@ -53,6 +53,8 @@ class Workload:
 
     rounds: bool = False
     """Whether the result is rounded, and so is checked against NumPy's in float64."""
+    rivals_tolerance: float = 0
+    """How far a rival may be off, as a share of the result, and still be timed."""
     in_place: bool = False
     unknown_size: bool = False
     """Whether the size of the result depends on the data."""

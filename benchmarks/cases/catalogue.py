@@ -4,13 +4,19 @@ from typing import Any
 
 from .case import Case
 from .corners import CORNERS
+from .expressions import EXPRESSIONS
 from .inputs import Spec
 from .masks import MASKS
 from .matrices import MATRICES
 from .order import ORDER
+from .quantiles import QUANTILES
+from .reductions import REDUCTIONS
 from .shapes import Shape
 
-WORKLOADS = {workload.name: workload for workload in (*MASKS, *ORDER, *MATRICES, *CORNERS)}
+WORKLOADS = {
+    workload.name: workload
+    for workload in (*MASKS, *ORDER, *MATRICES, *CORNERS, *EXPRESSIONS, *REDUCTIONS, *QUANTILES)
+}
 
 
 def case(

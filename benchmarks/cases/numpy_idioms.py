@@ -57,3 +57,71 @@ def band_part(matrices: np.ndarray, num_lower: int, num_upper: int) -> np.ndarra
     rows, columns = matrices.shape[-2:]
     band = np.tri(rows, columns, num_upper, bool) ^ np.tri(rows, columns, -num_lower - 1, bool)
     return np.where(band, matrices, np.zeros(1, matrices.dtype))
+
+
+def table_of(values: np.ndarray, size: int) -> np.ndarray:
+    table = np.zeros(size, bool)
+    table[values] = True
+    return table
+
+
+def squared_distance(columns: Iterable[np.ndarray], centre: Iterable[float]) -> np.ndarray:
+    """A column at a time and in place, which spares both temporaries and short inner loops."""
+    offsets = (column - middle for column, middle in zip(columns, centre, strict=True))
+    return functools.reduce(operator.iadd, (np.square(each, out=each) for each in offsets))
+
+
+def max_of_columns(x: np.ndarray) -> np.ndarray:
+    return functools.reduce(np.maximum, x.T)
+
+
+def find_runs(mask: np.ndarray, axis: int | None = None) -> tuple[np.ndarray, ...]:
+    lanes = mask.ravel() if axis is None else np.moveaxis(mask, axis, -1)
+    *others, edges = np.nonzero(np.diff(lanes, prepend=False, append=False))
+    return (*(index[::2] for index in others), edges[::2], edges[1::2])
+
+
+def runs_from_lengths(lengths: np.ndarray, hits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`find_runs` from a run-length encoding, in which hits and misses alternate."""
+    first = 0 if hits[0] else 1
+    stops = np.cumsum(lengths)[first::2]
+    return stops - lengths[first::2], stops
+
+
+def longest_run(mask: np.ndarray, axis: int | None = None) -> np.ndarray | int:
+    if axis is None:
+        starts, stops = find_runs(mask)
+        return int((stops - starts).max(initial=0))
+    planes = np.moveaxis(mask, axis, 0)
+    if len(planes) > planes[0].size:  # Too many small planes for a loop in Python.
+        *lanes, starts, stops = find_runs(mask, axis)
+        lengths = np.zeros(planes.shape[1:], np.int64)
+        np.maximum.at(lengths, tuple(lanes), stops - starts)
+        return lengths
+    run, longest = np.zeros((2, *planes.shape[1:]), np.int32)
+    for plane in planes:
+        run += 1
+        run *= plane
+        np.maximum(longest, run, out=longest)
+    return longest.astype(np.int64)
+
+
+def median_by_partition(x: np.ndarray) -> np.floating:
+    """Ask for one rank, for which `np.partition` is vectorised. `np.median` asks for several."""
+    parted = np.partition(x, x.size // 2)
+    upper = parted[x.size // 2]
+    return upper if x.size % 2 else (parted[: x.size // 2].max() + upper) / 2
+
+
+def quantiles_by_sort(x: np.ndarray, q: Iterable[float]) -> np.ndarray:
+    """A vectorised sort beats a partition at several ranks."""
+    ordered, ranks = np.sort(x), np.array(q) * (x.size - 1)
+    below, above = ordered[np.floor(ranks).astype(int)], ordered[np.ceil(ranks).astype(int)]
+    return below + (above - below) * (ranks % 1)
+
+
+def nanmedian_by_sort(x: np.ndarray, axis: int = 0) -> np.ndarray:
+    ordered = np.sort(x, axis)  # NaN goes last.
+    counts = (x == x).sum(axis, np.int32, keepdims=True)
+    below, above = (np.take_along_axis(ordered, at // 2, axis) for at in (counts - 1, counts))
+    return ((below + above) / 2).squeeze(axis)

@@ -8,7 +8,7 @@ import numpy as np
 
 import cyops
 
-from . import inputs, shapes
+from . import inputs, noise, shapes
 from .case import Case, Swept
 from .catalogue import WORKLOADS, case
 from .layouts import LAYOUTS
@@ -32,10 +32,13 @@ _SWEPT = [name for name, each in WORKLOADS.items() if each.swept is Swept.FULLY]
 REPRESENTATIVES = (
     *("argwhere", "argwhere x>t", "count_nonzero x>t", "boolean_mask", "where"),
     *("is_strictly_increasing", "trace", "triu"),
+    *("count_nonzero abs(x-y)>t", "sum x>t", "nanmean", "median"),
 )
 _WITH_AXIS = (
     *("count_nonzero", "count_nonzero x>t", "find_first", "find_first x>t", "find_last"),
     *("boolean_mask", "is_sorted", "first_unsorted"),
+    *("count_nonzero abs(x-y)>t", "sum", "mean where x>t", "std", "max", "argmax", "any x>t"),
+    *("find_runs x>t", "longest_run x>t", "median"),
 )
 
 
@@ -125,3 +128,16 @@ def memory() -> Iterator[Case]:
     for name, layout in itertools.product(REPRESENTATIVES, ("fortran", "swapped")):
         shape = WORKLOADS[name].shape if WORKLOADS[name] in MATRICES else shapes.square
         yield case(name, shape(size), layout=layout)
+
+
+def awkward() -> Iterator[Case]:
+    """Each arrangement beside random data, in one long lane, many short ones and those between."""
+    size = 2**22
+    arrangements = [name for name in noise.PATTERNS if name not in ("mostly NaN", "few above t")]
+    for pattern in (None, *arrangements):
+        yield case("quantile three at once", size, pattern=pattern)
+    for shape, axis in (((size,), None), ((16, 512, 512), 0), (shapes.square(size), 1)):
+        for name, patterns in (("median", arrangements), ("nanmedian", ["mostly NaN"])):
+            yield from (case(name, shape, axis=axis, pattern=each) for each in (None, *patterns))
+    for pattern in (None, "sorted", "few above t"):
+        yield case("median x>t", size, density=None, pattern=pattern)

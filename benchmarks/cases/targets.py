@@ -70,3 +70,51 @@ def corners() -> Iterable[Case]:
         case("find_first", (1000, 1000), axis=1, target=1),
         case("find_first", (3, 333_333), axis=1, target=1),
     )
+
+
+def expressions() -> Iterable[Case]:
+    return (
+        case("count_nonzero abs(x-y)>t", _VECTOR, target=3.3),
+        case("flatnonzero inside a circle", _VECTOR, target=6),
+        case("count_nonzero exp(x-y)>t", _VECTOR, target=3),
+        case("count_nonzero flags&6==0", _VECTOR, target=6),
+        case("flatnonzero gaps in times", _VECTOR, target=5),
+        case("evaluate 2x+3y", _VECTOR, target=1.7),
+        case("allclose of equal arrays", _VECTOR, target=9),
+        case("isin 5 values", _VECTOR, target=25),
+        case("isin 200 values", _VECTOR, target=10),
+    )
+
+
+def reductions() -> Iterable[Case]:
+    points = (_VECTOR // 3, 3)
+    return (
+        case("sum x>t", _VECTOR, target=40),
+        case("std of y where x>t", _VECTOR, target=16),
+        case("nanmean", _VECTOR, target=18),
+        case("nanstd", _VECTOR, target=25),
+        case("nanmean", _IMAGE, axis=0, target=14),
+        case("nanmean", _IMAGE, axis=1, target=16),
+        case("nanargmax", _IMAGE, axis=0, target=35),
+        case("nanargmax", _IMAGE, axis=1, target=12),
+        case("describe with NaN", _VECTOR, target=35),
+        case("sum", _VECTOR, target=1.2),
+        case("max", _VECTOR, target=1.2),
+        case("argmax", _VECTOR, target=1.2),
+        case("mean", points, axis=0, target=20),
+        case("max of short rows", points, target=30),
+        case("sum to pick points in a ball", points, target=9),
+        case("any x>t", _VECTOR),
+        case("find_runs x>t", _VECTOR, target=6),
+        case("longest_run x>t", (1024, 128, 128), axis=0, target=2.5),
+    )
+
+
+def quantiles() -> Iterable[Case]:
+    return (
+        case("median", _VECTOR, target=25),
+        case("median x>t", _VECTOR, target=25),
+        case("quantile three at once", _VECTOR, target=25),
+        case("nanmedian", (16, 1024, 1024), axis=0, target=20),
+        case("nanmedian", _IMAGE, axis=1, target=8),
+    )

@@ -25,11 +25,17 @@ def arrays_in(result: object) -> list[np.ndarray]:
 
 
 def require_equal(
-    result: object, expected: object, *, same_dtype: bool = False, tolerance: float = 0
+    result: object,
+    expected: object,
+    *,
+    same_dtype: bool = False,
+    tolerance: float = 0,
+    count_tolerance: float = 0,
 ) -> None:
     """Raise `WrongResultError` unless the parts of both have equal shapes and values.
 
-    Floats may differ by `tolerance` times their size. NaN equals NaN.
+    Floats may differ by `tolerance` times their size, and then NaN equals NaN. Integers may differ
+    by `count_tolerance` times theirs.
     """
     parts, wanted_parts = list(_parts(result)), list(_parts(expected))
     if len(parts) != len(wanted_parts):
@@ -44,5 +50,7 @@ def require_equal(
             # The cast lets a sum overflow in a narrow dtype, as it must.
             wanted = wanted.astype(actual.dtype).astype(wanted.dtype)
             wrong = ~np.isclose(actual.astype(wanted.dtype), wanted, tolerance, 0, equal_nan=True)
+        elif count_tolerance and wanted.dtype.kind in "iu":
+            wrong = ~np.isclose(actual, wanted, count_tolerance, 0)
         if differences := np.count_nonzero(wrong):
             raise WrongResultError(f"{differences} of {wanted.size} values differ from NumPy's")

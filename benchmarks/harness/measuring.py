@@ -1,7 +1,7 @@
-"""Measuring one case: check every side against NumPy, then time them in turn."""
+"""Measuring one case or job: check every side against NumPy, then time them in turn."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ import cyops
 
 from ..cases.case import Case
 from ..cases.traffic import Operands
+from ..jobs.job import Job
 from . import floor
 from .checking import arrays_in, require_equal
 from .results import Memory, Row, Timing
@@ -21,8 +22,8 @@ from .timing import time_in_turn
 # Two units in the last place. cyops adds in double precision and rounds once.
 _TOLERANCES = {"bfloat16": 2**-6, "float16": 2**-9, "float32": 2**-22, "complex64": 2**-22}
 _DOUBLE_TOLERANCE = 1e-10
-# Some rivals add millions of float32 in float32. They are timed all the same.
-_RIVALS_TOLERANCE = 0.1
+# In the jobs NumPy adds float32 in float32. Counts and indices must be equal all the same.
+_JOB_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -70,14 +71,19 @@ def _agreeing(
     sides: Sequence[Side], case: Case, expected: object, on_skip: Callable[[str], None]
 ) -> Iterator[Side]:
     """The sides that give the expected result. This first call also compiles them."""
-    tolerance = _RIVALS_TOLERANCE if case.workload.rounds else 0
+    tolerance = case.workload.rivals_tolerance
     for side in sides:
         try:
-            require_equal(side.result(), expected, tolerance=tolerance)
+            require_equal(side.result(), expected, tolerance=tolerance, count_tolerance=tolerance)
         except Exception as error:  # Each library has its own way to refuse a dtype.
             on_skip(f"{side.library} on {case.name} ({type(error).__name__})")
         else:
             yield side
+
+
+def _timings(sides: Sequence[Side], seconds: Iterable[float]) -> list[Timing]:
+    pairs = zip(sides, seconds, strict=False)
+    return [Timing(side.library, side.idiom, time) for side, time in pairs]
 
 
 def measure(suite: Suite, case: Case, rivals: Rivals) -> Row:
@@ -118,10 +124,7 @@ def measure(suite: Suite, case: Case, rivals: Rivals) -> Row:
         workload=workload.name,
         elements=case.elements,
         memory=memory,
-        timings=[
-            Timing(side.library, side.idiom, time)
-            for side, time in zip(sides, seconds, strict=False)
-        ],
+        timings=_timings(sides, seconds),
         beside=next(seconds, None) if beside else None,
         floor=min(seconds, default=None),
         target=case.target,
@@ -129,4 +132,27 @@ def measure(suite: Suite, case: Case, rivals: Rivals) -> Row:
         lazy_operators=workload.lazy_operators,
         pattern=case.spec.pattern,
         simd=case.simd,
+    )
+
+
+def measure_job(suite: Suite, job: Job, scale: float = 1) -> Row:
+    """Measure a job and its port. Raises `WrongResultError` if their findings differ."""
+    inputs = job.load(scale)
+    sides = [
+        Side(library.name, version.__name__, "run(**inputs)", {"run": version, "inputs": inputs})
+        for library, version in ((CYOPS, job.ported), (NUMPY, job.original))
+    ]
+    (findings, peak), (expected, numpy_peak) = (side.result_and_peak() for side in sides)
+    require_equal(findings, expected, tolerance=_JOB_TOLERANCE)
+    del findings, expected
+    stopwatches = [side.stopwatch() for side in sides]
+    seconds = time_in_turn(stopwatches, suite.schedule) if suite.schedule else []
+    return Row(
+        suite=suite.name,
+        case=job.name,
+        data=job.describe(inputs),
+        workload=job.name,
+        elements=max(array.size for array in inputs.values()),
+        memory=Memory(peak, numpy_peak, numpy_peak // 2),
+        timings=_timings(sides, seconds),
     )

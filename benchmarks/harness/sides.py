@@ -56,8 +56,8 @@ class Library:
     modules: Namespace
     convert: Callable[[np.ndarray], Any] = lambda array: array
     vectors_only: bool = False
-    helpers: Callable[[Namespace], Namespace] = lambda _: {}
-    """Further names, made from the converted operands."""
+    helpers: Callable[[Namespace, Namespace], Namespace] = lambda data, constants: {}
+    """Further names, made from the converted operands and the constants."""
     eager: str = "{}"
     """Wraps a call so that it returns only once its result is ready."""
     jit: Callable[[Callable[..., Any]], Callable[..., Any]] | None = None
@@ -66,8 +66,9 @@ class Library:
         # A side that writes to shared operands would leave its answer there for the next.
         own = {name: x.copy() if case.workload.in_place else x for name, x in operands.items()}
         data = {name: self.convert(x) for name, x in own.items()}
-        names = {"np": np, "idioms": numpy_idioms} | self.modules | case.constants()
-        return Side(self.name, idiom, self.eager.format(idiom), names | data | self.helpers(data))
+        constants = case.constants()
+        names = {"np": np, "idioms": numpy_idioms} | self.modules | self.helpers(data, constants)
+        return Side(self.name, idiom, self.eager.format(idiom), names | constants | data)
 
     def sides(self, case: Case, operands: Operands) -> Iterator[Side]:
         """Each of the library's idioms for the case, both eager and compiled if it can be."""
@@ -142,7 +143,7 @@ def _polars(threads: int) -> Library:
     os.environ.setdefault("POLARS_THP", "1")  # Huge pages, since its allocator is not glibc's.
     import polars as pl
 
-    def helpers(columns: Namespace) -> Namespace:
+    def helpers(columns: Namespace, _constants: Namespace) -> Namespace:
         frame = pl.LazyFrame(columns)
         return {"query": lambda *wanted: frame.select(*wanted).collect(engine="streaming")}
 
@@ -157,9 +158,37 @@ def _pandas(_threads: int) -> Library:
 
 
 def _numba(_threads: int) -> Library:
-    from ..cases import numba_loops  # Numba takes every core that the process may use.
+    from ..cases import numba_masks, numba_numbers  # Numba takes every core that it may use.
 
-    return Library("Numba", {"loops": numba_loops})
+    return Library("Numba", {"loops": numba_masks, "numbers": numba_numbers})
+
+
+def _numexpr(threads: int) -> Library:
+    os.environ["NUMEXPR_MAX_THREADS"] = str(threads)
+    import numexpr
+
+    def helpers(data: Namespace, constants: Namespace) -> Namespace:
+        # A Python float would make it compute in float64.
+        floats = {
+            name: constants["native"].type(value)
+            for name, value in constants.items()
+            if isinstance(value, float)
+        }
+        return {"ne": functools.partial(numexpr.evaluate, local_dict=data | floats)}
+
+    return Library("numexpr", {}, helpers=helpers)
+
+
+def _bottleneck(_threads: int) -> Library:
+    import bottleneck
+
+    return Library("Bottleneck", {"bn": bottleneck})
+
+
+def _numbagg(_threads: int) -> Library:
+    import numbagg
+
+    return Library("numbagg", {"numbagg": numbagg})
 
 
 _PEERS: Mapping[str, tuple[str, Callable[[int], Library]]] = {
@@ -169,6 +198,9 @@ _PEERS: Mapping[str, tuple[str, Callable[[int], Library]]] = {
     "Polars": ("polars", _polars),
     "pandas": ("pandas", _pandas),
     "Numba": ("numba", _numba),
+    "numexpr": ("numexpr", _numexpr),
+    "Bottleneck": ("bottleneck", _bottleneck),
+    "numbagg": ("numbagg", _numbagg),
 }
 
 

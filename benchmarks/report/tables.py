@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ..harness.results import Row
-from ..harness.suites import Suite
+from ..harness.suites import WHOLE_JOBS, Suite
 from .units import duration, mebibytes, ratio
 from .verdicts import target_outcome
 
@@ -39,8 +39,8 @@ _TARGET = (
     Column("Verdict", target_outcome, 12),
 )
 _MEMORY = (
-    Column("cyops", lambda row: mebibytes(row.memory.cyops), 10),
-    Column("NumPy", lambda row: mebibytes(row.memory.numpy), 10),
+    Column("Its peak", lambda row: mebibytes(row.memory.cyops), 10),
+    Column("NumPy's", lambda row: mebibytes(row.memory.numpy), 10),
     Column("Limit", lambda row: mebibytes(row.memory.limit), 10),
     Column("Verdict", lambda row: "met" if row.memory.cyops <= row.memory.limit else "MISSED"),
 )
@@ -49,6 +49,8 @@ _MEMORY = (
 def columns_for(suite: Suite, *, beside: bool) -> Sequence[Column]:
     if suite.schedule is None:
         return _MEMORY
+    if suite is WHOLE_JOBS:
+        return (*TIMES, *_MEMORY)
     return (
         *TIMES,
         *(_BESIDE if beside else ()),

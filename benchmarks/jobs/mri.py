@@ -1,0 +1,80 @@
+"""Describe, locate and cut out each labelled region of a brain scan."""
+
+import numpy as np
+
+import cyops
+
+from .job import Findings, Inputs, Job, shipped_file
+
+REGIONS = 16
+
+
+def load(scale: float) -> Inputs:
+    """A scan on a finer grid, in Fortran order as NIfTI stores it.
+
+    Its regions are the largest connected parts of four bands of intensity.
+    """
+    import nibabel
+    from scipy import ndimage
+
+    path = shipped_file("nibabel", "nibabel/tests/data/example4d.nii.gz")
+    scan = nibabel.load(path).get_fdata(dtype=np.float32)[..., 0]
+    bands = np.digitize(ndimage.gaussian_filter(scan, 1), [100, 400, 480, 560])
+    parts = np.zeros(scan.shape, int)
+    for band in range(1, 5):
+        parts += np.where(bands == band, ndimage.label(bands == band)[0] + parts.max(), 0)
+    largest = 1 + np.argsort(-np.bincount(parts.ravel())[1:], stable=True)[:REGIONS]
+    names = np.zeros(parts.max() + 1, np.int16)
+    names[largest] = np.arange(1, REGIONS + 1)
+
+    shape = np.maximum(scan.shape, np.array([320, 320, 192]) * scale ** (1 / 3)).astype(int)
+    volume, labels = scan.T, names[parts].T
+    for axis, extent in enumerate(shape[::-1]):
+        nearest = np.arange(extent) * volume.shape[axis] // extent
+        volume, labels = volume.take(nearest, axis), labels.take(nearest, axis)
+    return {"volume": volume.T, "labels": labels.T}
+
+
+def centre(counts: np.ndarray, span: slice) -> float:
+    return np.average(np.arange(span.start, span.stop), weights=counts)
+
+
+def original(volume: np.ndarray, labels: np.ndarray) -> Findings:
+    others = (1, 2), (0, 2), (0, 1)
+    regions = {}
+    for label in range(1, REGIONS + 1):
+        mask = labels == label
+        hits = [np.flatnonzero(mask.any(axes)) for axes in others]
+        box = tuple(slice(at[0], at[-1] + 1) for at in hits)
+        inside, part = mask[box], volume[box]
+        voxels = part.T[inside.T]  # In the order of memory, which is faster.
+        statistics = voxels.size, voxels.mean(), voxels.std(), voxels.max()
+        centroid = [centre(inside.sum(axes), box[i]) for i, axes in enumerate(others)]
+        regions[f"region {label}"] = statistics, centroid, np.where(inside, part, 0)
+    return regions
+
+
+def ported(volume: np.ndarray, labels: np.ndarray) -> Findings:
+    labels = cyops.lazy(labels)
+    others = (1, 2), (0, 2), (0, 1)
+    regions = {}
+    for label in range(1, REGIONS + 1):
+        mask = labels == label
+        box = cyops.bounding_box(mask)
+        inside, part = mask[box], volume[box]
+        voxels = cyops.describe(part, where=inside)
+        statistics = voxels.count, voxels.mean, voxels.std, voxels.max
+        centroid = [centre(inside.sum(axes), box[i]) for i, axes in enumerate(others)]
+        crop = cyops.where(inside.T, part.T, 0).T  # In Fortran order, like the scan.
+        regions[f"region {label}"] = statistics, centroid, crop
+    return regions
+
+
+JOB = Job(
+    "Measure regions of an MRI scan",
+    f"{{}} float32 in Fortran order, {REGIONS} labels",
+    "the example scan of NiBabel",
+    load,
+    original,
+    ported,
+)
