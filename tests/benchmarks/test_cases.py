@@ -24,9 +24,15 @@ def shrunk(chosen):
     return replace(chosen, spec=replace(chosen.spec, shape=shape, stop_at=None))
 
 
-def test_every_workload_that_names_an_op_has_a_large_case():
-    ops = {op.name for op in cyops.list_ops()}
-    assert ops & {workload.op for workload in WORKLOADS.values()} <= {large.op for large in LARGE}
+def test_every_op_has_a_workload():
+    assert {op.name for op in cyops.list_ops()} <= {workload.op for workload in WORKLOADS.values()}
+
+
+def test_a_sample_thins_the_long_sweeps_and_no_other_suite():
+    whole, sample = (SUITES["layout"].select(one_in=n) for n in (1, 5))
+    assert len(sample) == pytest.approx(len(whole) / 5, rel=0.25)
+    assert {each.spec.layout for each in sample} == set(LAYOUTS)
+    assert SUITES["targets"].select(one_in=5) == SUITES["targets"].select()
 
 
 @pytest.mark.parametrize("suite", SUITES)
