@@ -3,7 +3,7 @@
 from importlib import import_module
 from importlib.util import find_spec
 
-_MODULES = ("masks", "values", "statistics")
+_MODULES = ("masks", "values", "statistics", "ranks")
 
 
 def is_built(tier: str) -> bool:

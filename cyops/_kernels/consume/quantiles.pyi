@@ -1,0 +1,6 @@
+from ..._rules.spec import Array
+from ..produce.program import Source
+
+def write_quantiles(
+    source: Source, axes: tuple[int, ...], q: Array | None, omits_nan: bool, out: Array
+) -> None: ...

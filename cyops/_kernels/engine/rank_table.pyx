@@ -1,0 +1,1 @@
+"""Holds the leaves that rank items, for the SIMD tier in use."""
