@@ -16,6 +16,8 @@ from ._ops.find import bounding_box, count_nonzero, find_first, find_last
 from ._ops.indices import argwhere, flatnonzero, nonzero
 from ._ops.inference import infer
 from ._ops.order import first_unsorted, is_non_decreasing, is_sorted, is_strictly_increasing
+from ._ops.quantiles import median as median
+from ._ops.quantiles import quantile as quantile
 from ._ops.reduce.extremes import argmax as argmax
 from ._ops.reduce.extremes import argmin as argmin
 from ._ops.reduce.extremes import max as max

@@ -12,7 +12,7 @@ import numpy as np
 from .._ops.inference import apply_rule, bind
 from .._ops.registry import Op
 from .._rules.spec import WEAK_TYPES
-from . import bands, diagonals, hits, matrices, order, searches, selection
+from . import bands, diagonals, hits, matrices, order, quantiles, searches, selection
 from .graphs import Call
 from .operands import take_in, token_of
 from .selection import on_arrays
@@ -36,7 +36,9 @@ _OPS: dict[str, Callable[..., Any]] = {
     "matrix_diag": on_arrays(matrices.matrix_diag),
     "matrix_diag_part": on_arrays(diagonals.matrix_diag_part),
     "matrix_set_diag": on_arrays(matrices.matrix_set_diag),
+    "median": quantiles.quantile,
     "nonzero": hits.nonzero,
+    "quantile": quantiles.quantile,
     "trace": on_arrays(diagonals.trace),
     "tril": on_arrays(bands.keep_band),
     "triu": on_arrays(bands.keep_band),

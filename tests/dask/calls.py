@@ -135,6 +135,14 @@ def _setting(rng):
     return [x, 1 if x.dtype.kind in "if" and rng.random() < 0.3 else v, offset], {}
 
 
+def _ranking(rng, *q):
+    shape = _shape(rng)
+    several = tuple(rng.permutation(len(shape))[: rng.integers(len(shape) + 1)].tolist())
+    x = _values(rng, shape, (*arrays.INTEGERS, *arrays.FLOATS, arrays.BOOL))
+    options = {"nan": _pick(rng, ("propagate", "omit")), "keepdims": rng.random() < 0.3}
+    return [x, *q, _pick(rng, (_axis(rng, shape), several))], options
+
+
 def _small_shape(rng, least_axes):
     return tuple(min(extent, 9) for extent in _shape(rng, least_axes, 3))
 
@@ -161,7 +169,9 @@ CALLS = {
     "matrix_diag": lambda rng: ([_values(rng, _small_shape(rng, 1)), rng.integers(-3, 4)], {}),
     "matrix_diag_part": lambda rng: ([_values(rng, _shape(rng, 2)), _offset(rng)], {}),
     "matrix_set_diag": _setting,
+    "median": _ranking,
     "nonzero": lambda rng: _listing(rng, least_axes=1),
+    "quantile": lambda rng: _ranking(rng, _pick(rng, (0.3, [0.9, 0, 0.5], []))),
     "trace": _tracing,
     "tril": lambda rng: ([_values(rng, _shape(rng, 1)), _offset(rng)], {}),
     "triu": lambda rng: ([_values(rng, _shape(rng, 1)), _offset(rng)], {}),

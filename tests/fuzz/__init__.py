@@ -22,7 +22,7 @@ import numpy as np
 import cyops
 from cyops import _runtime
 from tests import arrays, differential, oracles
-from tests.fuzz import diagonals, expressions, masks, order
+from tests.fuzz import diagonals, expressions, masks, order, quantiles
 from tests.fuzz.draws import Draws
 
 FAMILIES = [
@@ -30,6 +30,7 @@ FAMILIES = [
     expressions,
     masks,
     order,
+    quantiles,
 ]
 KINDS_OF_CASE = [(family, name) for family in FAMILIES for name in family.CASES]
 TIERS = cyops.get_config()["simd_available"]
