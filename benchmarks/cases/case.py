@@ -43,6 +43,8 @@ class Workload:
     constants: Mapping[str, object] = field(default_factory=dict)
     threshold: Callable[[Spec], object] = inputs.threshold
     """Gives `t`."""
+    in_words: str = ""
+    """What the page of results shows, if the call is hard to read."""
 
     shape: Callable[..., shapes.Shape] = shapes.line
     dtype: str = "float32"
@@ -77,7 +79,7 @@ class Case:
     workload: Workload
     spec: Spec
     target: float | None = None
-    """The speed-up over NumPy to reach."""
+    """The speed-up over NumPy to reach. A target of 1 is to beat every rival."""
     floor_target: float | None = None
     """How many times its floor the case may take."""
     threads: int | None = None

@@ -80,6 +80,7 @@ REDUCTIONS = (
         "describe with NaN",
         X_WITH_NAN,
         cyops="cyops.describe(x, nan='omit')[2:]",
+        in_words="`describe(x, nan='omit')`, against four `nan` functions",
         numpy="np.nanmean(x), np.nanstd(x), np.nanmin(x), np.nanmax(x)",
         peers={
             "NumPy": ["(v := x[x == x]).mean(), v.std(), v.min(), v.max()"],

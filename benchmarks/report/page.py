@@ -1,10 +1,10 @@
 """A run as a page of the manual: the figures that a user would choose by, losses included."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from statistics import geometric_mean, median
 
+from ..cases.catalogue import WORKLOADS
 from ..harness.results import Row, Run
-from ..harness.sides import OTHER_BUILD
 from ..harness.suites import CONTESTS, SUITES
 from . import tables, verdicts
 from .terminal import bullets
@@ -15,7 +15,8 @@ _HARDWARE = ("date", "commit", "processor", "cores", "memory", "system", "simd",
 
 
 def _call(row: Row) -> str:
-    return f"`{row.timings[0].idiom.replace('cyops.', '')}`"
+    in_words = row.workload in WORKLOADS and WORKLOADS[row.workload].in_words
+    return in_words or f"`{row.timings[0].idiom.replace('cyops.', '')}`"
 
 
 def _against(row: Row, seconds: float) -> str:
@@ -60,7 +61,11 @@ def _contest(name: str, rows: Sequence[Row]) -> Iterator[str]:
     summary = SUITES[name].summary
     headings = ["Call", "Input", "Time", "Over usual NumPy", "Over best NumPy", "Over best peer"]
     yield f"## {summary[0].upper()}{summary[1:]}"
-    yield tables.markdown(headings, map(_contest_line, rows), text_columns=2)
+    if name == "corners":  # These are there to be watched, and only a loss is news.
+        timed, rows = len(rows), [row for row in rows if row.lead < verdicts.TIE]
+        yield f"Of {timed} such cases, cyops loses {len(rows) or 'none'}."
+    if rows:
+        yield tables.markdown(headings, map(_contest_line, rows), text_columns=2)
 
 
 def _small_arrays(run: Run) -> Iterator[str]:
@@ -86,10 +91,11 @@ def _small_arrays(run: Run) -> Iterator[str]:
 
 def _losses(rows: Sequence[Row]) -> Iterator[str]:
     losses = sorted((row for row in rows if row.speedup < verdicts.TIE), key=lambda r: r.speedup)
-    yield "## Losses in the sweeps"
+    yield "## Other inputs"
     yield (
-        f"The sweeps time {len(rows):,} cases of {verdicts.CLIFF_FREE_FROM:,} elements or more, at "
-        f"{ratio(geometric_mean(row.speedup for row in rows))} NumPy's speed in geometric mean. "
+        f"The run timed {len(rows):,} cases of {verdicts.CLIFF_FREE_FROM:,} elements or more that "
+        "vary size, dtype, density, layout and axis. In geometric mean they ran at "
+        f"{ratio(geometric_mean(row.speedup for row in rows))} the speed of usual NumPy. "
         f"NumPy wins {len(losses):,} of them."
     )
     worst_of_each: dict[str, Row] = {}
@@ -108,10 +114,23 @@ def _other_suite(name: str, rows: Sequence[Row]) -> Iterator[str]:
     yield tables.of_rows(tables.columns_for(SUITES[name], beside=False), rows)
 
 
-def _machine(facts: dict[str, str]) -> Iterator[str]:
+def _setting(run: Run) -> Iterator[str]:
+    facts = run.machine
+    libraries = {timing.library for row in run.rows for timing in row.timings[2:]} - {"NumPy"}
+    absent = {item.split()[0] for item in run.skipped if item.endswith("(not installed)")}
     yield "## Measured on"
-    yield "\n".join(f"- {key}: {facts[key]}" for key in _HARDWARE if key in facts)
+    yield "\n".join(
+        [
+            *(f"- {key}: {facts[key]}" for key in _HARDWARE if key in facts),
+            f"- peers that ran: {_listed(libraries)}",
+            f"- peers that were not installed: {_listed(absent)}",
+        ]
+    )
     yield "; ".join(f"{key} {fact}" for key, fact in facts.items() if key not in _HARDWARE) + "."
+
+
+def _listed(names: Collection[str]) -> str:
+    return ", ".join(sorted(names, key=str.lower)) or "none"
 
 
 def results(run: Run) -> str:
@@ -119,7 +138,8 @@ def results(run: Run) -> str:
         "# Benchmark results",
         "`python -m benchmarks --markdown` writes this page. A ratio is the rival's time over that "
         f"of cyops, and is in bold where cyops loses by more than {1 - verdicts.TIE:.0%}. "
-        "[Performance](performance.md) has the method.",
+        "[Performance](performance.md) has the method, the sources of the data and the reasons for "
+        "the losses.",
     ]
     if jobs := run.suite("jobs"):
         blocks += _jobs(jobs)
@@ -133,5 +153,4 @@ def results(run: Run) -> str:
     if swept := verdicts.swept(run):
         blocks += _losses(swept)
     blocks += bullets("Failed, and so not timed", run.failures)
-    blocks += bullets("Skipped", [item for item in run.skipped if not item.startswith(OTHER_BUILD)])
-    return "\n\n".join([*blocks, *_machine(run.machine)])
+    return "\n\n".join([*blocks, *_setting(run)])

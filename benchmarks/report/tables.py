@@ -44,6 +44,7 @@ _MEMORY = (
     Column("Limit", lambda row: mebibytes(row.memory.limit), 10),
     Column("Verdict", lambda row: "met" if row.memory.cyops <= row.memory.limit else "MISSED"),
 )
+AGAINST_TARGET = (*TIMES, *_PEERS, *_FLOOR, *_TARGET)
 
 
 def columns_for(suite: Suite, *, beside: bool) -> Sequence[Column]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import geometric_mean
 
 from ..harness.results import Run
+from ..harness.sides import OTHER_BUILD
 from . import tables, verdicts
 from .units import duration, ratio
 
@@ -15,13 +16,18 @@ def bullets(title: str, items: Sequence[str]) -> Iterator[str]:
 
 
 def summary(run: Run, worst: int) -> str:
-    """The sweeps' worst ratios, then the verdicts."""
+    """The sweeps' worst ratios, each case that has a target, and then the verdicts."""
     rows = sorted(verdicts.swept(run, "simd"), key=lambda row: row.speedup)[:worst]
     blocks = ["## Worst ratios", tables.of_rows(tables.TIMES, rows)] if rows else []
+    if rows := [row for row in run.rows if row.target]:
+        blocks += ["## Targets", tables.of_rows(tables.AGAINST_TARGET, rows)]
+    judged = list(verdicts.judge(run))
+    for verdict in judged:
+        blocks += bullets(f"Missed: {verdict.target}", verdict.misses[:worst])
     blocks += bullets("Failed, and so not timed", run.failures)
-    blocks += bullets("Skipped", run.skipped)
-    lines = [[v.target, "met" if v.met else "MISSED", v.evidence] for v in verdicts.judge(run)]
-    if lines:
+    # An earlier build lacks the later ops, which is not worth a line for each case.
+    blocks += bullets("Skipped", [item for item in run.skipped if not item.startswith(OTHER_BUILD)])
+    if lines := [[v.target, "met" if v.met else "MISSED", v.evidence] for v in judged]:
         blocks += ["## Verdicts", tables.markdown(["Target", "Verdict", "Measured"], lines, 3)]
     return "\n\n".join(blocks)
 

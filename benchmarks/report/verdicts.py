@@ -29,12 +29,16 @@ class Verdict:
     target: str
     met: bool
     evidence: str
+    misses: Sequence[str] = ()
+    """The cases that fall short, from the worst."""
 
 
 def target_outcome(row: Row) -> str:
     """A case that falls short of its ratio still passes if memory leaves no room to reach it."""
     if row.target is None:
         return ""
+    if row.target == 1:  # To win is to beat every rival, and not only NumPy's usual idiom.
+        return "met" if row.lead >= 1 else "met (tie)" if row.lead >= TIE else "MISSED"
     if row.speedup >= row.target:
         return "met"
     at_floor = row.over_floor is not None and row.over_floor <= _NEAR_FLOOR
@@ -51,10 +55,11 @@ def _every(
 ) -> Iterator[Verdict]:
     """The verdict, if there are rows to judge, on a target that needs a margin of 1 in each."""
     if rows:
-        passed = sum(margin(row) >= 1 for row in rows)
-        worst = min(rows, key=margin)
-        evidence = f"{passed} of {len(rows)} cases; worst: {worst.case}, {show(worst)}"
-        yield Verdict(target, passed == len(rows), evidence)
+        ranked = sorted(rows, key=margin)
+        figures = [f"{row.case}, {show(row)}" for row in ranked]
+        missed = sum(margin(row) < 1 for row in rows)
+        evidence = f"{len(rows) - missed} of {len(rows)} cases; worst: {figures[0]}"
+        yield Verdict(target, not missed, evidence, figures[:missed])
 
 
 def _against_numpy(row: Row) -> str:
@@ -78,14 +83,18 @@ def _jobs(run: Run) -> Iterator[Verdict]:
 def _large_cases(run: Run) -> Iterator[Verdict]:
     def margin(row: Row) -> float:
         assert row.target is not None
-        return row.speedup / row.target if target_outcome(row) == "MISSED" else 1 + row.speedup
+        share = reached(row) / row.target
+        return share if target_outcome(row) == "MISSED" else max(1, share)
+
+    def reached(row: Row) -> float:
+        return row.lead if row.target == 1 else row.speedup
 
     rows = run.suite(*CONTESTS)
     yield from _every(
         "Each case reaches its target",
         [row for row in rows if row.target is not None],
         margin,
-        lambda row: f"{ratio(row.speedup)} for a target of {row.target:g}x",
+        lambda row: f"{ratio(reached(row))} for a target of {row.target:g}x",
     )
     yield from _every(
         f"Ahead of the fastest peer, or within {1 - TIE:.0%}",
