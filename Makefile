@@ -10,6 +10,7 @@ CHECKS := sanitize $(addprefix check-,aarch64 avx512 no-avx clang no-openmp olde
 
 run: build $(VENV)/.examples
 	$(BIN)/python examples/real_data.py
+	$(BIN)/python -m examples.whole_jobs
 
 build: $(VENV)/.built
 
@@ -30,7 +31,7 @@ bench: build
 
 # Installs every rival, which takes several GB, and rewrites the published figures.
 bench-all: build $(VENV)/.bench
-	$(BIN)/python -m benchmarks all --save build/benchmark.json --markdown docs/results.md --charts docs/charts
+	$(BIN)/python -m benchmarks all --sample 6 --save build/benchmark.json --markdown docs/results.md --charts docs/charts
 
 fuzz: build $(VENV)/.test
 	$(BIN)/python -m tests.fuzz --cases $(or $(CASES),1000000) $(ARGS)

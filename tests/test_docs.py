@@ -23,6 +23,9 @@ def test_samples_run_and_print_what_they_show(page, tmp_path, monkeypatch):
     if page.name == "dask.md":
         pytest.importorskip("dask.array")
         pytest.importorskip("zarr")
+    if page.name == "tutorial.md":
+        pytest.importorskip("astropy")
+        pytest.importorskip("matplotlib")
     monkeypatch.chdir(tmp_path)
     names = {"np": np, "cyops": cyops, "__name__": "__main__"}
     for sample in samples(page):

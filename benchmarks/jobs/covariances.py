@@ -38,8 +38,8 @@ def ported(matrices: np.ndarray) -> Findings:
     least = variance[textured, None, None] / 4
     index = np.arange(ORDER)
     strong = (abs(index[:, None] - index) <= BANDWIDTH) & (abs(cyops.lazy(kept)) > least)
-    entries = np.count_nonzero(strong, axis=(1, 2))
     cyops.where(strong, kept, 0, out=kept)
+    entries = cyops.count_nonzero(kept, axis=(1, 2))
     return {"pruned": kept, "entries": entries, "traces": cyops.trace(kept)}
 
 

@@ -49,7 +49,8 @@ def original(volume: np.ndarray, labels: np.ndarray) -> Findings:
         inside, part = mask[box], volume[box]
         voxels = part.T[inside.T]  # In the order of memory, which is faster.
         statistics = voxels.size, voxels.mean(), voxels.std(), voxels.max()
-        centroid = [centre(inside.sum(axes), box[i]) for i, axes in enumerate(others)]
+        counts = (inside.sum(axes, np.int32) for axes in others)
+        centroid = list(map(centre, counts, box))
         regions[f"region {label}"] = statistics, centroid, np.where(inside, part, 0)
     return regions
 
@@ -64,7 +65,8 @@ def ported(volume: np.ndarray, labels: np.ndarray) -> Findings:
         inside, part = mask[box], volume[box]
         voxels = cyops.describe(part, where=inside)
         statistics = voxels.count, voxels.mean, voxels.std, voxels.max
-        centroid = [centre(inside.sum(axes), box[i]) for i, axes in enumerate(others)]
+        counts = (cyops.count_nonzero(inside, axes) for axes in others)
+        centroid = list(map(centre, counts, box))
         crop = cyops.where(inside.T, part.T, 0).T  # In Fortran order, like the scan.
         regions[f"region {label}"] = statistics, centroid, crop
     return regions

@@ -36,30 +36,18 @@ def load(scale: float) -> Inputs:
 def original(
     x: np.ndarray, y: np.ndarray, z: np.ndarray, intensity: np.ndarray, kind: np.ndarray
 ) -> Findings:
-    columns = x, y, z, intensity, kind
     in_box = (x > 0) & (x < 20) & (y > 2) & (y < 3) & (z > -0.3) & (z < 0.4)
     is_red = np.isin(kind, RED_CLASSES) & (intensity > 300)
     is_near = (x - 0.5) ** 2 + (y - 2.5) ** 2 + z**2 < 1.5**2
     crops = {}
     for name, mask in {"box": in_box, "red": is_red, "near": is_near}.items():
         rows = np.flatnonzero(mask)
-        crops[name] = [column.take(rows) for column in columns]
+        crops[name] = [column[rows] for column in (x, y, z, intensity, kind)]
     return crops
 
 
-def ported(
-    x: np.ndarray, y: np.ndarray, z: np.ndarray, intensity: np.ndarray, kind: np.ndarray
-) -> Findings:
-    columns = x, y, z, intensity, kind
-    x, y, z, intensity, kind = map(cyops.lazy, columns)
-    in_box = (x > 0) & (x < 20) & (y > 2) & (y < 3) & (z > -0.3) & (z < 0.4)
-    is_red = np.isin(kind, RED_CLASSES) & (intensity > 300)
-    is_near = (x - 0.5) ** 2 + (y - 2.5) ** 2 + z**2 < 1.5**2
-    crops = {}
-    for name, mask in {"box": in_box, "red": is_red, "near": is_near}.items():
-        rows = np.flatnonzero(mask)
-        crops[name] = [column.take(rows) for column in columns]
-    return crops
+def ported(**columns: np.ndarray) -> Findings:
+    return original(**{name: cyops.lazy(column) for name, column in columns.items()})
 
 
 JOB = Job(
