@@ -31,7 +31,7 @@ bench: build
 
 # Installs every rival, which takes several GB, and rewrites the published figures.
 bench-all: build $(VENV)/.bench
-	$(BIN)/python -m benchmarks all --sample 6 --save build/benchmark.json --markdown docs/results.md --charts docs/charts
+	$(BIN)/python -m benchmarks all --sample 4 --save build/benchmark.json --markdown docs/results.md --charts docs/charts
 
 fuzz: build $(VENV)/.test
 	$(BIN)/python -m tests.fuzz --cases $(or $(CASES),1000000) $(ARGS)

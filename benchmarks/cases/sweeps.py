@@ -17,7 +17,7 @@ from .matrices import MATRICES
 from .order import ORDER
 
 _CACHED_AND_LARGE = (40_000, 4_000_000)
-_GIB = 2**30
+_LARGEST_BYTES = 2**29
 _DTYPES = (
     "bool",
     *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
@@ -50,9 +50,9 @@ def sizes() -> Iterator[Case]:
     for name in _SWEPT_BY_SIZE:
         sizes = [16, *(10**power for power in range(2, 8))]
         if name in REPRESENTATIVES:
-            largest = _GIB // np.dtype(WORKLOADS[name].dtype).itemsize
+            largest = _LARGEST_BYTES // np.dtype(WORKLOADS[name].dtype).itemsize
             sizes = [size for size in sizes if size < largest // 20] + [largest // 10, largest]
-        # At its usual density, the coordinates of a GiB of bools would outweigh them.
+        # At its usual density, the coordinates of so many bools would outweigh them.
         density = 0.01 if name == "argwhere" else WORKLOADS[name].density
         yield from (case(name, size, density=density) for size in sizes)
 

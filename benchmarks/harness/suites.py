@@ -63,7 +63,7 @@ SUITES = {
         _contest("targets", "masks, order checks and matrices", targets.masks_and_matrices),
         _contest("corners", "inputs that suit a rival", targets.corners),
         Suite("tiny", "every op on 16 elements", partial(sweeps.every_op, 16), _CAREFUL),
-        Suite("size", "from 16 elements to 1 GiB", sweeps.sizes, with_floor=True),
+        Suite("size", "from 16 elements to 512 MiB", sweeps.sizes, with_floor=True),
         _sweep("dtype", "every kernel dtype", sweeps.dtypes),
         _sweep("density", "masks from empty to full, blocky masks, early exits", sweeps.densities),
         _sweep("layout", "strided, broadcast, unaligned and byte-swapped input", sweeps.layouts),
