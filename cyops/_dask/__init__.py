@@ -12,7 +12,7 @@ import numpy as np
 from .._ops.inference import apply_rule, bind
 from .._ops.registry import Op
 from .._rules.spec import WEAK_TYPES
-from . import bands, diagonals, hits, matrices, order, quantiles, searches, selection
+from . import bands, diagonals, hits, matrices, order, quantiles, reductions, searches, selection
 from .graphs import Call
 from .operands import take_in, token_of
 from .selection import on_arrays
@@ -43,6 +43,7 @@ _OPS: dict[str, Callable[..., Any]] = {
     "tril": on_arrays(bands.keep_band),
     "triu": on_arrays(bands.keep_band),
     "where": selection.where,
+    **dict.fromkeys(reductions.OPS, reductions.reduce),
 }
 
 

@@ -37,10 +37,15 @@ def lanes(
     return reduced_along(shape, axis, keepdims)
 
 
+def _is_foreign_float(dtype: DType) -> bool:
+    """Those of ml_dtypes, to most of which NumPy gives no kind."""
+    return dtype.type.__module__ != "numpy" and "float" in dtype.type.__name__
+
+
 @lru_cache(maxsize=256)
 def has_nan(dtype: DType) -> bool:
-    """Whether NaN or NaT is among its values. NumPy gives most floats of ml_dtypes no kind."""
-    if "float" not in dtype.type.__name__ or dtype.kind == "c":
+    """Whether NaN or NaT is among its values."""
+    if not _is_foreign_float(dtype):
         return dtype.kind in "fcmM"
     with np.errstate(all="ignore"):
         return bool(np.isnan(np.array(np.nan).astype(dtype)))
@@ -65,15 +70,35 @@ def result_dtype(statistic: str, dtype: DType) -> DType:
     return canonical(example.dtype)
 
 
-def total(
-    statistic: str, x: Shaped, axis: Any, where: Shaped | None, nan: Any, keepdims: bool
-) -> tuple[Shape, DType, Axes]:
-    """`sum` and `mean`."""
+@lru_cache(maxsize=64)
+def _summary_dtypes(dtype: DType) -> tuple[DType, ...]:
+    if not (dtype.kind in "bf" or is_integer(dtype) or _is_foreign_float(dtype)):
+        raise TypeError(f"x must hold bools, integers or floats, not {dtype}")
+    return tuple(result_dtype(field, dtype) for field in SUMMARY_FIELDS)
+
+
+def results(
+    op: str, x: Shaped, axis: Any, where: Shaped | None, nan: Any, keepdims: bool
+) -> tuple[Shape, tuple[DType, ...], Axes]:
+    """The part of a rule that all ops share. It gives a dtype for each result."""
+    if op in ("argmin", "argmax") and isinstance(axis, tuple):
+        raise TypeError(f"axis must be an integer or None, not {axis!r}")
     shape, axes = lanes(x, axis, where, nan, keepdims)
-    return shape, result_dtype(statistic, x.dtype), axes
+    dtypes = _summary_dtypes(x.dtype) if op == "describe" else (result_dtype(op, x.dtype),)
+    return shape, dtypes, axes
 
 
-def _degrees(ddof: Any) -> float:
+def plain(
+    op: str, x: Shaped, axis: Any, where: Shaped | None, nan: Any, keepdims: bool
+) -> tuple[Shape, DType, Axes]:
+    """`sum`, `mean`, `argmin` and `argmax`."""
+    shape, (dtype,), axes = results(op, x, axis, where, nan, keepdims)
+    return shape, dtype, axes
+
+
+def degrees(ddof: Any) -> float:
+    if type(ddof) is int:
+        return float(ddof)
     if isinstance(ddof, np.ndarray) and not ddof.shape:
         ddof = ddof[()]
     if not isinstance(ddof, numbers.Real) or isinstance(ddof, np.timedelta64):
@@ -84,27 +109,17 @@ def _degrees(ddof: Any) -> float:
 
 
 def spread(
-    statistic: str, x: Shaped, axis: Any, where: Shaped | None, nan: Any, keepdims: bool, ddof: Any
+    op: str, x: Shaped, axis: Any, where: Shaped | None, nan: Any, keepdims: bool, ddof: Any
 ) -> tuple[Shape, DType, Axes, float]:
     """`var` and `std`."""
-    shape, axes = lanes(x, axis, where, nan, keepdims)
-    degrees = float(ddof) if type(ddof) is int else _degrees(ddof)
-    return shape, result_dtype(statistic, x.dtype), axes, degrees
-
-
-@lru_cache(maxsize=64)
-def _summary_dtypes(dtype: DType) -> tuple[DType, ...]:
-    if not (dtype.kind in "bf" or is_integer(dtype) or (dtype.kind == "V" and has_nan(dtype))):
-        raise TypeError(f"x must hold bools, integers or floats, not {dtype}")
-    return tuple(result_dtype(field, dtype) for field in SUMMARY_FIELDS)
+    return *plain(op, x, axis, where, nan, keepdims), degrees(ddof)
 
 
 def describe(
     x: Shaped, axis: Any, where: Shaped | None, nan: Any, keepdims: bool, ddof: Any
 ) -> tuple[list[Shape], tuple[DType, ...], Axes, float]:
-    shape, axes = lanes(x, axis, where, nan, keepdims)
-    dtypes = _summary_dtypes(x.dtype)
-    return [shape] * len(dtypes), dtypes, axes, float(ddof) if type(ddof) is int else _degrees(ddof)
+    shape, dtypes, axes = results("describe", x, axis, where, nan, keepdims)
+    return [shape] * len(dtypes), dtypes, axes, degrees(ddof)
 
 
 def empty_lane_error(dtype: DType) -> ValueError:
@@ -145,34 +160,17 @@ def initial_in(initial: Any, dtype: DType) -> Array:
 
 
 def extreme(
-    statistic: str,
-    x: Shaped,
-    axis: Any,
-    where: Shaped | None,
-    nan: Any,
-    keepdims: bool,
-    initial: Any,
-) -> tuple[Shape, DType, Axes, Any]:
-    """`min` and `max`. An `initial` of another library comes back as it is."""
-    shape, axes = lanes(x, axis, where, nan, keepdims)
-    dtype = result_dtype(statistic, x.dtype)
-    if initial is not None:
-        initial = initial_in(initial, dtype) if is_plain_value(initial) else initial
-    elif 0 in x.shape or (where is not None and 0 in where.shape):
+    op: str, x: Shaped, axis: Any, where: Shaped | None, nan: Any, keepdims: bool, initial: Any
+) -> tuple[Shape, DType, Axes]:
+    """`min` and `max`. An `initial` of another library is checked only when it is read."""
+    shape, dtype, axes = plain(op, x, axis, where, nan, keepdims)
+    if is_plain_value(initial):
+        initial_in(initial, dtype)
+    elif initial is None and (0 in x.shape or (where is not None and 0 in where.shape)):
         has_lanes = 0 not in shape and None not in shape
         if has_lanes and not has_nan(dtype):
             raise empty_lane_error(dtype)
-    return shape, dtype, axes, initial
-
-
-def position(
-    statistic: str, x: Shaped, axis: Any, where: Shaped | None, nan: Any, keepdims: bool
-) -> tuple[Shape, DType, Axes]:
-    """`argmin` and `argmax`."""
-    if isinstance(axis, tuple):
-        raise TypeError(f"axis must be an integer or None, not {axis!r}")
-    shape, axes = lanes(x, axis, where, nan, keepdims)
-    return shape, result_dtype(statistic, x.dtype), axes
+    return shape, dtype, axes
 
 
 def truth(cond: Shaped, axis: Any, keepdims: bool) -> tuple[Shape, DType, Axes]:

@@ -32,9 +32,8 @@ def _extreme(
     if type(x) is not ndarray or where is not None:
         x, where, facts = take_operands(x, where, Use.EXTREME)
     if initial is not None:
-        initial = take_initial(initial, x, facts)
-    shape, dtype, axes, initial = rules.extreme(name, x, axis, where, nan, keepdims, initial)
-    result = compute(name, x, where, nan, shape, dtype, axes, 0.0, initial)
+        initial = take_initial(initial, x, facts, rules.result_dtype(name, x.dtype))
+    result = compute(name, x, axis, where, nan, keepdims, 0.0, initial)
     return box(np.asarray(result), facts)[()] if facts is not None and facts.boxed else result
 
 
@@ -43,7 +42,7 @@ def _position(name: str, x: Any, axis: Any, where: Any, nan: str, keepdims: bool
         x, where, _ = take_operands(x, where, Use.ORDER)
     elif type(x) is not ndarray:
         x = take_for(x, Use.ORDER)
-    return compute(name, x, where, nan, *rules.position(name, x, axis, where, nan, keepdims))
+    return compute(name, x, axis, where, nan, keepdims)
 
 
 @overload
@@ -135,7 +134,7 @@ def argmin(x: ArrayLike, /, axis: None = None, **options: Unpack[InMemory]) -> n
 def argmin(
     x: ArrayLike, /, axis: SupportsIndex | None = ..., **options: Unpack[Options]
 ) -> Any: ...
-@op(partial(rules.position, "argmin"), arrays=_FOR_POSITIONS, dtypes=ON_KERNELS["argmin"])
+@op(partial(rules.plain, "argmin"), arrays=_FOR_POSITIONS, dtypes=ON_KERNELS["argmin"])
 def argmin(
     x: Any,
     /,
@@ -181,7 +180,7 @@ def argmax(x: ArrayLike, /, axis: None = None, **options: Unpack[InMemory]) -> n
 def argmax(
     x: ArrayLike, /, axis: SupportsIndex | None = ..., **options: Unpack[Options]
 ) -> Any: ...
-@op(partial(rules.position, "argmax"), arrays=_FOR_POSITIONS, dtypes=ON_KERNELS["argmax"])
+@op(partial(rules.plain, "argmax"), arrays=_FOR_POSITIONS, dtypes=ON_KERNELS["argmax"])
 def argmax(
     x: Any,
     /,

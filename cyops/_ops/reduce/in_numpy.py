@@ -5,6 +5,7 @@ all. So lanes that keep equally many items are packed into a matrix and reduced 
 """
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,17 @@ def square_root(variances: Array) -> Any:
     return np.frompyfunc(np.sqrt, 1, 1)(variances) if variances.dtype == object else variances**0.5
 
 
+def exact_degrees(ddof: float) -> float:
+    """An integer if it can be, which keeps a variance of fractions exact."""
+    return int(ddof) if ddof.is_integer() and abs(ddof) < 2**53 else ddof
+
+
 def _along_rows(statistic: str, rows: Array, ddof: float, initial: Array | None) -> Any:
     if statistic == "std" and rows.dtype == object:
         return square_root(_along_rows("var", rows, ddof, initial))
     options: dict[str, Any] = {} if initial is None else {"initial": initial[()]}
     if statistic in ("var", "std"):
-        options["ddof"] = int(ddof) if ddof.is_integer() else ddof  # keeps fractions exact
+        options["ddof"] = exact_degrees(ddof)
     return getattr(np, statistic)(rows, axis=1, **options)
 
 
@@ -47,6 +53,24 @@ class Lanes:
             self._mask = mask.transpose(*kept, *axes).reshape(shape)
             self.counts = np.count_nonzero(self._mask, axis=1)
 
+    def take(self, positions: Array) -> Array:
+        """An item of each lane. Any will do for position -1."""
+        if not self._values.size:
+            return np.zeros(positions.shape, self._values.dtype)
+        items: Array = self._values[np.arange(positions.size), positions.reshape(-1)]
+        return items.reshape(positions.shape)
+
+    def groups(self) -> Iterator[tuple[slice | Array, Array]]:
+        """For each count above 0: the lanes that have it, and their selected items as rows."""
+        if self._mask is None:
+            if self._values.size:
+                yield slice(None), self._values
+            return
+        order = self.counts.argsort(kind="stable")
+        for lanes in np.split(order, np.flatnonzero(np.diff(self.counts[order])) + 1):
+            if lanes.size and self.counts[lanes[0]]:
+                yield lanes, self._values[lanes][self._mask[lanes]].reshape(lanes.size, -1)
+
     def reduce(
         self, statistic: str, out: Array, ddof: float = 0.0, initial: Array | None = None
     ) -> None:
@@ -61,21 +85,13 @@ class Lanes:
             results[:] = np.zeros((), out.dtype)
         else:
             results[:] = missing(out.dtype) if initial is None else initial
-        too_few = max(ddof, 0) if statistic in ("var", "std") else 0
+        too_few = ddof if statistic in ("var", "std") else 0
         with np.errstate(all="ignore"):
-            for count in np.unique(self.counts[: 1 if self._mask is None else None]):
-                if count > too_few:
-                    self._reduce_lanes_of(count, statistic, results, ddof, initial)
-
-    def _reduce_lanes_of(
-        self, count: int, statistic: str, results: Array, ddof: float, initial: Array | None
-    ) -> None:
-        if self._mask is None:
-            results[:] = _along_rows(statistic, self._values, ddof, initial)
-            return
-        lanes = self.counts == count
-        mask = self._mask[lanes]
-        found = _along_rows(statistic, self._values[lanes][mask].reshape(-1, count), ddof, initial)
-        if statistic in ("argmin", "argmax"):
-            found = mask.nonzero()[1].reshape(-1, count)[np.arange(len(found)), found]
-        results[lanes] = found
+            for lanes, rows in self.groups():
+                if rows.shape[1] <= too_few:
+                    continue
+                found = _along_rows(statistic, rows, ddof, initial)
+                if statistic in ("argmin", "argmax") and self._mask is not None:
+                    columns = self._mask[lanes].nonzero()[1].reshape(rows.shape)
+                    found = columns[np.arange(len(rows)), found]
+                results[lanes] = found

@@ -1,4 +1,4 @@
-"""What every reduction takes in: values, and the condition that `where` and `nan` make."""
+"""What every reduction takes in: values, the condition that selects among them, and options."""
 
 from __future__ import annotations
 
@@ -8,15 +8,11 @@ import numpy as np
 
 from ..._arrays.checks import check, check_mask
 from ..._arrays.facts import Facts, Use
-from ..._expr.casts import cast
-from ..._expr.choices import choose
-from ..._expr.nodes import Node, Operand, as_node
+from ..._expr.nodes import Node, Operand
 from ..._expr.operands import is_over_dask, pair, take
-from ..._expr.sources import Source, values_of, values_source
-from ..._expr.ufuncs import apply
+from ..._expr.sources import values_of
 from ..._rules.arguments import broadcast
-from ..._rules.dtypes import BOOL, native
-from ..._rules.reduce import has_nan, is_plain_value
+from ..._rules.reduce import has_nan, initial_in, is_plain_value
 from ..._rules.spec import WEAK_TYPES, Array, DType
 
 if TYPE_CHECKING:
@@ -56,33 +52,15 @@ def take_operands(x: Any, where: Any, use: Use) -> tuple[Operand, Operand | None
     return x, where, facts
 
 
-def take_initial(initial: Any, x: Any, facts: Facts | None) -> Any:
-    """Give it as a plain value, if it may be compared with x."""
+def take_initial(initial: Any, x: Any, facts: Facts | None, dtype: DType) -> Array:
+    """Give it as a 0-d array of the result's dtype, if it may be compared with x."""
     if facts is None and is_plain_value(initial):
-        return initial
+        return initial_in(initial, dtype)
     if is_over_dask(initial):
         raise TypeError("initial must be a scalar in memory; compute it first")
     value, initial_facts = take(initial, WEAK_TYPES)
     value = pair(Use.EXTREME, x, facts, value, initial_facts)[1]
-    return values_of(value) if type(value) is Node else value
-
-
-def both(where: Operand, test: Node) -> Node:
-    """Two conditions joined, with the errors of the second counting only within the first."""
-    if test.form.may_fail:
-        return choose(BOOL, as_node(where), test, False)
-    return apply(np.bitwise_and, as_node(where), test)
-
-
-def selected_source(x: Operand, where: Operand | None, nan: str, dtype: DType) -> Source:
-    """For a kernel: x in this dtype, with a condition if anything may be left out."""
-    if x.dtype != dtype and native(x.dtype) != dtype:
-        x = cast(as_node(x), dtype)
-    if nan == "omit" and has_nan(dtype):
-        x = as_node(x)
-        is_number = apply(np.equal, x, x)
-        where = is_number if where is None else both(where, is_number)
-    return values_source(x, where)
+    return initial_in(values_of(value) if type(value) is Node else value, dtype)
 
 
 def selected_arrays(x: Operand, where: Operand | None, nan: str) -> tuple[Array, Array | None]:

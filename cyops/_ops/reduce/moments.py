@@ -26,7 +26,7 @@ _ARRAYS = {"x": Use.REDUCE, "where": Use.TRUTH}
 def sum(x: NDArray[Float], /, axis: None = None, **options: Unpack[InMemory]) -> Float: ...
 @overload
 def sum(x: ArrayLike, /, axis: Axes | None = ..., **options: Unpack[Options]) -> Any: ...
-@op(partial(rules.total, "sum"), arrays=_ARRAYS, dtypes=ON_KERNELS["sum"])
+@op(partial(rules.plain, "sum"), arrays=_ARRAYS, dtypes=ON_KERNELS["sum"])
 def sum(
     x: Any,
     /,
@@ -66,14 +66,14 @@ def sum(
     """
     if type(x) is not ndarray or where is not None:
         x, where, _ = take_operands(x, where, Use.REDUCE)
-    return compute("sum", x, where, nan, *rules.total("sum", x, axis, where, nan, keepdims))
+    return compute("sum", x, axis, where, nan, keepdims)
 
 
 @overload
 def mean(x: NDArray[Float], /, axis: None = None, **options: Unpack[InMemory]) -> Float: ...
 @overload
 def mean(x: ArrayLike, /, axis: Axes | None = ..., **options: Unpack[Options]) -> Any: ...
-@op(partial(rules.total, "mean"), arrays=_ARRAYS, dtypes=ON_KERNELS["mean"])
+@op(partial(rules.plain, "mean"), arrays=_ARRAYS, dtypes=ON_KERNELS["mean"])
 def mean(
     x: Any,
     /,
@@ -94,7 +94,7 @@ def mean(
     """
     if type(x) is not ndarray or where is not None:
         x, where, _ = take_operands(x, where, Use.REDUCE)
-    return compute("mean", x, where, nan, *rules.total("mean", x, axis, where, nan, keepdims))
+    return compute("mean", x, axis, where, nan, keepdims)
 
 
 @overload
@@ -146,7 +146,7 @@ def var(
     """
     if type(x) is not ndarray or where is not None:
         x, where, _ = take_operands(x, where, Use.REDUCE)
-    return compute("var", x, where, nan, *rules.spread("var", x, axis, where, nan, keepdims, ddof))
+    return compute("var", x, axis, where, nan, keepdims, rules.degrees(ddof))
 
 
 @overload
@@ -179,4 +179,4 @@ def std(
     """
     if type(x) is not ndarray or where is not None:
         x, where, _ = take_operands(x, where, Use.REDUCE)
-    return compute("std", x, where, nan, *rules.spread("std", x, axis, where, nan, keepdims, ddof))
+    return compute("std", x, axis, where, nan, keepdims, rules.degrees(ddof))

@@ -1,7 +1,7 @@
 """Computes an op's statistics: on the kernels if they take the dtype, or else in NumPy."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -11,11 +11,14 @@ from ..._expr.nodes import Operand
 from ..._kernels.consume.reduce import reduce
 from ..._kernels.consume.reducers import Reducer
 from ..._kernels.engine.statistic_table import Answer
+from ..._rules import reduce as rules
+from ..._rules.arguments import integer
 from ..._rules.dtypes import FLOAT32, canonical, is_kernel_dtype, kernel_dtypes_except
 from ..._rules.reduce import SUMMARY_FIELDS, Axes, empty_lane_error, has_nan
 from ..._rules.spec import Array, DType, Shape
 from . import bools, in_numpy
-from .intake import selected_arrays, selected_source
+from .intake import selected_arrays
+from .sources import selected_source
 
 _REAL = kernel_dtypes_except("complex", "datetime", "timedelta")
 # By op, the names of the dtypes that run on the kernels.
@@ -54,53 +57,70 @@ def reducer_for(op: str, dtype: DType) -> Reducer | None:
     return Reducer(canonical(dtype), tuple(_ANSWERS[name] for name in statistics_of(op)))
 
 
+def widened(initial: Array | None, reducer: Reducer) -> Array | None:
+    return None if initial is None else initial.astype(reducer.dtype)
+
+
 def refuse_empty_lanes(op: str, dtype: DType, initial: Array | None) -> None:
     """Call it when there are some. It returns if the op has an answer for them."""
     if op in ("min", "max") and initial is None and not has_nan(dtype):
         raise empty_lane_error(dtype)
 
 
-def fill(
-    op: str,
-    outs: tuple[Array, ...],
-    x: Operand,
-    where: Operand | None,
-    nan: str,
-    axes: Axes,
-    ddof: float = 0.0,
-    initial: Array | None = None,
-) -> None:
-    """Write each of the op's statistics to its `out`."""
-    reducer = reducer_for(op, x.dtype)
-    if reducer is None:
-        lanes = in_numpy.Lanes(*selected_arrays(x, where, nan), axes)
-        for statistic, out in zip(statistics_of(op), outs, strict=True):
-            lanes.reduce(statistic, out, ddof, initial)
-        has_empty_lane = not lanes.counts.all()
-    elif x.dtype.kind == "b" and initial is None and bools.answer(op, outs[0], x, where, axes):
-        return
-    else:
-        dtype = reducer.dtype
-        is_ready = type(x) is ndarray and where is None and nan == "propagate" and x.dtype is dtype
-        source: Any = x if is_ready else selected_source(x, where, nan, dtype)
-        widened = None if initial is None else initial.astype(dtype)
-        has_empty_lane = reduce(source, axes, reducer, outs, ddof, widened)
-    if has_empty_lane:
-        refuse_empty_lanes(op, outs[0].dtype, initial)
+class _Description(NamedTuple):
+    shape: Shape
+    dtype: DType
+
+
+def _plan(
+    op: str, shape: Shape, dtype: DType, where: Any, axis: Any, nan: str, keepdims: bool
+) -> tuple[Shape, tuple[DType, ...], Axes, Reducer | None]:
+    """The results' shape and dtypes, the reduced axes, and the reducer."""
+    x, where = _Description(shape, dtype), where and _Description(*where)
+    return *rules.results(op, x, axis, where, nan, keepdims), reducer_for(op, dtype)
+
+
+# Checking a call again would take as long as reducing 10,000 items.
+_known_plan = lru_cache(maxsize=1024)(_plan)
 
 
 def compute(
     op: str,
     x: Operand,
+    axis: Any,
     where: Operand | None,
     nan: str,
-    shape: Shape,
-    dtype: DType,
-    axes: Axes,
+    keepdims: bool,
     ddof: float = 0.0,
     initial: Array | None = None,
 ) -> Any:
-    """The result of an op that has one statistic. It takes what the op's rule gives."""
-    result = allocate(shape, dtype)
-    fill(op, (result,), x, where, nan, axes, ddof, initial)
-    return result if shape else result[()]
+    """The result, or all those of `describe`. `ddof` and `initial` have been checked."""
+    is_plain = (axis is None or type(axis) is int) and type(nan) is str
+    if not is_plain and type(axis) is tuple and type(nan) is str:
+        axis, is_plain = tuple([integer("axis", each) for each in axis]), True
+    dtype, selection = x.dtype, None if where is None else (where.shape, where.dtype)
+    shape, dtypes, axes, reducer = (_known_plan if is_plain else _plan)(
+        op, x.shape, dtype, selection, axis, nan, bool(keepdims)
+    )
+    outs = (
+        (allocate(shape, dtypes[0]),)
+        if len(dtypes) == 1
+        else tuple([allocate(shape, each) for each in dtypes])
+    )
+    if reducer is None:
+        lanes = in_numpy.Lanes(*selected_arrays(x, where, nan), axes)
+        for statistic, out in zip(statistics_of(op), outs, strict=True):
+            lanes.reduce(statistic, out, ddof, initial)
+        has_empty_lane = not lanes.counts.all()
+    elif dtype is reducer.dtype and type(x) is ndarray and where is None and nan == "propagate":
+        has_empty_lane = reduce(x, axes, reducer, outs, ddof, initial)
+    elif dtype.kind == "b" and initial is None and bools.answer(op, outs[0], x, where, axes):
+        has_empty_lane = False
+    else:
+        source = selected_source(x, where, nan, reducer.dtype)
+        has_empty_lane = reduce(source, axes, reducer, outs, ddof, widened(initial, reducer))
+    if has_empty_lane:
+        refuse_empty_lanes(op, dtypes[0], initial)
+    if len(outs) == 1:
+        return outs[0] if shape else outs[0][()]
+    return outs if shape else [out[()] for out in outs]

@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._arrays.facts import Use
-from ..._arrays.output import allocate
 from ..._rules import reduce as rules
 from ..registry import op
 from .intake import Axes, NanOption, take_operands
-from .statistics import ON_KERNELS, fill
+from .statistics import ON_KERNELS, compute
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -64,7 +63,5 @@ def describe(
     (array([2, 3]), array([2., 0.]))
     """
     values, cond, _ = take_operands(x, where, Use.EXTREME)
-    (shape, *_), dtypes, axes, ddof = rules.describe(values, axis, cond, nan, keepdims, ddof)
-    outs = tuple([allocate(shape, dtype) for dtype in dtypes])
-    fill("describe", outs, values, cond, nan, axes, ddof)
-    return Summary._make(outs if shape else [out[()] for out in outs])
+    results = compute("describe", values, axis, cond, nan, keepdims, rules.degrees(ddof))
+    return Summary._make(results)

@@ -15,14 +15,15 @@ from ..._kernels.consume import searches
 from ..._rules import reduce as rules
 from ..._rules.spec import Chunked
 from ..registry import COND, op
-from .bools import misses, write_any, write_none
+from .bools import write_any, write_none
 from .intake import Axes
+from .sources import misses_source
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-# Counting this many items takes less time than building the test for a miss.
-_MOST_TO_COUNT = 4096
+# Counting an array this small takes less time than setting up the search for a miss.
+_MOST_BYTES_TO_COUNT = 2**16
 
 
 @overload
@@ -58,7 +59,7 @@ def any(cond: Any, /, axis: Axes | None = None, *, keepdims: bool = False) -> An
     if not shape:
         return np.False_ if searches.find(condition_source(cond), False) < 0 else np.True_
     result = allocate(shape, dtype)
-    write_any(cond, axes, result)
+    write_any(condition_source(cond), axes, result)
     return result
 
 
@@ -81,8 +82,8 @@ def all(cond: Any, /, axis: Axes | None = None, *, keepdims: bool = False) -> An
     """
     cond = cond if type(cond) is ndarray else take_for(cond, Use.TRUTH)
     shape, dtype, axes = rules.truth(cond, axis, keepdims)
-    if not shape and type(cond) is ndarray and cond.size <= _MOST_TO_COUNT:
+    if not shape and type(cond) is ndarray and cond.nbytes <= _MOST_BYTES_TO_COUNT:
         return np.True_ if searches.count(condition_source(cond)) == cond.size else np.False_
     result = allocate(shape, dtype)
-    write_none(misses(cond), axes, result)
+    write_none(misses_source(cond), axes, result)
     return result if shape else result[()]
