@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.exceptions import AxisError
 
-from tests.differential import ORDER_OPS, describe_call
+from tests.differential import ORDER_OPS, STATISTICS, describe_call
 
 
 class BadCall(NamedTuple):
@@ -30,10 +30,13 @@ def _ones(*shape, dtype=np.float64):
 
 _SCALAR, _VECTOR, _MATRIX = _ones(), _ones(5), _ones(3, 4)
 _MASK, _DATES = _ones(3, 4, dtype=bool), _ones(3, 4, dtype="M8[s]")
+_FAR = np.datetime64("9999")
 
 _INDEXERS = ("argwhere", "nonzero", "flatnonzero")
 _WITH_AXIS = ("count_nonzero", "find_first", "find_last", *ORDER_OPS)
 _WITH_OFFSET = ("trace", "matrix_diag", "matrix_diag_part", "triu", "tril")
+_REDUCTIONS = (*STATISTICS, "any", "all")
+_EXTREMES, _POSITIONS, _SPREADS = ("min", "max"), ("argmin", "argmax"), ("var", "std", "describe")
 
 BAD_CALLS = [
     # Axes
@@ -85,6 +88,37 @@ BAD_CALLS = [
     *_bad(TypeError, "complex", ORDER_OPS, _ones(3, dtype=np.clongdouble)),
     *_bad(ValueError, "first", ORDER_OPS, _VECTOR, nan="first"),
     *_bad(ValueError, "None", ORDER_OPS, _ones(3, dtype=np.int8), nan=None),
+    # Reductions
+    *_bad(AxisError, "2", _REDUCTIONS, _MATRIX, 2),
+    *_bad(AxisError, str(-(10**30)), _REDUCTIONS, _MATRIX, -(10**30)),
+    *_bad(AxisError, "1", _REDUCTIONS, _SCALAR, 1),
+    *_bad(AxisError, "7", ("sum", "any", *_SPREADS), _MATRIX, (0, 7)),
+    *_bad(ValueError, "(1, -1)", ("sum", "all", *_EXTREMES), _MATRIX, (1, -1)),
+    *_bad(TypeError, "1.0", _REDUCTIONS, _MATRIX, 1.0),
+    *_bad(TypeError, "1.0", _REDUCTIONS, _MATRIX, (1.0,)),
+    *_bad(TypeError, "[0, 1]", _REDUCTIONS, _MATRIX, [0, 1]),
+    *_bad(TypeError, "(0,)", _POSITIONS, _MATRIX, (0,)),
+    *_bad(ValueError, "(5,)", STATISTICS, _MATRIX, where=_ones(5, dtype=bool)),
+    *_bad(TypeError, "float64", STATISTICS, _MATRIX, where=_MATRIX),
+    *_bad(ValueError, "skip", STATISTICS, _MATRIX, nan="skip"),
+    *_bad(ValueError, "['omit']", STATISTICS, _MASK, nan=["omit"]),
+    *_bad(TypeError, "complex64", (*_EXTREMES, *_POSITIONS, "describe"), _ones(0, dtype="c8")),
+    *_bad(TypeError, "complex", (*_EXTREMES, *_POSITIONS), _ones(3, dtype=np.clongdouble)),
+    *_bad(TypeError, "datetime64", ("sum", "mean", *_SPREADS), _DATES),
+    *_bad(TypeError, "timedelta64", _SPREADS, _ones(3, dtype="m8[s]")),
+    *_bad(TypeError, "U1", ("mean", *_SPREADS), _ones(3, dtype="U1")),
+    *_bad(TypeError, "object", "describe", _ones(3, dtype=object)),
+    *_bad(TypeError, "'1'", _SPREADS, _MATRIX, ddof="1"),
+    *_bad(TypeError, "None", _SPREADS, _MATRIX, ddof=None),
+    *_bad(ValueError, "nan", _SPREADS, _MATRIX, ddof=np.nan),
+    *_bad(ValueError, "initial", _EXTREMES, _ones(3, 0, dtype=np.int8), 1),
+    *_bad(ValueError, "initial", _EXTREMES, _ones(0, dtype=bool)),
+    *_bad(ValueError, "(5,)", _EXTREMES, _MATRIX, initial=_VECTOR),
+    *_bad(TypeError, "1j", _EXTREMES, _MATRIX, initial=1j),
+    *_bad(TypeError, "datetime64", _EXTREMES, _DATES, initial=0),
+    *_bad(OverflowError, "-1", _EXTREMES, _ones(3, dtype=np.uint8), initial=np.int64(-1)),
+    *_bad(OverflowError, "inf", _EXTREMES, _ones(3, dtype=np.int64), initial=np.inf),
+    *_bad(OverflowError, "9999", _EXTREMES, _ones(3, dtype="M8[ns]"), initial=_FAR),
     # Diagonals
     *_bad(TypeError, "1.5", _WITH_OFFSET, _MATRIX, 1.5),
     *_bad(TypeError, "None", _WITH_OFFSET, _MATRIX, None),

@@ -32,11 +32,23 @@ DIAGONAL_OPS = (
     "triu",
 )
 OPS = (*MASK_OPS, *ORDER_OPS, *DIAGONAL_OPS, "evaluate")
+# These have checks of their own, in place of a twin in `oracles`, and stay out of `__all__`.
+STATISTICS = ("argmax", "argmin", "describe", "max", "mean", "min", "std", "sum", "var")
+REDUCTIONS = (*STATISTICS, "all", "any", "median", "quantile")
 
 COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne)
 CONNECTIVES = (operator.and_, operator.or_, operator.xor)
 PREDICATES = tuple(map(operator.methodcaller, ("isnan", "isinf", "isfinite")))
 NAN_RULES = ("fail", "last", "pass")
+
+
+def built(library, args, kwargs):
+    """Return the arguments, with each function of `lazy` applied to that of the library."""
+
+    def build(arg):
+        return arg(library.lazy) if inspect.isfunction(arg) else arg
+
+    return list(map(build, args)), {key: build(arg) for key, arg in kwargs.items()}
 
 
 def call(library, name, *args, **kwargs):
@@ -45,7 +57,7 @@ def call(library, name, *args, **kwargs):
     An argument such as `lambda lazy: lazy(x) > 0` is built with that library's `lazy`, so it
     reaches cyops as a `Condition` and the oracle as the mask that NumPy computes.
     """
-    args = [arg(library.lazy) if inspect.isfunction(arg) else arg for arg in args]
+    args, kwargs = built(library, args, kwargs)
     return getattr(library, name)(*args, **kwargs)
 
 
@@ -100,5 +112,5 @@ def _describe_argument(arg):
 
 
 def describe_call(name, *args, **kwargs):
-    options = (f"{key}={arrays.describe(x)}" for key, x in kwargs.items() if x is not None)
+    options = (f"{key}={_describe_argument(x)}" for key, x in kwargs.items() if x is not None)
     return f"{name}({', '.join([*map(_describe_argument, args), *options])})"

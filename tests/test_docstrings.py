@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import cyops
-from tests.differential import OPS
+from tests.differential import OPS, REDUCTIONS
 
-DOCUMENTED = ["cyops", *(name for name in cyops.__all__ if not name.startswith("_"))]
+DOCUMENTED = ["cyops", *REDUCTIONS, *(name for name in cyops.__all__ if not name.startswith("_"))]
 
 
 @pytest.mark.parametrize("name", DOCUMENTED)
@@ -23,7 +23,7 @@ def test_examples_run(name):
     assert runner.failures == 0
 
 
-@pytest.mark.parametrize("name", OPS)
+@pytest.mark.parametrize("name", OPS + REDUCTIONS)
 def test_an_op_has_an_example_that_calls_it(name):
     examples = doctest.DocTestParser().get_examples(getattr(cyops, name).__doc__)
     assert any(f"cyops.{name}(" in example.source for example in examples)

@@ -6,10 +6,10 @@ import pytest
 import cyops
 from tests import arrays
 from tests.bad_calls import BAD_CALLS
-from tests.differential import DIAGONAL_OPS, OPS
+from tests.differential import DIAGONAL_OPS, OPS, STATISTICS
 
 
-@pytest.mark.parametrize("name", OPS)
+@pytest.mark.parametrize("name", [*OPS, *STATISTICS, "any", "all"])
 def test_bad_calls(name):
     calls = [call for call in BAD_CALLS if call.name == name]
     # Any array is valid for these two, and they have no option but `out` to get wrong.
@@ -63,6 +63,9 @@ def huge(*shape):
         ("where", (True, huge(2**28, 1), huge(2**28))),
         ("where", (True, huge(2**40, 1), huge(2**40))),
         ("count_nonzero", (huge(2**56, 2), 1)),
+        ("sum", (huge(2**56, 2), 1)),
+        ("describe", (huge(2**56, 2), 1)),
+        ("all", (huge(2**58, 2), 1)),
         ("find_first", (huge(2**56, 2), 1)),
         ("first_unsorted", (huge(2**56, 2), 1)),
         ("boolean_mask", (huge(2, 2**56), [True, False])),

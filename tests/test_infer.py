@@ -1,6 +1,5 @@
 """`infer` predicts what an op returns or raises, from shapes and dtypes alone."""
 
-import inspect
 import pickle
 
 import numpy as np
@@ -10,7 +9,7 @@ import cyops
 from cyops import ArraySpec
 from tests import fuzz
 from tests.bad_calls import BAD_CALLS
-from tests.differential import call
+from tests.differential import built, call
 
 # The ops whose result has one extent that is the number of hits; `where` with one argument too.
 COUNTING_OPS = ("argwhere", "nonzero", "flatnonzero", "boolean_mask")
@@ -20,11 +19,6 @@ def as_spec(arg):
     if isinstance(arg, cyops.Condition):
         return ArraySpec(arg.shape, bool)
     return ArraySpec(arg.shape, arg.dtype) if isinstance(arg, np.ndarray) else arg
-
-
-def built(args):
-    with np.errstate(all="ignore"):
-        return [arg(cyops.lazy) if inspect.isfunction(arg) else arg for arg in args]
 
 
 def assert_describes(spec, result):
@@ -43,13 +37,13 @@ def assert_describes(spec, result):
 def random_calls():
     for number in range(1500):
         case = fuzz.Case(seed=2, number=number)
-        args = built(case.args)
         try:
             with np.errstate(all="ignore"):
-                result = call(cyops, case.name, *args, **case.kwargs)
+                args, kwargs = built(cyops, case.args, case.kwargs)
+                result = call(cyops, case.name, *args, **kwargs)
         except OverflowError:  # of a time, which no rule can foresee
             continue
-        yield case.name, args, case.kwargs, result
+        yield case.name, args, kwargs, result
 
 
 def test_infer_agrees_with_the_ops():
@@ -59,7 +53,7 @@ def test_infer_agrees_with_the_ops():
         assert cyops.infer(getattr(cyops, name), *map(as_spec, args), **kwargs) == spec
         counts_hits = name in COUNTING_OPS or (name, len(args)) == ("where", 1)
         if not counts_hits:
-            assert None not in spec.shape
+            assert None not in (spec[0] if name == "describe" else spec).shape
 
 
 def test_unknown_extents_never_lead_to_a_wrong_answer(rng):

@@ -3,7 +3,7 @@
 import pytest
 
 import cyops
-from tests.differential import OPS, ORDER_OPS
+from tests.differential import OPS, ORDER_OPS, REDUCTIONS
 
 SYNONYMS = {
     "diag": ("MatrixDiag",),
@@ -15,15 +15,21 @@ SYNONYMS = {
 INTEGER_NAMES = {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 FLOAT_NAMES = {"float16", "bfloat16", "float32", "float64"}
 COMPLEX_NAMES = {"complex64", "complex128"}
-DTYPE_NAMES = {"bool", *INTEGER_NAMES, *FLOAT_NAMES, *COMPLEX_NAMES, "datetime64", "timedelta64"}
-UNSUPPORTED = {"trace": {"datetime64"}, **dict.fromkeys(ORDER_OPS, COMPLEX_NAMES)}
+TIME_NAMES = {"datetime64", "timedelta64"}
+DTYPE_NAMES = {"bool", *INTEGER_NAMES, *FLOAT_NAMES, *COMPLEX_NAMES, *TIME_NAMES}
+UNSUPPORTED = {
+    **dict.fromkeys(("trace", "sum"), frozenset({"datetime64"})),
+    **dict.fromkeys((*ORDER_OPS, "min", "max", "argmin", "argmax"), COMPLEX_NAMES),
+    **dict.fromkeys(("var", "std", "describe", "median", "quantile"), COMPLEX_NAMES | TIME_NAMES),
+    "mean": TIME_NAMES,
+}
 
 
 def test_list_ops_gives_every_op_by_name():
-    assert cyops.list_ops() == tuple(cyops.get_op(name) for name in sorted(OPS))
+    assert cyops.list_ops() == tuple(cyops.get_op(name) for name in sorted(OPS + REDUCTIONS))
 
 
-@pytest.mark.parametrize("name", OPS)
+@pytest.mark.parametrize("name", OPS + REDUCTIONS)
 def test_an_op_describes_itself(name):
     op = cyops.get_op(name)
     assert isinstance(op, cyops.Op)

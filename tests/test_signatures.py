@@ -8,13 +8,14 @@ import pytest
 
 import cyops
 from tests import oracles
-from tests.differential import OPS
+from tests.differential import OPS, REDUCTIONS
 
 OTHER_NAMES = (
     "ArraySpec",
     "Condition",
     "Lazy",
     "Op",
+    "Summary",
     "get_config",
     "get_num_threads",
     "get_op",
@@ -32,7 +33,8 @@ def parameters(function):
 def test_all_lists_the_public_names_and_nothing_else_is_public():
     expected = sorted(OPS + OTHER_NAMES)
     assert sorted(name for name in cyops.__all__ if name != "__version__") == expected
-    assert [name for name in dir(cyops) if not name.startswith("_")] == expected
+    public = [name for name in dir(cyops) if not name.startswith("_")]
+    assert public == sorted([*expected, *REDUCTIONS])
 
 
 @pytest.mark.parametrize("name", [name for name in OPS if name != "where"])
@@ -47,7 +49,7 @@ def test_where_takes_one_or_three_arrays_by_position():
     assert actual[-1] == expected[-1]
 
 
-@pytest.mark.parametrize("name", OPS + OTHER_NAMES)
+@pytest.mark.parametrize("name", OPS + REDUCTIONS + OTHER_NAMES)
 def test_public_objects_know_their_name_and_pickle_by_it(name):
     public = getattr(cyops, name)
     assert public.__name__ == name

@@ -1,15 +1,25 @@
 """Random calls of every op, run on both routes and compared."""
 
 import inspect
+from functools import partial
 
 import numpy as np
 
 import cyops
 from tests import arrays
 from tests.dask.chunking import assert_computes_to, chunked, with_unknown_sizes
-from tests.differential import COMPARISONS, CONNECTIVES, NAN_RULES, PREDICATES
+from tests.differential import COMPARISONS, CONNECTIVES, NAN_RULES, PREDICATES, STATISTICS
+from tests.reduce.oracle import DTYPES
 
 OTHER_DTYPES = (np.dtype(np.longdouble), np.dtype(object))
+# By reduction, some dtypes that it takes and no kernel does.
+_IN_NUMPY = {
+    **dict.fromkeys(STATISTICS, OTHER_DTYPES),
+    **dict.fromkeys(("argmin", "argmax"), (*OTHER_DTYPES, "U1")),
+    **dict.fromkeys(("var", "std"), (*OTHER_DTYPES, "c8", "c16")),
+    "mean": (*OTHER_DTYPES, "m8[s]"),
+    "describe": (np.longdouble,),
+}
 
 
 def _pick(rng, choices):
@@ -143,6 +153,29 @@ def _ranking(rng, *q):
     return [x, *q, _pick(rng, (_axis(rng, shape), several))], options
 
 
+def _reducing(name, rng):
+    """The values are small and whole, so that their sums are exact in any order."""
+    shape = _shape(rng)
+    several = tuple(rng.permutation(len(shape))[: rng.integers(len(shape) + 1)].tolist())
+    axis = _pick(rng, (_axis(rng, shape), _axis(rng, shape) if "arg" in name else several))
+    options = {"nan": _pick(rng, ("propagate", "omit")), "keepdims": rng.random() < 0.3}
+    if rng.random() < 0.6:
+        shapes = [shape, _broadcasting_to(rng, shape)]
+        shape, mask_shape = shapes[::-1] if rng.random() < 0.2 else shapes
+        options["where"] = _cond(rng, mask_shape, [bool])
+    dtype = np.dtype(_pick(rng, _pick(rng, (DTYPES[name], DTYPES[name], _IN_NUMPY[name]))))
+    x = np.array(rng.integers(4, size=shape)).astype(dtype)
+    if dtype.kind not in "biuOU" and rng.random() < 0.5:
+        x[rng.random(shape) < 0.1] = arrays.nan_of(dtype)
+    if name in ("var", "std", "describe"):
+        options["ddof"] = _pick(rng, (0, 1, 2.5))
+    if name in ("min", "max") and (dtype.kind in "biuO" or rng.random() < 0.3):
+        options["initial"] = np.array(1).astype(dtype)[()]
+    if dtype.kind in "if" and rng.random() < 0.3:
+        return [lambda wrap: abs(cyops.lazy(wrap(x)) - 2), axis], options
+    return [x, axis], options
+
+
 def _small_shape(rng, least_axes):
     return tuple(min(extent, 9) for extent in _shape(rng, least_axes, 3))
 
@@ -176,6 +209,8 @@ CALLS = {
     "tril": lambda rng: ([_values(rng, _shape(rng, 1)), _offset(rng)], {}),
     "triu": lambda rng: ([_values(rng, _shape(rng, 1)), _offset(rng)], {}),
     "where": _choosing,
+    **dict.fromkeys(("all", "any"), _counting),
+    **{name: partial(_reducing, name) for name in STATISTICS},
 }
 
 
@@ -187,7 +222,7 @@ def call_with(wrap, name, args, options):
             return arg(wrap)
         return wrap(arg) if isinstance(arg, np.ndarray) else arg
 
-    return getattr(cyops, name)(*map(wrapped, args), **options)
+    return getattr(cyops, name)(*map(wrapped, args), **{k: wrapped(v) for k, v in options.items()})
 
 
 def check_random_call(rng, name, *, unknown_sizes=False):
@@ -209,7 +244,10 @@ def check_random_call(rng, name, *, unknown_sizes=False):
 
     try:
         lazy = call_with(wrap, name, args, options)
-        assert_computes_to(lazy, expected, any_nan=name in ("trace", "where"))
+        rounds = name in ("var", "std", "describe")
+        assert_computes_to(
+            lazy, expected, rounds=rounds, any_nan=name in (*STATISTICS, "trace", "where")
+        )
     except Exception as error:
         may_refuse = unknown_sizes and (len(operands) > 1 or name == "diag_part")
         if not (may_refuse and "compute_chunk_sizes()" in str(error)):

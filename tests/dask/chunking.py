@@ -47,11 +47,14 @@ def _assert_blocks_as_declared(lazy, blocks):
         assert lazy.dtype == object or block.dtype == lazy.dtype
 
 
-def assert_computes_to(lazy, expected, *, any_nan=False):
-    """Check a result of the Dask route, and each of its blocks, against the NumPy route's."""
+def assert_computes_to(lazy, expected, *, any_nan=False, rounds=False):
+    """Check a result of the Dask route, and each of its blocks, against the NumPy route's.
+
+    With `rounds`, their last bits may differ.
+    """
     if isinstance(lazy, tuple):
         for vector, expected_vector in zip(lazy, expected, strict=True):
-            assert_computes_to(vector, expected_vector)
+            assert_computes_to(vector, expected_vector, any_nan=any_nan, rounds=rounds)
     elif isinstance(expected, tuple):
         arrays.assert_same(lazy.compute(), expected)
     else:
@@ -61,4 +64,9 @@ def assert_computes_to(lazy, expected, *, any_nan=False):
         _assert_blocks_as_declared(lazy, blocks)
         dtype = object if lazy.dtype == object else None
         actual, expected = np.asarray(actual, dtype), np.asarray(expected, dtype)
+        if rounds and actual.dtype.kind not in "biu":
+            assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+            rtol = {2: 1e-2, 4: 1e-6}.get(actual.itemsize, 1e-13)
+            np.testing.assert_allclose(actual.astype(float), expected.astype(float), rtol, 1e-15)
+            return
         arrays.assert_same_values(actual, expected, any_nan=any_nan)

@@ -24,7 +24,7 @@ def _unloadable(x):
 
 
 def _keys(result):
-    return [each.__dask_keys__() for each in (result if type(result) is tuple else [result])]
+    return [each.__dask_keys__() for each in (result if isinstance(result, tuple) else [result])]
 
 
 @pytest.mark.parametrize("name", CALLS)

@@ -22,7 +22,7 @@ import numpy as np
 import cyops
 from cyops import _runtime
 from tests import arrays, differential, oracles
-from tests.fuzz import diagonals, expressions, masks, order, quantiles
+from tests.fuzz import diagonals, expressions, masks, order, quantiles, reductions
 from tests.fuzz.draws import Draws
 
 FAMILIES = [
@@ -31,6 +31,7 @@ FAMILIES = [
     masks,
     order,
     quantiles,
+    reductions,
 ]
 KINDS_OF_CASE = [(family, name) for family in FAMILIES for name in family.CASES]
 TIERS = cyops.get_config()["simd_available"]

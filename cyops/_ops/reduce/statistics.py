@@ -12,7 +12,6 @@ from ..._kernels.consume.reduce import reduce
 from ..._kernels.consume.reducers import Reducer
 from ..._kernels.engine.statistic_table import Answer
 from ..._rules import reduce as rules
-from ..._rules.arguments import integer
 from ..._rules.dtypes import FLOAT32, canonical, is_kernel_dtype, kernel_dtypes_except
 from ..._rules.reduce import SUMMARY_FIELDS, Axes, empty_lane_error, has_nan
 from ..._rules.spec import Array, DType, Shape
@@ -84,6 +83,10 @@ def _plan(
 _known_plan = lru_cache(maxsize=1024)(_plan)
 
 
+def _holds_plain_integers(axis: Any) -> bool:
+    return type(axis) is tuple and {int}.issuperset(map(type, axis))
+
+
 def compute(
     op: str,
     x: Operand,
@@ -95,13 +98,11 @@ def compute(
     initial: Array | None = None,
 ) -> Any:
     """The result, or all those of `describe`. `ddof` and `initial` have been checked."""
-    is_plain = (axis is None or type(axis) is int) and type(nan) is str
-    if not is_plain and type(axis) is tuple and type(nan) is str:
-        axis, is_plain = tuple([integer("axis", each) for each in axis]), True
+    # A cache would take (1.0,) for (1,), and could not hash every wrong option.
+    is_plain = axis is None or type(axis) is int or _holds_plain_integers(axis)
+    plan = _known_plan if is_plain and type(nan) is str and type(keepdims) is bool else _plan
     dtype, selection = x.dtype, None if where is None else (where.shape, where.dtype)
-    shape, dtypes, axes, reducer = (_known_plan if is_plain else _plan)(
-        op, x.shape, dtype, selection, axis, nan, bool(keepdims)
-    )
+    shape, dtypes, axes, reducer = plan(op, x.shape, dtype, selection, axis, nan, keepdims)
     outs = (
         (allocate(shape, dtypes[0]),)
         if len(dtypes) == 1
