@@ -31,6 +31,7 @@ from ._ops.reduce.summary import describe as describe
 from ._ops.reduce.truth import all as all
 from ._ops.reduce.truth import any as any
 from ._ops.registry import Op, get_op, list_ops
+from ._ops.runs import find_runs, longest_run
 from ._ops.select import boolean_mask, evaluate, where
 from ._rules.spec import ArraySpec
 from ._runtime import get_config, get_num_threads, set_num_threads
@@ -53,6 +54,7 @@ __all__ = [
     "evaluate",
     "find_first",
     "find_last",
+    "find_runs",
     "first_unsorted",
     "flatnonzero",
     "get_config",
@@ -64,6 +66,7 @@ __all__ = [
     "is_strictly_increasing",
     "lazy",
     "list_ops",
+    "longest_run",
     "matrix_band_part",
     "matrix_diag",
     "matrix_diag_part",

@@ -33,7 +33,7 @@ _MASK, _DATES = _ones(3, 4, dtype=bool), _ones(3, 4, dtype="M8[s]")
 _FAR = np.datetime64("9999")
 
 _INDEXERS = ("argwhere", "nonzero", "flatnonzero")
-_WITH_AXIS = ("count_nonzero", "find_first", "find_last", *ORDER_OPS)
+_WITH_AXIS = ("count_nonzero", "find_first", "find_last", "find_runs", "longest_run", *ORDER_OPS)
 _WITH_OFFSET = ("trace", "matrix_diag", "matrix_diag_part", "triu", "tril")
 _REDUCTIONS = (*STATISTICS, "any", "all")
 _EXTREMES, _POSITIONS, _SPREADS = ("min", "max"), ("argmin", "argmax"), ("var", "std", "describe")
@@ -67,6 +67,10 @@ BAD_CALLS = [
     *_bad(OverflowError, "int32", _INDEXERS, _ones(2**31 + 1, dtype=bool), dtype=np.int32),
     *_bad(OverflowError, "int8", "flatnonzero", _ones(12, 12), dtype=np.int8),
     *_bad(ValueError, "()", "nonzero", _SCALAR),
+    # Runs
+    *_bad(ValueError, "0", "find_runs", _MASK, min_length=0),
+    *_bad(ValueError, "-3", "find_runs", _MASK, 1, min_length=-3),
+    *_bad(TypeError, "2.5", "find_runs", _MASK, min_length=2.5),
     # Selection
     *_bad(ValueError, "(5,)", "where", _MASK, _VECTOR, 0),
     *_bad(ValueError, "(5,)", "where", True, _MATRIX, _VECTOR),
@@ -120,6 +124,9 @@ BAD_CALLS = [
     *_bad(OverflowError, "inf", _EXTREMES, _ones(3, dtype=np.int64), initial=np.inf),
     *_bad(OverflowError, "9999", _EXTREMES, _ones(3, dtype="M8[ns]"), initial=_FAR),
     # Diagonals
+    *_bad(ValueError, "(5,)", ("triu", "tril"), _MATRIX, fill=_VECTOR),
+    *_bad(TypeError, "complex", ("triu", "tril"), _MATRIX, fill=1j),
+    *_bad(OverflowError, "2", "matrix_band_part", _MASK, 0, 0, fill=2),
     *_bad(TypeError, "1.5", _WITH_OFFSET, _MATRIX, 1.5),
     *_bad(TypeError, "None", _WITH_OFFSET, _MATRIX, None),
     *_bad(TypeError, "1.5", "matrix_set_diag", _MATRIX, 0, 1.5),

@@ -15,7 +15,9 @@ MASK_OPS = (
     "count_nonzero",
     "find_first",
     "find_last",
+    "find_runs",
     "flatnonzero",
+    "longest_run",
     "nonzero",
     "where",
 )

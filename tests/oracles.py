@@ -136,6 +136,22 @@ def find_last(cond, /, axis=None):
     return _per_lane(np.where(hits, np.arange(hits.shape[-1]), -1).max(-1, initial=-1), axis)
 
 
+def find_runs(cond, /, axis=None, *, min_length=1):
+    hits = _lanes(_truth(cond), axis)
+    padded = np.zeros((*hits.shape[:-1], hits.shape[-1] + 2), bool)
+    padded[..., 1:-1] = hits
+    *lanes, starts = np.nonzero(hits & ~padded[..., :-2])
+    stops = np.nonzero(hits & ~padded[..., 2:])[-1] + 1
+    return tuple(vector[stops - starts >= min_length] for vector in (*lanes, starts, stops))
+
+
+def longest_run(cond, /, axis=None):
+    hits = _lanes(_truth(cond), axis)
+    places = np.arange(hits.shape[-1])
+    last_gaps = np.maximum.accumulate(np.where(hits, -1, places), -1)
+    return _per_lane((places - last_gaps).max(-1, initial=0), axis)
+
+
 def bounding_box(cond, /):
     return tuple(
         slice(int(indices.min()), int(indices.max()) + 1) if indices.size else slice(0, 0)
@@ -262,17 +278,18 @@ def matrix_set_diag(x, v, /, offset=0, *, out=None):
     return _deliver(result, out)
 
 
-def _keep_diagonals(x, lowest, highest, out):
-    """Zero every diagonal whose offset lies outside `lowest` to `highest`."""
+def _keep_diagonals(x, lowest, highest, out, fill):
+    """Fill every diagonal whose offset lies outside `lowest` to `highest`."""
     rows, columns = x.shape[-2:]
     offsets = np.arange(columns) - np.arange(rows)[:, None]
     kept = (offsets >= lowest) & (offsets <= highest)
-    return _deliver(np.where(kept, x, np.zeros((), x.dtype)), out)
+    outside = np.zeros((), x.dtype) if fill is None else _cast(fill, x.dtype)
+    return _deliver(np.where(kept, x, outside), out)
 
 
-def matrix_band_part(x, /, num_lower, num_upper, *, out=None):
+def matrix_band_part(x, /, num_lower, num_upper, *, out=None, fill=None):
     below, above = (math.inf if n < 0 else n for n in map(operator.index, (num_lower, num_upper)))
-    return _keep_diagonals(_plain(x), -below, above, out)
+    return _keep_diagonals(_plain(x), -below, above, out, fill)
 
 
 def _as_matrices(x):
@@ -280,9 +297,9 @@ def _as_matrices(x):
     return np.tile(x, (x.size, 1)) if x.ndim == 1 else x
 
 
-def triu(x, /, k=0, *, out=None):
-    return _keep_diagonals(_as_matrices(x), operator.index(k), math.inf, out)
+def triu(x, /, k=0, *, out=None, fill=None):
+    return _keep_diagonals(_as_matrices(x), operator.index(k), math.inf, out, fill)
 
 
-def tril(x, /, k=0, *, out=None):
-    return _keep_diagonals(_as_matrices(x), -math.inf, operator.index(k), out)
+def tril(x, /, k=0, *, out=None, fill=None):
+    return _keep_diagonals(_as_matrices(x), -math.inf, operator.index(k), out, fill)

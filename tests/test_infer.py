@@ -12,7 +12,7 @@ from tests.bad_calls import BAD_CALLS
 from tests.differential import built, call
 
 # The ops whose result has one extent that is the number of hits; `where` with one argument too.
-COUNTING_OPS = ("argwhere", "nonzero", "flatnonzero", "boolean_mask")
+COUNTING_OPS = ("argwhere", "find_runs", "nonzero", "flatnonzero", "boolean_mask")
 
 
 def as_spec(arg):

@@ -12,7 +12,19 @@ import numpy as np
 from .._ops.inference import apply_rule, bind
 from .._ops.registry import Op
 from .._rules.spec import WEAK_TYPES
-from . import bands, diagonals, hits, matrices, order, quantiles, reductions, searches, selection
+from . import (
+    bands,
+    diagonals,
+    hits,
+    longest,
+    matrices,
+    order,
+    quantiles,
+    reductions,
+    runs,
+    searches,
+    selection,
+)
 from .graphs import Call
 from .operands import take_in, token_of
 from .selection import on_arrays
@@ -27,11 +39,13 @@ _OPS: dict[str, Callable[..., Any]] = {
     "evaluate": selection.evaluate,
     "find_first": searches.find_first,
     "find_last": searches.find_last,
+    "find_runs": runs.find_runs,
     "first_unsorted": on_arrays(order.check),
     "flatnonzero": hits.flatnonzero,
     "is_non_decreasing": on_arrays(order.check),
     "is_sorted": on_arrays(order.check),
     "is_strictly_increasing": on_arrays(order.check_strictly),
+    "longest_run": longest.longest_run,
     "matrix_band_part": on_arrays(bands.keep_band),
     "matrix_diag": on_arrays(matrices.matrix_diag),
     "matrix_diag_part": on_arrays(diagonals.matrix_diag_part),

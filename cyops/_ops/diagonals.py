@@ -10,26 +10,18 @@ from numpy import ndarray
 
 from .._arrays.facts import Use
 from .._arrays.output import allocate, apart_from, is_same_view, writable, zeros_come_free
-from .._expr.casts import cast, changes_unit
-from .._expr.lazy import lazy
-from .._expr.nodes import leaf
-from .._expr.operands import boxed, pair, take, values_for
-from .._expr.sources import values_of
+from .._expr.operands import values_for
 from .._kernels.matrix import copying, traces
 from .._kernels.matrix.diagonals import set_diagonal
 from .._rules import diagonals as rules
 from .._rules.dtypes import (
-    check_holds,
-    has_integer_range,
-    integer_range,
-    is_integer,
     is_kernel_dtype,
     kernel_dtypes_except,
 )
 from .._rules.spec import WEAK_TYPES, Array, Chunked, DType, Shape
 from . import fallbacks as _fallbacks
-from .find import find_first
 from .registry import op
+from .storing import storable, take_matrices_and_values
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -308,32 +300,6 @@ def matrix_diag_part(x: Any, /, offset: SupportsIndex = 0, *, out: Array | None 
     return _copy_out(_diagonals(x, offset), shape, dtype, out)
 
 
-def _take_matrices_and_diagonal(x: Any, v: Any) -> tuple[Array, Any]:
-    x, v, facts = pair(Use.STORE, *take(x), *take(v, WEAK_TYPES))
-    x, v = boxed(x, facts), boxed(v, facts)
-    return values_of(x), v if type(v) in WEAK_TYPES else values_of(v)
-
-
-def _storable(v: Any, dtype: DType) -> Array:
-    """The new diagonal in a form whose copy cannot fail, as the result is half written by then."""
-    if type(v) is not ndarray:
-        return np.array(v, dtype)
-    if v.dtype == dtype:
-        return v
-    if is_integer(v.dtype) and has_integer_range(dtype):
-        if not is_kernel_dtype(v.dtype):
-            return _storable(v.astype(np.int8), dtype)
-        least, greatest = integer_range(dtype)
-        misfit = find_first((lazy(v) < least) | (lazy(v) > greatest))
-        if misfit >= 0:
-            check_holds(dtype, v.item(misfit))
-    elif changes_unit(v.dtype, dtype):
-        return values_of(cast(leaf(v), dtype))
-    elif v.dtype.kind in "mM" or not (is_kernel_dtype(v.dtype) and is_kernel_dtype(dtype)):
-        return v.astype(dtype)
-    return v
-
-
 @overload
 def matrix_set_diag(x: Chunked, v: ArrayLike, /, offset: SupportsIndex = 0) -> Any: ...
 @overload
@@ -375,11 +341,11 @@ def matrix_set_diag(
            [1, 8, 1]])
     """
     if type(x) is not ndarray or (type(v) is not ndarray and type(v) not in WEAK_TYPES):
-        x, v = _take_matrices_and_diagonal(x, v)
+        x, v = take_matrices_and_values(x, v)
     shape, dtype, offset = rules.matrix_set_diag(x, v, offset, out)
     if dtype.kind in "mM" and type(v) is ndarray and not _diagonals(x, offset).size:
         v = np.zeros((), dtype)  # no time is stored, so none can overflow
-    values = _storable(v, dtype)
+    values = storable(v, dtype)
     if out is None:
         result = allocate(shape, dtype)
         _write_with_diagonal(x, values, offset, result)

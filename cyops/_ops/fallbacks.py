@@ -33,12 +33,13 @@ def copy(source: Array, out: Array) -> None:
     np.copyto(out, source, casting="unsafe")
 
 
-def copy_band(x: Array, low: int, high: int, out: Array) -> None:
+def copy_band(x: Array, low: int, high: int, fill: Array | None, out: Array) -> None:
     if not out.size:
         return
     rows, columns = out.shape[-2:]
     offsets = np.arange(columns) - np.arange(rows)[:, None]
-    out[...] = np.where((low <= offsets) & (offsets <= high), x, np.zeros((), x.dtype))
+    outside = np.zeros((), x.dtype) if fill is None else fill
+    out[...] = np.where((low <= offsets) & (offsets <= high), x, outside)
 
 
 def sum_diagonals(diagonals: Array, out: Array) -> None:

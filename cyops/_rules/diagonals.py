@@ -150,23 +150,37 @@ def _check_fills_diagonals(given: Shape, shape: Shape, offset: int) -> None:
         raise ValueError(f"v has shape {given}, which does not broadcast to the diagonal, {wanted}")
 
 
+def _check_stores(name: str, value: Any, dtype: DType) -> None:
+    source = np.dtype(type(value)) if type(value) in WEAK_TYPES else value.dtype
+    if source is not dtype and not _can_store(source, dtype):
+        raise TypeError(
+            f"{name} has dtype {source}, which does not cast to x's, {dtype}, in its kind"
+        )
+    if type(value) is int:
+        check_holds(dtype, value)
+
+
+def _check_fill(fill: Any, dtype: DType) -> None:
+    if type(fill) not in WEAK_TYPES and fill.shape:
+        raise ValueError(f"fill must be a scalar, but has shape {fill.shape}")
+    _check_stores("fill", fill, dtype)
+
+
 def matrix_set_diag(x: Shaped, v: Any, offset: Any, out: Any) -> tuple[Shape, DType, int]:
     shape, dtype, offset = x.shape, x.dtype, integer("offset", offset)
-    given, source = ((), np.dtype(type(v))) if type(v) in WEAK_TYPES else (v.shape, v.dtype)
-    _check_fills_diagonals(given, shape, offset)
-    if source is not dtype and not _can_store(source, dtype):
-        raise TypeError(f"v has dtype {source}, which does not cast to x's, {dtype}, in its kind")
-    if type(v) is int:
-        check_holds(dtype, v)
+    _check_fills_diagonals(() if type(v) in WEAK_TYPES else v.shape, shape, offset)
+    _check_stores("v", v, dtype)
     return shape, _result_dtype(dtype, shape, out), offset
 
 
 def matrix_band_part(
-    x: Shaped, num_lower: Any, num_upper: Any, out: Any
+    x: Shaped, num_lower: Any, num_upper: Any, out: Any, fill: Any
 ) -> tuple[Shape, DType, Band]:
     shape = _check_matrices(x.shape)
     lower, upper = integer("num_lower", num_lower), integer("num_upper", num_upper)
     band = (-lower if lower >= 0 else -math.inf, upper if upper >= 0 else math.inf)
+    if fill is not None:
+        _check_fill(fill, x.dtype)
     return shape, _result_dtype(x.dtype, shape, out), band
 
 
@@ -177,11 +191,15 @@ def _triangle_shape(x: Shaped) -> Shape:
     return shape + shape if len(shape) == 1 else shape
 
 
-def triu(x: Shaped, k: Any, out: Any) -> tuple[Shape, DType, Band]:
+def triu(x: Shaped, k: Any, out: Any, fill: Any) -> tuple[Shape, DType, Band]:
     shape, band = _triangle_shape(x), (integer("k", k), math.inf)
+    if fill is not None:
+        _check_fill(fill, x.dtype)
     return shape, _result_dtype(x.dtype, shape, out), band
 
 
-def tril(x: Shaped, k: Any, out: Any) -> tuple[Shape, DType, Band]:
+def tril(x: Shaped, k: Any, out: Any, fill: Any) -> tuple[Shape, DType, Band]:
     shape, band = _triangle_shape(x), (-math.inf, integer("k", k))
+    if fill is not None:
+        _check_fill(fill, x.dtype)
     return shape, _result_dtype(x.dtype, shape, out), band

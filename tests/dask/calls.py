@@ -100,6 +100,15 @@ def _finding(rng):
     return [_cond(rng, shape), _axis(rng, shape)], {}
 
 
+def _finding_runs(rng):
+    return _finding(rng)[0], {"min_length": _pick(rng, (1, 1, 2, 3, 5))}
+
+
+def _cutting_triangle(rng):
+    x = _values(rng, _shape(rng, 1))
+    return [x, _offset(rng)], {"fill": 3 if x.dtype.kind in "iufc" and rng.random() < 0.5 else None}
+
+
 def _choosing(rng):
     shape = _shape(rng)
     if rng.random() < 0.1:
@@ -190,11 +199,13 @@ CALLS = {
     "evaluate": lambda rng: ([_cond(rng, _shape(rng))], {}),
     "find_first": _finding,
     "find_last": _finding,
+    "find_runs": _finding_runs,
     "first_unsorted": _ordering,
     "flatnonzero": _listing,
     "is_non_decreasing": lambda rng: _ordering(rng, general=False),
     "is_sorted": _ordering,
     "is_strictly_increasing": lambda rng: _ordering(rng, general=False),
+    "longest_run": _finding,
     "matrix_band_part": lambda rng: (
         [_values(rng, _shape(rng, 2)), _offset(rng), _offset(rng)],
         {},
@@ -206,8 +217,8 @@ CALLS = {
     "nonzero": lambda rng: _listing(rng, least_axes=1),
     "quantile": lambda rng: _ranking(rng, _pick(rng, (0.3, [0.9, 0, 0.5], []))),
     "trace": _tracing,
-    "tril": lambda rng: ([_values(rng, _shape(rng, 1)), _offset(rng)], {}),
-    "triu": lambda rng: ([_values(rng, _shape(rng, 1)), _offset(rng)], {}),
+    "tril": _cutting_triangle,
+    "triu": _cutting_triangle,
     "where": _choosing,
     **dict.fromkeys(("all", "any"), _counting),
     **{name: partial(_reducing, name) for name in STATISTICS},

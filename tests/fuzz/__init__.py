@@ -22,7 +22,7 @@ import numpy as np
 import cyops
 from cyops import _runtime
 from tests import arrays, differential, oracles
-from tests.fuzz import diagonals, expressions, masks, order, quantiles, reductions
+from tests.fuzz import diagonals, expressions, masks, order, quantiles, reductions, runs
 from tests.fuzz.draws import Draws
 
 FAMILIES = [
@@ -32,6 +32,7 @@ FAMILIES = [
     order,
     quantiles,
     reductions,
+    runs,
 ]
 KINDS_OF_CASE = [(family, name) for family in FAMILIES for name in family.CASES]
 TIERS = cyops.get_config()["simd_available"]

@@ -48,14 +48,18 @@ def matrix_set_diag(draw):
     return (x, v, offset), {}
 
 
+def fill_for(draw, x):
+    return {"fill": draw.array((), x.dtype.newbyteorder("="))} if draw.chance(0.4) else {}
+
+
 def matrix_band_part(draw):
     x = draw.matrices()
-    return (x, draw.offset(x.shape), draw.offset(x.shape)), {}
+    return (x, draw.offset(x.shape), draw.offset(x.shape)), fill_for(draw, x)
 
 
 def triu(draw):
     x = draw.array(half_shape(draw, min_ndim=1)[:1]) if draw.chance(0.1) else draw.matrices()
-    return (x, draw.offset(x.shape)), {}
+    return (x, draw.offset(x.shape)), fill_for(draw, x)
 
 
 tril = triu

@@ -42,6 +42,8 @@ def every_call(rng, shape, dtype, place=np.asarray):
         yield "count_nonzero", x, axis
         yield "find_first", zeros, axis
         yield "find_last", zeros, axis
+        yield "find_runs", x, axis
+        yield "longest_run", x, axis
         if dtype in arrays.ORDERED:
             yield "is_non_decreasing", zeros, axis
             yield "first_unsorted", x, axis

@@ -38,6 +38,18 @@ def test_counts_and_searches(tier, sparse):
     assert cyops.bounding_box(lazy(sparse.ravel()) > 2) == (slice(HITS[2], SIZE),)
 
 
+def test_runs(tier, sparse):
+    gaps = lazy(sparse) == 0
+    assert np.transpose(cyops.find_runs(sparse)).tolist() == [[hit, hit + 1] for hit in HITS]
+    assert np.transpose(cyops.find_runs(gaps, min_length=2**31 - 1)).tolist() == [
+        [2**31 + 2, HITS[2]]
+    ]
+    assert cyops.find_runs(gaps, 1)[0].size == SIDE + 3
+    assert cyops.longest_run(repeated(True, SIDE, SIDE)) == SIZE
+    assert cyops.longest_run(lazy(sparse.ravel()) < 4, 0) == SIZE - 1
+    assert cyops.longest_run(gaps, 0)[[0, 7, -1]].tolist() == [SIDE, SIDE - 1, SIDE - 1]
+
+
 def test_selection(tier, sparse):
     assert cyops.boolean_mask(sparse, lazy(sparse) > 0).tolist() == [1, 2, 3, 4]
     kept = cyops.boolean_mask(sparse, lazy(sparse) != 1)
@@ -73,3 +85,5 @@ def test_bands(tier):
     assert upper[-1, -2:].tolist() == [0, 1]
     cyops.matrix_band_part(upper, 0, 1, out=upper)
     assert np.count_nonzero(upper) == 2 * SIDE - 1
+    cyops.triu(upper, out=upper, fill=5)
+    assert upper[-1, -2:].tolist() == [5, 1]

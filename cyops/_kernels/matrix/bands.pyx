@@ -1,19 +1,27 @@
-"""Keeps a band of each matrix and zeroes the rest. The triangles are bands too."""
+"""Keeps a band of each matrix and fills the rest. The triangles are bands too."""
+
+import numpy
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from ..engine.leaf_table cimport leaves
-from ..engine.memory cimport Part, Span, claim, subspan
+from ..engine.bits cimport words_for
+from ..engine.kinds cimport UINT8
+from ..engine.leaf_table cimport NONZERO, leaves
+from ..engine.memory cimport Part, Span, any_item, claim, subspan
 from ..engine.space cimport Box, Operand, resize
 from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport copy_box, destination, load, locate, store
-from ..engine.views cimport address, as_bytes, part
+from ..engine.views cimport address, as_bytes, as_items, part
 from .band_job cimport Band, BandJob
 
 cnp.import_array()
+
+cdef enum:
+    # A pattern or a filler is about this long, which leaves most of the L1 cache to the tile.
+    PATTERN_BYTES = 4096
 
 ctypedef struct Rows:
     # Rows [row, row + n_rows) all keep the columns [start, stop).
@@ -28,7 +36,7 @@ cdef inline Py_ssize_t clamp(Py_ssize_t value, Py_ssize_t most) noexcept nogil:
 
 
 cdef inline bint next_rows(const Band* band, Rows* rows) noexcept nogil:
-    """Step through the rows, taking those that are wholly kept or wholly zero all at once."""
+    """Step through the rows, taking those that are wholly kept or wholly filled all at once."""
     rows.row += rows.n_rows
     if rows.row >= band.rows:
         return False
@@ -44,24 +52,42 @@ cdef inline bint next_rows(const Band* band, Rows* rows) noexcept nogil:
     return True
 
 
-cdef void copy_band(
-    const Band* band, int width, const uint8_t[::1] items, uint8_t[::1] out, bint is_zeroed
+cdef inline void fill_gap(
+    const uint8_t[::1] filler, uint8_t[::1] out, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:
-    """Write one packed matrix as alternate runs of zeros and of items."""
+    """An empty filler stands for zeros."""
+    cdef Py_ssize_t n
+    if not filler.shape[0]:
+        memset(address(out, start, stop - start), 0, stop - start)
+        return
+    while start < stop:
+        n = min(stop - start, filler.shape[0])
+        memcpy(address(out, start, n), address(filler, 0, n), n)
+        start += n
+
+
+cdef void copy_band(
+    const Band* band,
+    int width,
+    const uint8_t[::1] items,
+    const uint8_t[::1] filler,
+    uint8_t[::1] out,
+    bint is_filled,
+) noexcept nogil:
+    """Write one packed matrix as alternate runs of the filler and of items."""
     cdef Rows rows = Rows(0, 0, 0, 0)
     cdef Py_ssize_t start, stop, n, written = 0
     while next_rows(band, &rows):
         if rows.start < rows.stop:
             start = (rows.row * band.columns + rows.start) * width
             stop = ((rows.row + rows.n_rows - 1) * band.columns + rows.stop) * width
-            if not is_zeroed:
-                memset(address(out, written, start - written), 0, start - written)
+            if not is_filled:
+                fill_gap(filler, out, written, start)
             n = stop - start
             memcpy(address(out, start, n), address(items, start, n), n)
             written = stop
-    if not is_zeroed:
-        n = band.rows * band.columns * width - written
-        memset(address(out, written, n), 0, n)
+    if not is_filled:
+        fill_gap(filler, out, written, band.rows * band.columns * width)
 
 
 @cython.final
@@ -69,7 +95,10 @@ cdef class CopyBand(BandJob):
     cdef const Operand* x
     cdef bint is_zeroed
     cdef Part out_buffer
+    cdef cnp.ndarray repeated_fill
+    cdef Span filler  # its bytes, or none for zeros
     cdef const uint8_t[::1] pattern  # all-ones bytes over the band of several small matrices
+    cdef uint64_t[::1] pattern_bits  # a bit for each of those bytes, if there is a filler
     cdef Py_ssize_t pattern_bytes
 
     cdef int draw_pattern(self) except -1:
@@ -87,7 +116,7 @@ cdef class CopyBand(BandJob):
             or self.space.size < 4 * size
         ):
             return 0
-        copies = min(max(4096 // n_bytes, 1), self.space.tile_size // size)
+        copies = min(max(PATTERN_BYTES // n_bytes, 1), self.space.tile_size // size)
         if copies > 32:
             copies &= ~31  # whole vectors
         pattern = bytearray(b"\xff") * ((copies + 1) * n_bytes)
@@ -96,11 +125,38 @@ cdef class CopyBand(BandJob):
                 &band,
                 self.out.width,
                 part(pattern, copies * n_bytes, n_bytes),
+                part(pattern, 0, 0),
                 part(pattern, i * n_bytes, n_bytes),
                 False,
             )
         self.pattern, self.pattern_bytes = pattern, copies * n_bytes
         return 0
+
+    cdef int repeat_fill(self, cnp.ndarray fill) except -1:
+        """Make enough of it to lie beside the pattern, or to be worth a call of memcpy."""
+        cdef Py_ssize_t n_bytes = self.pattern_bytes
+        cdef any_item[::1] pattern
+        self.repeated_fill = fill.repeat(
+            min(max(n_bytes, <Py_ssize_t>PATTERN_BYTES) // self.out.width, self.space.tile_size)
+        )
+        self.filler = Span(self.repeated_fill.data, cnp.PyArray_NBYTES(self.repeated_fill))
+        if n_bytes:
+            pattern = as_items(Span(<char*>address(self.pattern, 0, n_bytes), n_bytes), n_bytes, 1)
+            self.pattern_bits = numpy.zeros(words_for(n_bytes) + 1, numpy.uint64)
+            leaves.test[<int>UINT8](NONZERO, pattern, pattern, n_bytes, self.pattern_bits)
+        return 0
+
+    cdef void apply_pattern(self, Span items, Span out) noexcept nogil:
+        cdef Py_ssize_t n = out.n_bytes
+        if self.filler.n_bytes:
+            leaves.blend[1](
+                self.pattern_bits,
+                as_items(items, n, 1),
+                as_items(self.filler, n, 1),
+                as_items(out, n, 1),
+            )
+        else:
+            leaves.mask_bytes(as_bytes(items), self.pattern, as_bytes(out))
 
     cdef void visit(self, const Box* tile, char* scratch) noexcept nogil:
         cdef Band band = self.band_in(tile)
@@ -116,14 +172,13 @@ cdef class CopyBand(BandJob):
         while done < out.n_bytes:
             n = min(step, out.n_bytes - done)
             if self.pattern_bytes:
-                leaves.mask_bytes(
-                    as_bytes(subspan(items, done, n)), self.pattern, as_bytes(subspan(out, done, n))
-                )
+                self.apply_pattern(subspan(items, done, n), subspan(out, done, n))
             else:
                 copy_band(
                     &band,
                     self.out.width,
                     as_bytes(subspan(items, done, n)),
+                    as_bytes(self.filler),
                     as_bytes(subspan(out, done, n)),
                     is_zeroed,
                 )
@@ -131,37 +186,47 @@ cdef class CopyBand(BandJob):
         store(self.out, tile, out, buffer)
 
 
+cdef int check_fill(cnp.ndarray fill, cnp.ndarray out) except -1:
+    if fill.ndim or fill.descr.itemsize != out.descr.itemsize:
+        raise ValueError("fill must be one item of the result's dtype")
+    return 0
+
+
 def copy_inside(
     cnp.ndarray x not None,
     Py_ssize_t low,
     Py_ssize_t high,
+    cnp.ndarray fill,
     cnp.ndarray out not None,
     bint is_zeroed,
 ):
-    """Write the diagonals `low` to `high` of x, and zeros elsewhere, to a separate `out`.
+    """Write the diagonals `low` to `high` of x to a separate `out`, and elsewhere `fill` or zeros.
 
-    low <= high, and neither is further out than the matrix is large.
+    low <= high, and neither is further out than the matrix is large. `fill` is native.
     """
     cdef CopyBand job = CopyBand.__new__(CopyBand)
     job.open(out, low, high)
     if job.space.size == 0:
         return
-    job.x, job.is_zeroed = job.space.add(x), is_zeroed
+    job.x, job.is_zeroed = job.space.add(x), is_zeroed and fill is None
     job.cut_tiles(tile_bytes)
     job.draw_pattern()
+    if fill is not None:
+        check_fill(fill, out)
+        job.repeat_fill(fill)
     job.buffer = job.reserve(job.space.tile_size * job.out.width)
     job.out_buffer = job.reserve(job.space.tile_size * job.out.width)
     job.run_tiles()
 
 
 @cython.final
-cdef class ClearOutside(BandJob):
-    cdef const Operand* zeros
+cdef class FillOutside(BandJob):
+    cdef const Operand* fill
 
-    cdef void clear(self, Box* box, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef void cover(self, Box* box, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         if start < stop:
             resize(box, box.ndim - 1, start, stop - start)
-            copy_box(self.zeros, self.out, box, Span(NULL, 0))
+            copy_box(self.fill, self.out, box, Span(NULL, 0))
 
     cdef void visit(self, const Box* tile, char* scratch) noexcept nogil:
         cdef Py_ssize_t top = tile.start[tile.ndim - 2], left = tile.start[tile.ndim - 1]
@@ -170,15 +235,20 @@ cdef class ClearOutside(BandJob):
         cdef Box box = tile[0]
         while next_rows(&band, &rows):
             resize(&box, box.ndim - 2, top + rows.row, rows.n_rows)
-            self.clear(&box, left, left + rows.start)
-            self.clear(&box, left + rows.stop, left + band.columns)
+            self.cover(&box, left, left + rows.start)
+            self.cover(&box, left + rows.stop, left + band.columns)
 
 
-def clear_outside(cnp.ndarray x not None, Py_ssize_t low, Py_ssize_t high):
-    """Zero x in place outside the diagonals `low` to `high`, and write nothing else."""
-    cdef ClearOutside job = ClearOutside.__new__(ClearOutside)
+def fill_outside(cnp.ndarray x not None, Py_ssize_t low, Py_ssize_t high, cnp.ndarray fill):
+    """Write `fill` or zeros to x outside the diagonals `low` to `high`, and nothing else."""
+    cdef FillOutside job = FillOutside.__new__(FillOutside)
     job.open(x, low, high)
-    if job.space.size:
-        job.zeros = job.add_zeros(x)
-        job.cut_tiles(4 * tile_bytes)
-        job.run_tiles()
+    if job.space.size == 0:
+        return
+    if fill is None:
+        job.fill = job.add_zeros(x)
+    else:
+        check_fill(fill, x)
+        job.fill = job.space.add_unbound(fill.astype(x.descr), None)  # in the byte order of x
+    job.cut_tiles(4 * tile_bytes)
+    job.run_tiles()

@@ -3,6 +3,15 @@ from libc.stdint cimport uint64_t
 
 from ..engine.jobs cimport Job
 from ..engine.space cimport Box, Space
+from .scan cimport Scan
+
+cdef enum:
+    # With fewer hits than one in this many, going to each beats going through everything.
+    SPARSE_RATIO = 24
+
+
+cdef inline bint is_sparse(Py_ssize_t n_hits, Py_ssize_t size) noexcept nogil:
+    return n_hits * SPARSE_RATIO < size
 
 
 cdef class Segment:
@@ -33,3 +42,6 @@ cdef class Hits:
     cdef readonly Py_ssize_t count
     cdef Py_ssize_t block_size
     cdef list segments
+
+
+cdef Segment pack_segment(Scan scan, Py_ssize_t start, Py_ssize_t most, Py_ssize_t block_size)

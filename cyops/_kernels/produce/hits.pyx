@@ -9,7 +9,7 @@ cimport numpy as cnp
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from ..engine.bits cimport bitmap_bytes, highest_bit, low_bits, word_at
+from ..engine.bits cimport bitmap_bytes, highest_bit, low_bits, word_at, words_for
 from ..engine.leaf_table cimport leaves
 from ..engine.memory cimport MAX_AXES, Span, subspan
 from ..engine.space cimport Cursor, advance, packed_strides, rewind
@@ -17,15 +17,13 @@ from ..engine.system cimport shared_load_word, shared_xor
 from ..engine.tiling cimport tile_bytes
 from ..engine.views cimport address, as_words
 from .evaluator cimport condition_of
-from .scan cimport SCAN_TILES, Scan, ScanJob
+from .scan cimport SCAN_TILES, ScanJob
 
 cnp.import_array()
 
 cdef enum:
     # The most bits in a segment, in units of tile_bytes. Segments without hits are dropped.
     SEGMENT_TILES = 4096
-    # With fewer hits than one in this many, going to each beats going through everything.
-    SPARSE_RATIO = 24
 
 
 cdef cnp.ndarray allocate_words(cnp.npy_intp n_words):
@@ -37,7 +35,7 @@ cdef class Segment:
 
     cdef bint is_sparse(self, Py_ssize_t block) noexcept nogil:
         cdef Py_ssize_t n_hits = self.hits_before[block + 1] - self.hits_before[block]
-        return n_hits * SPARSE_RATIO < min(self.block_size, self.size - block * self.block_size)
+        return is_sparse(n_hits, min(self.block_size, self.size - block * self.block_size))
 
     cdef bint next_run(
         self, Space space, Py_ssize_t block, Py_ssize_t* bit, Box* run
@@ -126,14 +124,6 @@ cdef class Tally(BlockJob):
         self.segment.hits_before[block + 1] = leaves.count_bits(self.segment.bits, start, stop)
 
 
-cdef int pack(Scan scan, const Box* region, Segment segment) except -1:
-    cdef Pack job = Pack.__new__(Pack)
-    scan.begin_tiles(scan.items_in(SCAN_TILES * tile_bytes), region)
-    scan.finish_tiles()
-    job.scan, job.segment = scan, segment
-    return job.run_tiles()
-
-
 cdef Py_ssize_t tally(Segment segment, Py_ssize_t earlier_hits) except -1:
     """Fill in hits_before, and return the total so far."""
     cdef Tally job = Tally.__new__(Tally)
@@ -160,6 +150,19 @@ cdef Segment new_segment(Py_ssize_t start, Py_ssize_t size, Py_ssize_t block_siz
     return segment
 
 
+cdef Segment pack_segment(Scan scan, Py_ssize_t start, Py_ssize_t most, Py_ssize_t block_size):
+    """The bits of up to `most` items from flat index `start` on, with zeros after them."""
+    cdef Pack job = Pack.__new__(Pack)
+    cdef Box region
+    scan.flat_box(start, most, &region)
+    scan.begin_tiles(scan.items_in(SCAN_TILES * tile_bytes), &region)
+    scan.finish_tiles()
+    job.scan, job.segment = scan, new_segment(start, region.size, block_size)
+    job.segment.bits[region.size >> 6] = job.segment.bits[words_for(region.size)] = 0
+    job.run_tiles()
+    return job.segment
+
+
 cdef class Hits:
     """The first `limit` hits of a condition, each of which will take `hit_bytes` in the result."""
 
@@ -170,7 +173,6 @@ cdef class Hits:
         cdef Py_ssize_t length = longest if limit >= scan.size else scan.items_in(tile_bytes)
         cdef Py_ssize_t start = 0, total
         cdef Segment segment
-        cdef Box region
         self.segments = []
         # A block's hits take about 16 tiles of the result at most.
         self.block_size = 1 << highest_bit(max(16 * tile_bytes // max(hit_bytes, 16), 64))
@@ -179,12 +181,10 @@ cdef class Hits:
             if length == longest and self.count:
                 # Fail now if the result is already too large, not after scanning the rest.
                 allocate_words(min(<object>self.count * hit_bytes // 8, 1 << 59))
-            scan.flat_box(start, length, &region)
-            segment = new_segment(start, region.size, self.block_size)
-            pack(scan, &region, segment)
+            segment = pack_segment(scan, start, length, self.block_size)
             total = tally(segment, self.count)
             if total > self.count:
                 self.segments.append(segment)
             self.count = min(total, limit)
-            start += region.size
+            start += segment.size
             length = min(2 * length, longest)

@@ -1,0 +1,28 @@
+"""The stretches of the flattened array that lie in one block."""
+
+import math
+
+from .._expr.choices import mask_of
+from .._expr.nodes import Node
+from .._expr.sources import values_of
+from .._rules.dtypes import BOOL
+from .._rules.spec import Array
+from .blockwise import Aligned
+from .operands import Operand
+
+
+def last_cut_axis(cond: Operand) -> int:
+    """The axis from which on a block's items are neighbours in the flattened array."""
+    chunks = Aligned([cond]).chunks
+    return max((axis for axis, sizes in enumerate(chunks) if len(sizes) > 1), default=0)
+
+
+def mask_in(cond: Node | Array) -> Array:
+    values = values_of(cond)
+    return values if values.dtype == BOOL else mask_of(values)
+
+
+def stretches_of(cond: Node | Array, first_axis: int) -> Array:
+    """A block's mask, with each stretch as a lane along its last axis."""
+    shape = cond.shape
+    return mask_in(cond).reshape(*shape[:first_axis], math.prod(shape[first_axis:]))

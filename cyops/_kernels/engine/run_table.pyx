@@ -1,0 +1,1 @@
+"""Holds the leaves that find runs."""

@@ -1,0 +1,1 @@
+"""Runs of hits, and the fill around a band."""
