@@ -2,8 +2,9 @@
 
 import math
 
-from .._expr.choices import mask_of
-from .._expr.nodes import Node
+from .._expr.casts import cast
+from .._expr.choices import as_test
+from .._expr.nodes import Node, as_node
 from .._expr.sources import values_of
 from .._rules.dtypes import BOOL
 from .._rules.spec import Array
@@ -18,8 +19,8 @@ def last_cut_axis(cond: Operand) -> int:
 
 
 def mask_in(cond: Node | Array) -> Array:
-    values = values_of(cond)
-    return values if values.dtype == BOOL else mask_of(values)
+    node = as_test(as_node(cond))
+    return values_of(node if node.dtype == BOOL else cast(node, BOOL))
 
 
 def stretches_of(cond: Node | Array, first_axis: int) -> Array:
