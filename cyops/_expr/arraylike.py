@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class ArrayLikeness(Wrapper):
-    # How many tests and logical operators a condition has, counting a shared part at each use.
+    # How many tests and operators a condition joins to its first test, a shared part at each use.
     __slots__ = ("_length",)
     _length: int
 
@@ -45,7 +45,7 @@ class ArrayLikeness(Wrapper):
     all = reduction_method("all")
 
     @classmethod
-    def _holding(cls, node: Node, facts: Facts | None, length: int = 1) -> Self:
+    def _holding(cls, node: Node, facts: Facts | None, length: int = 0) -> Self:
         result = object.__new__(cls)
         result._node, result._facts, result._length = node, facts, length
         return result

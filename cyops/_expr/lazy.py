@@ -36,23 +36,23 @@ if TYPE_CHECKING:
     Arithmetic = Callable[["Expression", Any], "Lazy"]
     Test = Callable[["Expression", Any], "Condition"]
 
-# The most tests and logical operators in one condition.
+# The most tests and logical operators that a condition may join to its first test.
 MAX_LENGTH = 100_000
 
 _new = object.__new__
 
 
-def _wrap(node: Node, facts: Facts | None, length: int = 1) -> Any:
+def _wrap(node: Node, facts: Facts | None, length: int = 0) -> Any:
     if length > MAX_LENGTH:
         raise ValueError(
-            f"Condition: it has {length} tests and operators, and the limit is {MAX_LENGTH}; "
-            "evaluate a part of it with np.asarray"
+            f"Condition: it joins {length} tests and operators to its first test, and the limit "
+            f"is {MAX_LENGTH}; evaluate a part of it with np.asarray"
         )
     return (Condition if node.dtype is BOOL else Lazy)._holding(node, facts, length)
 
 
 def _extend(
-    step: Step, form: Form, arguments: tuple[Node, ...], shape: Shape, length: int = 1
+    step: Step, form: Form, arguments: tuple[Node, ...], shape: Shape, length: int = 0
 ) -> Any:
     """`node_of` and `_wrap` for a step that a shortcut has typed, without their calls."""
     node = _new(Node)
@@ -80,7 +80,7 @@ def _call(ufunc: np.ufunc, values: Sequence[Any], build: Callable[..., Node] | N
             f"lazy: a condition combines with conditions and bool arrays, not {node.dtype}; "
             f"{PRECEDENCE_HINT}"
         )
-    return _wrap(node, facts, sum(lengths) + 1 if node.dtype is BOOL else 1)
+    return _wrap(node, facts, sum(lengths) + 2 * (len(values) - 1) if node.dtype is BOOL else 0)
 
 
 def _operator(ufunc: np.ufunc, function: Callable[[Any, Any], Any], reflected: bool = False) -> Any:
@@ -100,7 +100,7 @@ def _operator(ufunc: np.ufunc, function: Callable[[Any, Any], Any], reflected: b
         elif kind is type(self) and other._facts is None and not reflected:
             right = other._node
             typed = between(ufunc, node.form, right.form)
-            length = self._length + other._length + 1 if is_bitwise and kind is Condition else 1
+            length = self._length + other._length + 2 if is_bitwise and kind is Condition else 0
             if typed and node.shape == right.shape and length <= MAX_LENGTH:
                 return _extend(typed[0], typed[1], (node, right), node.shape, length)
         if kind is not ndarray and answers_for_itself(other, ufunc):
@@ -178,7 +178,7 @@ class Expression(ArrayLikeness):
     __ior__ = _rebinding(operator.or_)
     __ixor__ = _rebinding(operator.xor)
 
-    def _unary(self, ufunc: np.ufunc, length: int = 1) -> Any:
+    def _unary(self, ufunc: np.ufunc, length: int = 0) -> Any:
         node = self._node
         typed = between(ufunc, node.form) if self._facts is None else None
         if typed is None:
@@ -330,7 +330,7 @@ def lazy(x: Any) -> Any:
         node.step, node.arguments, node.operands = None, (), (x.view(),)
         node.shape, node.dtype = x.shape, x.dtype
         node.form = array_form(node.dtype)
-        result._node, result._facts, result._length = node, None, 1
+        result._node, result._facts, result._length = node, None, 0
         return result
     if isinstance(x, Expression):
         return x

@@ -22,6 +22,7 @@ def call({parameters}):
         raise
 """
 _GLOBALS = {
+    "__name__": __name__,  # so that a warning points past this frame, at the user's line
     "ndarray": ndarray,
     "is_over_dask": is_over_dask,
     "NAMED_ERRORS": NAMED_ERRORS,

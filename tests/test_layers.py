@@ -1,0 +1,48 @@
+"""No module imports a layer above its own, and none takes part in an import circle."""
+
+import ast
+import graphlib
+import importlib.util
+from pathlib import Path
+
+import pytest
+
+import cyops
+
+PACKAGE = Path(cyops.__file__).parent
+LAYERS = ("_rules", "_arrays", "_expr", "_ops", "_numpy", "_dask")
+
+
+def name_of(path):
+    parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
+MODULES = {name_of(path): path for path in PACKAGE.rglob("*.py")}
+
+
+def imports_of(path):
+    """The package's modules that one names, also inside functions and for type checkers."""
+    package = name_of(path.with_name("__init__.py"))
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            for name in (f"{base}.{alias.name}" for alias in node.names):
+                yield name if name in MODULES else base
+
+
+IMPORTS = {name: set(imports_of(path)) & MODULES.keys() for name, path in MODULES.items()}
+
+
+def test_there_is_no_circle():
+    assert "cyops._expr.lazy" in IMPORTS["cyops"]
+    graphlib.TopologicalSorter(IMPORTS).prepare()
+
+
+@pytest.mark.parametrize("layer", LAYERS[:-1])
+def test_nothing_imports_upward(layer):
+    above = tuple(f"cyops.{name}" for name in LAYERS[LAYERS.index(layer) + 1 :])
+    inside = [name for name in IMPORTS if name.startswith(f"cyops.{layer}")]
+    assert [(name, to) for name in inside for to in IMPORTS[name] if to.startswith(above)] == []
