@@ -11,6 +11,7 @@ from .._arrays.intake import read_for
 from .._rules.spec import Array
 from .chunks import Chunks, Index, bounds_of, is_known
 from .graphs import Layer, pack
+from .planning import with_final_keys
 
 Count: TypeAlias = int | TaskRef
 
@@ -31,6 +32,7 @@ class Blocks:
     """
 
     def __init__(self, layer: Layer, array: da.Array) -> None:
+        array = with_final_keys(array)
         layer.depend_on(array)
         self.chunks: Chunks = array.chunks
         self._layer = layer

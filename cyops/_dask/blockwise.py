@@ -19,6 +19,7 @@ from .blocks import read_block
 from .chunks import Sizes, check_paired, chunks_of, common_sizes, is_known
 from .graphs import Call, run
 from .operands import AnyArray, Operand
+from .planning import computable
 from .splitting import split
 
 _InputAxis: TypeAlias = tuple[int, int]  # an input's position, and one of its own axes
@@ -100,7 +101,7 @@ class Aligned:
             align_arrays=False,
             meta=np.zeros((0,) * len(self.chunks), call.dtype),
         )
-        return result
+        return computable(result)
 
     def _template(self, operand: Operand, stop_axis: int) -> Any:
         """What the tasks carry in place of an operand. An array that recurs is read once."""

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import dask.array as da
-import numpy as np
-from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import List, Task, TaskRef
 from dask.tokenize import tokenize
 
@@ -15,6 +13,7 @@ from .._errors import NAMED_ERRORS, name_error
 from .._rules.spec import DType, Shape
 from .._runtime import single_threaded
 from .chunks import Chunks, block_indices
+from .planning import array_of
 
 # A value that exists once the graph runs. A Task is evaluated inside the task that takes it.
 Pending: TypeAlias = Task | TaskRef
@@ -84,9 +83,7 @@ class Layer:
         """The array whose blocks, in C order, these tasks give."""
         for index, task in zip(block_indices(chunks), blocks, strict=True):
             self._put((self._name, *index), task)
-        graph = HighLevelGraph.from_collections(self._name, self._tasks, self._sources)
-        meta = np.zeros((0,) * len(chunks), dtype)
-        return da.Array(graph, self._name, chunks, meta=meta)  # type: ignore[no-untyped-call]
+        return array_of(self._name, self._tasks, self._sources, chunks, dtype)
 
     def _put(self, key: tuple[Any, ...], task: Task) -> TaskRef:
         self._tasks[key] = Task(key, task.func, *task.args)

@@ -15,6 +15,7 @@ from .blockwise import Aligned, Finding, scan
 from .chunks import block_indices, blocks_along, without_axes
 from .graphs import Call, Layer
 from .operands import Operand
+from .planning import only_block
 from .positions import earliest, flat_in_array, shifted
 
 
@@ -105,7 +106,6 @@ def bounding_box(call: Call, cond: Operand) -> Delayed:
         for at in block_indices(found.chunks)
     ]
     bounds = layer.finish(((cond.ndim,), (2,)), call.dtype, [layer.fold(_enclose, boxes)])
-    # to_delayed fuses the scans with their sources, which a Delayed would not do by itself.
-    block = bounds.to_delayed().item()  # type: ignore[no-untyped-call]
+    block = only_block(bounds)
     box: Delayed = delayed(_as_slices, pure=True)(block, dask_key_name=call.name_layer("slices"))
     return box

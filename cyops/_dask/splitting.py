@@ -10,6 +10,7 @@ from .blocks import Blocks, read_block
 from .chunks import Chunks, Sizes, block_at, bounds_of, chunks_of, is_known
 from .graphs import Call, Layer
 from .operands import AnyArray
+from .planning import with_final_keys
 
 
 def _pieces(old: Sizes, new: Sizes) -> list[tuple[int, slice]]:
@@ -40,7 +41,7 @@ def split(call: Call, array: AnyArray, chunks: Chunks) -> da.Array:
         for sizes, wanted in zip(old, chunks, strict=True)
     )
     if isinstance(array, da.Array) and new == old:
-        return array
+        return with_final_keys(array)
     layer = Layer(call, "split")
     blocks = Blocks(layer, array) if isinstance(array, da.Array) else None
     tasks = []

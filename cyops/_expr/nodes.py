@@ -6,6 +6,7 @@ nodes have in common that differ only in their data, and so is where their progr
 
 from __future__ import annotations
 
+import copy
 import math
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -146,7 +147,7 @@ def leaf(array: Any) -> Node:
     if type(array) is ndarray:
         return Node(None, array_form(dtype), (), array.shape, dtype, (array.view(),))
     form = _large_form(dtype, 0, (), True)
-    return Node(None, form, (), dask_shape(array), dtype, (array.copy(),))
+    return Node(None, form, (), dask_shape(array), dtype, (copy.copy(array),))
 
 
 def as_node(value: Any) -> Node:

@@ -33,7 +33,9 @@ def check_twins(build):
     assert (expression.shape, expression.dtype) == (expected.shape, expected.dtype), expression
     try:
         actual = cyops.evaluate(expression)
-        arrays.assert_same(plain(actual) if actual.dtype == bool else actual, expected, any_nan=True)
+        arrays.assert_same(
+            plain(actual) if actual.dtype == bool else actual, expected, any_nan=True
+        )
     except AssertionError as error:
         error.add_note(repr(expression))
         raise

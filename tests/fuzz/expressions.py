@@ -73,6 +73,9 @@ class Tree:
     def __call__(self, lazy):
         if lazy is not cyops.lazy:
             return oracles.lazy(self._terms[self._root].values.reshape(self._shape))
+        return self.build(lazy)
+
+    def build(self, lazy):
         built = []
         for function, arguments, _, _ in self._terms:
             built.append(
