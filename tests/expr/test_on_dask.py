@@ -118,7 +118,7 @@ def check_with_query_planning():
     steps = cyops.boolean_mask(x[1:], abs(x[1:] - x[:-1]).T.T > 2)
     assert isinstance(steps, da.Array)
     expected = values[1:][abs(np.diff(values, axis=0)) > 2]
-    assert (steps + 1).sum().compute() == (expected + 1).sum()
+    assert steps.sum().compute() == expected.sum()
     np.testing.assert_equal(evaluate(lazy(steps) * 2).compute(), expected * 2)
     np.testing.assert_equal(
         cyops.flatnonzero(lazy(steps) > 4).compute(), np.flatnonzero(expected > 4)
