@@ -9,6 +9,7 @@ if not _leaves.is_built("baseline"):
     )
 
 from . import _back_ends as _back_ends
+from . import _numpy as _numpy
 from ._expr.lazy import Condition, Lazy, lazy
 from ._ops.bands import matrix_band_part, tril, triu
 from ._ops.diagonals import diag, diag_part, matrix_diag, matrix_diag_part, matrix_set_diag, trace

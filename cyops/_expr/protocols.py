@@ -3,7 +3,9 @@
 It goes to its handler in `table`, and failing that to NumPy again, with evaluated arrays.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from numbers import Number
 from typing import Any
 
@@ -19,6 +21,11 @@ from .operands import Wrapper
 _PLAIN_TYPES: Any = (Wrapper, np.generic, Number, list, tuple, str, bytes)
 # These only ask their argument for an attribute.
 _READ_NO_VALUES = (np.shape, np.ndim, np.size)
+_WRITE_TO_FIRST = (np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask)
+_PARAMETERS_IN_C: dict[Any, list[str]] = {
+    np.concatenate: ["arrays", "axis", "out"],
+    np.dot: ["a", "b", "out"],
+}
 
 
 def is_plain(value: object) -> bool:
@@ -30,12 +37,16 @@ def is_plain(value: object) -> bool:
     return not has_a_say or isinstance(value, _PLAIN_TYPES) or is_dask_array(value)
 
 
-def _expressions_in(value: Any) -> Iterator[Wrapper]:
-    if isinstance(value, Wrapper):
-        yield value
-    elif type(value) in (list, tuple):
-        for item in value:
-            yield from _expressions_in(item)
+def _expressions_in(values: Iterable[Any]) -> Iterator[Wrapper]:
+    for value in values:
+        if isinstance(value, Wrapper):
+            yield value
+        elif type(value) in (list, tuple):
+            yield from _expressions_in(value)
+
+
+def _holds_expression(*values: Any) -> bool:
+    return next(_expressions_in(values), None) is not None
 
 
 def _evaluated(value: Any) -> Any:
@@ -44,15 +55,32 @@ def _evaluated(value: Any) -> Any:
     return np.asarray(value) if isinstance(value, Wrapper) else value
 
 
+def _check_target(value: Any) -> None:
+    """A bare `lazy(x)` gives a view of x. What NumPy wrote to any other would be lost."""
+    for expression in _expressions_in([value]):
+        node, facts = expression._node, expression._facts
+        if node.step is not None or node.form.over_dask or (facts is not None and facts.boxed):
+            raise TypeError(
+                "lazy: an expression has no memory to write to; pass an array, such as "
+                "cyops.evaluate(expression)"
+            )
+
+
+@lru_cache(maxsize=512)
+def _targets_of(function: Callable[..., Any]) -> tuple[tuple[int, str], ...]:
+    """The position and name of each parameter that a function writes to."""
+    try:
+        names = list(inspect.signature(function).parameters)
+    except ValueError:  # older NumPy gives functions in C no signature
+        names = _PARAMETERS_IN_C.get(function, ["dst"])
+    targets = [(at, name) for at, name in enumerate(names) if name == "out"]
+    return (*targets, (0, names[0])) if function in _WRITE_TO_FIRST else tuple(targets)
+
+
 def call_again(function: Callable[..., Any], args: Any, kwargs: Mapping[str, Any]) -> Any:
     """Call a function with each expression among its arguments evaluated."""
-    if next(_expressions_in(kwargs.get("out")), None) is not None:
-        raise TypeError("lazy: an expression cannot be written to; pass its array as out")
+    _check_target(kwargs.get("out"))
     return function(*_evaluated(args), **{key: _evaluated(each) for key, each in kwargs.items()})
-
-
-def _handled(handler: table.Handler | None, *args: Any, **kwargs: Any) -> Any:
-    return NotImplemented if handler is None else handler(*args, **kwargs)
 
 
 def can_stay_lazy(ufunc: np.ufunc, method: str, inputs: Any) -> bool:
@@ -60,43 +88,32 @@ def can_stay_lazy(ufunc: np.ufunc, method: str, inputs: Any) -> bool:
     return is_element_wise and all(map(is_plain, inputs))
 
 
-def _write(result: Any, out: Any) -> Any:
-    """A ufunc's lazy result into its `out`, where that needs no more than a cast."""
-    is_ours = isinstance(out, ndarray) and is_plain(out) and not result._node.form.over_dask
-    if not (
-        is_ours and result.shape == out.shape and np.can_cast(result.dtype, out.dtype, "same_kind")
-    ):
-        return NotImplemented
-    result = result if result.dtype == out.dtype else result.astype(out.dtype)
-    return table.OPS["evaluate"](result._holding(result._node, None), out=out)
-
-
 def run_ufunc(ufunc: np.ufunc, method: str, inputs: Any, options: Mapping[str, Any]) -> Any:
-    if method == "at" and isinstance(inputs[0], Wrapper):
-        raise TypeError("lazy: an expression cannot be written to; pass its array to `at`")
-    if method in ("__call__", "outer"):
-        for expression in _expressions_in(inputs):
-            check(use_of(ufunc), expression._facts)
-    has_lazy_input = any(isinstance(each, Wrapper) for each in inputs)
-    if options.keys() == {"out"} and has_lazy_input and can_stay_lazy(ufunc, method, inputs):
-        result = _write(ufunc(*inputs), *options["out"])
-    else:
-        result = _handled(table.UFUNC_METHODS.get(method), ufunc, *inputs, **options)
+    if method == "at":
+        _check_target(inputs[0])
+    elif method in ("__call__", "outer"):
+        for each in inputs:
+            if isinstance(each, Wrapper) and each._facts is not None:
+                check(use_of(ufunc), each._facts)
+    handler = table.UFUNC_METHODS.get(method)
+    result = NotImplemented if handler is None else handler(ufunc, *inputs, **options)
     if result is NotImplemented:
         return call_again(getattr(ufunc, method), inputs, options)
     return result
 
 
-def run_function(_: Wrapper, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+def run_function(self: Wrapper, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
     """This is __array_function__."""
     handler = table.NUMPY_FUNCTIONS.get(function)
     result = NotImplemented if handler is None else handler(*args, **kwargs)
     if result is not NotImplemented:
         return result
-    is_hidden = next(_expressions_in([args, *kwargs.values()]), None) is None
-    if is_hidden or function in _READ_NO_VALUES:
+    reads_no_values = function in _READ_NO_VALUES and None not in self._node.shape
+    if reads_no_values or not _holds_expression(*args, *kwargs.values()):
         # An expression in another kind of sequence would only bring the call back here.
         return getattr(function, "_implementation", function)(*args, **kwargs)
+    for at, name in _targets_of(function):
+        _check_target(args[at] if at < len(args) else kwargs.get(name))
     return call_again(function, args, kwargs)
 
 
@@ -117,9 +134,10 @@ class OnClassOnly:
 
 def reduction_method(name: str) -> Callable[..., Any]:
     def method(self: Wrapper, /, *args: Any, **kwargs: Any) -> Any:
-        result = _handled(table.METHODS.get(name), self, *args, **kwargs)
+        result = table.METHODS[name](self, *args, **kwargs)
         if result is not NotImplemented:
             return result
+        _check_target(args[:3])  # of which only `out` can be an array
         values = table.OPS["evaluate"](self) if self._node.form.over_dask else np.asarray(self)
         return call_again(getattr(values, name), args, kwargs)
 

@@ -6,7 +6,7 @@ A case depends only on the seed and its own number, so any one can be replayed a
 
 Each family of ops has a module with `CASES`, which maps an op's name to a function that takes
 `Draws` and gives a valid call's positional and keyword arguments. A module may also have `check`,
-to use in place of `differential.check`.
+to use in place of `differential.check`, and must if its names are not those of ops.
 """
 
 import argparse
@@ -22,13 +22,23 @@ import numpy as np
 import cyops
 from cyops import _runtime
 from tests import arrays, differential, oracles
-from tests.fuzz import diagonals, expressions, masks, order, quantiles, reductions, runs
+from tests.fuzz import (
+    diagonals,
+    expressions,
+    masks,
+    numpy_functions,
+    order,
+    quantiles,
+    reductions,
+    runs,
+)
 from tests.fuzz.draws import Draws
 
 FAMILIES = [
     diagonals,
     expressions,
     masks,
+    numpy_functions,
     order,
     quantiles,
     reductions,
@@ -72,7 +82,8 @@ class Case:
 
     def _compare(self):
         name, args, kwargs = self.name, self.args, self.kwargs
-        takes_out = "out" in inspect.signature(getattr(cyops, name)).parameters
+        op = getattr(cyops, name, None)
+        takes_out = op is not None and "out" in inspect.signature(op).parameters
         takes_out &= name != "where" or len(args) == 3
         with _runtime.forced(**self.engine), np.errstate(all="ignore"):
             if not takes_out or self._draw.chance(0.5):

@@ -1,0 +1,98 @@
+"""NumPy's element-wise functions that are no ufuncs, and its comparisons of whole arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from .._expr import composites, table
+from .._expr.lazy import lazy
+from .._ops.reduce import truth
+from .._ops.select import evaluate
+from .._rules.dtypes import check_holds
+from .arguments import NO_VALUE, as_array, as_expression, as_operand
+from .handlers import Declined, declining, serves
+from .ufuncs import Assignment, assignment
+
+# NumPy 2.0 refuses a Python int beyond the dtype, which later versions take for no bound.
+_CLIP_REFUSES_WIDE_BOUNDS = np.__version__.startswith("2.0.")
+
+
+def _closeness(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
+    x, y, rtol, atol = map(as_operand, (a, b, rtol, atol))
+    return composites.isclose(x, y, rtol, atol, equal_nan)
+
+
+@serves(np.isclose)
+def _isclose(*args: Any, **kwargs: Any) -> Any:
+    result = evaluate(_closeness(*args, **kwargs))
+    return result if result.shape else result[()]
+
+
+@serves(np.allclose)
+def _allclose(*args: Any, **kwargs: Any) -> bool:
+    return bool(truth.all(_closeness(*args, **kwargs)))
+
+
+@serves(np.array_equal)
+def _array_equal(a1: Any, a2: Any, equal_nan: Any = False) -> bool:
+    x, y = as_expression(a1), as_expression(a2)
+    if x.shape != y.shape:
+        return False
+    differs = x != y
+    return not truth.any(differs & ~(x.isnan() & y.isnan()) if equal_nan else differs)
+
+
+@serves(np.isin)
+def _isin(
+    element: Any,
+    test_elements: Any,
+    assume_unique: Any = False,
+    invert: Any = False,
+    *,
+    kind: Any = None,
+) -> Any:
+    x, values = as_expression(element), np.asarray(as_array(test_elements))
+    kinds = {x.dtype.kind, values.dtype.kind}
+    if kind not in (None, "sort") or (len(kinds) > 1 and not kinds.isdisjoint("mM")):
+        raise Declined
+    if not kinds.isdisjoint("biu") and not kinds.issubset("biu"):
+        # NumPy rounds an integer before it compares it with a float, and the method does not.
+        common = np.result_type(x.dtype, values.dtype)
+        x = x.astype(common) if x.dtype.kind in "iu" and x.dtype.itemsize == 8 else x
+        values = values.astype(common)
+    is_member = x.isin(values)
+    return evaluate(~is_member if invert else is_member)
+
+
+def _clipped(a: Any, low: Any, high: Any) -> Any:
+    x = lazy(as_array(a))
+    if low is None and high is None:
+        raise Declined
+    if _CLIP_REFUSES_WIDE_BOUNDS:
+        for bound in (low, high):
+            if type(bound) is int and x.dtype.kind in "iu":
+                check_holds(x.dtype, bound)
+    return composites.clip(x, *[each if each is None else as_operand(each) for each in (low, high)])
+
+
+@declining
+def _prepare_clip(
+    a: Any, a_min: Any = NO_VALUE, a_max: Any = NO_VALUE, out: Any = None, **bounds: Any
+) -> Any:
+    if a_min is NO_VALUE and a_max is NO_VALUE:
+        a_min, a_max = bounds.pop("min", None), bounds.pop("max", None)
+    if bounds:
+        raise Declined
+    clipped = _clipped(a, a_min, a_max)
+    if out is not None:
+        return assignment(clipped, out)
+    result = evaluate(clipped)
+    return result if result.shape else result[()]
+
+
+def _clip(*args: Any, **kwargs: Any) -> Any:
+    result = _prepare_clip(*args, **kwargs)
+    return result.run() if type(result) is Assignment else result
+
+
+table.NUMPY_FUNCTIONS[np.clip] = _clip

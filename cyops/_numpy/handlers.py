@@ -1,0 +1,37 @@
+"""How a handler is registered, and how it declines a call."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .._expr import table
+from .._expr.table import Handler
+
+
+class Declined(Exception):
+    """The call is one for NumPy."""
+
+
+# An op's refusal declines too, and so does a TypeError for a keyword that a handler lacks.
+_REFUSALS = (Declined, TypeError, ValueError, OverflowError)
+
+
+def declining(handler: Handler) -> Handler:
+    """Give NotImplemented for a refusal. The handler must not have written anything by then."""
+
+    def attempt(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return handler(*args, **kwargs)
+        except _REFUSALS:
+            return NotImplemented
+
+    return attempt
+
+
+def serves(function: Callable[..., Any]) -> Callable[[Handler], Handler]:
+    """Register the handler of one of NumPy's functions."""
+
+    def register(handler: Handler) -> Handler:
+        table.NUMPY_FUNCTIONS[function] = declining(handler)
+        return handler
+
+    return register

@@ -1,0 +1,1 @@
+"""NumPy's own functions, called with lazy arguments."""
