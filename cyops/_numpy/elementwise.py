@@ -1,36 +1,56 @@
 """NumPy's element-wise functions that are no ufuncs, and its comparisons of whole arrays."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from .._expr import composites, table
-from .._expr.lazy import lazy
+from .._expr.lazy import Lazy
+from .._ops.find import find_first
 from .._ops.reduce import truth
 from .._ops.select import evaluate
 from .._rules.dtypes import check_holds
 from .arguments import NO_VALUE, as_array, as_expression, as_operand
 from .handlers import Declined, declining, serves
-from .ufuncs import Assignment, assignment
+from .ufuncs import Assignment, as_target, assignment
 
 # NumPy 2.0 refuses a Python int beyond the dtype, which later versions take for no bound.
 _CLIP_REFUSES_WIDE_BOUNDS = np.__version__.startswith("2.0.")
+# Fewer are tested again in less time than it takes to slice an expression.
+_MIN_ITEMS_TO_SKIP = 2**16
 
 
-def _closeness(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
-    x, y, rtol, atol = map(as_operand, (a, b, rtol, atol))
-    return composites.isclose(x, y, rtol, atol, equal_nan)
-
-
-@serves(np.isclose)
-def _isclose(*args: Any, **kwargs: Any) -> Any:
-    result = evaluate(_closeness(*args, **kwargs))
+def _finished(expression: Any) -> Any:
+    result = evaluate(expression)
     return result if result.shape else result[()]
 
 
+@serves(np.isclose)
+def _isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
+    x, y, rtol, atol = map(as_operand, (a, b, rtol, atol))
+    return _finished(composites.isclose(x, y, rtol, atol, equal_nan))
+
+
+def _atol_suffices(x: Any, y: Any, rtol: Any, atol: Any) -> bool:
+    """Whether a pair that differs by less than `atol` is close, however NumPy's steps round."""
+    is_alike = type(x) is type(y) is Lazy and x.dtype == y.dtype and x.dtype.kind in "fc"
+    return is_alike and type(atol) is float and type(rtol) in (int, float) and 0 <= rtol <= 1
+
+
 @serves(np.allclose)
-def _allclose(*args: Any, **kwargs: Any) -> bool:
-    return bool(truth.all(_closeness(*args, **kwargs)))
+def _allclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> bool:
+    x, y, rtol, atol = map(as_operand, (a, b, rtol, atol))
+    first = 0
+    if _atol_suffices(x, y, rtol, atol):
+        # This takes a third of the steps, so the full test begins only where it fails.
+        first = find_first(~(abs(x - y) < atol))
+        if first < 0:
+            return True
+    close = composites.isclose(x, y, rtol, atol, equal_nan)
+    if first >= _MIN_ITEMS_TO_SKIP:
+        close = close[first // math.prod(close.shape[1:]) :]
+    return bool(truth.all(close))
 
 
 @serves(np.array_equal)
@@ -65,7 +85,7 @@ def _isin(
 
 
 def _clipped(a: Any, low: Any, high: Any) -> Any:
-    x = lazy(as_array(a))
+    x = as_expression(a)
     if low is None and high is None:
         raise Declined
     if _CLIP_REFUSES_WIDE_BOUNDS:
@@ -84,10 +104,7 @@ def _prepare_clip(
     if bounds:
         raise Declined
     clipped = _clipped(a, a_min, a_max)
-    if out is not None:
-        return assignment(clipped, out)
-    result = evaluate(clipped)
-    return result if result.shape else result[()]
+    return _finished(clipped) if out is None else assignment(clipped, *as_target(out))
 
 
 def _clip(*args: Any, **kwargs: Any) -> Any:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from .._expr import table
 from .._expr.table import Handler
 
@@ -15,14 +17,23 @@ class Declined(Exception):
 _REFUSALS = (Declined, TypeError, ValueError, OverflowError)
 
 
-def declining(handler: Handler) -> Handler:
+def computed(result: Any) -> Any:
+    """An op's result in memory, even if it is a Dask array."""
+    if not hasattr(result, "dask"):
+        return result
+    values = np.asarray(result)
+    return values if values.shape else values[()]
+
+
+def declining(handler: Handler, *, computes: bool = True) -> Handler:
     """Give NotImplemented for a refusal. The handler must not have written anything by then."""
 
     def attempt(*args: Any, **kwargs: Any) -> Any:
         try:
-            return handler(*args, **kwargs)
+            result = handler(*args, **kwargs)
         except _REFUSALS:
             return NotImplemented
+        return computed(result) if computes and hasattr(result, "dask") else result
 
     return attempt
 

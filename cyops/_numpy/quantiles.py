@@ -14,7 +14,7 @@ from .._rules import quantiles as rules
 from .._rules.spec import WEAK_TYPES, DType
 from .arguments import as_array, as_axis, as_flag
 from .handlers import Declined, serves
-from .reductions import NAN_FORMS, computing, delivered
+from .reductions import NAN_FORMS, delivered
 
 
 def _as_reals(a: Any) -> Any:
@@ -87,7 +87,7 @@ def _quantile(
 
 
 for _prefix, _nan in NAN_FORMS.items():
-    serves(getattr(np, _prefix + "median"))(computing(partial(_median, _nan)))
+    serves(getattr(np, _prefix + "median"))(partial(_median, _nan))
     for _name, _whole in (("quantile", 1), ("percentile", 100)):
         _function = getattr(np, _prefix + _name)
-        serves(_function)(computing(partial(_quantile, _function, _whole, _nan)))
+        serves(_function)(partial(_quantile, _function, _whole, _nan))

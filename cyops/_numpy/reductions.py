@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy import generic, ndarray
+from numpy import generic
 
 from .._arrays.foreign import is_dask_array
 from .._expr import table
@@ -19,24 +19,13 @@ from .._rules.dtypes import BOOL, FLOAT64, is_kernel_dtype
 from .._rules.reduce import has_nan, result_dtype
 from .._rules.spec import DType
 from .arguments import NO_VALUE, as_array, as_axis, as_flag, as_mask, as_out
-from .handlers import Declined, declining, serves
+from .handlers import Declined, computed, declining, serves
 
 # By the prefix of NumPy's name, our `nan=`.
 NAN_FORMS: dict[str, NanOption] = {"": "propagate", "nan": "omit"}
 
 
-def _computed(result: Any) -> Any:
-    if isinstance(result, generic) or type(result) is ndarray or not is_dask_array(result):
-        return result
-    values = np.asarray(result)
-    return values if values.shape else values[()]
-
-
-def computing(handler: Handler) -> Handler:
-    return lambda *args, **kwargs: _computed(handler(*args, **kwargs))
-
-
-def as_values(a: Any, nan: str) -> Any:
+def _as_values(a: Any, nan: str) -> Any:
     x = as_array(a, True)
     if nan == "omit" and x.dtype.kind in "mM":  # of NumPy's nan forms, only some skip NaT
         raise Declined
@@ -47,7 +36,7 @@ def delivered(result: Any, out: Any) -> Any:
     """An `out` of another dtype declines, as it would change the dtype that NumPy computes in."""
     if out is None:
         return result
-    view, result = as_out(out), _computed(result)
+    view, result = as_out(out), computed(result)
     if view.shape != result.shape or view.dtype != result.dtype:
         raise Declined
     view[...] = result
@@ -57,6 +46,8 @@ def delivered(result: Any, out: Any) -> Any:
 def _reduced(
     op: str, nan: str, x: Any, axis: Any, keepdims: Any, where: Any, **options: Any
 ) -> Any:
+    if axis is None and where is True and keepdims is False and not options:
+        return OPS[op](x, nan=nan)  # the commonest call, without the cost of unpacking
     if where is not True:
         options["where"] = as_mask(where, x.shape, True)
     if keepdims is not False:
@@ -105,7 +96,7 @@ def total(
     initial: Any = NO_VALUE,
     where: Any = True,
 ) -> Any:
-    x = as_values(a, nan)
+    x = _as_values(a, nan)
     if dtype is None and initial is NO_VALUE:
         return delivered(_reduced("sum", nan, x, axis, keepdims, where), out)
     dtype = result_dtype("sum", x.dtype) if dtype is None else _requested(dtype, x)
@@ -139,7 +130,7 @@ def _mean(
     *,
     where: Any = True,
 ) -> Any:
-    x = as_values(a, nan)
+    x = _as_values(a, nan)
     if dtype is None:
         return delivered(_reduced("mean", nan, x, axis, keepdims, where), out)
     dtype = _inexact(dtype, x)
@@ -164,7 +155,7 @@ def _spread(
     *,
     where: Any = True,
 ) -> Any:
-    x = as_values(a, nan)
+    x = _as_values(a, nan)
     if dtype is not None:
         dtype = _inexact(dtype, x)
         if dtype.kind == "c":
@@ -207,7 +198,7 @@ def extreme(
     initial: Any = NO_VALUE,
     where: Any = True,
 ) -> Any:
-    x = as_values(a, nan)
+    x = _as_values(a, nan)
     if initial is NO_VALUE or initial is None:
         if 0 in x.shape or not (where is True or where is NO_VALUE):
             raise Declined  # NumPy has no answer for a lane that may be empty
@@ -221,12 +212,12 @@ def extreme(
 def _position(
     op: str, nan: str, a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False
 ) -> Any:
-    x = as_values(a, nan)
+    x = _as_values(a, nan)
     if 0 in x.shape:
         raise Declined
     result = _reduced(op, nan, x, axis, keepdims, True)
     if nan == "omit":
-        result = _computed(result)
+        result = computed(result)
         if (result.min() if result.shape else result) < 0:
             raise Declined  # NumPy has no answer for a lane of NaN
     return delivered(result, out)
@@ -258,21 +249,21 @@ def _truth_function(op: str, a: Any, axis: Any = None, *args: Any, **kwargs: Any
     return truth(op, a, axis, None, *args, **kwargs)
 
 
-def _register(name: str, method: Handler, function: Handler | None, *leading: str) -> None:
+def _register(name: str, method: Handler, function: Handler, *leading: str) -> None:
     """Serve the method, the function and its nan form."""
-    table.METHODS[name] = declining(partial(method, *leading, "propagate"))
+    table.METHODS[name] = declining(partial(method, *leading, "propagate"), computes=False)
     for prefix, nan in NAN_FORMS.items():
-        serves(getattr(np, prefix + name))(computing(partial(function or method, *leading, nan)))
+        serves(getattr(np, prefix + name))(partial(function, *leading, nan))
 
 
-_register("sum", total, None)
-_register("mean", _mean, None)
+_register("sum", total, total)
+_register("mean", _mean, _mean)
 for _name in ("var", "std"):
     _register(_name, _spread, _spread_function, _name)
 for _name in ("min", "max"):
-    _register(_name, extreme, None, _name)
-    _register("arg" + _name, _position, None, "arg" + _name)
+    _register(_name, extreme, extreme, _name)
+    _register("arg" + _name, _position, _position, "arg" + _name)
     table.NUMPY_FUNCTIONS[getattr(np, "a" + _name)] = table.NUMPY_FUNCTIONS[getattr(np, _name)]
 for _name in ("any", "all"):
-    table.METHODS[_name] = declining(partial(truth, _name))
-    serves(getattr(np, _name))(computing(partial(_truth_function, _name)))
+    table.METHODS[_name] = declining(partial(truth, _name), computes=False)
+    serves(getattr(np, _name))(partial(_truth_function, _name))

@@ -8,7 +8,7 @@ from .._expr import table
 from .._expr.casts import cast
 from .._expr.choices import choose
 from .._expr.lazy import Expression, lazy
-from .._expr.nodes import Node, as_node, leaf
+from .._expr.nodes import Node, as_node
 from .._expr.operands import take
 from .._expr.sources import write
 from .._rules.dtypes import is_kernel_dtype, native
@@ -16,6 +16,14 @@ from .._rules.spec import Array
 from . import reductions
 from .arguments import as_array, as_mask, as_operand, as_out, check_fits
 from .handlers import Declined, declining
+
+_EXTREMES: dict[np.ufunc, tuple[str, str]] = {
+    np.minimum: ("min", "propagate"),
+    np.maximum: ("max", "propagate"),
+    np.fmin: ("min", "omit"),
+    np.fmax: ("max", "omit"),
+}
+_TRUTHS: dict[np.ufunc, str] = {np.logical_or: "any", np.logical_and: "all"}
 
 
 class Assignment(NamedTuple):
@@ -33,35 +41,44 @@ class Assignment(NamedTuple):
         return self.out
 
 
-def assignment(values: Any, out: Any, where: Any = True, casting: Any = "same_kind") -> Assignment:
-    """Prepare to store an expression as a ufunc stores its result."""
+def as_target(out: Any) -> tuple[Any, Any]:
+    """An `out` as it is returned, and wrapped. A bare `lazy(x)` stands for x."""
     if isinstance(out, Expression) and out._node.step is None:
-        out = np.asarray(as_array(out))  # a bare lazy(x) stands for x
-    view, node = as_out(out), values._node
-    dtype = native(view.dtype)
-    check_fits(node.shape, view.shape)
+        out = np.asarray(as_array(out))
+    return out, lazy(as_out(out))
+
+
+def assignment(
+    values: Any, out: Any, target: Any, where: Any = True, casting: Any = "same_kind"
+) -> Assignment:
+    """Prepare to store an expression as a ufunc stores its result."""
+    node, old = values._node, target._node
+    dtype = native(old.dtype)
+    check_fits(node.shape, old.shape)
     if not (is_kernel_dtype(dtype) and casting in ("same_kind", "unsafe")):
         raise Declined
     if node.dtype != dtype:
         if not np.can_cast(node.dtype, dtype, casting):
             raise Declined
         node = cast(node, dtype)
-    mask = as_mask(where, view.shape)
+    mask = as_mask(where, old.shape)
     if mask is not None:
-        node = choose(dtype, as_node(take(mask)[0]), node, leaf(view))
-    return Assignment(node, view, out)
+        node = choose(dtype, as_node(take(mask)[0]), node, old)
+    return Assignment(node, old.operands[0], out)
 
 
 @declining
 def _prepare_call(ufunc: np.ufunc, *inputs: Any, out: tuple[Any, ...], **options: Any) -> Any:
     if ufunc.nout != 1 or ufunc.signature is not None:
         raise Declined
-    values = ufunc(*map(as_operand, inputs))
+    result, target = as_target(out[0])
+    # With one view for both, `write` need not ask whether an input overlaps `out`.
+    values = ufunc(*[target if each is out[0] else as_operand(each) for each in inputs])
     if not isinstance(values, Expression):  # all inputs are scalars
         values = lazy(values)
     elif values._node.step is None or values._node.step.emit is None:
         raise Declined  # NumPy computes it either way, and needs no temporary for that
-    return assignment(values, *out, **options)
+    return assignment(values, result, target, **options)
 
 
 def _call(ufunc: np.ufunc, *inputs: Any, **options: Any) -> Any:
@@ -86,13 +103,5 @@ def _reduce(
     raise Declined
 
 
-_EXTREMES: dict[np.ufunc, tuple[str, str]] = {
-    np.minimum: ("min", "propagate"),
-    np.maximum: ("max", "propagate"),
-    np.fmin: ("min", "omit"),
-    np.fmax: ("max", "omit"),
-}
-_TRUTHS: dict[np.ufunc, str] = {np.logical_or: "any", np.logical_and: "all"}
-
 table.UFUNC_METHODS["__call__"] = _call
-table.UFUNC_METHODS["reduce"] = declining(reductions.computing(_reduce))
+table.UFUNC_METHODS["reduce"] = declining(_reduce)

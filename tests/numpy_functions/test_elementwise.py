@@ -74,6 +74,22 @@ def test_tolerances():
         ours(function, 1, 2, atol=bare(np.array([0.1, 1])))
 
 
+@pytest.mark.parametrize("shape", [(200_000,), (4, 50_000)])
+def test_allclose_sees_a_late_difference_of_any_kind(shape):
+    for at in (0, 150_001, -1):
+        for value in (1 + 1e-9, 1 + 1e-6, 1.1, np.nan, np.inf):
+            x = np.ones(shape)
+            x.flat[at] = value
+            ours(np.allclose, bare(x), np.ones(shape[-1]))
+            ours(np.allclose, bare(x), x, equal_nan=True)
+
+
+def test_allclose_with_tolerances_that_round_or_subtract():
+    ours(np.allclose, bare(np.array([4e-9])), np.zeros(1, "f2"))
+    ours(np.allclose, bare(np.ones(1)), np.ones(1) + 1e-9, rtol=-1)
+    twice(np.allclose, bare(np.ones(1, "f2")), np.full(1, np.inf, "f2"), atol=1e9)
+
+
 def test_array_equal_takes_no_scalar_for_an_array_and_no_identity_for_equality():
     ours(np.array_equal, bare(np.ones(3)), 1)
     ours(np.array_equal, bare(np.array(0.1, "f4")), 0.1)

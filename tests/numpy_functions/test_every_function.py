@@ -19,7 +19,7 @@ _SKIPPED = {
     *("setbufsize", "seterr", "seterrcall", "show_config", "show_runtime", "test"),
 }
 # These look at the object or its memory, and never let it answer.
-_NOT_DISPATCHED = {"bmat", "from_dlpack", "frombuffer", "isfortran", "mintypecode"}
+_NOT_DISPATCHED = {"bmat", "from_dlpack", "frombuffer", "fromstring", "isfortran", "mintypecode"}
 _MATRIX = np.array([[4.0, -1.0, 0.5], [-1.0, 3.0, 0.0], [0.5, 0.0, 2.0]])
 _VECTOR, _INDICES, _MASK = np.array([0.5, 2.0, 3.5]), np.array([2, 0, 1]), np.array([1, 0, 1], bool)
 
