@@ -56,10 +56,10 @@ def _run_suite(run: Run, name: str, selection: Selection) -> Run:
     with suite.surroundings(), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         for number, case in enumerate(cases, 1):
             try:
-                is_job = isinstance(case, Job)
-                run.rows.append(
-                    measure_job(suite, case) if is_job else measure(suite, case, rivals)
-                )
+                if isinstance(case, Job):
+                    run.rows.append(measure_job(suite, case))
+                else:
+                    run.rows.append(measure(suite, case, rivals))
                 line = tables.row_line(columns, name_width, run.rows[-1])
             except ModuleNotFoundError as error:
                 run.skipped.append(f"{case.name} ({error.name} is not installed)")

@@ -4,7 +4,7 @@ import numpy as np
 
 import cyops
 
-from .job import Findings, Inputs, Job, shipped_file
+from .job import Array, Findings, Inputs, Job, shipped_file
 
 _COOLING_PER_METRE = 0.0065
 
@@ -40,7 +40,7 @@ def original(tmax: np.ndarray, land: np.ndarray) -> Findings:
     return {"maps": maps, "daily_mean": cells.mean(axis=1)}
 
 
-def ported(tmax: np.ndarray, land: np.ndarray) -> Findings:
+def ported(tmax: Array, land: Array) -> Findings:
     tmax = cyops.lazy(tmax)
     summer_days = np.count_nonzero(tmax > 25, axis=0)
     hottest = tmax.max(axis=0)

@@ -10,6 +10,8 @@ import numpy as np
 
 Inputs = Mapping[str, np.ndarray]
 Findings = dict[str, Any]
+Array = Any
+"""An `ndarray`, or the lazy array that a port puts in its place."""
 
 
 @dataclass(frozen=True)

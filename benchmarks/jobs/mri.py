@@ -4,7 +4,7 @@ import numpy as np
 
 import cyops
 
-from .job import Findings, Inputs, Job, shipped_file
+from .job import Array, Findings, Inputs, Job, shipped_file
 
 REGIONS = 16
 
@@ -55,7 +55,7 @@ def original(volume: np.ndarray, labels: np.ndarray) -> Findings:
     return regions
 
 
-def ported(volume: np.ndarray, labels: np.ndarray) -> Findings:
+def ported(volume: Array, labels: Array) -> Findings:
     labels = cyops.lazy(labels)
     others = (1, 2), (0, 2), (0, 1)
     regions = {}

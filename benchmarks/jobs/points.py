@@ -4,7 +4,7 @@ import numpy as np
 
 import cyops
 
-from .job import Findings, Inputs, Job
+from .job import Array, Findings, Inputs, Job
 
 # The calibration of the stereo camera, in pixels and metres.
 _FOCAL_LENGTH, _CENTRE_X, _CENTRE_Y, _DISPARITY_OFFSET = 994.978, 311.193, 254.877, 31.086
@@ -33,9 +33,7 @@ def load(scale: float) -> Inputs:
     return cloud
 
 
-def original(
-    x: np.ndarray, y: np.ndarray, z: np.ndarray, intensity: np.ndarray, kind: np.ndarray
-) -> Findings:
+def original(x: Array, y: Array, z: Array, intensity: Array, kind: Array) -> Findings:
     in_box = (x > 0) & (x < 20) & (y > 2) & (y < 3) & (z > -0.3) & (z < 0.4)
     is_red = np.isin(kind, RED_CLASSES) & (intensity > 300)
     is_near = (x - 0.5) ** 2 + (y - 2.5) ** 2 + z**2 < 1.5**2

@@ -4,7 +4,7 @@ import numpy as np
 
 import cyops
 
-from .job import Findings, Inputs, Job, shipped_file
+from .job import Array, Findings, Inputs, Job, shipped_file
 
 _RANGE = 0, 977
 GAP = np.timedelta64(25, "ms")
@@ -37,7 +37,7 @@ def original(times: np.ndarray, pulse: np.ndarray) -> Findings:
     return {"checks": (in_order, gaps, spikes, episodes), "levels": (summary, quartiles, trend)}
 
 
-def ported(times: np.ndarray, pulse: np.ndarray) -> Findings:
+def ported(times: Array, pulse: Array) -> Findings:
     windows = pulse.reshape(-1, WINDOW)
     times, pulse, windows = map(cyops.lazy, (times, pulse, windows))
     in_order = (times[1:] >= times[:-1]).all()

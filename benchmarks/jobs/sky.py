@@ -4,7 +4,7 @@ import numpy as np
 
 import cyops
 
-from .job import Findings, Inputs, Job, shipped_file
+from .job import Array, Findings, Inputs, Job, shipped_file
 
 NEAR_EDGE, BAD_COLUMN, SATURATED = 1, 2, 4
 UNUSABLE = BAD_COLUMN | SATURATED
@@ -40,7 +40,7 @@ def original(image: np.ndarray, flags: np.ndarray) -> Findings:
     return {"level": level, "noise": noise, "pixels": pixels, "flux": flux}
 
 
-def ported(image: np.ndarray, flags: np.ndarray) -> Findings:
+def ported(image: Array, flags: Array) -> Findings:
     image, flags = cyops.lazy(image), cyops.lazy(flags)
     sky = good = (flags & UNUSABLE) == 0
     level, noise = cyops.median(image, where=sky), image.std(where=sky)
