@@ -14,7 +14,7 @@ from .._rules.spec import Array, DType, Shape
 from . import table
 from .formulas import formula_of
 from .indexing import index, is_basic, transpose
-from .nodes import Node, leaf
+from .nodes import Node, leaf, numpy_leaf
 from .operands import Wrapper
 from .protocols import OnClassOnly, reduction_method, run_function
 from .recipes import Recipe, take_apart
@@ -139,6 +139,9 @@ class ArrayLikeness(Wrapper):
         return part if node.shape or ... in key else np.asarray(part)[()]
 
     def __getitem__(self, key: Any) -> Any:
+        node = self._node
+        if type(key) is slice and self._facts is None and node.form.nodes == 1 and node.shape:
+            return self._holding(numpy_leaf(node.operands[0][key]), None)  # as in x[1:] - x[:-1]
         parts = key if type(key) is tuple else (key,)
         if is_basic(parts):
             return self._part(parts)

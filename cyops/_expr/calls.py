@@ -36,10 +36,12 @@ def use_of(ufunc: np.ufunc) -> Use:
     return _USES.get(ufunc, Use.ARITHMETIC)
 
 
-def answers_for_itself(other: object, ufunc: np.ufunc) -> bool:
+def answers_for_itself(other: object, ufunc: np.ufunc, beside_condition: bool) -> bool:
     """Whether the result is up to this operand: a masked array, a unit, a sparse matrix."""
     if ufunc in COMPARISONS:
-        return hasattr(type(other), "toarray")
+        # A test of values refuses a masked array, as the ops could not take its result.
+        is_masked = beside_condition and hasattr(type(other), "filled")
+        return is_masked or hasattr(type(other), "toarray")
     if ufunc in BITWISE or isinstance(other, _NEVER_ANSWER):
         return False
     if hasattr(type(other), "__array__"):

@@ -8,7 +8,7 @@ from .._rules.dtypes import BOOL, canonical, is_kernel_dtype
 from .._rules.spec import Array, DType
 from .assembler import Assembler, Value
 from .casts import changes_unit, constant_in, emit_cast
-from .nodes import Form, Node, Scalar, Step, array_form, form_of, node_of
+from .nodes import Form, Node, Scalar, Step, form_of, node_of
 
 
 def mask_of(array: Array) -> Array:
@@ -47,9 +47,9 @@ def choose(dtype: DType, cond: Node, hit: Node | Scalar, miss: Node | Scalar) ->
 
 
 @lru_cache(maxsize=1024)
-def form_of_choice(dtype: DType, cond: Form, hit: DType, miss: DType) -> Form:
-    """The form that `choose` gives for a condition and two arrays."""
-    return form_of(_choice_step(dtype, hit, miss), cond, array_form(hit), array_form(miss))
+def form_of_choice(dtype: DType, cond: Form, hit: Form, miss: Form) -> Form:
+    """The form that `choose` gives for three nodes."""
+    return form_of(_choice_step(dtype, hit.dtype, miss.dtype), cond, hit, miss)
 
 
 def _emit_selection(code: Assembler, cond: Value, values: Value) -> Value:

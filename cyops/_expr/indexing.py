@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._rules.spec import Shape
-from .nodes import Node
+from .nodes import Node, numpy_leaf
 from .recipes import map_arrays
 
 _BASIC_TYPES = (slice, NoneType, EllipsisType, int, np.integer)
@@ -27,6 +27,8 @@ def _spelled_out(key: tuple[Any, ...], ndim: int) -> tuple[Any, ...]:
 
 def _part_of(key: tuple[Any, ...], shape: Shape, array: Any) -> Any:
     """Index an array that broadcasts to the shape, so that its part broadcasts to the part."""
+    if array.shape == shape:
+        return array[(*key, ...)]
     own = []
     axis = -len(shape)
     for part in key:
@@ -40,8 +42,8 @@ def _part_of(key: tuple[Any, ...], shape: Shape, array: Any) -> Any:
 def index(node: Node, key: tuple[Any, ...]) -> Node:
     """`key` is basic, and the node's extents are known."""
     if node.step is None and not node.form.over_dask:
-        return map_arrays(node, lambda array: array[key if ... in key else (*key, ...)])
-    np.broadcast_to(False, node.shape)[key]  # raises NumPy's errors
+        return numpy_leaf(node.operands[0][key if ... in key else (*key, ...)])
+    np.ndarray(node.shape, bool, b"\0", 0, (0,) * node.ndim)[key]  # raises NumPy's errors
     return map_arrays(node, partial(_part_of, _spelled_out(key, node.ndim), node.shape))
 
 

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence, Set
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn, Self, overload
 
 import numpy as np
 from numpy import asarray, ndarray
 
 from .._arrays.checks import check, check_cast
-from .._arrays.facts import Facts
+from .._arrays.facts import Facts, Use
 from .._arrays.foreign import is_dask_array
 from .._arrays.intake import read, read_members
 from .._errors import NAMED_ERRORS, name_error, naming
@@ -24,10 +25,10 @@ from .arraylike import ArrayLikeness
 from .calls import BITWISE, PRECEDENCE_HINT, answers_for_itself, call, use_of
 from .casts import astype
 from .membership import is_in
-from .nodes import Form, Node, Step, array_form, leaf
+from .nodes import Form, Node, Step, leaf, numpy_leaf
 from .operands import take
 from .protocols import can_stay_lazy, run_ufunc
-from .shortcuts import NUMBER_TYPES, beside_number, between
+from .shortcuts import NUMBER_TYPES, TIME_TYPES, beside_number, beside_time, between, shape_between
 from .ufuncs import raise_to
 
 if TYPE_CHECKING:
@@ -52,15 +53,18 @@ def _wrap(node: Node, facts: Facts | None, length: int = 0) -> Any:
 
 
 def _extend(
-    step: Step, form: Form, arguments: tuple[Node, ...], shape: Shape, length: int = 0
+    step: Step,
+    form: Form,
+    arguments: tuple[Node, ...],
+    shape: Shape,
+    operands: tuple[Any, ...],
+    length: int,
 ) -> Any:
     """`node_of` and `_wrap` for a step that a shortcut has typed, without their calls."""
     node = _new(Node)
     node.step, node.form, node.arguments = step, form, arguments
     node.shape, node.dtype = shape, step.dtype
-    node.operands = arguments[0].operands if form.nodes else ()
-    if len(arguments) > 1 and form.nodes:
-        node.operands += arguments[1].operands
+    node.operands = operands if form.nodes else ()
     result: Expression = _new(Condition if step.dtype is BOOL else Lazy)
     result._node, result._facts, result._length = node, None, length
     return result
@@ -83,31 +87,61 @@ def _call(ufunc: np.ufunc, values: Sequence[Any], build: Callable[..., Node] | N
     return _wrap(node, facts, sum(lengths) + 2 * (len(values) - 1) if node.dtype is BOOL else 0)
 
 
+def _in_numpy(function: Callable[[Any, Any], Any], use: Use, reflected: bool = False) -> Any:
+    """An operator that evaluates the expression, and leaves the rest to NumPy or the operand."""
+
+    def method(self: Expression, other: Any) -> Any:
+        with naming("lazy"):
+            check(use, self._facts)
+        return function(other, asarray(self)) if reflected else function(asarray(self), other)
+
+    return method
+
+
+@lru_cache(maxsize=256)
 def _operator(ufunc: np.ufunc, function: Callable[[Any, Any], Any], reflected: bool = False) -> Any:
     build = raise_to if ufunc is np.power else None
     is_bitwise = ufunc in BITWISE
+    in_numpy = _in_numpy(function, use_of(ufunc), reflected)
+
+    def in_full(self: Expression, other: Any) -> Any:
+        if answers_for_itself(other, ufunc, type(self) is Condition):
+            return in_numpy(self, other)
+        return _call(ufunc, (other, self) if reflected else (self, other), build)
+
+    def beside_array(self: Expression, other: Any, second: Node, length: int) -> Any:
+        first = self._node
+        left, right = (second, first) if reflected else (first, second)
+        typed = between(ufunc, left.form, right.form)
+        shape = left.shape if left.shape == right.shape else shape_between(left.shape, right.shape)
+        length = self._length + length + 2 if is_bitwise and left.dtype is BOOL else 0
+        if typed is None or shape is None or length > MAX_LENGTH:
+            return in_full(self, other)
+        step, form = typed
+        return _extend(step, form, (left, right), shape, left.operands + right.operands, length)
 
     def method(self: Expression, other: Any) -> Any:
-        node = self._node
-        kind: type = type(other)
+        node, kind = self._node, type(other)
         if self._facts is not None:
-            pass
-        elif kind in NUMBER_TYPES and not (is_bitwise and node.dtype is BOOL):
-            zero = "" if other or kind is int else str(other)
-            if pattern := beside_number(ufunc, node.form, other, reflected, zero):
-                step, form, before, after = pattern
-                return _extend(step, form, before + (node,) + after, node.shape)  # noqa: RUF005
-        elif kind is type(self) and other._facts is None and not reflected:
-            right = other._node
-            typed = between(ufunc, node.form, right.form)
-            length = self._length + other._length + 2 if is_bitwise and kind is Condition else 0
-            if typed and node.shape == right.shape and length <= MAX_LENGTH:
-                return _extend(typed[0], typed[1], (node, right), node.shape, length)
-        if kind is not ndarray and answers_for_itself(other, ufunc):
-            with naming("lazy"):
-                check(use_of(ufunc), self._facts)
-            return function(other, asarray(self)) if reflected else function(asarray(self), other)
-        return _call(ufunc, (other, self) if reflected else (self, other), build)
+            return in_full(self, other)
+        if kind in NUMBER_TYPES:
+            pattern = beside_number(ufunc, node.form, other, reflected, other == 0 and str(other))
+        elif (kind is Lazy or kind is Condition) and other._facts is None:
+            return beside_array(self, other, other._node, other._length)
+        elif kind is ndarray:
+            return beside_array(self, other, numpy_leaf(other), 0)
+        elif kind in TIME_TYPES:
+            pattern = beside_time(ufunc, node.form, other.dtype, other.tobytes(), reflected)
+        else:
+            pattern = None
+        if pattern is None:
+            return in_full(self, other)
+        step, form, value, comes_first = pattern
+        if value is None:
+            return _extend(step, form, (node,), node.shape, node.operands, 0)
+        if comes_first:
+            return _extend(step, form, (value, node), node.shape, value.operands + node.operands, 0)
+        return _extend(step, form, (node, value), node.shape, node.operands + value.operands, 0)
 
     return method
 
@@ -172,8 +206,13 @@ class Expression(ArrayLikeness):
     __or__, __ror__ = _both_ways(np.bitwise_or, operator.or_)
     __xor__, __rxor__ = _both_ways(np.bitwise_xor, operator.xor)
 
+    __matmul__ = _in_numpy(operator.matmul, Use.ARITHMETIC)
+    __rmatmul__ = _in_numpy(operator.matmul, Use.ARITHMETIC, reflected=True)
+    __divmod__ = _in_numpy(divmod, Use.ARITHMETIC)
+    __rdivmod__ = _in_numpy(divmod, Use.ARITHMETIC, reflected=True)
+
     __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = _refuse_in_place
-    __imod__ = __ipow__ = __ilshift__ = __irshift__ = _refuse_in_place
+    __imod__ = __ipow__ = __imatmul__ = __ilshift__ = __irshift__ = _refuse_in_place
     __iand__ = _rebinding(operator.and_)
     __ior__ = _rebinding(operator.or_)
     __ixor__ = _rebinding(operator.xor)
@@ -183,7 +222,7 @@ class Expression(ArrayLikeness):
         typed = between(ufunc, node.form) if self._facts is None else None
         if typed is None:
             return _call(ufunc, (self,))
-        return _extend(typed[0], typed[1], (node,), node.shape, length)
+        return _extend(typed[0], typed[1], (node,), node.shape, node.operands, length)
 
     def __neg__(self) -> Lazy:
         return self._unary(np.negative)
@@ -239,7 +278,12 @@ class Expression(ArrayLikeness):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if options or not can_stay_lazy(ufunc, method, inputs):
             return run_ufunc(ufunc, method, inputs, options)
-        return self._unary(ufunc) if len(inputs) == 1 else _call(ufunc, inputs)
+        if len(inputs) == 1:
+            return self._unary(ufunc)
+        if len(inputs) > 2 or ufunc is np.power:  # which `**` does not always call
+            return _call(ufunc, inputs)
+        reflected = inputs[0] is not self
+        return _operator(ufunc, ufunc, reflected)(self, inputs[not reflected])
 
 
 class Lazy(Expression):
@@ -325,12 +369,9 @@ def lazy(x: Any) -> Any:
     array([[0, 1],
            [1, 0]])
     """
-    if type(x) is ndarray:  # `leaf` and `_holding`, without their calls
-        node, result = _new(Node), _new(Lazy)
-        node.step, node.arguments, node.operands = None, (), (x.view(),)
-        node.shape, node.dtype = x.shape, x.dtype
-        node.form = array_form(node.dtype)
-        result._node, result._facts, result._length = node, None, 0
+    if type(x) is ndarray:  # `_holding`, without its call
+        result = _new(Lazy)
+        result._node, result._facts, result._length = numpy_leaf(x), None, 0
         return result
     if isinstance(x, Expression):
         return x

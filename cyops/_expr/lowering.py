@@ -87,17 +87,18 @@ def _lower_large(root: Node, output: Output) -> tuple[Program, tuple[Array, ...]
     return program, (*operands, *constants)
 
 
+def key_of(output: Output, operands: tuple[Array, ...]) -> Hashable:
+    """Which operands are one and the same decides which parts are computed only once."""
+    ids = list(map(id, operands))
+    return output if len(set(ids)) == len(ids) else (output, *map(ids.index, ids))
+
+
 def lower(root: Node, output: Output) -> tuple[Program, tuple[Array, ...]]:
     """The graph must need neither NumPy nor Dask."""
     form, operands = root.form, root.operands
     if not form.nodes:
         return _lower_large(root, output)
-    key: Hashable = output
-    if form.arrays > 1:
-        # Which operands are one and the same decides which parts are computed only once.
-        ids = list(map(id, operands))
-        if len(set(ids)) < len(ids):
-            key = (output, *map(ids.index, ids))
+    key = key_of(output, operands) if form.arrays > 1 else output
     assembled = form.programs.get(key)
     if assembled is None:
         place_of = list(map(id, operands)).index

@@ -18,8 +18,7 @@ from .._rules.spec import Array, DType
 from .._rules.times import MAX_TICKS, follows_calendar, has_unit, ticks_in
 from .assembler import Assembler, Value
 from .casts import cast, emit_cast
-from .nodes import Node, Step, new_form
-from .ufuncs import apply
+from .nodes import Node, Scalar, Step, constant, new_form, node_of
 
 # Up to here, an equality test for each value is faster than a lookup.
 _MAX_EQUALITY_TESTS = 8
@@ -27,6 +26,8 @@ _MAX_EQUALITY_TESTS = 8
 
 def _numbers_in(values: Array, dtype: DType) -> Array:
     """The values that a dtype of numbers holds exactly."""
+    if dtype.kind in "biu" and values.dtype == dtype != BOOL:
+        return values
     if dtype.kind in "biu" and values.dtype.kind in "biu":
         least, greatest = integer_range(dtype)
         values = values.astype(np.uint8) if values.dtype == BOOL else values
@@ -69,7 +70,7 @@ def _emit_lookup(members: Members, dtype: DType, code: Assembler, value: Value) 
 
 
 def _table_node(step: Step, x: Node) -> Node:
-    return Node(step, new_form(step, x.form, holds_table=True), (x,), x.shape, BOOL, ())
+    return node_of(step, x, known_form=new_form(step, x.form, holds_table=True))
 
 
 def _look_up(members: Members, dtype: DType, x: Node) -> Node:
@@ -82,6 +83,26 @@ def _in_numpy(values: Array, x: Node) -> Node:
     return _table_node(Step("isin", BOOL, partial(_in_numpy, values), compute=compute), x)
 
 
+def _distinct(values: Array) -> Array:
+    """As np.unique, which takes several times as long to start."""
+    values = np.sort(values)
+    is_first = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=is_first[1:])
+    return values[is_first]
+
+
+def _emit_equals_any(code: Assembler, value: Value, *members: Value) -> Value:
+    tests = [code.test(Operation.EQUAL, value, member) for member in members]
+    return reduce(partial(code.test, Operation.OR), tests) if tests else code.always(False)
+
+
+def _equals_any(x: Node, *members: Scalar) -> Node:
+    return is_in(x, np.array(members))
+
+
+_EQUALS_ANY = Step("isin", BOOL, _equals_any, _emit_equals_any)
+
+
 def is_in(x: Node, values: Array) -> Node:
     """`values` is a vector, which the node does not refer to."""
     if not is_kernel_dtype(x.dtype):
@@ -90,12 +111,11 @@ def is_in(x: Node, values: Array) -> Node:
     if dtype.itemsize == 2 and dtype.kind not in "iu":
         x, dtype = cast(x, FLOAT32), FLOAT32
     with np.errstate(all="ignore"):
-        values = np.unique((_times_in if dtype.kind in "mM" else _numbers_in)(values, dtype))
-    if not len(values):
-        truth = cast(x, BOOL)
-        return apply(np.bitwise_xor, truth, truth)
+        values = (_times_in if dtype.kind in "mM" else _numbers_in)(values, dtype)
+    values = _distinct(values)
     if len(values) <= _MAX_EQUALITY_TESTS:
-        return reduce(partial(apply, np.bitwise_or), [apply(np.equal, x, each) for each in values])
+        constants = [constant(values[at], values[at, ...]) for at in range(len(values))]
+        return node_of(_EQUALS_ANY, x, *constants)
     if dtype.kind == "c":
         return _in_numpy(values, x)
     keys = values.view(INT64) if dtype.kind in "mM" else values

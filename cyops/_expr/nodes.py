@@ -30,6 +30,8 @@ Scalar: TypeAlias = Any
 # graph. Beyond it, building the lists would take quadratic time.
 _MAX_SMALL_NODES = 64
 
+_new = object.__new__
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Step:
@@ -141,11 +143,19 @@ def new_form(step: Step, *arguments: Form, holds_table: bool = False) -> Form:
 form_of = lru_cache(maxsize=4096)(new_form)
 
 
+def numpy_leaf(array: Array) -> Node:
+    node = _new(Node)  # calling the class takes twice as long
+    node.step, node.arguments, node.operands = None, (), (array.view(),)
+    node.dtype = dtype = array.dtype
+    node.shape, node.form = array.shape, array_form(dtype)
+    return node
+
+
 def leaf(array: Any) -> Node:
     """Hold a NumPy or Dask array through an object of our own, which nobody can reshape."""
-    dtype = array.dtype
     if type(array) is ndarray:
-        return Node(None, array_form(dtype), (), array.shape, dtype, (array.view(),))
+        return numpy_leaf(array)
+    dtype = array.dtype
     form = _large_form(dtype, 0, (), True)
     return Node(None, form, (), dask_shape(array), dtype, (copy.copy(array),))
 
@@ -170,7 +180,7 @@ def common_shape(first: Shape, second: Shape) -> Shape:
     return shape
 
 
-def node_of(step: Step, *arguments: Node) -> Node:
+def node_of(step: Step, *arguments: Node, known_form: Form | None = None) -> Node:
     shape, forms = arguments[0].shape, []
     operands: tuple[Any, ...] = ()
     for argument in arguments:
@@ -178,7 +188,7 @@ def node_of(step: Step, *arguments: Node) -> Node:
         operands += argument.operands
         if argument.shape and argument.shape != shape:
             shape = common_shape(shape, argument.shape)
-    form = form_of(step, *forms)
+    form = form_of(step, *forms) if known_form is None else known_form
     return Node(step, form, arguments, shape, step.dtype, operands if form.nodes else ())
 
 
@@ -209,11 +219,11 @@ def with_arguments(node: Node, arguments: Iterable[Node]) -> Node:
         return node_of(node.step, *others)
     # The cache of forms would keep the step, and so perhaps a large table, alive.
     form = new_form(node.step, *(other.form for other in others), holds_table=True)
-    return Node(node.step, form, others, node.shape, node.dtype, ())
+    return node_of(node.step, *others, known_form=form)
 
 
 def substitute(order: list[Node], replacements: Mapping[Node, Node]) -> Node:
-    """The root of a walk, with some nodes replaced by others of the same shape and dtype."""
+    """The root of a walk, with some nodes replaced by others of the same dtype."""
     done = dict(replacements)
     for node in order:
         if node.arguments and node not in done:

@@ -11,7 +11,7 @@ from .._arrays.foreign import is_dask_array
 from .._arrays.intake import read, read_for
 from .._rules.spec import WEAK_TYPES, Array
 from .nodes import Node, Operand
-from .sources import values_of
+from .sources import Source, condition_source, values_of
 
 # Looking a member up in its Enum shows in a small call.
 TRUTH, ORDER = Use.TRUTH, Use.ORDER
@@ -62,13 +62,15 @@ def take_for(value: Any, use: Use) -> Operand:
     return operand
 
 
+def truth_source(value: Any) -> Source:
+    """`take_for` and `condition_source` in one, for an op that needs no rule."""
+    is_plain_graph = isinstance(value, Wrapper) and value._facts is None and value._node.step
+    return condition_source(value._node if is_plain_graph else take_for(value, TRUTH))
+
+
 def values_for(value: Any, use: Use) -> Array:
     """As `take_for`, for an op that evaluates an expression first."""
     return values_of(take_for(value, use))
-
-
-def _kind(operand: Any) -> str:
-    return "f" if type(operand) in WEAK_TYPES else operand.dtype.kind
 
 
 def pair(
@@ -76,7 +78,9 @@ def pair(
 ) -> tuple[Any, Any, Facts | None]:
     """Check two operands that meet. Give each, or an array in its place, and the result's facts."""
     if a_facts is None and b_facts is None:
-        kinds = {_kind(a), _kind(b)}
+        if type(a) in WEAK_TYPES or type(b) in WEAK_TYPES:
+            return a, b, None
+        kinds = {a.dtype.kind, b.dtype.kind}
         if kinds.isdisjoint("mM") or kinds.isdisjoint("OSTU"):
             return a, b, None
     shown = [each.operands[0] if _is_bare(each) else each for each in (a, b)]

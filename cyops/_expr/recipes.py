@@ -1,13 +1,13 @@
 """A graph as a flat list of calls, apart from its arrays.
 
-Following the recipe with other arrays gives the same expression of those. That serves slicing,
-pickling and Dask's blocks, and needs no recursion however deep the graph is.
+Following the recipe with other arrays gives the same expression of those. That serves pickling
+and Dask's blocks, and needs no recursion however deep the graph is.
 """
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple
 
-from .nodes import Constant, Node, Scalar, identity_of, leaf, walk
+from .nodes import Constant, Node, Scalar, identity_of, leaf, substitute, walk
 
 
 class Recipe(NamedTuple):
@@ -46,8 +46,9 @@ def take_apart(root: Node) -> tuple[Recipe, list[Any]]:
 
 
 def map_arrays(root: Node, change: Callable[[Any], Any]) -> Node:
-    """The same expression of changed arrays. Each distinct one is changed once."""
+    """The same expression of changed arrays, which keep their dtypes."""
     if root.step is None:
         return leaf(change(root.operands[0]))
-    recipe, arrays = take_apart(root)
-    return recipe.follow(map(change, arrays))
+    order = walk(root)
+    leaves = [node for node in order if node.step is None and type(node) is not Constant]
+    return substitute(order, {node: leaf(change(node.operands[0])) for node in leaves})

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, overload
 
 import numpy as np
-from numpy import ndarray
+from numpy import empty, ndarray
 
 from .._arrays.output import allocate
 from .._expr.nodes import Operand
-from .._expr.operands import TRUTH, take_for
-from .._expr.sources import (
-    condition_source,
-)
+from .._expr.operands import TRUTH, take_for, truth_source
+from .._expr.sources import condition_source
 from .._kernels.consume import searches
 from .._kernels.consume.lanes import answer_lanes
 from .._kernels.engine.leaf_table import Question
 from .._rules import find as rules
-from .._rules.dtypes import INT64
+from .._rules.dtypes import INT64, KERNEL_TYPES
 from .._rules.spec import Chunked, Shape
 from .registry import COND, op
 
@@ -68,9 +67,10 @@ def count_nonzero(cond: Any, /, axis: Axes | None = None, *, keepdims: bool = Fa
     >>> cyops.count_nonzero(cyops.lazy(x) > 5, axis=0)
     array([0, 1, 1])
     """
-    cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
     if axis is None and not keepdims:
-        return searches.count(condition_source(cond))
+        is_ready = type(cond) is ndarray and cond.dtype.type in KERNEL_TYPES
+        return searches.count(cond if is_ready else truth_source(cond))
+    cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
     shape, dtype, axes = rules.count_nonzero(cond, axis, keepdims)
     if axes is not None:
         return _answer_lanes(cond, _COUNT, axes, shape)
@@ -78,13 +78,11 @@ def count_nonzero(cond: Any, /, axis: Axes | None = None, *, keepdims: bool = Fa
     return np.full(shape, total, dtype) if shape else total
 
 
-def _find(cond: Any, axis: SupportsIndex | None, last: bool) -> Any:
+def _find_along(cond: Any, axis: SupportsIndex, question: Question) -> Any:
     cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
-    if axis is None:
-        return searches.find(condition_source(cond), last)
-    shape, _, axis = rules.find(cond, axis)
-    assert axis is not None
-    return _answer_lanes(cond, _LAST if last else _FIRST, (axis,), shape)
+    shape, _, index = rules.find(cond, axis)
+    assert index is not None
+    return _answer_lanes(cond, question, (index,), shape)
 
 
 @overload
@@ -115,7 +113,10 @@ def find_first(cond: Any, /, axis: SupportsIndex | None = None) -> Any:
     >>> cyops.find_first(cyops.lazy(x) > 5, axis=0)
     array([-1,  0,  1])
     """
-    return _find(cond, axis, False)
+    if axis is not None:
+        return _find_along(cond, axis, _FIRST)
+    is_ready = type(cond) is ndarray and cond.dtype.type in KERNEL_TYPES
+    return searches.find(cond if is_ready else truth_source(cond), False)
 
 
 @overload
@@ -143,7 +144,10 @@ def find_last(cond: Any, /, axis: SupportsIndex | None = None) -> Any:
     >>> cyops.find_last([[0, 7, 0], [3, 0, 9]], axis=1)
     array([1, 2])
     """
-    return _find(cond, axis, True)
+    if axis is not None:
+        return _find_along(cond, axis, _LAST)
+    is_ready = type(cond) is ndarray and cond.dtype.type in KERNEL_TYPES
+    return searches.find(cond if is_ready else truth_source(cond), True)
 
 
 @overload
@@ -169,9 +173,8 @@ def bounding_box(cond: Any, /) -> Any:
     (slice(1, 3, None), slice(1, 3, None))
     """
     cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
-    shape, dtype = rules.bounding_box(cond)
-    if not cond.shape:
+    if not (ndim := cond.ndim):
         return ()
-    bounds = allocate(shape, dtype)
+    bounds = empty((ndim, 2), INT64)
     searches.bound(condition_source(cond), bounds)
-    return tuple([slice(start, stop) for start, stop in bounds.tolist()])
+    return tuple(starmap(slice, bounds.tolist()))

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from types import FunctionType
 from typing import Any
 
 from numpy import ndarray
@@ -16,11 +17,12 @@ def call({parameters}):
     try:
         if {any_is_over_dask}:
             return to_dask({arguments})
-        return function({arguments})
+        return body({all_by_position})
     except NAMED_ERRORS as error:
-        name_error(function.__name__, error)
+        name_error(body.__name__, error)
         raise
 """
+_IS_OVER_DASK = "(type({0}) is not ndarray and {0} is not None and is_over_dask({0}))"
 _GLOBALS = {
     "__name__": __name__,  # so that a warning points past this frame, at the user's line
     "ndarray": ndarray,
@@ -48,11 +50,13 @@ def guarded(
     source = _WRAPPER.format(
         parameters=", ".join(parameters),
         arguments=", ".join([*positional, *(f"{name}={name}" for name in keywords)]),
-        any_is_over_dask=" or ".join(
-            f"(type({name}) is not ndarray and is_over_dask({name}))" for name in arrays
-        ),
+        all_by_position=", ".join([*positional, *keywords]),
+        any_is_over_dask=" or ".join(_IS_OVER_DASK.format(name) for name in arrays),
     )
-    namespace: dict[str, Any] = {**_GLOBALS, "function": function, "to_dask": to_dask}
+    # A call without keywords is the only kind that Python specialises.
+    without_keywords = code.replace(co_argcount=len(positional + keywords), co_kwonlyargcount=0)
+    body = FunctionType(without_keywords, function.__globals__, closure=function.__closure__)
+    namespace: dict[str, Any] = {**_GLOBALS, "body": body, "to_dask": to_dask}
     exec(_compiled(source), namespace)
     call = namespace["call"]
     # Python specialises a function's code for its globals, so each needs a copy of its own.

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import math
-import sys
+from itertools import islice
+from math import prod
+from sys import maxsize
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
-from numpy import ndarray
+from numpy import int64, ndarray
 
 from .._arrays.output import allocate
 from .._expr.nodes import Operand
 from .._expr.operands import TRUTH, take_for
-from .._expr.sources import (
-    condition_source,
-)
+from .._expr.sources import condition_source
 from .._kernels.consume.indices import write_indices
 from .._kernels.produce.hits import Hits
 from .._rules import find as rules
+from .._rules.dtypes import INT64, KERNEL_TYPES
 from .._rules.spec import Array, Chunked, DType
 from .registry import COND, op
 
@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 
 
 def _find_hits(cond: Operand, limit: int | None, hit_bytes: int) -> Hits:
-    most = sys.maxsize if limit is None or limit > sys.maxsize else limit
-    return Hits(condition_source(cond), most, hit_bytes)
+    most = maxsize if limit is None or limit > maxsize else limit
+    is_ready = type(cond) is ndarray and cond.dtype.type in KERNEL_TYPES
+    return Hits(cond if is_ready else condition_source(cond), most, hit_bytes)  # type: ignore[arg-type]
 
 
 def coordinates(cond: Operand, dtype: DType, limit: int | None) -> Array:
@@ -76,6 +77,8 @@ def argwhere(
     array([[0, 1]])
     """
     cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
+    if dtype is int64 and limit is None:  # which the rule always allows
+        return coordinates(cond, INT64, None)
     _, dtype, limit = rules.argwhere(cond, dtype, limit)
     return coordinates(cond, dtype, limit)
 
@@ -112,10 +115,11 @@ def nonzero(
     """
     cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
     shapes, dtype, limit = rules.nonzero(cond, dtype, limit)
-    hits = _find_hits(cond, limit, len(shapes) * dtype.itemsize)
-    vectors = allocate((len(shapes), hits.count), dtype)
+    ndim = len(shapes)
+    hits = _find_hits(cond, limit, ndim * dtype.itemsize)
+    vectors = allocate((ndim, hits.count), dtype)
     write_indices(hits, cond.shape, vectors.T)
-    return tuple(map(vectors.__getitem__, range(len(shapes))))
+    return tuple(islice(vectors, ndim))  # an array's iterator ends with a slow IndexError
 
 
 @overload
@@ -151,5 +155,5 @@ def flatnonzero(
     _, dtype, limit = rules.flatnonzero(cond, dtype, limit)
     hits = _find_hits(cond, limit, dtype.itemsize)
     result = allocate((hits.count,), dtype)
-    write_indices(hits, (math.prod(cond.shape),), result[:, None])
+    write_indices(hits, (prod(cond.shape),), result[:, None])
     return result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, overload
 
 import numpy as np
@@ -9,14 +10,13 @@ from numpy import ndarray
 
 from .._arrays.facts import Use
 from .._arrays.output import allocate
-from .._expr.nodes import Operand
 from .._expr.operands import ORDER, take_for
 from .._expr.sources import values_of, values_source
 from .._kernels.consume import order as kernels
 from .._kernels.produce import pairs
 from .._rules import order as rules
-from .._rules.dtypes import BOOL, is_kernel_dtype, kernel_dtypes_except
-from .._rules.spec import Chunked, DType, Shape
+from .._rules.dtypes import BOOL, INT64, is_kernel_dtype, kernel_dtypes_except
+from .._rules.spec import ArraySpec, Chunked, DType
 from . import fallbacks as _fallbacks
 from .find import find_first
 from .registry import op
@@ -35,23 +35,32 @@ _RANKED = {"x": Use.ORDER}
 _ORDERED_DTYPES = kernel_dtypes_except("complex")
 
 
-def _check(
-    x: Operand, plan: tuple[Shape, DType, int | None], strict: bool, descending: bool, nan: str
-) -> Any:
-    """Give the first break of each lane, or whether it has none if the plan's dtype is bool."""
-    shape, dtype, axis = plan
+@lru_cache(maxsize=64)
+def _flat_code(dtype: DType, nan: str) -> pairs.NanRule | None:
+    """The rule's verdict on a check without an axis: the code of `nan`, if the kernel can run."""
+    rules.monotonic(ArraySpec((), dtype), None, nan)
+    return _NAN_CODES[nan] if is_kernel_dtype(dtype) else None
+
+
+def _check(x: Any, axis: Any, strict: bool, descending: bool, nan: Any, answer: DType) -> Any:
+    """Give the first break of each lane, or whether it has none if `answer` is bool."""
+    is_plain = axis is None and type(x) is ndarray and type(nan) is str
+    if is_plain and (code := _flat_code(x.dtype, nan)) is not None:
+        first: Any = kernels.first_break(x, strict, descending, code)
+        return first < 0 if answer is BOOL else first
+    x = x if type(x) is ndarray else take_for(x, ORDER)
+    shape, _, axis = rules.monotonic(x, axis, nan)
     if not is_kernel_dtype(x.dtype):
         lanes = values_of(x).ravel() if axis is None else np.moveaxis(values_of(x), axis, -1)
         breaks = _fallbacks.order_breaks(lanes, strict, descending, nan)
-        first: Any = find_first(breaks) if axis is None else find_first(breaks, -1)
-        return first < 0 if dtype is BOOL else first
-    source = x if type(x) is ndarray else values_source(x)
-    if axis is None:
-        first = kernels.first_break(source, strict, descending, _NAN_CODES[nan])
-        return first < 0 if dtype is BOOL else first
-    result = allocate(shape, dtype)
-    kernels.lane_breaks(source, strict, descending, _NAN_CODES[nan], axis, result)
-    return result if shape else result[()]
+        first = find_first(breaks) if axis is None else find_first(breaks, -1)
+    elif axis is None:
+        first = kernels.first_break(values_source(x), strict, descending, _NAN_CODES[nan])
+    else:
+        result = allocate(shape, answer)
+        kernels.lane_breaks(values_source(x), strict, descending, _NAN_CODES[nan], axis, result)
+        return result if shape else result[()]
+    return first < 0 if answer is BOOL else first
 
 
 @overload
@@ -86,8 +95,7 @@ def is_strictly_increasing(
     >>> cyops.is_strictly_increasing([[1, 2], [4, 3]], axis=1)
     array([ True, False])
     """
-    x = x if type(x) is ndarray else take_for(x, ORDER)
-    return _check(x, rules.monotonic(x, axis, nan), True, False, nan)
+    return _check(x, axis, True, False, nan, BOOL)
 
 
 @overload
@@ -122,8 +130,7 @@ def is_non_decreasing(
     >>> cyops.is_non_decreasing([5, np.nan, 1], nan="pass")
     True
     """
-    x = x if type(x) is ndarray else take_for(x, ORDER)
-    return _check(x, rules.monotonic(x, axis, nan), False, False, nan)
+    return _check(x, axis, False, False, nan, BOOL)
 
 
 @overload
@@ -193,8 +200,7 @@ def is_sorted(
     >>> cyops.is_sorted([1, 2, np.nan]), cyops.is_sorted([1, 2, np.nan], nan="last")
     (False, True)
     """
-    x = x if type(x) is ndarray else take_for(x, ORDER)
-    return _check(x, rules.monotonic(x, axis, nan), strict, descending, nan)
+    return _check(x, axis, strict, descending, nan, BOOL)
 
 
 @overload
@@ -255,6 +261,4 @@ def first_unsorted(
     >>> cyops.first_unsorted([[1, 2, 3], [1, 1, 2]], axis=1, strict=True)
     array([-1,  1])
     """
-    x = x if type(x) is ndarray else take_for(x, ORDER)
-    plan = rules.first_unsorted(x, axis, strict, descending, nan)
-    return _check(x, plan, strict, descending, nan)
+    return _check(x, axis, strict, descending, nan, INT64)

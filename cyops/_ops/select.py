@@ -32,7 +32,7 @@ from .._kernels.consume.values import write_values
 from .._kernels.matrix.copying import copy
 from .._kernels.produce.hits import Hits
 from .._rules import select as rules
-from .._rules.dtypes import is_kernel_dtype
+from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype
 from .._rules.select import ABSENT
 from .._rules.spec import WEAK_TYPES, Array, Chunked, DType, Shape
 from .indices import coordinates
@@ -97,17 +97,17 @@ def boolean_mask(x: Any, cond: Any, /, axis: SupportsIndex = 0) -> Any:
     inner = shape[first + 1 :]
     if x_facts is not None or cond_facts is not None:
         check_mask(check(Use.TRUTH, cond_facts), check(Use.COPY, x_facts), len(inner))
-    if not is_kernel_dtype(dtype):
+    if dtype.type not in KERNEL_TYPES and not is_kernel_dtype(dtype):
         return np.ascontiguousarray(
             values_of(x)[(slice(None),) * first + (values_of(cond),)], dtype
         )
     if type(x) is Node:
         return box(_compress(x, cond, first, shape), x_facts)
     hit_bytes = x.size and math.prod(inner) * dtype.itemsize
-    hits = Hits(condition_source(cond), sys.maxsize, hit_bytes)
-    result = allocate((*shape[:first], hits.count, *inner), dtype)
+    hits = Hits(cond if type(cond) is ndarray else condition_source(cond), sys.maxsize, hit_bytes)
+    result = allocate(shape[:first] + (hits.count,) + inner, dtype)  # noqa: RUF005
     if result.size:
-        extract(hits, x, first, len(x.shape) - len(inner), result)
+        extract(hits, x, first, first + cond.ndim, result)
         if dtype is not x.dtype:
             copy(result.view(x.dtype), result)  # into native byte order
     return result if x_facts is None else box(result, x_facts)
@@ -115,8 +115,8 @@ def boolean_mask(x: Any, cond: Any, /, axis: SupportsIndex = 0) -> Any:
 
 def _take_branches(cond_facts: Facts | None, x: Any, y: Any) -> tuple[Any, Any]:
     """Python numbers stay such, so that they take their partner's dtype."""
-    hit, hit_facts = take(x, WEAK_TYPES)
-    miss, miss_facts = take(y, WEAK_TYPES)
+    hit, hit_facts = take(x, _PLAIN_TYPES)
+    miss, miss_facts = take(y, _PLAIN_TYPES)
     hit, miss, facts = pair(Use.CHOOSE, hit, hit_facts, miss, miss_facts)
     if facts is None:
         return hit, miss

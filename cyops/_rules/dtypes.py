@@ -18,7 +18,8 @@ KERNEL_DTYPES = (
     *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
     *("datetime64", "timedelta64"),
 )
-_KERNEL_TYPES = frozenset(np.dtype(code).type for code in "?bhilqBHILQefdFDMm")
+# Those that NumPy itself defines. A small call asks this set first, which is faster than any call.
+KERNEL_TYPES = frozenset(np.dtype(code).type for code in "?bhilqBHILQefdFDMm")
 _INTEGER_RANGES: dict[type, tuple[int, int]] = {
     np.bool_: (0, 1),
     np.timedelta64: (-(2**63), 2**63 - 1),
@@ -51,7 +52,7 @@ def has_integer_range(dtype: DType) -> bool:
 # A cache answers faster than a Python function can start, and every call asks.
 @lru_cache(maxsize=256)
 def is_kernel_dtype(dtype: DType) -> bool:
-    return dtype.type in _KERNEL_TYPES or is_bfloat16(dtype)
+    return dtype.type in KERNEL_TYPES or is_bfloat16(dtype)
 
 
 def native(dtype: DType) -> DType:

@@ -39,8 +39,11 @@ def argwhere(cond: Shaped, dtype: Any, limit: Any) -> tuple[Shape, DType, int | 
 
 def nonzero(cond: Shaped, dtype: Any, limit: Any) -> tuple[list[Shape], DType, int | None]:
     """A list of shapes stands for a tuple of results."""
-    (_, ndim), dtype, limit = argwhere(cond, dtype, limit)
-    if not ndim:
+    if dtype is int64 and limit is None:
+        dtype = INT64
+    else:
+        _, dtype, limit = argwhere(cond, dtype, limit)
+    if not (ndim := len(cond.shape)):
         raise ValueError("cond has shape (), so there is no axis to index; use np.atleast_1d")
     return [(None,)] * ndim, dtype, limit
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy import int64
+from numpy import int64, ndarray
 
 from .arguments import axis_index, broadcast, check_out, check_rank, integer, unify
 from .dtypes import canonical, check_holds, is_kernel_dtype, native
@@ -86,7 +86,8 @@ def where(cond: Shaped, x: Any, y: Any, out: Any) -> tuple[Shape, DType]:
     shape, x_shape, y_shape = cond.shape, getattr(x, "shape", ()), getattr(y, "shape", ())
     if (x_shape and x_shape != shape) or (y_shape and y_shape != shape):
         shape = broadcast(broadcast(shape, x_shape), y_shape)
-    dtype = _dtype_of_choice(x, y)
+    is_alike = type(x) is type(y) is ndarray and x.dtype is y.dtype and x.dtype.isnative
+    dtype = x.dtype if is_alike else _dtype_of_choice(x, y)
     if out is not None:
         check_out(out, shape, dtype)
     return shape, dtype

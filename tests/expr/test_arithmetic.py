@@ -17,6 +17,8 @@ ARITHMETIC += (operator.floordiv, operator.mod, operator.pow)
 BITWISE = (operator.and_, operator.or_, operator.xor, operator.lshift, operator.rshift)
 UNARY = (operator.neg, operator.pos, operator.abs, operator.invert)
 LEAST = np.iinfo(np.int64).min
+# No loop that the kernels can call has the bits of ml_dtypes for these.
+WHOLE_ON_BFLOAT16 = {"arctan2", "float_power", "nextafter", "power", "sign", "spacing"}
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -70,6 +72,13 @@ def test_every_ufunc(dtype):
         if ufunc in EXTREMES:  # either zero will do
             operands = [np.where(x.astype(bool), x, x.flat[1]) for x in operands]
         check_twins(lambda lazy, f=ufunc, operands=operands: f(*map(lazy, operands)))
+
+
+def test_operators_that_are_not_element_wise_give_arrays(rng):
+    x = rng.integers(1, 9, (3, 3))
+    for function, other in itertools.product((operator.matmul, divmod), (x, x.tolist(), lazy(x))):
+        np.testing.assert_equal(function(lazy(x) + 1, other), function(x + 1, x))
+        np.testing.assert_equal(function(other, lazy(x) + 1), function(x, x + 1))
 
 
 def test_a_ufunc_of_another_library(rng):
@@ -191,4 +200,4 @@ def test_no_step_on_a_kernel_dtype_makes_an_array(dtype):
             continue
         if peak_bytes(lambda each=expression: cyops.find_first(each)) > x.size // 2:
             whole.append(ufunc.__name__)
-    assert whole == []
+    assert set(whole) <= (WHOLE_ON_BFLOAT16 if dtype.name == "bfloat16" else set())

@@ -13,7 +13,9 @@ from cyops import ArraySpec, evaluate, lazy
 from tests import arrays
 from tests.expr.twins import peak_bytes
 
-IN_PLACE = "iadd isub imul itruediv ifloordiv imod ipow ilshift irshift iand ior ixor".split()
+IN_PLACE = (
+    "iadd isub imul itruediv ifloordiv imod ipow imatmul ilshift irshift iand ior ixor".split()
+)
 
 
 def test_attributes_read_no_data():
@@ -190,6 +192,19 @@ def test_equal_scalars_of_another_type_or_sign_are_not_confused():
     x = np.array([1, 2], np.int8)
     for scalar in (1, 1.0, True, np.int64(1), np.float32(1), 0, 0.0, -0.0, np.float16(-0.0)):
         arrays.assert_same(evaluate(lazy(x) * scalar), x * scalar)
+
+
+def test_equal_times_in_other_units_are_not_confused():
+    x = np.array([1, 2], "M8[s]")
+    for span in (np.timedelta64(1, "s"), np.timedelta64(1000, "ms"), np.timedelta64(1, "ms")):
+        arrays.assert_same(evaluate(lazy(x) + span), x + span)
+
+
+def test_a_choice_is_not_confused_with_one_whose_arrays_recur():
+    x, y = lazy(np.array([1, -2])), lazy(np.array([-3, 4]))
+    for _ in range(2):
+        assert cyops.where(x > 0, x * 2, 0).tolist() == [2, 0]
+        assert cyops.where(x > 0, y * 2, 0).tolist() == [-6, 0]
 
 
 @pytest.mark.parametrize(
