@@ -121,6 +121,8 @@ BAD_CALLS = [
     *_bad(TypeError, "1j", _EXTREMES, _MATRIX, initial=1j),
     *_bad(TypeError, "datetime64", _EXTREMES, _DATES, initial=0),
     *_bad(OverflowError, "-1", _EXTREMES, _ones(3, dtype=np.uint8), initial=np.int64(-1)),
+    *_bad(TypeError, "timedelta64", _EXTREMES, _MATRIX, initial=np.timedelta64(5, "s")),
+    *_bad(ValueError, "nan", _EXTREMES, _ones(3, dtype=np.int64), initial=np.nan),
     *_bad(OverflowError, "inf", _EXTREMES, _ones(3, dtype=np.int64), initial=np.inf),
     *_bad(OverflowError, "9999", _EXTREMES, _ones(3, dtype="M8[ns]"), initial=_FAR),
     # Diagonals

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._ops.inference import apply_rule, bind
+from .._ops.reduce.intake import take_initial
 from .._ops.registry import Op
 from .._rules.spec import WEAK_TYPES
 from . import (
@@ -67,8 +68,10 @@ def route(entry: Op, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     options = {name: value for name, value in arguments.items() if name not in entry._arrays}
     if options.get("out") is not None:
         raise TypeError("out does not apply to Dask arrays; write the result with dask.array.store")
-    given = take_in(entry, {name: arguments[name] for name in arrays})
+    given, facts = take_in(entry, {name: arguments[name] for name in arrays})
     shape, dtype, *normalised = apply_rule(entry, arguments | given, arrays)
+    if options.get("initial") is not None:
+        options["initial"] = take_initial(options["initial"], given["x"], facts["x"], dtype)
     operands = [np.array(x, dtype) if type(x) in WEAK_TYPES else x for x in given.values()]
     call = Call(entry.name, shape, dtype, options, token_of(operands, arrays, options, normalised))
     return _OPS[entry.name](call, *operands, *normalised)

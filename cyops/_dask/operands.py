@@ -7,7 +7,7 @@ import dask.array as da
 import numpy as np
 from dask.tokenize import tokenize
 
-from .._arrays.checks import check
+from .._arrays.checks import check, check_mask
 from .._arrays.facts import Facts, Use
 from .._arrays.foreign import check_unmasked
 from .._arrays.output import snapshot, unrepeated
@@ -28,14 +28,19 @@ def _in_result_form(operand: Any, facts: Facts | None) -> Any:
     return operand if is_chunked else boxed(operand, facts)
 
 
-def take_in(entry: Op, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Check the arrays of a call for their uses. Each becomes an Operand, or stays a number."""
+def take_in(entry: Op, given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Check the arrays of a call for their uses, and give them and their facts.
+
+    Each becomes an Operand, or stays a number.
+    """
     taken = {name: take(given[name], WEAK_TYPES if name in entry._weak else ()) for name in given}
     paired = [name for name in given if entry._arrays[name] in _PAIRED_USES]
     if len(paired) == 2:
         first, second = paired
         *both, facts = pair(entry._arrays[first], *taken[first], *taken[second])
         taken |= {name: (each, facts) for name, each in zip(paired, both, strict=True)}
+    if "where" in taken:
+        check_mask(taken["where"][1], taken["x"][1])
     operands = {}
     for name, (operand, facts) in taken.items():
         use = entry._arrays[name]
@@ -43,7 +48,7 @@ def take_in(entry: Op, given: Mapping[str, Any]) -> dict[str, Any]:
             check(use, facts)
         holds_values = use is Use.COPY or name in paired
         operands[name] = _in_result_form(operand, facts) if holds_values else operand
-    return _with_snapshots(operands)
+    return _with_snapshots(operands), {name: facts for name, (_, facts) in taken.items()}
 
 
 def _with_snapshots(operands: Mapping[str, Any]) -> dict[str, Any]:

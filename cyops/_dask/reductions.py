@@ -8,7 +8,6 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from .._ops.reduce.intake import take_initial
 from .._ops.reduce.partials import Request, partials_for
 from .._ops.reduce.statistics import ON_KERNELS
 from .._ops.reduce.summary import Summary
@@ -93,7 +92,6 @@ def reduce(call: Call, x: Operand, *arguments: Any) -> Any:
     axes, *ddof = arguments[len(operands) - 1 :]
     options = call.options
     dtypes = call.dtype if isinstance(call.dtype, tuple) else (call.dtype,)
-    initial = options.get("initial")
     request = Request(
         call.op,
         x.dtype,
@@ -102,7 +100,7 @@ def reduce(call: Call, x: Operand, *arguments: Any) -> Any:
         bool(options["keepdims"]),
         options.get("nan", "propagate"),
         *ddof,
-        initial=None if initial is None else take_initial(initial, x, None, call.dtype),
+        initial=options.get("initial"),
     )
     results = _reduce(call, operands, request)
     if call.op != "describe":

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .arguments import MAX_AXES, broadcast, reduced_along
-from .dtypes import BOOL, FLOAT64, INT64, canonical, check_holds, is_integer, is_kernel_dtype
+from .dtypes import BOOL, FLOAT64, INT64, canonical, check_holds, is_integer
 from .spec import WEAK_TYPES, Array, DType, Shape, Shaped
 from .times import MAX_TICKS, follows_calendar, ticks_in
 
@@ -139,22 +139,40 @@ def _check_time_fits(time: Array, dtype: DType) -> None:
         raise OverflowError(f"initial, {time}, does not fit {dtype}")
 
 
+def _whole(number: Any, dtype: DType) -> int:
+    try:
+        return int(number)
+    except (ValueError, OverflowError) as error:  # for NaN and for infinity, as in NumPy
+        raise type(error)(f"initial, {number}, does not fit {dtype}") from None
+
+
+def _suits(initial: Array, dtype: DType) -> bool:
+    if dtype.kind in "mM":
+        return initial.dtype.kind in ("M" if dtype.kind == "M" else "mbiu")
+    if dtype.kind not in "biufV":
+        return True  # objects and strings take anything
+    if initial.dtype.kind == "O":
+        return isinstance(initial[()], numbers.Real)
+    return (
+        initial.dtype.kind in "biuf"
+        or _is_foreign_float(initial.dtype)
+        or is_integer(initial.dtype)
+    )
+
+
 def initial_in(initial: Any, dtype: DType) -> Array:
     """A plain value as a 0-d array, cast as NumPy casts it, except that it never wraps."""
     given = np.asarray(initial)
     if given.shape:
         raise ValueError(f"initial must be a scalar, but has shape {given.shape}")
-    kinds = {"m": "mbiu", "M": "M"}.get(dtype.kind, "biufV" if is_kernel_dtype(dtype) else "")
-    if kinds and given.dtype.kind not in kinds and not isinstance(given[()], numbers.Real):
-        raise TypeError(f"initial, {initial!r}, does not suit values of dtype {dtype}")
+    if given.dtype is dtype:
+        return given.copy()
+    if not _suits(given, dtype):
+        raise TypeError(f"initial, {given[()]!r}, does not suit values of dtype {dtype}")
     if given.dtype.kind == dtype.kind in "mM":
         _check_time_fits(given, dtype)
-    elif dtype.kind in "mM" and given.dtype.kind not in kinds:
-        raise TypeError(f"initial, {initial!r}, does not suit values of dtype {dtype}")
     elif dtype.kind == "m" or is_integer(dtype):
-        if given != given or given in (np.inf, -np.inf):
-            raise OverflowError(f"initial, {initial}, does not fit {dtype}")
-        check_holds(dtype, int(given))
+        check_holds(dtype, _whole(given[()], dtype))
     with np.errstate(all="ignore"):
         return given.astype(dtype)
 

@@ -137,7 +137,7 @@ class InNumPy:
             best = _reduced(across(extremes), statistic, shape, INT64)
             return total, across(extremes).take(best), across(positions).take(best)
         if statistic in ("var", "std"):
-            means, variances = stacks
+            means, variances = (np.where(counts > 0, stack, 0) for stack in stacks)
 
             def average(stack: Array) -> Array:
                 sums = _reduced(across(stack * counts), "sum", shape, stack.dtype)

@@ -7,6 +7,7 @@ by the operands' forms, and a later call only lines up its arrays.
 from collections.abc import Callable, Hashable
 from functools import lru_cache
 from math import prod
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,6 @@ from ..._expr.sources import MIN_SIZE_FOR_PARTS, Source, condition_source, value
 from ..._expr.ufuncs import apply
 from ..._kernels.produce.program import Program
 from ..._rules.dtypes import BOOL, native
-from ..._rules.reduce import has_nan
 from ..._rules.spec import Array, DType
 
 # Takes the options, then the operands' nodes. Gives values, a condition or both.
@@ -30,8 +30,8 @@ _Build = Callable[..., tuple[Any, Any]]
 class _Lowered(NamedTuple):
     program: Program
     constants: tuple[Array, ...]
-    # Of the program's operands, among the call's arrays followed by the constants.
-    places: tuple[int, ...]
+    # Takes the call's arrays followed by the constants, and gives the program's operands.
+    pick: Callable[[tuple[Array, ...]], Any]
 
 
 @lru_cache(maxsize=1024)
@@ -57,7 +57,9 @@ def _lowered(values: Any, cond: Any, arrays: tuple[Array, ...]) -> _Lowered | No
     given = set(map(id, arrays))
     constants = tuple([each for each in operands if id(each) not in given])
     ids = list(map(id, arrays + constants))
-    return _Lowered(program, constants, tuple([ids.index(id(each)) for each in operands]))
+    places = [ids.index(id(each)) for each in operands]
+    pick = itemgetter(*places) if len(places) > 1 else itemgetter(slice(1))
+    return _Lowered(program, constants, pick)
 
 
 def _source(build: _Build, operands: tuple[Operand, ...], *options: Hashable) -> Source:
@@ -83,32 +85,32 @@ def _source(build: _Build, operands: tuple[Operand, ...], *options: Hashable) ->
         if lowered is None:
             return condition_source(cond) if values is None else values_source(values, cond)
         cell.append(lowered)
-    program, constants, places = cell[0]
-    return program, tuple(map((arrays + constants).__getitem__, places)), shape
+    program, constants, pick = cell[0]
+    return program, pick(arrays + constants), shape
 
 
 def _both(where: Node, test: Node) -> Node:
     """Two conditions joined, with the errors of the second counting only within the first."""
     if test.form.may_fail:
-        return choose(BOOL, where, test, False)
+        return choose(BOOL, where, test, np.False_)
     return apply(np.bitwise_and, where, test)
 
 
-def _selected(dtype: DType, nan: str, x: Node, where: Node | None = None) -> tuple[Any, Any]:
+def _selected(dtype: DType, omits: bool, x: Node, where: Node | None = None) -> tuple[Any, Any]:
     if native(x.dtype) != dtype:
         x = cast(x, dtype)
-    if nan == "omit":
+    if omits:
         is_number = apply(np.equal, x, x)
         where = is_number if where is None else _both(where, is_number)
     return x, where
 
 
 def selected_source(x: Operand, where: Operand | None, nan: str, dtype: DType) -> Source:
-    """The values of x in this dtype, with a condition if anything may be left out."""
-    nan = nan if has_nan(dtype) else "propagate"
-    if where is None and nan == "propagate" and native(x.dtype) == dtype:
+    """The values of x in a reducer's dtype, with a condition if anything may be left out."""
+    omits = nan == "omit" and dtype.kind not in "iu"
+    if where is None and not omits and native(x.dtype) == dtype:
         return values_source(x)
-    return _source(_selected, (x,) if where is None else (x, where), dtype, nan)
+    return _source(_selected, (x,) if where is None else (x, where), dtype, omits)
 
 
 def _hits_within(x: Node, where: Node) -> tuple[None, Node]:
