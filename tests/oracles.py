@@ -166,6 +166,12 @@ def boolean_mask(x, cond, /, axis=0):
     return merged.take(np.flatnonzero(mask), axis=start)
 
 
+def argmax(x, /, axis=None):
+    """It stands for the reductions among the calls that reach every kernel. See reduce/oracle."""
+    x = _canonical(x)
+    return np.argmax(x.astype(np.float32) if x.dtype.name == "bfloat16" else x, axis)
+
+
 # Order
 
 

@@ -88,20 +88,13 @@ def _field(call: Call, summaries: da.Array, position: int) -> da.Array:
 
 def reduce(call: Call, x: Operand, *arguments: Any) -> Any:
     """After x come `where` if it was given, the axes, and `ddof` if the op has it."""
-    operands = [x, *(each for each in arguments if not isinstance(each, tuple | float))]
+    operands = [x] if isinstance(arguments[0], tuple) else [x, arguments[0]]
     axes, *ddof = arguments[len(operands) - 1 :]
-    options = call.options
     dtypes = call.dtype if isinstance(call.dtype, tuple) else (call.dtype,)
-    request = Request(
-        call.op,
-        x.dtype,
-        dtypes,
-        axes,
-        bool(options["keepdims"]),
-        options.get("nan", "propagate"),
-        *ddof,
-        initial=options.get("initial"),
-    )
+    options = {name: call.options[name] for name in ("nan", "initial") if name in call.options}
+    if ddof:
+        options["ddof"] = ddof[0]
+    request = Request(call.op, x.dtype, dtypes, axes, bool(call.options["keepdims"]), **options)
     results = _reduce(call, operands, request)
     if call.op != "describe":
         return results

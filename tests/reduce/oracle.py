@@ -95,7 +95,7 @@ def _answer(name, row, positions, kind, ddof, initial):
         return (_sum if name == "sum" else _mean)(items, kind)
     if name in ("var", "std"):
         bounds = _var(items, ddof)
-        return bounds if name == "var" else tuple(map(math.sqrt, bounds))
+        return bounds if name == "var" or bounds is _ANYTHING else tuple(map(math.sqrt, bounds))
     if name in ("min", "max"):
         items = items + initial or [{"f": math.nan, "m": NAT, "M": NAT}.get(kind, 0)]
         answer = items[_best(name, items, kind)]
@@ -158,7 +158,8 @@ def assert_reduces(
     name, actual, x, axis=None, *, where=None, nan="propagate", keepdims=False, ddof=0, initial=None
 ):
     """Check a result's type, shape, dtype and values."""
-    x, mask = np.broadcast_arrays(x, True if where is None else where)
+    mask = np.ones(np.shape(x), bool) & (True if where is None else np.asarray(where))
+    x, mask = np.broadcast_to(x, mask.shape), np.asarray(mask)
     axes = range(x.ndim) if axis is None else sorted(normalize_axis_tuple(axis, x.ndim))
     shape = tuple(1 if i in axes else n for i, n in enumerate(x.shape) if keepdims or i not in axes)
     if name == "describe":

@@ -1,4 +1,4 @@
-"""What other libraries' containers know of their values is honoured, or else the call is refused."""
+"""What other libraries' containers know of their values is honoured, or the call is refused."""
 
 import datetime
 

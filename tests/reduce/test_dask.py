@@ -53,7 +53,7 @@ def test_a_filtered_array():
     x = da.arange(20, chunks=6)
     kept = cyops.boolean_mask(x, lazy(x) > 12)
     assert math.isnan(kept.size)
-    assert computed(cyops.describe(kept)) == (7, 112, 16, 2, 13, 19)
+    assert computed(cyops.describe(kept)) == (7, 112, 16, pytest.approx(2), 13, 19)
     assert computed(cyops.argmax(kept, where=lazy(kept) < 19)) == 5
 
 

@@ -26,8 +26,9 @@ def with_initial(name, x):
     return {"initial": x.flat[0]} if name in ("min", "max") and not arrays.has_nan(x.dtype) else {}
 
 
-@pytest.mark.parametrize("name", STATISTICS)
+@pytest.mark.parametrize("name", ["describe", "sum", "max", "argmin", "argmax"])
 def test_every_dtype_in_every_kind_of_lane(engine, rng, name):
+    """`describe` runs the loops of the other ops."""
     for dtype in DTYPES[name]:
         for shape, axis in LANES:
             axis = None if name.startswith("arg") and isinstance(axis, tuple) else axis

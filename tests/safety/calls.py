@@ -47,6 +47,7 @@ def every_call(rng, shape, dtype, place=np.asarray):
         if dtype in arrays.ORDERED:
             yield "is_non_decreasing", zeros, axis
             yield "first_unsorted", x, axis
+            yield "argmax", x, axis
     yield from calls_with_out(x, other, mask, diagonal)
 
 

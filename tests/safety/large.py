@@ -87,3 +87,18 @@ def test_bands(tier):
     assert np.count_nonzero(upper) == 2 * SIDE - 1
     cyops.triu(upper, out=upper, fill=5)
     assert upper[-1, -2:].tolist() == [5, 1]
+
+
+def test_reductions(tier, sparse):
+    flat, high = sparse.ravel(), lazy(sparse) > 2
+    assert cyops.argmax(sparse) == SIZE - 1
+    assert cyops.argmin(sparse, where=high) == HITS[2]
+    assert cyops.argmax(flat[:-1, None], axis=0).tolist() == HITS[2:3]
+    summary = cyops.describe(sparse, where=lazy(sparse) != 1)
+    assert (summary.count, summary.sum, summary.min, summary.max) == (SIZE - 1, 9, 0, 4)
+    assert summary.std == pytest.approx(((29 - 81 / (SIZE - 1)) / (SIZE - 1)) ** 0.5, rel=1e-9)
+    assert cyops.sum(repeated(np.uint8(255), SIDE, SIDE)) == 255 * SIZE
+    assert cyops.mean(repeated(np.float32(0.1), SIDE, SIDE)) == np.float32(0.1)
+    assert cyops.max(sparse, axis=0)[-1] == 4
+    assert cyops.any(lazy(flat) == 4)
+    assert not cyops.all(lazy(flat) < 4)

@@ -30,6 +30,9 @@ def endless_calls():
             yield name, zeros, 0
         yield "boolean_mask", zeros, lazy(zeros) > 0
     yield "first_unsorted", windows, 1
+    yield "describe", windows
+    yield "argmax", windows, 0
+    yield "all", lazy(windows) == 0
     yield "count_nonzero", functools.reduce(operator.or_, [lazy(windows) > 1.5] * 3000)
     yield "trace", np.lib.stride_tricks.as_strided(windows, (2**20, 2**21, 2**21), (1, 1, 0))
     yield "trace", repeated(0.5, 2**20, 2**19, 2**19)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Unpack, overload
 
 import numpy as np
 from numpy import ndarray
@@ -18,12 +18,15 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 Float = TypeVar("Float", bound=np.floating[Any])
+Whole: TypeAlias = "NDArray[np.integer[Any] | np.bool_]"
 
 _ARRAYS = {"x": Use.REDUCE, "where": Use.TRUTH}
 
 
 @overload
 def sum(x: NDArray[Float], /, axis: None = None, **options: Unpack[InMemory]) -> Float: ...
+@overload
+def sum(x: Whole, /, axis: None = None, **options: Unpack[InMemory]) -> np.integer[Any]: ...
 @overload
 def sum(x: ArrayLike, /, axis: Axes | None = ..., **options: Unpack[Options]) -> Any: ...
 @op(partial(rules.plain, "sum"), arrays=_ARRAYS, dtypes=ON_KERNELS["sum"])
@@ -72,6 +75,8 @@ def sum(
 @overload
 def mean(x: NDArray[Float], /, axis: None = None, **options: Unpack[InMemory]) -> Float: ...
 @overload
+def mean(x: Whole, /, axis: None = None, **options: Unpack[InMemory]) -> np.float64: ...
+@overload
 def mean(x: ArrayLike, /, axis: Axes | None = ..., **options: Unpack[Options]) -> Any: ...
 @op(partial(rules.plain, "mean"), arrays=_ARRAYS, dtypes=ON_KERNELS["mean"])
 def mean(
@@ -101,6 +106,10 @@ def mean(
 def var(
     x: NDArray[Float], /, axis: None = None, *, ddof: float = ..., **options: Unpack[InMemory]
 ) -> Float: ...
+@overload
+def var(
+    x: Whole, /, axis: None = None, *, ddof: float = ..., **options: Unpack[InMemory]
+) -> np.float64: ...
 @overload
 def var(
     x: ArrayLike, /, axis: Axes | None = ..., *, ddof: float = ..., **options: Unpack[Options]
@@ -153,6 +162,10 @@ def var(
 def std(
     x: NDArray[Float], /, axis: None = None, *, ddof: float = ..., **options: Unpack[InMemory]
 ) -> Float: ...
+@overload
+def std(
+    x: Whole, /, axis: None = None, *, ddof: float = ..., **options: Unpack[InMemory]
+) -> np.float64: ...
 @overload
 def std(
     x: ArrayLike, /, axis: Axes | None = ..., *, ddof: float = ..., **options: Unpack[Options]

@@ -23,7 +23,7 @@ class Summary(NamedTuple):
     np.float64(5.0)
     """
 
-    count: Any  # type: ignore[assignment]
+    count: Any
     sum: Any
     mean: Any
     std: Any
