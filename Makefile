@@ -4,7 +4,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 KERNEL_SOURCES := $(shell find cyops/_kernels -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
-CHECKS := sanitize $(addprefix check-,aarch64 avx512 no-avx clang no-openmp oldest newest package torch)
+CHECKS := sanitize $(addprefix check-,bounds windows windows-source macos wheel musl \
+	package torch oldest newest versions free-threaded aarch64 avx512 no-avx clang no-openmp workflow)
 
 .PHONY: run build test lint bench bench-all fuzz clean test-large check-all $(CHECKS)
 
@@ -36,7 +37,8 @@ bench-all: build $(VENV)/.bench
 fuzz: build $(VENV)/.test
 	$(BIN)/python -m tests.fuzz --cases $(or $(CASES),1000000) $(ARGS)
 
-# The slow checks build copies of their own. See docs/checks.md.
+# The slow checks build in folders of their own, but share Cython's output. See docs/checks.md.
+.NOTPARALLEL:
 check-all: test-large $(CHECKS)
 
 $(CHECKS):

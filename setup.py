@@ -1,7 +1,8 @@
 """Builds the kernels. The metadata is in pyproject.toml.
 
 CYOPS_OPENMP=auto|require|off  whether to build with threads (default: if the compiler can)
-CYOPS_CHECKS=1                 check every index, and leave optimisation to CFLAGS
+CYOPS_OPTIMIZE=0               leave optimisation to CFLAGS, for a quicker build
+CYOPS_CHECKS=1                 likewise, and check every index
 """
 
 import os
@@ -25,6 +26,7 @@ from setuptools.errors import CompileError, LinkError
 KERNELS = Path("cyops/_kernels")
 LEAVES = sorted(KERNELS.glob("leaves/*.pyx"))
 CHECKS = os.environ.get("CYOPS_CHECKS") == "1"
+OPTIMIZE = os.environ.get("CYOPS_OPTIMIZE") != "0" and not CHECKS
 N_JOBS = os.cpu_count() or 1
 
 DIRECTIVES = {
@@ -38,17 +40,17 @@ DIRECTIVES = {
     "freethreading_compatible": True,
 }
 COMMON_FLAGS = [
-    *([] if CHECKS else ["-O2", "-g0"]),
+    *(["-O2", "-g0"] if OPTIMIZE else []),
     "-fno-strict-aliasing",
     "-fno-math-errno",
     "-ffp-contract=off",
 ]
 LEAF_FLAGS = [
-    *([] if CHECKS else ["-O3"]),
+    *(["-O3"] if OPTIMIZE else []),
     # Lets the compiler vectorise conditional float code. It changes no value.
     "-fno-trapping-math",
     # The leaves specialise a loop by calling it with a constant, which works only if it inlines.
-    *([] if CHECKS else ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]),
+    *(["-DCYTHON_INLINE=inline __attribute__((always_inline))"] if OPTIMIZE else []),
 ]
 AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = [*AVX2_FLAGS, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
@@ -66,7 +68,7 @@ OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() 
 OPENMP_FLAGS = [(["-fopenmp"], ["-fopenmp"]), (["-Xpreprocessor", "-fopenmp"], ["-lomp"])]
 # GCC spills vectors to a stack that Windows does not align for them, hence the assembler's option.
 # Linking statically leaves the modules in need of no DLL of MinGW's.
-MINGW_FLAGS = (["-DMS_WIN64", "-Wa,-muse-unaligned-vector-move"], ["-static", "-pthread"])
+MINGW_FLAGS = (["-DMS_WIN64", "-Wa,-muse-unaligned-vector-move"], ["-static", "-pthread", "-s"])
 NO_MINGW = (
     "cyops needs MinGW-w64's GCC to build on Windows, and there is no gcc on PATH. Install it with "
     "`conda install -c conda-forge gcc`, or with `pacman -S mingw-w64-ucrt-x86_64-gcc` in MSYS2 "
@@ -79,6 +81,7 @@ Flags = tuple[list[str], list[str]]
 class BuildKernels(build_ext):
     """Asks the compiler itself what it targets and supports, so that cross builds work."""
 
+    command_name = "build_ext"  # under which a wheel's build looks up the options again
     user_options: ClassVar = [
         *build_ext.user_options,
         ("tiers=", None, "SIMD tiers to build besides the baseline [default: all]"),

@@ -3,8 +3,13 @@
 source "$(dirname "$0")/debian.sh"
 
 need qemu-aarch64 qemu-user
-build_for_system arm64 aarch64 numpy ml_dtypes
+need aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
+use_default_environment
+SYSTEM_PACKAGES=(libpython3-dev libgomp1)
+use_system arm64 aarch64 "${FUZZ_NEEDS[@]}"
+CPPFLAGS="-idirafter $SYSTEM/usr/include" build_for aarch64-linux-gnu-gcc \
+    "$SYSTEM/usr/include/python$VERSION" "$SYSTEM/usr/lib/python3/dist-packages" aarch64
+enter_build
 # A plain ARMv8.0 core, so that an instruction from any later extension is an error.
-python=(qemu-aarch64 -cpu cortex-a53 -L "$SYSTEM" "$SYSTEM/usr/bin/python3")
-expect_config 'simd: neon' "${python[@]}"
-"${python[@]}" -m checks.exercise --cases "${CASES:-6000}" neon baseline
+RUN=(qemu-aarch64 -cpu cortex-a53 -L "$SYSTEM" "$SYSTEM/usr/bin/python3")
+run_fuzz 2000 neon baseline

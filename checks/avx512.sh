@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The AVX-512 tier of an ordinary x86-64 build, on a Skylake server that Bochs emulates.
-source "$(dirname "$0")/debian.sh"
+# The AVX-512 tier of the Linux wheel, on a Skylake server that Bochs emulates.
+source "$(dirname "$0")/wheels.sh"
 
 need bochs bochs
 need /usr/lib/x86_64-linux-gnu/bochs/plugins/libbx_term_gui.so bochs-term
@@ -23,16 +23,15 @@ drain_screen() {
     done > emulator.log
 }
 
-build_for_x86_64
+build_wheel
+enter_bare_system
 cached "$CACHE/kernel" amd64 unpack_packages amd64 linux-image-cloud-amd64
 guest=$CACHE/avx512
 rm -rf "$guest"
-mkdir -p "$guest"/{cd,root/{proc,work}}
+mkdir -p "$guest"/{cd,root/proc}
 
 # The guest's whole file system is an initramfs. Emulation is slow, so it holds little.
-rsync --archive --exclude={/usr/include,/usr/share,'*.a','libpython3*',tests,'config-3*'} \
-    "$SYSTEM/" "$guest/root"
-cp -r cyops tests checks "$guest/root/work"
+tar -c -C "$SYSTEM" --exclude={./usr/share,'./usr/*/tests',./work/docs} . | tar -x -C "$guest/root"
 cd "$guest"
 "$SYSTEM/usr/bin/python3" -m compileall -qq root/usr/lib/python3* root/work
 cat > root/init << END

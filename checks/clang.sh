@@ -4,8 +4,10 @@ source "$(dirname "$0")/common.sh"
 
 need clang clang
 clang -fopenmp -fsyntax-only -x c - <<< '#include <omp.h>' ||
-    fail "Clang has no OpenMP; install the Debian package libomp-dev"
-use_environment default "$PYTHON"
-CC=clang build_copy clang
-grep -q 'clang version' cyops/_kernels/tier_baseline.*so || fail "Clang did not build the kernels"
-run_suite
+    fail "Clang has no OpenMP; install libomp-dev"
+use_default_environment
+CC=clang build clang
+enter_build
+grep -q 'clang version' cyops/_kernels/leaves/*_baseline.*so || fail "Clang did not build the kernels"
+run_fuzz 3000
+run_suite -n auto

@@ -2,7 +2,10 @@
 # The suite, built without threads.
 source "$(dirname "$0")/common.sh"
 
-use_environment default "$PYTHON"
-CYOPS_OPENMP=off build_copy no-openmp
+use_default_environment
+build_quickly
+CYOPS_OPENMP=off build no-openmp
+enter_build
 expect_config 'openmp: False'
-run_suite
+run_fuzz 3000
+run_suite -n auto

@@ -22,6 +22,8 @@ def _read(path: str) -> str:
 
 def was_forked() -> bool:
     """Whether this process is a forked child, even if the fork came before our import."""
+    if sys.platform != "linux":
+        return False  # Wine shows the file too, but for another process
     # The fields after the command's name, which may itself hold spaces and brackets.
     fields = _read("/proc/self/stat").rpartition(")")[2].split()
     return len(fields) > 6 and bool(int(fields[6]) & _FORKED_WITHOUT_EXEC)

@@ -9,6 +9,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import psutil
 import pytest
 
 import cyops
@@ -74,7 +75,7 @@ def in_forked_child(function):
 
 
 def live_threads():
-    return len(os.listdir("/proc/self/task"))
+    return psutil.Process().num_threads()
 
 
 def openmp_library():

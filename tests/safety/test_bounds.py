@@ -1,8 +1,5 @@
 """Kernels touch no memory but their operands', and no more of that than they need."""
 
-import mmap
-import signal
-
 import pytest
 
 import cyops
@@ -11,7 +8,7 @@ from tests import arrays
 from tests.differential import check, check_into, expect
 from tests.safety import fenced_fuzz
 from tests.safety.calls import calls_with_out, every_call
-from tests.safety.fences import ENDS, PAGE, fenced, pages, protect
+from tests.safety.fences import ENDS, PAGE, READ_ONLY, fenced, pages, protect
 from tests.safety.isolation import run_code
 
 LAYOUTS = ("c", "fortran", "stepped", "reversed", "sliced-rows", "record-field", "byte-swapped")
@@ -22,13 +19,18 @@ SHAPES = ((23, 3, 3), (2, 17, 19), (1, 2, 131))
 @pytest.mark.parametrize(("end", "step"), [("low", -1), ("high", 3)])
 def test_one_byte_beyond_a_fence_is_fatal(end, step):
     code = f"""
-        import ctypes, resource, numpy as np
+        import os, numpy as np
         from tests.safety.fences import fenced
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if os.name == "posix":
+            import resource
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        else:
+            import ctypes
+            ctypes.windll.kernel32.SetErrorMode(2)  # no dialog about the crash
         x = fenced(np.ones(3, np.uint8), {end!r})
-        ctypes.string_at(x.ctypes.data + {step}, 1)
+        np.lib.stride_tricks.as_strided(x, (2,), ({step},))[1]
     """
-    with pytest.raises(AssertionError, match=f"status -({signal.SIGSEGV}|{signal.SIGBUS})|SEGV"):
+    with pytest.raises(AssertionError, match=r"Segmentation fault|Bus error|access violation|SEGV"):
         run_code(code)
 
 
@@ -76,7 +78,7 @@ def test_nothing_is_written_around_out(engine, rng, dtype):
 def test_in_place_ops_write_only_what_changes(engine, dtype, call, kept_rows):
     x = pages(4 * PAGE * dtype.itemsize).view(dtype).reshape(4, PAGE)
     x[...] = 1
-    protect(x[kept_rows], mmap.PROT_READ)
+    protect(x[kept_rows], READ_ONLY)
     check(call[0], x, *call[1:], out=x)
 
 

@@ -5,7 +5,7 @@ import time
 import cyops
 from cyops._kernels.engine import teams
 from tests.safety.calls import THREADED_RESULTS, threaded_results
-from tests.safety.isolation import live_threads, needs_linux, needs_openmp, run_function
+from tests.safety.isolation import live_threads, needs_openmp, run_function
 
 MILLISECOND = 1_000_000
 
@@ -30,7 +30,6 @@ def lose_and_recover():
     assert live_threads() == before + 1
 
 
-@needs_linux
 @needs_openmp
 def test_teams_rest_after_a_loss_and_come_back():
     run_function(lose_and_recover)

@@ -23,7 +23,6 @@ from tests.safety.isolation import (
     needs_linux,
     needs_openmp,
     needs_plain_malloc,
-    needs_posix,
     openmp_library,
     run_code,
     run_function,
@@ -187,7 +186,6 @@ def test_many_threads_and_small_stacks():
     run_function(call_on_a_small_stack, 512, OMP_STACKSIZE="64K", OMP_WAIT_POLICY="passive")
 
 
-@needs_posix
 def test_exit_while_a_daemon_thread_is_in_a_call():
     code = """
         import threading, time, numpy, cyops

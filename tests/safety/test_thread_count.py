@@ -1,8 +1,9 @@
 """cyops starts no more threads than the process is allowed."""
 
-import os
+import sys
 
 import numpy as np
+import psutil
 import pytest
 
 import cyops
@@ -56,7 +57,6 @@ def make_small_calls():
     assert live_threads() == before
 
 
-@needs_linux
 def test_small_inputs_start_no_threads():
     run_function(make_small_calls, OMP_NUM_THREADS="4")
 
@@ -66,19 +66,14 @@ def request_three():
     assert_team_of(3)
 
 
-def limit_with_threadpoolctl():
+def limit_with_threadpoolctl(limit):
     from threadpoolctl import threadpool_limits
 
-    with threadpool_limits(1):
-        assert_team_of(1)
-    assert_team_of(3)
-
-
-def raise_with_threadpoolctl():
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(3):
-        assert_team_of(3)
+    default = cyops.get_num_threads()
+    with threadpool_limits(limit):
+        # On Windows the OpenMP runtime is inside the modules, where threadpoolctl cannot see it.
+        assert_team_of(default if sys.platform == "win32" else limit)
+    assert cyops.get_num_threads() == default
 
 
 def request_beyond_the_limit(limit):
@@ -87,11 +82,11 @@ def request_beyond_the_limit(limit):
 
 
 def narrow_the_affinity():
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    process = psutil.Process()
+    process.cpu_affinity(process.cpu_affinity()[:1])
     assert_team_of(1)
 
 
-@needs_linux
 @needs_openmp
 class TestTeamSize:
     @pytest.mark.parametrize("size", [1, 3])
@@ -103,8 +98,8 @@ class TestTeamSize:
 
     def test_threadpoolctl(self):
         pytest.importorskip("threadpoolctl")
-        run_function(limit_with_threadpoolctl, OMP_NUM_THREADS="3")
-        run_function(raise_with_threadpoolctl, OMP_NUM_THREADS="1")
+        run_function(limit_with_threadpoolctl, 1, OMP_NUM_THREADS="3")
+        run_function(limit_with_threadpoolctl, 3, OMP_NUM_THREADS="1")
 
     @pytest.mark.parametrize(
         ("variable", "value", "size"),
@@ -113,6 +108,7 @@ class TestTeamSize:
     def test_openmps_own_limits(self, variable, value, size):
         run_function(request_beyond_the_limit, size, **{variable: str(value)})
 
+    @needs_linux
     @pytest.mark.parametrize("variable", ["OMP_NUM_THREADS", "OMP_THREAD_LIMIT"])
     def test_a_variable_set_after_another_library_loaded_openmp(self, variable):
         code = f"""
@@ -124,9 +120,22 @@ class TestTeamSize:
         """
         run_code(code, OMP_NUM_THREADS="3")
 
+    @pytest.mark.skipif(sys.platform == "darwin", reason="macOS has no affinity")
     def test_affinity(self):
         run_function(narrow_the_affinity)
 
+    @needs_linux
+    def test_binding_pins_the_importing_thread_and_keeps_the_team(self):
+        code = """
+            import os
+            cpus = os.sched_getaffinity(0)
+            from tests.safety.test_thread_count import _process, assert_team_of
+            assert_team_of(min(len(cpus), _process.cpu_quota() or len(cpus)))
+            assert len(os.sched_getaffinity(0)) == 1
+        """
+        run_code(code, OMP_PROC_BIND="true", OMP_PLACES="threads")
+
+    @needs_linux
     @pytest.mark.parametrize("variables", [{}, {"OMP_NUM_THREADS": "many"}], ids=str)
     def test_a_cgroup_quota(self, variables):
         code = """

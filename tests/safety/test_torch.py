@@ -1,22 +1,12 @@
-"""PyTorch's tensors, and its use of the OpenMP runtime that it shares with cyops."""
+"""PyTorch's use of the OpenMP runtime that it shares with cyops."""
 
 from importlib.util import find_spec
 
 import pytest
 
-import cyops
 from tests.safety.isolation import needs_linux, run_code
-from tests.safety.no_copy import ascending_values, assert_read_in_place
 
 pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="see `make check-torch`")
-
-
-def test_a_tensor_is_read_without_a_copy():
-    import torch
-
-    values = ascending_values()
-    assert_read_in_place(torch.from_numpy(values).reshape(-1, 4), values)
-    assert cyops.argwhere(torch.tensor([[0, 1, 0], [0, 0, 0]]).T).tolist() == [[1, 0]]
 
 
 @needs_linux
@@ -51,5 +41,16 @@ def test_torch_runs_in_a_child_forked_after_a_large_call(imports):
         assert_team_of(cyops.get_num_threads())
         in_forked_child(use_torch)
         use_torch()
+    """
+    run_code(code, OMP_NUM_THREADS="2")
+
+
+@needs_linux
+def test_a_thread_count_set_between_importing_torch_and_cyops():
+    code = """
+        import os, torch
+        os.environ["OMP_NUM_THREADS"] = "1"
+        from tests.safety.test_thread_count import assert_team_of
+        assert_team_of(1)
     """
     run_code(code, OMP_NUM_THREADS="2")

@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# A fuzz slice and the tests of threads and forks on musl, with a Python that is compiled for it.
+source "$(dirname "$0")/debian.sh"
+
+need musl-gcc musl-tools
+use_default_environment
+build_quickly
+musl=$CACHE/musl
+
+make_python() {
+    unpack_sources "python$VERSION" libffi zlib
+    # Python's build asks the compiler where the system's headers are, and musl-gcc names glibc's.
+    cat > cc << 'END'
+#!/bin/sh
+case $1 in *-print-multiarch) echo x86_64-linux-musl ;; *) exec musl-gcc "$@" ;; esac
+END
+    chmod +x cc
+    export CC=$PWD/cc CFLAGS="-O0 -fPIC" CPPFLAGS=-I$PWD/include LDFLAGS=-L$PWD/lib
+    export PKG_CONFIG=false MAKEFLAGS=-j$(nproc)
+    local options=(--prefix="$PWD" --build=x86_64-linux-musl --disable-shared)
+    (cd zlib-*; ./configure --prefix="$OLDPWD" --static; make install)
+    (cd libffi-*; ./configure "${options[@]}" --disable-{docs,exec-static-tramp,multi-os-directory}; make install)
+    (
+        cd Python-*
+        ./configure "${options[@]}" --disable-test-modules --without-ensurepip OPT=-DNDEBUG
+        make altbininstall inclinstall sharedinstall
+        cp -r Lib/* "$(< pybuilddir.txt)"/_sysconfigdata*.py "$OLDPWD/lib/python$VERSION"
+    )
+} > build.log 2>&1
+
+cached "$musl/python" "$VERSION" make_python
+
+needs=("${FUZZ_NEEDS[@]}" hypothesis pytest threadpoolctl)
+cached "$musl/packages" "${needs[*]}" install_for . x86_64-unknown-linux-musl "${needs[@]}"
+# Debian has no OpenMP runtime for musl, but scikit-learn's wheel carries one.
+cached "$musl/openmp" "$VERSION" install_for . x86_64-unknown-linux-musl --no-deps scikit-learn
+ln -sf "$musl"/openmp/scikit_learn.libs/libgomp* "$musl/openmp/libgomp.so"
+echo "$musl/packages" > "$musl/python/lib/python$VERSION/site-packages/packages.pth"
+
+build_for "musl-gcc -L$musl/openmp -Wl,-rpath,$musl/openmp/scikit_learn.libs" \
+    "$musl/python/include/python$VERSION" "$musl/packages" musl
+enter_build
+RUN=("$musl/python/bin/python$VERSION")
+"${RUN[@]}" -m checks.threads
+run_fuzz 3000
+run_suite "${HOST_TESTS[@]}"

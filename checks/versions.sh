@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# A fuzz slice on each Python and NumPy between the oldest and the newest.
+source "$(dirname "$0")/common.sh"
+
+build_quickly
+# check PYTHON_VERSION NUMPY_VERSION... builds once, as for a wheel, and runs on each NumPy.
+check() {
+    local python numpy
+    python=$(find_python "$1")
+    use_environment "$1" "$python" "${BUILD_NEEDS[@]}"
+    build "$1"
+    enter_build
+    for numpy in "${@:2}"; do
+        use_environment "$1-$numpy" "$python" "numpy==$numpy.*" "${FUZZ_NEEDS[@]}"
+        expect_config "numpy: $numpy\..*"
+        run_fuzz 2000
+    done
+}
+
+check 3.12 2.1 2.2
+check 3.13 2.3 2.4
