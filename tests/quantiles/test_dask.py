@@ -60,7 +60,7 @@ def test_a_bad_q_is_refused_before_anything_is_computed():
     x, loaded = watched(np.linspace(0, 1, 6), 2)
     with pytest.raises(ValueError, match=r"^quantile: q must be within \[0, 1\], not 2"):
         cyops.quantile(x, 2)
-    with pytest.raises(TypeError, match="^quantile: q must be in memory"):
+    with pytest.raises(TypeError, match=r"^quantile: q must be in memory"):
         cyops.quantile(np.ones(3), x)
     assert not loaded
 

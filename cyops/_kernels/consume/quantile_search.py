@@ -1,8 +1,8 @@
 """Finds the quantiles of lanes that are too long to copy, in a few passes over each.
 
-A sample gives a bracket of two keys around each quantile. One pass counts what lies below each
+A sample gives a bracket of two numbers around each quantile. One pass counts what lies below each
 bracket and keeps what lies inside, and the answers are picked from that. If a bracket misses or
-overflows, the counts still tell between which keys the rank lies. The next pass keeps all of
+overflows, the counts still tell between which numbers the rank lies. The next pass keeps all of
 those, or if they are too many a random sample, which no order of the input can mislead.
 """
 
@@ -10,13 +10,12 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .quantile_sift import MAX_BRACKETS, Pass, quantiles_from, ranks_around
+from .quantile_sift import MAX_BRACKETS, Pass, interpolate
 
 if TYPE_CHECKING:
     from ..._rules.spec import Array
@@ -24,152 +23,206 @@ if TYPE_CHECKING:
 
 # A bracket reaches this many standard errors to either side, so one in 2,000 misses.
 _REACH = 3.5
-# Keeping this share of the keys costs about as much as a bracket more, so closer ones are joined.
+# Keeping this share of a lane costs about as much as a bracket more, so closer ones are joined.
 _CLOSE = 1 / 32
-# A bracket may take this share of the memory. Picking from it needs as much again.
-_BRACKET_SHARE = 1 / 4
 # Two rounds shrink a range many times over. Only a lane that keeps changing uses them all up.
 _MAX_ROUNDS = 32
+_CACHE_LINE = 64
+
+
+class Query(NamedTuple):
+    q: list[float]  # rising
+    averages: bool
+    omits_nan: bool
 
 
 class Bracket(NamedTuple):
-    low: int
-    high: int
-    size: int  # the most keys that are expected strictly between the two
+    low: float
+    high: float
+    size: int  # the most numbers that are expected strictly between the two
 
 
-def search_lanes(
-    source: Source, axes: tuple[int, ...], q: Array, averages: bool, omits_nan: bool, memory: int
-) -> Array:
-    """Return a row for each of the rising q, with a float64 for each lane."""
-    lanes = _lanes(source, axes)
-    return np.array([Search(lane, omits_nan, memory).quantiles(q, averages) for lane in lanes]).T
-
-
-def _lanes(source: Source, axes: tuple[int, ...]) -> Iterator[Source]:
+def search_lanes(source: Source, axes: tuple[int, ...], query: Query, memory: int) -> Array:
+    """Return a float64 for each lane and each q, in that order."""
     shape = source.shape if isinstance(source, np.ndarray) else source[2]
-    if len(axes) == len(shape):
-        yield source
-        return
-    lane_shape = tuple(n for axis, n in enumerate(shape) if axis in axes)
-    for index in np.ndindex(*(1 if axis in axes else n for axis, n in enumerate(shape))):
-        key = tuple(slice(None) if axis in axes else i for axis, i in enumerate(index))
-        if isinstance(source, np.ndarray):
-            yield source[key]
-        else:
-            # A scalar must stay one, as NumPy's loops may round otherwise for it.
-            parts = (
-                x.reshape(()) if x.size == 1 else np.broadcast_to(x, shape)[key] for x in source[1]
-            )
-            yield source[0], tuple(parts), lane_shape
+    kept = [axis for axis in range(len(shape)) if axis not in axes]
+    answers = np.empty([*(shape[axis] for axis in kept), len(query.q)])
+    if not kept:
+        answers[...] = _search_group(_part(source, axes, (None,)), query, memory)[0]
+        return answers
+    across, step = _sharing_lines(source, kept, axes)
+    others = [axis for axis in kept if axis != across]
+    in_order = np.moveaxis(answers, kept.index(across), -2)
+    for index in np.ndindex(*(shape[axis] for axis in others)):
+        for start in range(0, shape[across], step):
+            key = (*index, slice(start, start + step))
+            group = _part(source, (*others, across, *axes), key)
+            in_order[key] = _search_group(group, query, memory)
+    return answers
+
+
+def _sharing_lines(source: Source, kept: list[int], axes: tuple[int, ...]) -> tuple[int, int]:
+    """An axis, and how many lanes along it share their cache lines and so had best share a pass."""
+    if not isinstance(source, np.ndarray):
+        source = np.broadcast_to(max(source[1], key=lambda x: x.nbytes), source[2])
+    strides = [
+        abs(stride) if stride and n > 1 else math.inf
+        for stride, n in zip(source.strides, source.shape, strict=True)
+    ]
+    across = min(kept, key=strides.__getitem__)
+    if strides[across] >= min(strides[axis] for axis in axes):
+        return across, 1
+    return across, max(_CACHE_LINE // max(int(strides[across]), 4), 1)
+
+
+def _part(source: Source, order: tuple[int, ...], key: tuple[Any, ...]) -> Source:
+    """A source with its axes in another order, and then indexed."""
+    if isinstance(source, np.ndarray):
+        return source.transpose(order)[key]
+    program, operands, shape = source
+    parts = [np.broadcast_to(x, shape).transpose(order)[key] for x in operands]
+    # A scalar must stay one, as NumPy's loops may round otherwise for it.
+    kept = (x.reshape(()) if x.size == 1 else part for x, part in zip(operands, parts, strict=True))
+    return program, tuple(kept), parts[0].shape
+
+
+def _search_group(source: Source, query: Query, memory: int) -> list[list[float]]:
+    """Search the lanes along the first axis, with all their passes shared."""
+    sifted = Pass(source)
+    # A pass also needs room to pick from its largest bracket.
+    share = memory // sifted.width // (sifted.n_lanes + 3)
+    searches = [Search(lane, sifted.length, query, share) for lane in range(sifted.n_lanes)]
+    sifted.thin_out(searches[0].n_samples)
+    for search in searches:
+        search.ask_for_sample(sifted)
+    sifted.sift()
+    for search in searches:
+        search.learn_from_sample(sifted)
+    while unfinished := [search for search in searches if search.untried]:
+        sifted = Pass(source)
+        for search in unfinished:
+            search.ask(sifted)
+        sifted.sift()
+        for search in unfinished:
+            search.learn(sifted)
+    return [search.answers for search in searches]
 
 
 class Search:
-    """The state of one lane's search, in `memory` bytes."""
+    """One lane's search. A round tries some rising brackets, in as many passes as memory needs."""
 
-    def __init__(self, lane: Source, omits_nan: bool, memory: int) -> None:
-        self.lane, self.omits_nan = lane, omits_nan
-        self.grid = Pass(lane, omits_nan)
-        self.top, self.key_bytes = self.grid.top, self.grid.key_bytes
-        self.capacity = memory // self.key_bytes
-        self.most_kept = int(self.capacity * _BRACKET_SHARE)
-        # This balances the cost of the sample against that of the keys in a bracket.
-        self.n_samples = min(int(self.grid.size ** (2 / 3)), self.most_kept // 2)
-        self.keys: dict[int, int] = {}  # by rank
+    def __init__(self, lane: int, length: int, query: Query, most_kept: int) -> None:
+        self.lane, self.length, self.query = lane, length, query
+        self.most_kept = most_kept  # by one bracket
+        # This balances the cost of the sample against that of the numbers in a bracket.
+        self.n_samples = min(int(length ** (2 / 3)), most_kept // 2)
+        self.answers = [math.nan] * len(query.q)
+        self.count = self.n_rounds = 0
+        self.found: dict[int, float] = {}  # by rank
         self.open_ranks: list[int] = []  # rising
+        self.untried: list[Bracket] = []
+        self.asked: list[Bracket] = []
+        self.following: list[Bracket] = []  # for the next round
+        self.reached, self.n_passed = -math.inf, 0  # how far this round has come
 
-    def quantiles(self, q: Array, averages: bool) -> list[float]:
-        brackets = self.first_brackets(q)
-        ranks: list[int] = []
-        for _ in range(_MAX_ROUNDS):
-            following: list[Bracket] = []
-            low, n_passed = -self.top, 0
-            for batch in self.batches(brackets):
-                sifted = self.sift(batch)
-                if sifted.n_tiles_with_nan or not sifted.count:
-                    return [math.nan] * len(q)
-                if not ranks:
-                    count = sifted.count
-                    self.open_ranks = ranks = ranks_around(q, count)
-                for index, bracket in enumerate(batch):
-                    n_below, n_low, n_between, n_high, _ = sifted.tally(index)
-                    following += self.missed(low, bracket.low, n_passed, n_below)
-                    following += self.settle(sifted, index, bracket)
-                    low, n_passed = bracket.high, n_below + n_low + n_between + n_high
-                del sifted  # frees its keys before the next pass takes its own
-            brackets = following + self.missed(low, self.top, n_passed, count)
-            self.open_ranks = [rank for rank in ranks if rank not in self.keys]
-            if not self.open_ranks:
-                keys = [self.keys[rank] for rank in ranks]
-                return quantiles_from(q, averages, count, keys, self.key_bytes)
-        return [math.nan] * len(q)
+    def ask_for_sample(self, grid: Pass) -> None:
+        room = min(grid.length, 2 * self.n_samples)
+        grid.add(self.lane, -math.inf, math.inf, room / grid.length, room)
 
-    def first_brackets(self, q: Array) -> list[Bracket]:
-        """Bracket the quantiles from a grid of the items, which costs a small part of a pass."""
-        grid, size = self.grid, self.grid.size
-        del self.grid
-        grid.thin_out(self.n_samples)
-        rate = min(2 * self.n_samples / grid.size, 1)
-        grid.add(-self.top, self.top, rate, min(grid.size, 2 * self.n_samples))
-        grid.sift()
-        whole = Bracket(-self.top, self.top, size)
-        return self.narrow(grid, 0, whole, q.tolist(), size / grid.size / rate)
+    def learn_from_sample(self, grid: Pass) -> None:
+        if self.has_nan(grid):
+            return
+        # Infinities are counted and not kept, so each q becomes a share of the finite numbers.
+        _, n_low, n_finite, n_high, _ = grid.tally(self.lane, 0)
+        places = (q * (n_low + n_finite + n_high) - n_low for q in self.query.q)
+        shares = [min(max(place / max(n_finite, 1), 0), 1) for place in places]
+        weight = self.length / min(grid.length, 2 * self.n_samples)
+        whole = Bracket(-math.inf, math.inf, self.length)
+        self.untried = self.narrow(grid, 0, whole, shares, weight)
+
+    def has_nan(self, sifted: Pass) -> bool:
+        return sifted.census(self.lane)[1] > 0 and not self.query.omits_nan
 
     def is_sampled(self, bracket: Bracket) -> bool:
         return bracket.size > self.most_kept
 
-    def room(self, bracket: Bracket) -> int:
-        return 2 * self.n_samples if self.is_sampled(bracket) else bracket.size
+    def ask(self, sifted: Pass) -> None:
+        """Give a pass as many of the untried brackets as fit the memory."""
+        self.asked, n_free = [], self.most_kept + 2 * self.most_kept // sifted.n_lanes
+        for bracket in self.untried[:MAX_BRACKETS]:
+            rate, room = 1.0, bracket.size
+            if self.is_sampled(bracket):
+                rate, room = self.n_samples / bracket.size, 2 * self.n_samples
+            if (n_free := n_free - room) < 0:
+                break
+            sifted.add(self.lane, bracket.low, bracket.high, rate, room)
+            self.asked.append(bracket)
+        del self.untried[: len(self.asked)]
 
-    def batches(self, brackets: list[Bracket]) -> Iterator[list[Bracket]]:
-        """Group the brackets that fit the memory together."""
-        batch: list[Bracket] = []
-        for bracket in brackets:
-            rooms = [self.room(member) for member in (*batch, bracket)]
-            if len(rooms) > MAX_BRACKETS or sum(rooms) + max(rooms) > self.capacity:
-                yield batch
-                batch = []
-            batch.append(bracket)
-        yield batch
+    def learn(self, sifted: Pass) -> None:
+        count, _ = sifted.census(self.lane)
+        if self.has_nan(sifted) or not count:
+            self.untried = []
+            return
+        if not self.count:
+            self.count = count
+            self.open_ranks = sorted({rank for *ranks, _ in self.places() for rank in ranks})
+        for index, bracket in enumerate(self.asked):
+            self.settle(sifted, index, bracket)
+        if not self.untried:
+            self.end_round()
 
-    def sift(self, batch: list[Bracket]) -> Pass:
-        sifted = Pass(self.lane, self.omits_nan)
-        for bracket in batch:
-            rate = self.n_samples / bracket.size if self.is_sampled(bracket) else 1
-            sifted.add(bracket.low, bracket.high, rate, self.room(bracket))
-        sifted.sift()
-        return sifted
+    def places(self) -> list[tuple[int, int, float]]:
+        """For each q, the ranks on both sides of it and how far it lies from the first."""
+        places = [q * (self.count - 1) for q in self.query.q]
+        return [(math.floor(place), math.ceil(place), place % 1) for place in places]
+
+    def end_round(self) -> None:
+        self.note_gap(self.reached, math.inf, self.n_passed, self.count)
+        self.open_ranks = [rank for rank in self.open_ranks if rank not in self.found]
+        self.n_rounds += 1
+        if not self.open_ranks:
+            self.answers = [
+                interpolate(self.found[low], self.found[high], share, self.query.averages)
+                for low, high, share in self.places()
+            ]
+        elif self.n_rounds < _MAX_ROUNDS:
+            self.untried, self.following = self.following, []
+            self.reached, self.n_passed = -math.inf, 0
 
     def wanted(self, start: int, stop: int) -> list[int]:
         ranks = self.open_ranks
         return ranks[bisect_left(ranks, start) : bisect_left(ranks, stop)]
 
-    def missed(self, low: int, high: int, start: int, stop: int) -> list[Bracket]:
-        """Return the gap that holds the ranks [start, stop), if any of those is wanted."""
-        return [Bracket(low, high, stop - start)] if low < high and self.wanted(start, stop) else []
+    def note_gap(self, low: float, high: float, start: int, stop: int) -> None:
+        """Leave the ranks [start, stop) to the next round, if any of them is wanted."""
+        if low < high and self.wanted(start, stop):
+            self.following.append(Bracket(low, high, stop - start))
 
-    def settle(self, sifted: Pass, index: int, bracket: Bracket) -> list[Bracket]:
-        """Note the keys that a bracket has found. Return the brackets that it leaves to try."""
-        n_below, n_low, n_between, n_high, n_kept = sifted.tally(index)
+    def settle(self, sifted: Pass, index: int, bracket: Bracket) -> None:
+        """Note the numbers that a bracket has found, and the brackets that it leaves to try."""
+        n_below, n_low, n_between, n_high, n_kept = sifted.tally(self.lane, index)
         start = n_below + n_low
         stop = start + n_between
-        self.keys.update(dict.fromkeys(self.wanted(n_below, start), bracket.low))
-        self.keys.update(dict.fromkeys(self.wanted(stop, stop + n_high), bracket.high))
+        self.note_gap(self.reached, bracket.low, self.n_passed, n_below)
+        self.reached, self.n_passed = bracket.high, stop + n_high
+        self.found.update(dict.fromkeys(self.wanted(n_below, start), bracket.low))
+        self.found.update(dict.fromkeys(self.wanted(stop, stop + n_high), bracket.high))
         ranks = self.wanted(start, stop)
         if not self.is_sampled(bracket) and n_kept == n_between:
-            keys = sifted.select(index, [rank - start for rank in ranks])
-            self.keys.update(zip(ranks, keys, strict=True))
-            return []
-        if self.is_sampled(bracket) and n_kept and n_between > self.most_kept:
+            numbers = sifted.select(self.lane, index, [rank - start for rank in ranks])
+            self.found.update(zip(ranks, numbers, strict=True))
+        elif self.is_sampled(bracket) and n_kept and n_between > self.most_kept:
             shares = [(rank - start) / n_between for rank in ranks]
-            return self.narrow(sifted, index, bracket, shares, n_between / n_kept)
-        return self.missed(bracket.low, bracket.high, start, stop)
+            self.following += self.narrow(sifted, index, bracket, shares, n_between / n_kept)
+        else:
+            self.note_gap(bracket.low, bracket.high, start, stop)
 
     def narrow(
         self, sifted: Pass, index: int, bracket: Bracket, shares: list[float], weight: float
     ) -> list[Bracket]:
-        """Bracket some rising quantiles of a sample, whose keys each stand for `weight` keys."""
-        *_, n = sifted.tally(index)
+        """Bracket some rising quantiles of a sample, whose items each stand for `weight` items."""
+        *_, n = sifted.tally(self.lane, index)
         # A stretch of k samples holds about k times the weight, and seldom more than this.
         slope, slack = 1.15 * weight, 32 * weight
         longest = max(int((self.most_kept - slack) / slope), n // 64, 1)
@@ -179,11 +232,11 @@ class Search:
             for stretch in pairwise([*range(start, stop, longest), stop])
         ]
         places = sorted({place for stretch in stretches for place in stretch} - {-1, n})
-        keys = dict(zip(places, sifted.select(index, places), strict=True))
-        keys[-1], keys[n] = bracket.low, bracket.high
+        ends = dict(zip(places, sifted.select(self.lane, index, places), strict=True))
+        ends[-1], ends[n] = bracket.low, bracket.high
         brackets: list[Bracket] = []
         for start, stop in stretches:
-            low, high = keys[start], keys[stop]
+            low, high = ends[start], ends[stop]
             if not brackets or high > brackets[-1].high:
                 size = int(slope * (stop - start) + slack) if low < high else 0
                 brackets.append(Bracket(low, high, size))

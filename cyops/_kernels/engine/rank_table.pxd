@@ -1,78 +1,63 @@
-# The leaves that rank items, and the arithmetic that they share with their drivers.
+# The leaves that rank numbers, and the arithmetic that they share with their drivers.
 #
-# They work on keys: signed integers that order as the items do. A key holds the bits of the item as
-# a float32, if that is exact for its kind, and else as a float64. Only NaN has bits beyond those of
-# the infinities, which leaves the greatest keys free to mark items that have no rank.
+# They take only float32 and float64. Other kinds are converted first, which may round a 64-bit
+# integer but keeps the order, and the answer would be rounded so in any case.
 
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t, int64_t, uint16_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int64_t, uint16_t, uint64_t
 
-from .kinds cimport FLOAT32, MAX_WIDTH, N_KINDS, Kind, width_of
+from .kinds cimport MAX_WIDTH
 from .leaf_table cimport Block
-from .memory cimport CACHE_LINE, any_item
+from .memory cimport any_item
 
 cdef enum:
-    # A network sorts as many lanes at a time as have this many bytes of keys in a row.
-    GROUP_BYTES = CACHE_LINE
+    # A network sorts this many lanes at a time. GCC unrolls a loop over fewer, and may then
+    # leave it scalar.
+    GROUP_LANES = 32
+    # Packing may write this many items past the last one that it keeps.
+    PACKING_SLACK = 64
+    MAX_CUTS = 16
+
+ctypedef struct Method:
+    bint omits_nan
+    bint averages  # the middle two, as a median does
 
 ctypedef struct Census:
-    Py_ssize_t count  # of the keys of numbers
-    bint has_nan
-
-ctypedef struct Sifted:
-    Py_ssize_t n_below
+    Py_ssize_t n_numbers  # among the selected items
+    Py_ssize_t n_nan
     Py_ssize_t n_kept
 
-ctypedef void (*MakeKeys)(const any_item[::1], int64_t, any_item[::1]) noexcept nogil
-ctypedef Census (*TakeCensus)(const any_item[::1]) noexcept nogil
-ctypedef Sifted (*Sift)(const any_item[::1], int64_t, int64_t, any_item[::1]) noexcept nogil
+ctypedef struct Cut:
+    # A range whose ends the numbers' type holds, and how many of them lie below it.
+    double low
+    double high
+    Py_ssize_t n_below
+
+ctypedef struct Trimmed:
+    Py_ssize_t n_low
+    Py_ssize_t n_between
+    Py_ssize_t n_high
+
+ctypedef Census (*Sift)(
+    const any_item[::1], const uint64_t[::1], Py_ssize_t, Cut*, int, any_item[::1]
+) noexcept nogil
+ctypedef Trimmed (*Trim)(const any_item[::1], double, double, any_item[::1]) noexcept nogil
 ctypedef void (*Select)(
-    any_item[::1], Py_ssize_t, Py_ssize_t, const int64_t[::1], uint64_t, int64_t[::1]
+    any_item[::1], Py_ssize_t, Py_ssize_t, const int64_t[::1], uint64_t, any_item[::1]
 ) noexcept nogil
 ctypedef void (*RankColumns)(
-    const any_item[::1], Block, const uint16_t[::1], any_item[::1], const double[::1], bint,
-    any_item[::1],
+    const any_item[::1], const uint64_t[::1], Block, const uint16_t[::1], any_item[::1],
+    const double[::1], Method, any_item[::1],
 ) noexcept nogil
 
 ctypedef struct RankLeaves:
-    # leaves/keys.pxi. This one goes by kind, and all the rest by the width of a key.
-    MakeKeys make_keys[N_KINDS]
-    TakeCensus take_census[MAX_WIDTH + 1]
-    # leaves/partitions.pxi
-    Sift sift[MAX_WIDTH + 1]
-    Select select[MAX_WIDTH + 1]
-    # leaves/networks.pxi
-    RankColumns rank_columns[MAX_WIDTH + 1]
+    # By the width of a number.
+    Sift sift[MAX_WIDTH + 1]  # leaves/sieves.pxi
+    Trim trim[MAX_WIDTH + 1]
+    Select select[MAX_WIDTH + 1]  # leaves/partitions.pxi
+    RankColumns rank_columns[MAX_WIDTH + 1]  # leaves/networks.pxi
 
 cdef RankLeaves rank_leaves
-
-
-cdef inline int key_width(Kind kind) noexcept nogil:
-    return 4 if kind == FLOAT32 or width_of(kind) < 4 else 8
-
-
-cdef inline int64_t absent_key(int width) noexcept nogil:
-    """The key of an item that is left out."""
-    return INT32_MAX if width == 4 else INT64_MAX
-
-
-cdef inline int64_t nan_key(int width) noexcept nogil:
-    """The key of a NaN that is not left out."""
-    return absent_key(width) - 1
-
-
-cdef inline double value_of(int64_t key, int width) noexcept nogil:
-    cdef int32_t narrow = <int32_t>key
-    cdef float single
-    cdef double value
-    if width == 4:
-        narrow ^= narrow >> 31 & INT32_MAX
-        memcpy(&single, &narrow, 4)
-        return single
-    key ^= key >> 63 & INT64_MAX
-    memcpy(&value, &key, 8)
-    return value
 
 
 cdef inline double between(double a, double b, double t, bint averages) noexcept nogil:
@@ -81,15 +66,11 @@ cdef inline double between(double a, double b, double t, bint averages) noexcept
     value = (a + b) / 2 if averages else value
     # A weighted sum cannot overflow, and is right beside an infinity.
     value = value if fabs(value) < INFINITY else a * (1 - t) + b * t
-    return a if t == 0 else value
-
-
-cdef inline uint64_t next_random(uint64_t* state) noexcept nogil:
-    """Knuth's linear congruential generator. Its high bits are the good ones."""
-    state[0] = state[0] * 6364136223846793005ULL + 1442695040888963407ULL
-    return state[0]
+    # The two zeros tie, so chance decides which is found. Adding 0 makes both of them +0.
+    return (a if t == 0 else value) + 0.0
 
 
 cdef inline double random_share(uint64_t* state) noexcept nogil:
-    """A number in [0, 1)."""
-    return <int64_t>(next_random(state) >> 16) / <double>(<int64_t>1 << 48)
+    """A number in [0, 1), from the high bits of Knuth's linear congruential generator."""
+    state[0] = state[0] * 6364136223846793005ULL + 1442695040888963407ULL
+    return <int64_t>(state[0] >> 16) / <double>(<int64_t>1 << 48)

@@ -1,89 +1,107 @@
 # Sorts a group of short lanes at once. Each is a column, so one vector minimum and one maximum put
 # two rows in order in all of them.
 
-cdef enum:
-    MAX_GROUP = GROUP_BYTES // 4
+cdef extern from "simd/exchange.h" nogil:
+    void order_rows(char* upper, char* lower, int n, int width)
 
 
-cdef inline void load_group(
-    const key_t[::1] keys, Block block, Py_ssize_t first, key_t[::1] group, int32_t* counts
+cdef inline void load_row(
+    const floating[::1] items, const int8_t* flags, floating[::1] row, floating* counts,
+    floating for_nan,
 ) noexcept nogil:
-    """Copy some columns, and count the keys in each. One with a NaN counts as empty."""
-    cdef Py_ssize_t row, i, n = GROUP_BYTES // sizeof(key_t)
-    cdef key_t nan = <key_t>nan_key(sizeof(key_t))
-    cdef key_t line[MAX_GROUP]
-    cdef key_t n_numbers[MAX_GROUP]
-    cdef key_t n_nan[MAX_GROUP]
-    for i in range(n):
-        n_numbers[i] = n_nan[i] = 0
+    """What is left out becomes infinite, so that it sorts last."""
+    cdef floating line[GROUP_LANES]
+    cdef floating item, weight
+    cdef Py_ssize_t i
+    for i in range(GROUP_LANES):
+        item = items[i]
+        weight = 1 if item == item else for_nan
+        weight = weight if flags == NULL or flags[i] else 0
+        line[i] = item if weight > 0 else <floating>INFINITY
+        counts[i] += weight
+    memcpy(address(row, 0, GROUP_LANES), line, sizeof(line))
+
+
+cdef inline bint load_group(
+    const floating[::1] items, const uint64_t[::1] words, Block block, Py_ssize_t first,
+    bint omits_nan, floating[::1] group, floating* counts,
+) noexcept nogil:
+    """Copy some columns, and count the numbers in each. Returns whether any has an answer."""
+    cdef Py_ssize_t row, i, start, n = min(block.columns - first, <Py_ssize_t>GROUP_LANES)
+    cdef floating for_nan = 0 if omits_nan else -block.rows  # which cancels the whole count
+    cdef floating padded[GROUP_LANES]
+    cdef int8_t flags[64]
+    cdef const floating* line = padded
+    cdef int n_answers = 0
+    for i in range(GROUP_LANES):
+        counts[i] = padded[i] = 0
     for row in range(block.rows):
-        memcpy(line, address(keys, row * block.columns + first, n), GROUP_BYTES)
-        memcpy(address(group, row * n, n), line, GROUP_BYTES)
-        for i in range(n):
-            n_numbers[i] += line[i] < nan
-            n_nan[i] += line[i] == nan
-    for i in range(n):
-        counts[i] = 0 if n_nan[i] else <int32_t>n_numbers[i]
+        start = row * block.columns + first
+        if start + GROUP_LANES <= items.shape[0]:  # items of the next row do no harm
+            line = address(items, start, GROUP_LANES)
+        else:
+            line = <floating*>memcpy(padded, address(items, start, n), n * sizeof(floating))
+        if words.shape[0]:
+            word_to_flags(word_at(words, start), flags)
+            load_row(view(line, GROUP_LANES), flags, row_of(group, row), counts, for_nan)
+        else:
+            load_row(view(line, GROUP_LANES), NULL, row_of(group, row), counts, for_nan)
+    for i in range(GROUP_LANES):
+        n_answers += counts[i] > 0
+    return n_answers > 0
 
 
-cdef inline void sort_group(key_t[::1] group, const uint16_t[::1] network) noexcept nogil:
-    cdef Py_ssize_t pair, upper, lower, i, n = GROUP_BYTES // sizeof(key_t)
-    cdef key_t least[MAX_GROUP]
-    cdef key_t most[MAX_GROUP]
+cdef inline floating[::1] row_of(const floating[::1] group, Py_ssize_t row) noexcept nogil:
+    return part(group, row * GROUP_LANES, GROUP_LANES)
+
+
+cdef inline void sort_group(floating[::1] group, const uint16_t[::1] network) noexcept nogil:
+    cdef Py_ssize_t pair
     for pair in range(network.shape[0] // 2):
-        upper, lower = n * network[2 * pair], n * network[2 * pair + 1]
-        for i in range(n):
-            least[i] = min(group[upper + i], group[lower + i])
-            most[i] = max(group[upper + i], group[lower + i])
-        for i in range(n):
-            group[upper + i] = least[i]
-        for i in range(n):
-            group[lower + i] = most[i]
+        order_rows(
+            <char*>address(group, network[2 * pair], GROUP_LANES),
+            <char*>address(group, network[2 * pair + 1], GROUP_LANES),
+            GROUP_LANES,
+            sizeof(floating),
+        )
 
 
 cdef inline void read_group(
-    const key_t[::1] group, const int32_t* counts, double q, bint averages, double* answers
+    const floating[::1] group, const floating* counts, double q, bint averages, double* answers
 ) noexcept nogil:
-    cdef Py_ssize_t i, n = GROUP_BYTES // sizeof(key_t)
-    cdef double shares[MAX_GROUP]
-    cdef int32_t rows[MAX_GROUP]
-    cdef key_t below[MAX_GROUP]
-    cdef key_t above[MAX_GROUP]
-    cdef double place, value
-    for i in range(n):
-        place = q * max(counts[i] - 1, 0)
-        rows[i] = <int32_t>place
-        shares[i] = place - rows[i]
-    for i in range(n):  # what lies past a column's last key has a share of 0
-        below[i], above[i] = group[rows[i] * n + i], group[(rows[i] + 1) * n + i]
-    for i in range(n):
-        value = between(
-            value_of(below[i], sizeof(key_t)), value_of(above[i], sizeof(key_t)), shares[i], averages
-        )
-        answers[i] = value if counts[i] else NAN
+    cdef double shares[GROUP_LANES]
+    cdef int32_t places[GROUP_LANES]
+    cdef floating lows[GROUP_LANES]
+    cdef floating highs[GROUP_LANES]
+    cdef double rank
+    cdef int i
+    for i in range(GROUP_LANES):
+        rank = q * (counts[i] - 1 if counts[i] > 0 else 0)
+        shares[i] = rank - <int32_t>rank
+        places[i] = <int32_t>rank * GROUP_LANES + i
+    for i in range(GROUP_LANES):  # what lies past a column's last number has a share of 0
+        lows[i], highs[i] = group[places[i]], group[places[i] + GROUP_LANES]
+    for i in range(GROUP_LANES):
+        rank = between(lows[i], highs[i], shares[i], averages)
+        answers[i] = rank if counts[i] > 0 else NAN
 
 
 cdef void rank_columns(
-    const key_t[::1] keys, Block block, const uint16_t[::1] network, key_t[::1] group,
-    const double[::1] q, bint averages, double[::1] answers,
+    const floating[::1] items, const uint64_t[::1] words, Block block, const uint16_t[::1] network,
+    floating[::1] group, const double[::1] q, Method method, double[::1] answers,
 ) noexcept nogil:
-    """Write a row of answers for each q. `keys` and `group` have GROUP_BYTES to spare."""
-    cdef Py_ssize_t first, i, step, n = GROUP_BYTES // sizeof(key_t)
-    cdef int32_t counts[MAX_GROUP]
-    cdef double line[MAX_GROUP]
-    cdef Py_ssize_t n_left
-    for step in range((block.columns + n - 1) // n):
-        first = step * n
-        n_left = block.columns - first
-        load_group(keys, block, first, group, counts)
-        sort_group(group, network)
+    """Write a row of answers for each q. `group` has a row to spare."""
+    cdef floating counts[GROUP_LANES]
+    cdef double line[GROUP_LANES]
+    cdef Py_ssize_t first = 0, i, n
+    while first < block.columns:
+        n = min(block.columns - first, <Py_ssize_t>GROUP_LANES)
+        if load_group(items, words, block, first, method.omits_nan, group, <floating*>counts):
+            sort_group(group, network)
         for i in range(q.shape[0]):
-            read_group(group, counts, q[i], averages, line)
-            if n_left >= n:
-                memcpy(address(answers, i * block.columns + first, n), line, 8 * n)
+            read_group(group, <floating*>counts, q[i], method.averages, line)
+            if n == GROUP_LANES:  # a constant size, which needs no call
+                memcpy(address(answers, i * block.columns + first, n), line, sizeof(line))
             else:
-                memcpy(address(answers, i * block.columns + first, n_left), line, 8 * n_left)
-
-
-cdef void export_networks(const key_t* key) noexcept:
-    rank_leaves.rank_columns[sizeof(key_t)] = <RankColumns>rank_columns[key_t]
+                memcpy(address(answers, i * block.columns + first, n), line, 8 * n)
+        first += n

@@ -1,21 +1,22 @@
-"""The leaves that find the items of given ranks. engine/rank_table.pxd describes their keys."""
+"""The leaves that find the numbers of given ranks."""
 
 include "common.pxi"
 
 from ..engine.rank_table cimport *
 
-include "keys.pxi"
+include "sieves.pxi"
 include "partitions.pxi"
 include "networks.pxi"
 
 
 cdef void export(const item_t* item, Kind kind) noexcept:
-    if item_t in real_t:
-        export_keys(item, kind)
-    if item_t in key_t:
-        export_partitions(item)
-        export_networks(item)
+    if item_t is float or item_t is double:
+        rank_leaves.sift[sizeof(item_t)] = <Sift>sift[item_t]
+        rank_leaves.trim[sizeof(item_t)] = <Trim>trim[item_t]
+        rank_leaves.select[sizeof(item_t)] = <Select>select[item_t]
+        rank_leaves.rank_columns[sizeof(item_t)] = <RankColumns>rank_columns[item_t]
 
 
 def install():
+    list_set_bits()
     export_every_kind()
