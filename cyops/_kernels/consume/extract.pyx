@@ -19,6 +19,13 @@ from ..produce.hits cimport BlockJob, Hits, Segment
 
 cnp.import_array()
 
+cdef enum:
+    # Compressing pays from this many items on, and from more if decoding would serve many rows.
+    MIN_COMPRESSED = 128
+    MIN_COMPRESSED_ROW = 1024
+    # The least of each hit that is transposed at a time.
+    MIN_TRANSPOSED_BYTES = 256
+
 
 cdef Operand* restrict_to(Space space, cnp.ndarray x, int first, int stop, bint inside) except NULL:
     """Lay x over a space, keeping only the axes inside [first, stop), or only those outside."""
@@ -32,6 +39,31 @@ cdef Operand* restrict_to(Space space, cnp.ndarray x, int first, int stop, bint 
             space.size //= space.shape[axis]
             space.shape[axis], operand.strides[axis] = 1, 0
     return operand
+
+
+cdef void take_rows(
+    Py_ssize_t n_bytes,
+    const char* source,
+    int64_t[::1] places,
+    Py_ssize_t n_hits,
+    Py_ssize_t n_rows,
+    Py_ssize_t row_stride,
+    char* out,
+    Py_ssize_t hit_stride,
+) noexcept nogil:
+    """Take the same few hits from many rows. Their places are repeated, to make each call long."""
+    cdef Py_ssize_t i, row = 0, rows_at_once = places.shape[0] // n_hits
+    for i in range(n_hits, rows_at_once * n_hits):
+        places[i] = places[i - n_hits] + row_stride
+    while row < n_rows:
+        leaves.take(
+            n_bytes,
+            source + row * row_stride,
+            part(places, 0, min(rows_at_once, n_rows - row) * n_hits),
+            out + row * n_hits * hit_stride,
+            hit_stride,
+        )
+        row += rows_at_once
 
 
 @cython.final
@@ -66,19 +98,25 @@ cdef class Extract(BlockJob):
         cdef const Operand* x = self.masked.operands
         cdef Py_ssize_t along_rest = distance(self.rest.operands[0].strides[self.rest.ndim - 1])
         cdef Py_ssize_t block_size = self.longest_block()
+        cdef Py_ssize_t n_hits = self.segment.hits_before[self.segment.n_blocks]
+        cdef Py_ssize_t batch = min(n_hits, <Py_ssize_t>BATCH)
+        cdef Py_ssize_t rest_bytes = 16 * tile_bytes // block_size
         self.rest_is_faster = 0 < along_rest < distance(x.strides[self.masked.ndim - 1])
         self.transposes = (
-            self.rest_is_faster and self.hit_stride == x.width and self.rest.size * x.width >= 64
+            self.rest_is_faster
+            and self.hit_stride == x.width
+            and self.rest.size * x.width >= 64
+            and self.rest.operands[1].strides[self.rest.ndim - 1] != x.width  # as for one hit
         )
-        self.rest.begin_tiles(
-            self.rest.items_in(256 if self.transposes else 16 * tile_bytes // block_size)
-        )
+        if self.transposes:
+            rest_bytes = max(tile_bytes // batch, <Py_ssize_t>MIN_TRANSPOSED_BYTES)
+        self.rest.begin_tiles(self.rest.items_in(rest_bytes))
         self.rest.finish_tiles()
         self.offsets = self.reserve(sizeof(uint16_t) * (block_size + DECODE_SLACK))
         self.coordinates = self.reserve(sizeof(uint16_t) * BATCH * self.masked.ndim)
-        self.places = self.reserve(sizeof(int64_t) * min(block_size, <Py_ssize_t>BATCH))
+        self.places = self.reserve(sizeof(int64_t) * BATCH)
         self.buffer = self.reserve(
-            x.width * (BATCH * self.rest.tile_size if self.transposes else block_size)
+            x.width * (batch * self.rest.tile_size if self.transposes else block_size)
         )
 
     cdef Py_ssize_t compress(
@@ -111,22 +149,33 @@ cdef class Extract(BlockJob):
     cdef void copy_hits(
         self,
         const char* source,
-        const int64_t[::1] places,
+        int64_t[::1] room,
+        Py_ssize_t n,
         const Box* tile,
         char* out,
         const Py_ssize_t* out_strides,
         Py_ssize_t hit_stride,
     ) noexcept nogil:
-        """Copy a tile of the rest for each of n hits, which lie `places` bytes from `source`."""
+        """Copy a tile of the rest for each of n hits, whose places `room` starts with."""
+        cdef const int64_t[::1] places = part(room, 0, n)
         cdef const Py_ssize_t* strides = self.rest.operands[0].strides
         cdef int width = self.rest.operands[0].width
         cdef int ndim = tile.ndim
-        cdef Py_ssize_t i, _, n = places.shape[0], n_runs = tile.size, run_bytes = width
+        cdef Py_ssize_t i, _, n_runs = tile.size, run_bytes = width
         cdef Cursor cursor
         if strides[ndim - 1] == width and out_strides[ndim - 1] == width:
             ndim -= 1
             run_bytes *= tile.extent[ndim]
             n_runs //= tile.extent[ndim]
+        if (
+            ndim == 1
+            and 1 < n <= BATCH // 8
+            and n_runs * n >= BATCH
+            and out_strides[0] == n * hit_stride
+            and not self.rest_is_faster
+        ):
+            take_rows(run_bytes, source, room, n, n_runs, strides[0], out, hit_stride)
+            return
         if run_bytes == width and n_runs >= 16 and (n < 8 or self.rest_is_faster):
             for i in range(n):
                 copy_strided(
@@ -141,7 +190,8 @@ cdef class Extract(BlockJob):
     cdef void transpose_hits(
         self,
         const char* source,
-        const int64_t[::1] places,
+        int64_t[::1] room,
+        Py_ssize_t n,
         const Box* tile,
         char* out,
         Span buffer,
@@ -152,11 +202,11 @@ cdef class Extract(BlockJob):
         cdef Py_ssize_t out_strides[MAX_AXES]
         cdef Box block = tile[0]
         packed_strides(tile.extent, tile.ndim, width, strides)
-        buffer = subspan(buffer, 0, places.shape[0] * tile.size * width)
-        self.copy_hits(source, places, tile, buffer.data, strides, tile.size * width)
+        buffer = subspan(buffer, 0, n * tile.size * width)
+        self.copy_hits(source, room, n, tile, buffer.data, strides, tile.size * width)
         memcpy(out_strides, self.rest.operands[1].strides, tile.ndim * sizeof(Py_ssize_t))
         block.ndim += 1
-        block.extent[tile.ndim] = places.shape[0]
+        block.extent[tile.ndim] = n
         strides[tile.ndim], out_strides[tile.ndim] = tile.size * width, self.hit_stride
         copy_strided(&block, width, out, out_strides, buffer.data, strides)
 
@@ -171,20 +221,19 @@ cdef class Extract(BlockJob):
         cdef Py_ssize_t n_hits = leaves.decode(self.segment.bits, bit, run.size, sparse, offsets)
         cdef const Py_ssize_t* out_strides = self.rest.operands[1].strides
         cdef Py_ssize_t first = 0, n, i, stride
-        cdef int64_t[::1] places
+        cdef int64_t[::1] places = as_integers(claim(scratch, self.places))
         cdef int axis
         while first < n_hits:
             n = min(n_hits - first, <Py_ssize_t>BATCH)
-            places = part(as_integers(claim(scratch, self.places)), 0, n)
             leaves.unravel(part(offsets, first, n), run.ndim, run.extent, coordinates)
             for axis in range(run.ndim):
                 stride = x.strides[axis]
                 for i in range(n):
                     places[i] = (places[i] if axis else 0) + coordinates[axis * BATCH + i] * stride
             if self.transposes:
-                self.transpose_hits(source, places, tile, out, claim(scratch, self.buffer))
+                self.transpose_hits(source, places, n, tile, out, claim(scratch, self.buffer))
             else:
-                self.copy_hits(source, places, tile, out, out_strides, self.hit_stride)
+                self.copy_hits(source, places, n, tile, out, out_strides, self.hit_stride)
             out += n * self.hit_stride
             first += n
         return n_hits
@@ -194,6 +243,7 @@ cdef class Extract(BlockJob):
         cdef Py_ssize_t hit = self.segment.hits_before[block]
         cdef bint sparse = self.segment.is_sparse(block)
         cdef bint streams = self.hit_stride == self.masked.operands[0].width and not sparse
+        cdef Py_ssize_t least = MIN_COMPRESSED_ROW if self.rest.size > 1 else MIN_COMPRESSED
         cdef Py_ssize_t bit = 0, n_left
         cdef Box run, tile
         cdef char* out
@@ -205,7 +255,7 @@ cdef class Extract(BlockJob):
         ):
             out = locate(self.rest.operands + 1, &tile) + hit * self.hit_stride
             n_left = self.segment.hits_before[block + 1] - hit
-            if streams and run.size >= 128 and not self.transposes:
+            if streams and run.size >= least and not self.transposes:
                 hit += self.compress(bit, n_left, &run, &tile, out, scratch)
             else:
                 hit += self.take(bit, sparse, &run, &tile, out, scratch)

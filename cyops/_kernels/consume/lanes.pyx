@@ -11,6 +11,7 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memset
 
+from ..engine.bit_table cimport MIN_SEARCH_BYTES, bit_leaves
 from ..engine.leaf_table cimport COUNT, FIRST, LAST, NONE, Block, leaves
 from ..engine.memory cimport Part, Span, claim, subspan
 from ..engine.space cimport Box, Cursor, Operand, advance, resize, rewind
@@ -24,9 +25,10 @@ from ..engine.system cimport (
     shared_swap_if,
 )
 from ..engine.tiling cimport tile_bytes
-from ..engine.transfer cimport destination, locate, store
-from ..engine.views cimport as_integers, as_items
+from ..engine.transfer cimport destination, in_place, locate, reads_in_place, store
+from ..engine.views cimport as_bytes, as_integers, as_items, part
 from ..produce.evaluator cimport condition_of
+from .flags cimport flags_of
 from .lane_job cimport LaneJob
 
 cnp.import_array()
@@ -75,6 +77,7 @@ cdef inline void merge(Question question, char* shared, char* own) noexcept nogi
 cdef class Answer(LaneJob):
     cdef Question question
     cdef const Operand* out
+    cdef const Operand* flags
     cdef Py_ssize_t tiles_per_slice
     cdef Py_ssize_t n_slices
     cdef Part answers
@@ -107,9 +110,40 @@ cdef class Answer(LaneJob):
         self.answers = self.reserve(scan.tile_size // rows * self.out.width)
         self.searches = self.question != COUNT and self.n_slices > 1
 
+    cdef bint searches_in_place(self, const Box* box) noexcept nogil:
+        """Whether each lane of a box is a long run of plain bools."""
+        return (
+            self.flags != NULL
+            and self.first_column_axis == box.ndim
+            and self.block_of(box.extent).rows >= MIN_SEARCH_BYTES
+            and reads_in_place(self.flags, box)
+        )
+
+    cdef void search_in_place(self, const Box* box, Span answers) noexcept nogil:
+        """As fold, but each lane is read only as far as its hit."""
+        cdef const uint8_t[::1] flags = as_bytes(in_place(self.flags, box))
+        cdef Py_ssize_t rows = self.block_of(box.extent).rows
+        cdef int64_t first_row = box.start[self.first_row_axis]
+        cdef int64_t[::1] found = as_integers(answers)
+        cdef Py_ssize_t lane, row
+        for lane in range(box.size // rows):
+            if self.question == LAST:
+                row = bit_leaves.last_byte(part(flags, lane * rows, rows))
+            else:
+                row = bit_leaves.first_byte(part(flags, lane * rows, rows))
+            if row < 0:
+                continue
+            if self.question == NONE:
+                as_bytes(answers)[lane] = False
+            elif found[lane] < 0 or (first_row + row < found[lane]) == (self.question == FIRST):
+                found[lane] = first_row + row
+
     cdef void fold(self, const Box* box, Span answers, char* scratch) noexcept nogil:
         cdef Block block = self.block_of(box.extent)
         cdef bint has_rows = self.first_row_axis < self.first_column_axis
+        if self.searches_in_place(box):
+            self.search_in_place(box, answers)
+            return
         leaves.fold_lanes[<int>self.question](
             self.scan.bits(box, scratch),
             block,
@@ -133,7 +167,7 @@ cdef class Answer(LaneJob):
     cdef bint peek(self, Box* box, Span answers, char* scratch) noexcept nogil:
         """Search the near end of a tile's lanes. Returns whether that answered them all."""
         cdef int axis = self.first_row_axis
-        if axis == self.first_column_axis:
+        if axis == self.first_column_axis or self.searches_in_place(box):
             return False
         cdef Py_ssize_t start = box.start[axis], extent = box.extent[axis]
         cdef Py_ssize_t rows = RUN_PEEK_ROWS if self.first_column_axis == box.ndim else PEEK_ROWS
@@ -216,6 +250,8 @@ cdef int answer_scan(Scan scan, Question question, tuple axes, cnp.ndarray out) 
     if scan.size == 0 or (scan.pairs and scan.shape[axes[0]] == 1):
         memset(out.data, no_hits(question), cnp.PyArray_NBYTES(out))
         return 0
+    if question != COUNT:
+        job.flags = flags_of(scan)
     job.group_axes()
     job.plan()
     if job.n_slices > 1:

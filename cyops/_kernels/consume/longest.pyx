@@ -10,10 +10,10 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t, uint16_t
 from libc.string cimport memset
 
+from ..engine.bit_table cimport MAX_PIECE, N_MEASURES, bit_leaves
 from ..engine.jobs cimport Job
 from ..engine.leaf_table cimport Block
 from ..engine.memory cimport Part, Span, claim, subspan
-from ..engine.run_table cimport MAX_PIECE, N_MEASURES, run_leaves
 from ..engine.space cimport Box, Operand
 from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport destination, store
@@ -90,7 +90,7 @@ cdef class MeasureLanes(LaneJob):
         for row_tile in range(first, min(first + self.tiles_per_piece, self.row_tiles)):
             self.tile_at(task // self.n_pieces, row_tile, &box)
             block = self.block_of(box.extent)
-            run_leaves.measure_pieces(
+            bit_leaves.measure_pieces(
                 self.scan.bits(&box, scratch), block, n_before, as_offsets(pieces)
             )
             n_before += block.rows
@@ -106,13 +106,13 @@ cdef class MeasureLanes(LaneJob):
         answers = destination(self.out, &lanes, claim(scratch, self.answers))
         if self.row_tiles == 1 and block.rows < 64 and self.first_column_axis == lanes.ndim:
             self.tile_at(task, 0, &box)
-            run_leaves.longest_in_fields(
+            bit_leaves.longest_in_fields(
                 self.scan.bits(&box, scratch), block.rows, as_integers(answers)
             )
         else:
             pieces = subspan(claim(scratch, self.pieces), 0, lanes.size * PIECE_BYTES)
             self.measure(task, pieces, scratch)
-            run_leaves.read_longest(as_offsets(pieces), as_integers(answers))
+            bit_leaves.read_longest(as_offsets(pieces), as_integers(answers))
         store(self.out, &lanes, answers, answers)
 
 
@@ -134,7 +134,7 @@ cdef class JoinLanes(Job):
         memset(answers.data, 0, answers.n_bytes)
         memset(open_runs.data, 0, open_runs.n_bytes)
         for piece in range(n_pieces):
-            run_leaves.join_pieces(
+            bit_leaves.join_pieces(
                 as_offsets(self.measured.kept_by(lane_tile * n_pieces + piece, &lanes)),
                 tile_rows * self.measured.tiles_per_piece,  # the last is shorter, and ends the lane
                 as_integers(open_runs),
@@ -184,7 +184,7 @@ cdef class MeasureBlocks(BlockJob):
 
     cdef void work(self, Py_ssize_t block, char* scratch) noexcept nogil:
         cdef Py_ssize_t first_word = block * self.segment.block_size >> 6
-        run_leaves.measure_pieces(
+        bit_leaves.measure_pieces(
             part(self.segment.bits, first_word, self.segment.bits.shape[0] - first_word),
             Block(1, self.length_of(block), 1),
             0,
@@ -208,7 +208,7 @@ def longest_in_all(source):
         job.pieces = as_offsets(Span(pieces.data, cnp.PyArray_NBYTES(pieces)))
         job.run_tasks(job.segment.n_blocks, job.longest_block())
         for block in range(job.segment.n_blocks):
-            run_leaves.join_pieces(
+            bit_leaves.join_pieces(
                 job.piece_of(block), job.length_of(block), view(&open_run, 1), view(&longest, 1)
             )
         start += job.segment.size

@@ -10,10 +10,10 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 
+from ..engine.bit_table cimport EDGE_MARGIN, Lanes, bit_leaves
 from ..engine.bits cimport bitmap_bytes, words_for
 from ..engine.leaf_table cimport BATCH, DECODE_SLACK, leaves
 from ..engine.memory cimport Part, Span, any_item, claim
-from ..engine.run_table cimport EDGE_MARGIN, Lanes, run_leaves
 from ..engine.space cimport Box, Space
 from ..engine.tiling cimport tile_bytes
 from ..engine.views cimport as_integers, as_items, as_offsets, as_words, part
@@ -49,7 +49,7 @@ cdef class EdgeJob(BlockJob):
         """Fill the `marks` of a block, and return its size."""
         cdef Py_ssize_t start = block * self.segment.block_size
         cdef Py_ssize_t size = min(self.segment.block_size, self.segment.size - start)
-        run_leaves.find_edges(
+        bit_leaves.find_edges(
             self.segment.bits,
             self.lanes,
             start >> 6,

@@ -4,14 +4,17 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint64_t
 
+from ..engine.bit_table cimport MIN_SEARCH_BYTES, ByteSearch, bit_leaves
 from ..engine.bits cimport low_bits, word_at, words_for
 from ..engine.leaf_table cimport BitQuery, leaves
 from ..engine.memory cimport Span
-from ..engine.space cimport Box
+from ..engine.space cimport Box, Operand
 from ..engine.system cimport shared_add, shared_load, shared_max, shared_min
-from ..engine.views cimport as_integers
+from ..engine.transfer cimport in_place, reads_in_place
+from ..engine.views cimport as_bytes, as_integers
 from ..produce.evaluator cimport condition_of
 from ..produce.scan cimport ScanJob
+from .flags cimport flags_of
 
 cnp.import_array()
 
@@ -39,6 +42,7 @@ cdef class Find(ScanJob):
     """Transposed tiles interleave, so the search ends only at a tile wholly past the best hit."""
 
     cdef bint last
+    cdef const Operand* flags
     cdef int64_t best  # as a distance from the end at which the search starts
 
     cdef int64_t distance(self, const Box* box, Py_ssize_t offset) noexcept nogil:
@@ -48,7 +52,9 @@ cdef class Find(ScanJob):
     cdef bint search(self, const Box* box, char* scratch) noexcept nogil:
         cdef const uint64_t[::1] bits = self.scan.bits(box, scratch)
         cdef BitQuery end_bit = leaves.last_bit if self.last else leaves.first_bit
-        cdef Py_ssize_t offset = end_bit(bits, 0, box.size)
+        return self.note(box, end_bit(bits, 0, box.size))
+
+    cdef bint note(self, const Box* box, Py_ssize_t offset) noexcept nogil:
         if offset >= 0:
             shared_min(&self.best, self.distance(box, offset))
         return offset >= 0
@@ -69,10 +75,13 @@ cdef class Find(ScanJob):
 
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
         cdef int64_t best = shared_load(&self.best)
+        cdef ByteSearch end_byte = bit_leaves.last_byte if self.last else bit_leaves.first_byte
         cdef Box box
         self.scan.tile(self.n_tasks - 1 - task if self.last else task, &box)
         if best >= 0 and self.distance(&box, box.size - 1 if self.last else 0) > best:
             self.stop_at(task)
+        elif self.flags and box.size >= MIN_SEARCH_BYTES and reads_in_place(self.flags, &box):
+            self.note(&box, end_byte(as_bytes(in_place(self.flags, &box))))
         elif task == 0 and self.peek(scratch):
             self.stop_at(1)
         elif not self.scan.rules_out(&box, scratch):
@@ -82,6 +91,7 @@ cdef class Find(ScanJob):
 cdef Py_ssize_t find_in(Scan scan, bint last) except -2:
     cdef Find job = Find.__new__(Find)
     job.last, job.best, job.searches = last != scan.reverse_if_backward(), -1, True
+    job.flags = flags_of(scan)
     job.consume(scan)
     return scan.size - 1 - job.best if last and job.best >= 0 else job.best
 

@@ -9,7 +9,7 @@ cdef uint8_t LONGEST_IN_BYTE[256]
 
 
 cdef inline Py_ssize_t longest_in(uint64_t word) noexcept nogil:
-    """A binary search without branches for the longest run. The word has at least one gap."""
+    """A binary search without branches for the longest run, which counts as 63 at most."""
     cdef uint64_t starts[6]  # of 1, 2, 4, ... hits in a row
     cdef uint64_t longer, found = ~(<uint64_t>0)
     cdef Py_ssize_t length = 0, holds
@@ -34,6 +34,19 @@ cdef void measure_bytes() noexcept nogil:
 measure_bytes()
 
 
+cdef inline Py_ssize_t longest_within_words(
+    const uint64_t[::1] bits, Py_ssize_t start, Py_ssize_t n
+) noexcept nogil:
+    cdef const uint64_t[::1] words = part(bits, start >> 6, (n >> 6) + 1)
+    cdef Py_ssize_t i, longest = 0
+    cdef int shift = start & 63
+    for i in range(n >> 6):  # word_at, in a form that vectorises
+        longest = max(longest, longest_in(words[i] >> shift | words[i + 1] << 1 << (63 - shift)))
+    if n & 63:
+        longest = max(longest, longest_in(word_at(bits, start + (n & ~63)) & low_bits(n & 63)))
+    return longest
+
+
 cdef inline Piece extend(
     Piece piece, Py_ssize_t n_before, const uint64_t[::1] bits, Py_ssize_t start, Py_ssize_t n
 ) noexcept nogil:
@@ -51,13 +64,12 @@ cdef inline Piece extend(
         if piece.tail == n_before + 64 * i:
             piece.head = reached
         piece.best = max(piece.best, reached)
-        if piece.best < 62 and word:  # else nothing between two gaps can be longer
-            piece.best = max(piece.best, longest_in(word))
         piece.tail = leading_zeros(gaps) - (64 - width)
-        piece.best = max(piece.best, piece.tail)
     if piece.tail == n_before + n:
         piece.head = piece.tail
     piece.best = max(piece.best, piece.tail)
+    if piece.best < 62:  # else no run between two gaps of a word can be longer
+        piece.best = max(piece.best, longest_within_words(bits, start, n))
     return piece
 
 

@@ -9,10 +9,11 @@ cimport numpy as cnp
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
+from ..engine.bit_table cimport bit_leaves
 from ..engine.bits cimport bitmap_bytes, highest_bit, low_bits, word_at, words_for
 from ..engine.leaf_table cimport leaves
-from ..engine.memory cimport MAX_AXES, Span, subspan
-from ..engine.space cimport Cursor, advance, packed_strides, rewind
+from ..engine.memory cimport MAX_AXES, Part, Span, claim, distance, subspan
+from ..engine.space cimport Cursor, Operand, advance, packed_strides, rewind
 from ..engine.system cimport shared_load_word, shared_xor
 from ..engine.tiling cimport tile_bytes
 from ..engine.views cimport address, as_words
@@ -24,6 +25,10 @@ cnp.import_array()
 cdef enum:
     # The most bits in a segment, in units of tile_bytes. Segments without hits are dropped.
     SEGMENT_TILES = 4096
+    # Bits are transposed if both axes have tile_bytes // this many items,
+    BYTES_PER_TRANSPOSED_SIDE = 512
+    # in tiles that span this many rows of memory before they grow along them.
+    TRANSPOSED_ROWS = 128
 
 
 cdef cnp.ndarray allocate_words(cnp.npy_intp n_words):
@@ -117,6 +122,84 @@ cdef class Pack(ScanJob):
 
 
 @cython.final
+cdef class PackTransposed(ScanJob):
+    """For memory that runs along another axis than the last.
+
+    That axis has moved to the end of the scan. A tile is a matrix over the last two axes, whose
+    bits are made in the order of memory and then transposed.
+    """
+
+    cdef Segment segment
+    cdef Py_ssize_t strides[MAX_AXES]  # in the bitmap, for each axis of the scan
+    cdef Part transposed
+
+    cdef void visit(self, const Box* tile, char* scratch) noexcept nogil:
+        cdef uint64_t[::1] bits = as_words(claim(scratch, self.transposed))
+        cdef Py_ssize_t rows = tile.extent[tile.ndim - 2], columns = tile.extent[tile.ndim - 1]
+        cdef Py_ssize_t column, place = -self.segment.start
+        cdef int axis
+        for axis in range(tile.ndim):
+            place += tile.start[axis] * self.strides[axis]
+        bit_leaves.transpose_bits(self.scan.bits(tile, scratch), rows, columns, bits)
+        for column in range(columns):
+            put_bits(self.segment.bits, place, bits, 64 * words_for(rows) * column, rows)
+            place += self.strides[tile.ndim - 1]
+
+
+cdef inline void swap_with_next(Py_ssize_t* row, int axis) noexcept:
+    row[axis], row[axis + 1] = row[axis + 1], row[axis]
+
+
+cdef int transposed_axis(Scan scan, const Box* region) noexcept:
+    """The axis to transpose with the last, if every operand runs along it; else -1."""
+    cdef int i, axis, last = scan.ndim - 1
+    cdef Py_ssize_t shortest = max(tile_bytes // BYTES_PER_TRANSPOSED_SIDE, 2)
+    cdef const Operand* operand
+    cdef bint suits, moves
+    for axis in range(last):
+        suits, moves = min(region.extent[axis], region.extent[last]) >= shortest, False
+        for i in range(scan.n_operands):
+            operand = scan.operands + i
+            if operand.strides[axis] and operand.strides[last]:
+                suits &= distance(operand.strides[axis]) == operand.width
+                moves = True
+        if suits and moves:
+            return axis
+    return -1
+
+
+cdef int pack_transposed(Scan scan, Box region, int fast_axis, Segment segment) except -1:
+    cdef PackTransposed job = PackTransposed.__new__(PackTransposed)
+    cdef int axis, last = scan.ndim - 1
+    packed_strides(scan.shape, scan.ndim, 1, job.strides)
+    for axis in range(fast_axis, last):
+        scan.swap_axes(axis)
+        swap_with_next(job.strides, axis)
+        swap_with_next(region.start, axis)
+        swap_with_next(region.extent, axis)
+    scan.begin_tiles(scan.items_in(2 * SCAN_TILES * tile_bytes), &region)
+    scan.widen(last - 1, TRANSPOSED_ROWS)
+    scan.widen(last, scan.budget)
+    scan.widen(last - 1, scan.budget)
+    scan.budget = scan.tile_size  # so that it stays a matrix
+    scan.finish_tiles()
+    job.scan, job.segment = scan, segment
+    job.transposed = job.reserve(8 * (words_for(scan.extent[last - 1]) * scan.extent[last] + 1))
+    job.run_tiles()
+    for axis in range(last - 1, fast_axis - 1, -1):
+        scan.swap_axes(axis)
+    return 0
+
+
+cdef int pack(Scan scan, const Box* region, Segment segment) except -1:
+    cdef Pack job = Pack.__new__(Pack)
+    scan.begin_tiles(scan.items_in(SCAN_TILES * tile_bytes), region)
+    scan.finish_tiles()
+    job.scan, job.segment = scan, segment
+    return job.run_tiles()
+
+
+@cython.final
 cdef class Tally(BlockJob):
     cdef void work(self, Py_ssize_t block, char* scratch) noexcept nogil:
         cdef Py_ssize_t start = block * self.segment.block_size
@@ -152,15 +235,18 @@ cdef Segment new_segment(Py_ssize_t start, Py_ssize_t size, Py_ssize_t block_siz
 
 cdef Segment pack_segment(Scan scan, Py_ssize_t start, Py_ssize_t most, Py_ssize_t block_size):
     """The bits of up to `most` items from flat index `start` on, with zeros after them."""
-    cdef Pack job = Pack.__new__(Pack)
+    cdef Segment segment
     cdef Box region
+    cdef int fast_axis
     scan.flat_box(start, most, &region)
-    scan.begin_tiles(scan.items_in(SCAN_TILES * tile_bytes), &region)
-    scan.finish_tiles()
-    job.scan, job.segment = scan, new_segment(start, region.size, block_size)
-    job.segment.bits[region.size >> 6] = job.segment.bits[words_for(region.size)] = 0
-    job.run_tiles()
-    return job.segment
+    segment = new_segment(start, region.size, block_size)
+    segment.bits[region.size >> 6] = segment.bits[words_for(region.size)] = 0
+    fast_axis = transposed_axis(scan, &region)
+    if fast_axis < 0:
+        pack(scan, &region, segment)
+    else:
+        pack_transposed(scan, region, fast_axis, segment)
+    return segment
 
 
 cdef class Hits:

@@ -1,7 +1,7 @@
-# The leaves that find runs of hits, for the SIMD tier in use. See leaf_table.pxd for how tables
-# work.
+# The leaves that see only bits and bools, for the SIMD tier in use. See leaf_table.pxd for how
+# tables work.
 
-from libc.stdint cimport int64_t, uint16_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
 
 from .leaf_table cimport Block
 
@@ -10,6 +10,8 @@ cdef enum:
     MAX_PIECE = 32768
     # How many words of room `find_edges` needs besides one for each that it is asked about.
     EDGE_MARGIN = 2
+    # The fewest bytes that a ByteSearch takes.
+    MIN_SEARCH_BYTES = 64
 
 ctypedef struct Lanes:
     # A bitmap of lanes that lie end to end, and which of their runs count.
@@ -23,15 +25,24 @@ cdef enum:
     BEST  # of its longest
     N_MEASURES
 
-ctypedef struct RunLeaves:
+ctypedef Py_ssize_t (*ByteSearch)(const uint8_t[::1]) noexcept nogil
+
+ctypedef struct BitLeaves:
+    # leaves/byte_searches.pxi
+    ByteSearch first_byte
+    ByteSearch last_byte
+    # leaves/bit_squares.pxi
+    void (*transpose_bits)(
+        const uint64_t[::1], Py_ssize_t, Py_ssize_t, uint64_t[::1]
+    ) noexcept nogil
+    # leaves/run_edges.pxi
     void (*find_edges)(
         const uint64_t[::1], Lanes, Py_ssize_t, uint64_t[::1], uint64_t[::1], uint64_t[::1]
     ) noexcept nogil
-    void (*measure_pieces)(
-        const uint64_t[::1], Block, Py_ssize_t, uint16_t[::1]
-    ) noexcept nogil
+    # leaves/run_lengths.pxi
+    void (*measure_pieces)(const uint64_t[::1], Block, Py_ssize_t, uint16_t[::1]) noexcept nogil
     void (*join_pieces)(const uint16_t[::1], Py_ssize_t, int64_t[::1], int64_t[::1]) noexcept nogil
     void (*read_longest)(const uint16_t[::1], int64_t[::1]) noexcept nogil
     void (*longest_in_fields)(const uint64_t[::1], Py_ssize_t, int64_t[::1]) noexcept nogil
 
-cdef RunLeaves run_leaves
+cdef BitLeaves bit_leaves

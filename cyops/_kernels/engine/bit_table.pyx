@@ -1,0 +1,1 @@
+"""Holds the leaves that need no item types."""

@@ -1,1 +1,0 @@
-"""Holds the leaves that find runs."""
