@@ -19,6 +19,7 @@ from typing import ClassVar
 import Cython
 import numpy
 from Cython.Build import cythonize
+from Cython.Compiler import Options
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError, LinkError
@@ -29,6 +30,9 @@ CHECKS = os.environ.get("CYOPS_CHECKS") == "1"
 OPTIMIZE = os.environ.get("CYOPS_OPTIMIZE") != "0" and not CHECKS
 N_JOBS = os.cpu_count() or 1
 
+# Views are passed by value. With room for eight axes, copying them outweighs a leaf's work on a
+# strip. This leaves room for two.
+Options.buffer_max_dims = 3
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": CHECKS,
@@ -160,7 +164,9 @@ class BuildKernels(build_ext):
 
     def translate(self, extensions: list[Extension], folder: str) -> list[Extension]:
         # Cython notices changed sources, but not changed settings.
-        settings = zlib.crc32(repr((Cython.__version__, DIRECTIVES)).encode())
+        settings = zlib.crc32(
+            repr((Cython.__version__, Options.buffer_max_dims, DIRECTIVES)).encode()
+        )
         translated = cythonize(
             extensions,
             build_dir=f"build/cython-{settings:08x}/{folder}",

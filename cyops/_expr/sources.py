@@ -131,15 +131,18 @@ def values_source(x: Operand, where: Operand | None = None) -> Source:
     return x if isinstance(x, ndarray) else _compile(x, "values", x.shape)
 
 
-def write(node: Node, out: Array, *, is_new: bool = False) -> None:
-    """Evaluate into an array of the node's dtype, which may overlap its operands unless new."""
+def write(node: Node, out: Array, *, is_new: bool = False, changes: Array | None = None) -> None:
+    """Evaluate into an array of the node's dtype, which may overlap its operands unless new.
+
+    `changes` are bools, apart from `out`, that are false only where it is right already.
+    """
     if not is_kernel_dtype(node.dtype):
         out[...] = values_of(node)
         return
     program, operands, shape = _compile(node, "values", out.shape)
     if not is_new:
         operands = _safe_from(out, operands)
-    write_values((program, operands, shape), out)
+    write_values((program, operands, shape), out, changes)
 
 
 def _safe_from(out: Array, operands: tuple[Array, ...]) -> tuple[Array, ...]:

@@ -13,7 +13,7 @@ from .._arrays.checks import check, check_mask
 from .._arrays.facts import Facts, Use, box
 from .._arrays.output import allocate, writable
 from .._expr.casts import changes_unit
-from .._expr.choices import choose, selection
+from .._expr.choices import choose, mask_of, selection
 from .._expr.indexing import index
 from .._expr.nodes import Node, Operand, as_node
 from .._expr.operands import boxed, pair, take, take_for
@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 _PLAIN_TYPES = frozenset({ndarray, *WEAK_TYPES})
+_MAX_FLAGS = 1 << 18
 
 
 def _compress(x: Node, cond: Operand, first: int, shape: Shape) -> Array:
@@ -131,6 +132,13 @@ def _branch(operand: Operand, dtype: DType) -> Any:
     return as_node(operand)
 
 
+def _few_flags(cond: Operand, size: int) -> Array | None:
+    """A condition that broadcasts far, as new bools, by which a kernel can pass over tiles."""
+    if size > MIN_SIZE_FOR_PARTS and math.prod(cond.shape) <= min(size // 64, _MAX_FLAGS):
+        return mask_of(values_of(cond))
+    return None
+
+
 def _write_choice(
     cond: Operand, hit: Operand, miss: Operand, dtype: DType, out: Array, is_new: bool
 ) -> None:
@@ -140,7 +148,8 @@ def _write_choice(
     choice = choose(dtype, as_node(cond), _branch(hit, dtype), _branch(miss, dtype))
     if choice.form.may_fail and not is_new:
         searches.count(condition_source(choice))  # raises while out is still untouched
-    write(choice, out, is_new=is_new)
+    changes = _few_flags(cond, out.size) if miss is out else None
+    write(choice, out, is_new=is_new, changes=changes)
 
 
 @overload

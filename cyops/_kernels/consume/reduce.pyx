@@ -141,15 +141,14 @@ cdef class Reduction(LaneJob):
 
     cdef bint fold_tile(self, const Box* tile, const States* states, char* scratch) noexcept nogil:
         """Returns False, and leaves the states alone, if nothing in the tile is selected."""
-        cdef Span room = claim(scratch, self.room)
-        cdef Span items = self.source.values(tile, scratch, room)
+        cdef Span items = self.source.values(tile, scratch, claim(scratch, self.room))
         cdef const uint64_t[::1] bits = as_words(Span(NULL, 0))
         if self.source.program.condition >= 0:
             bits = self.source.last_bits(scratch)
             if leaves.first_bit(bits, 0, tile.size) < 0:
                 return False
         self.reducer.fold_tile(
-            states, items, bits, self.block_of(tile.extent), items.data != room.data
+            states, items, bits, self.block_of(tile.extent), self.source.values_after(tile)
         )
         if self.reducer.has_positions:
             self.place_in_lane(states, tile)

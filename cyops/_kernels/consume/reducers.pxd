@@ -35,7 +35,7 @@ cdef class Reducer:
     cdef any_item[::1] array(self, const States* states, int index) noexcept nogil
     cdef void fold_tile(
         self, const States* states, Span items, const uint64_t[::1] bits, Block block,
-        bint prefetches,
+        const char* upcoming,
     ) noexcept nogil
     cdef void clear(self, const States* states) noexcept nogil
     cdef void merge_into(self, const States* states, const States* others) noexcept nogil

@@ -91,7 +91,7 @@ cdef class Reducer:
 
     cdef void fold_tile(
         self, const States* states, Span items, const uint64_t[::1] bits, Block block,
-        bint prefetches,
+        const char* upcoming,
     ) noexcept nogil:
         """Set the states to those of a tile. Without any words of bits, every item counts."""
         cdef int64_t[::1] counts = as_integers(states.arrays[0])
@@ -110,12 +110,12 @@ cdef class Reducer:
                 block,
                 counts,
                 self.array(states, index),
-                items.n_bytes if prefetches and index == 1 else 0,
+                upcoming if index == 1 else NULL,
             )
 
     cdef void clear(self, const States* states) noexcept nogil:
         cdef Span nothing = Span(NULL, 0)
-        self.fold_tile(states, nothing, as_words(nothing), Block(1, 0, states.n), False)
+        self.fold_tile(states, nothing, as_words(nothing), Block(1, 0, states.n), NULL)
 
     cdef void merge_into(self, const States* states, const States* others) noexcept nogil:
         cdef int64_t[::1] counts = as_integers(states.arrays[0])

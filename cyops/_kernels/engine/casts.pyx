@@ -53,8 +53,7 @@ cdef Kind step_towards(Kind kind, Kind target) noexcept nogil:
         return part_of(target)
     if is_half(kind) and target != FLOAT64:
         return FLOAT32
-    # NumPy rounds a double to float16 directly; all else reaches a half through float32.
-    if is_half(target) and kind != FLOAT32 and not (kind == FLOAT64 and target == FLOAT16):
+    if is_half(target) and width_of(kind) <= 2:  # float32 holds these, so they still round once
         return FLOAT32
     return target
 

@@ -5,6 +5,7 @@ from libc.stdint cimport uint8_t
 
 cdef extern from *:
     const bint CHECKED "CYOPS_CHECKS"  # whether this build checks bounds
+    void __builtin_prefetch(const void* address, int for_writing, int locality) nogil
 
 cdef enum:
     MAX_AXES = 64
@@ -50,3 +51,10 @@ cdef inline Span subspan(Span span, Py_ssize_t start, Py_ssize_t n_bytes) noexce
 
 cdef inline Py_ssize_t distance(Py_ssize_t stride) noexcept nogil:
     return -stride if stride < 0 else stride
+
+
+cdef inline void prefetch_later(const char* start, Py_ssize_t n_bytes) noexcept nogil:
+    """Fetch any addresses into the L2 cache, which leaves the L1 cache to the work at hand."""
+    cdef Py_ssize_t line
+    for line in range((n_bytes + CACHE_LINE - 1) // CACHE_LINE):
+        __builtin_prefetch(start + line * CACHE_LINE, 0, 2)

@@ -24,10 +24,10 @@ ctypedef struct Place:
     int64_t key
     int64_t position  # -1 for none
 
-# (items, the bits that select them or no words for all, their block, counts, states, and how many
-# bytes ahead to prefetch)
+# (items, the bits that select them or no words for all, their block, counts, states, and memory of
+# the items' size to prefetch, or NULL)
 ctypedef void (*Fold)(
-    const any_item[::1], const uint64_t[::1], Block, const int64_t[::1], any_item[::1], Py_ssize_t
+    const any_item[::1], const uint64_t[::1], Block, const int64_t[::1], any_item[::1], const char*
 ) noexcept nogil
 # (states, their counts, other states, their counts)
 ctypedef void (*Merge)(

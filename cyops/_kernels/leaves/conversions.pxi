@@ -1,5 +1,22 @@
 # Single steps between kinds. casts.pyx chains them, which keeps their number small.
 
+ctypedef fused wide_t:
+    int32_t
+    int64_t
+    uint32_t
+    uint64_t
+    float
+    double
+
+
+cdef inline double odd_double(wide_t item) noexcept nogil:
+    """Of an integer that a double cannot hold, one bit stands for all the lowest."""
+    if wide_t is int64_t or wide_t is uint64_t:
+        if fabs(<double>item) >= 2.0 ** 53 and item & 0x7FF:
+            return <double>(item & ~(<wide_t>0x7FF) | 0x800)
+    return <double>item
+
+
 cdef inline float round_to_odd(double value) noexcept nogil:
     """Narrow so that a second rounding, to a half, gives what a single one would have."""
     cdef float nearest = <float>value
@@ -59,11 +76,11 @@ cdef void to_float(const real_t[::1] items, floating[::1] out) noexcept nogil:
         out[i] = as_float(items[i]) if floating is float else as_double(items[i])
 
 
-cdef void to_half(const floating[::1] items, half_t[::1] out) noexcept nogil:
+cdef void to_half(const wide_t[::1] items, half_t[::1] out) noexcept nogil:
     cdef Py_ssize_t i
     cdef float single
     for i in range(items.shape[0]):
-        single = items[i] if floating is float else round_to_odd(items[i])
+        single = items[i] if wide_t is float else round_to_odd(odd_double(items[i]))
         out[i].bits = float16_bits(single) if half_t is float16 else bfloat16_bits(single)
 
 
@@ -97,6 +114,9 @@ cdef void export_conversions(const item_t* item, Kind kind) noexcept:
     if item_t in real_t:
         to[FLOAT32] = <Convert>to_float[item_t, float]
         to[FLOAT64] = <Convert>to_float[item_t, double]
+    if item_t in wide_t:
+        to[FLOAT16] = <Convert>to_half[item_t, float16]
+        to[BFLOAT16] = <Convert>to_half[item_t, bfloat16]
     if item_t in integer_t:
         to[INT8] = to[UINT8] = <Convert>wrap[item_t, uint8_t]
         to[INT16] = to[UINT16] = <Convert>wrap[item_t, uint16_t]
@@ -112,8 +132,6 @@ cdef void export_conversions(const item_t* item, Kind kind) noexcept:
     elif item_t is time64:
         to[INT64] = <Convert>wrap[int64_t, uint64_t]
     elif item_t is float or item_t is double:
-        to[FLOAT16] = <Convert>to_half[item_t, float16]
-        to[BFLOAT16] = <Convert>to_half[item_t, bfloat16]
         to[COMPLEX64] = <Convert>to_complex[item_t, complex64]
         to[COMPLEX128] = <Convert>to_complex[item_t, complex128]
     elif item_t in complex_t:

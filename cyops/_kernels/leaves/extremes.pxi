@@ -17,24 +17,22 @@ cdef inline void fill_with_worst(Join join, ordered_t* group) noexcept nogil:
 
 cdef inline void fold_extremes(
     Join join, const ordered_t[::1] items, const uint64_t[::1] bits, Block block,
-    ordered_t[::1] extremes, Py_ssize_t ahead,
+    ordered_t[::1] extremes, const char* upcoming,
 ) noexcept nogil:
-    cdef Strip strip = strips_of(block)
+    cdef ordered_t room[ROOM]
+    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef const ordered_t[::1] group
     cdef ordered_t worst[64]
-    cdef ordered_t group[64]
     cdef ordered_t best[64]
     cdef Py_ssize_t place, i
-    cdef uint64_t word
     fill_with_worst(join, &worst[0])
     while next_strip(&strip, block):
         fill_with_worst(join, &best[0])
         place = strip.first
         while place < strip.end:
-            word = selected_in(strip, bits, place)
-            if word:
-                read_group(items, place, word, &worst[0], &group[0], ahead)
-                for i in range(64):
-                    best[i] = joined(join, best[i], group[i])
+            group = group_at(items, bits, &strip, place, &worst[0], &room[0])
+            for i in range(64):
+                best[i] = joined(join, best[i], group[i])
             place += strip.step
         collapse(join, &best[0], strip)
         for i in range(strip.n_lanes):
@@ -43,16 +41,16 @@ cdef inline void fold_extremes(
 
 cdef void fold_least(
     const ordered_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    ordered_t[::1] extremes, Py_ssize_t ahead,
+    ordered_t[::1] extremes, const char* upcoming,
 ) noexcept nogil:
-    fold_extremes(LEAST, items, bits, block, extremes, ahead)
+    fold_extremes(LEAST, items, bits, block, extremes, upcoming)
 
 
 cdef void fold_greatest(
     const ordered_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    ordered_t[::1] extremes, Py_ssize_t ahead,
+    ordered_t[::1] extremes, const char* upcoming,
 ) noexcept nogil:
-    fold_extremes(GREATEST, items, bits, block, extremes, ahead)
+    fold_extremes(GREATEST, items, bits, block, extremes, upcoming)
 
 
 cdef void merge_least(
@@ -142,19 +140,20 @@ cdef Py_ssize_t first_row(
 
 cdef inline void fold_places(
     Join join, const ordered_t[::1] items, const uint64_t[::1] bits, Block block,
-    const int64_t[::1] counts, Place[::1] places, Py_ssize_t ahead,
+    const int64_t[::1] counts, Place[::1] places, const char* upcoming,
 ) noexcept nogil:
     """The positions are rows of the block."""
-    cdef Strip strip = strips_of(block)
+    cdef ordered_t room[ROOM]
+    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef const ordered_t[::1] group
     cdef ordered_t worst[64]
-    cdef ordered_t group[64]
     cdef ordered_t best[64]
     cdef ordered_t top[64]
     cdef int32_t rows[64]
     cdef int32_t row_of_copy[64]
     cdef Py_ssize_t place, i
     cdef int32_t row
-    cdef uint64_t word
+    cdef ordered_t item
     cdef bint better
     fill_with_worst(join, &worst[0])
     for i in range(64):
@@ -164,13 +163,15 @@ cdef inline void fold_places(
         fill(&rows[0], <int32_t>NO_ROW)
         place, row = strip.first, 0
         while place < strip.end:
-            word = selected_in(strip, bits, place)
-            if word:
-                read_group(items, place, word, &worst[0], &group[0], ahead)
-                for i in range(64):
-                    better = beats(join, group[i], best[i])
-                    rows[i] = row if better else rows[i]
-                    best[i] = joined(join, best[i], group[i])
+            group = group_at(items, bits, &strip, place, &worst[0], &room[0])
+            for i in range(64):
+                item = group[i]
+                better = beats(join, item, best[i])
+                rows[i] = row if better else rows[i]
+                if ordered_t is time64:
+                    best[i] = joined(join, best[i], item)
+                else:
+                    best[i] = item if better else best[i]
             place, row = place + strip.step, row + strip.copies
         memcpy(top, best, sizeof(top))
         if strip.copies > 1:  # of the accumulators that hold a lane's extreme, take the earliest
@@ -195,16 +196,16 @@ cdef inline void fold_places(
 
 cdef void fold_least_places(
     const ordered_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    Place[::1] places, Py_ssize_t ahead,
+    Place[::1] places, const char* upcoming,
 ) noexcept nogil:
-    fold_places(LEAST, items, bits, block, counts, places, ahead)
+    fold_places(LEAST, items, bits, block, counts, places, upcoming)
 
 
 cdef void fold_greatest_places(
     const ordered_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    Place[::1] places, Py_ssize_t ahead,
+    Place[::1] places, const char* upcoming,
 ) noexcept nogil:
-    fold_places(GREATEST, items, bits, block, counts, places, ahead)
+    fold_places(GREATEST, items, bits, block, counts, places, upcoming)
 
 
 cdef void merge_places(

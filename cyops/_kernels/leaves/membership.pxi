@@ -10,11 +10,18 @@ ctypedef fused member_t:
 cdef inline void read_table(
     const integer_t[::1] items, integer_t least, const uint8_t[::1] table, uint8_t[::1] flags
 ) noexcept nogil:
-    """Every item outside the table's range lands on its last entry, which is false."""
-    cdef uint64_t last = table.shape[0] - 1
-    cdef Py_ssize_t i
-    for i in range(items.shape[0]):
-        flags[i] = table[min(<uint64_t>items[i] - <uint64_t>least, last)]
+    """Of 64 items. Each outside the table's range lands on its last entry, which is false."""
+    cdef uint32_t last = table.shape[0] - 1
+    cdef uint32_t places[64]  # apart from the reading, finding these vectorises
+    cdef Py_ssize_t i, j
+    for i in range(64):
+        if sizeof(integer_t) == 8:
+            places[i] = min(<uint64_t>items[i] - <uint64_t>least, <uint64_t>last)
+        else:
+            places[i] = min(<uint32_t>items[i] - <uint32_t>least, last)
+    for i in range(8):
+        for j in range(8):
+            flags[8 * i + j] = table[places[8 * i + j]]
 
 
 cdef inline void bisect(
@@ -43,7 +50,7 @@ cdef void look_up(
     memset(flags, 0, sizeof(flags))
     for word in range(words_for(items.shape[0])):
         n = min(items.shape[0] - 64 * word, 64)
-        if table.shape[0] == 0:
+        if table.shape[0] == 0 or n < 64:
             bisect(part(items, 64 * word, n), members, view(&flags[0], 64))
         elif member_t in integer_t:
             read_table(part(items, 64 * word, n), members[0], table, view(&flags[0], 64))

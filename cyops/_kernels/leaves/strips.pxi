@@ -4,11 +4,13 @@
 # as fit, so each lane has several accumulators, which are joined at the end. Which item meets which
 # accumulator follows from the block alone, so the bits are the same on every tier and address.
 
+from ..engine.memory cimport prefetch_later
 from ..engine.statistic_table cimport *
 
 
 cdef extern from "simd/select.h" nogil:
     void select_group(char* out, uint64_t word, const char* items, const char* others, int width)
+    void clear_group(void* group, int width)
 
 ctypedef fused number_t:
     integer_t
@@ -30,6 +32,11 @@ ctypedef struct Strip:
     Py_ssize_t lane
     int n_lanes
     int copies
+    # Fetching the next tile meanwhile keeps the memory busy while the folds compute.
+    const char* upcoming
+
+cdef enum:
+    ROOM = 3 * 64  # the items that a walk needs for itself
 
 cdef enum Join:
     ADD
@@ -37,9 +44,17 @@ cdef enum Join:
     GREATEST
 
 
-cdef inline Strip strips_of(Block block) noexcept nogil:
-    cdef int copies = max(64 // block.columns, 1)
-    return Strip(0, -64, 0, copies * block.columns, 0, 0, 0, copies)
+cdef inline Strip strips_of(
+    const item_t[::1] items, Block block, const char* upcoming, item_t* room
+) noexcept nogil:
+    """`room` is for `group_at`. Its second group takes the last items, and its third pads them."""
+    cdef Py_ssize_t n = min(items.shape[0], 64)
+    cdef int copies = max(64 // <int>min(block.columns, 64), 1)
+    clear_group(room + 64, sizeof(item_t))
+    clear_group(room + 128, sizeof(item_t))
+    if n:
+        memcpy(room + 128 - n, address(items, items.shape[0] - n, n), n * sizeof(item_t))
+    return Strip(0, -64, 0, copies * block.columns, 0, 0, 0, copies, upcoming)
 
 
 cdef inline bint next_strip(Strip* strip, Block block) noexcept nogil:
@@ -60,31 +75,34 @@ cdef inline uint64_t selected(
     return low_bits(n) & word_at(bits, place) if bits.shape[0] else low_bits(n)
 
 
-cdef inline uint64_t selected_in(
-    Strip strip, const uint64_t[::1] bits, Py_ssize_t place
+cdef inline const item_t* items_at(
+    const item_t[::1] items, Py_ssize_t place, const item_t* room
 ) noexcept nogil:
-    return selected(bits, place, min(strip.n_lanes * strip.copies, strip.end - place))
-
-
-cdef inline void read_group(
-    const item_t[::1] items, Py_ssize_t place, uint64_t word, const item_t* others, item_t* group,
-    Py_ssize_t ahead,
-) noexcept nogil:
-    """Take the 64 items from `place` on where their bit is set, and `others` in place of the rest.
-
-    Fetching the next tile meanwhile keeps the memory busy while the folds compute.
-    """
-    cdef item_t padded[64]
-    cdef const item_t* source = padded
+    """64 items from `place` on, with zeros past the end."""
     cdef Py_ssize_t n_left = items.shape[0] - place
-    if n_left >= 64:
-        source = address(items, place, 64)
-    else:
-        memset(padded, 0, sizeof(padded))
-        memcpy(padded, address(items, place, n_left), n_left * sizeof(item_t))
-    if ahead:
-        prefetch_run(<const char*>source + ahead, sizeof(padded))
-    select_group(<char*>group, word, <const char*>source, <const char*>others, sizeof(item_t))
+    return address(items, place, 64) if n_left >= 64 else <item_t*>room + 128 - n_left
+
+
+cdef inline item_t[::1] group_at(
+    const item_t[::1] items, const uint64_t[::1] bits, Strip* strip, Py_ssize_t place,
+    const item_t* others, item_t* room,
+) noexcept nogil:
+    """The 64 items from `place` on where they count, and `others` in place of the rest.
+
+    Those past the strip's lanes are left as they are, as their accumulators are never read.
+    """
+    cdef uint64_t word = selected(bits, place, strip.end - place)
+    cdef const item_t* group = items_at(items, place, room)
+    if word and strip.upcoming:
+        prefetch_later(strip.upcoming, 64 * sizeof(item_t))
+    if strip.upcoming:
+        strip.upcoming += strip.n_lanes * strip.copies * sizeof(item_t)
+    if word == 0:
+        group = others
+    elif ~word:
+        select_group(<char*>room, word, <const char*>group, <const char*>others, sizeof(item_t))
+        group = room
+    return view(group, 64)
 
 
 cdef inline void fill(item_t* group, item_t item) noexcept nogil:

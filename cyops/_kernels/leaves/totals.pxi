@@ -25,24 +25,22 @@ ctypedef fused summed_t:
 
 cdef void fold_floats(
     const floating[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    Total[::1] totals, Py_ssize_t ahead,
+    Total[::1] totals, const char* upcoming,
 ) noexcept nogil:
-    cdef Strip strip = strips_of(block)
+    cdef floating room[ROOM]
+    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef const floating[::1] group
     cdef floating zeros[64]
-    cdef floating group[64]
     cdef double sums[64]
     cdef Py_ssize_t place, i
-    cdef uint64_t word
-    fill(&zeros[0], <floating>0)
+    clear_group(zeros, sizeof(floating))
     while next_strip(&strip, block):
-        fill(&sums[0], <double>0)
+        clear_group(sums, sizeof(double))
         place = strip.first
         while place < strip.end:
-            word = selected_in(strip, bits, place)
-            if word:
-                read_group(items, place, word, &zeros[0], &group[0], ahead)
-                for i in range(64):
-                    sums[i] += group[i]
+            group = group_at(items, bits, &strip, place, &zeros[0], &room[0])
+            for i in range(64):
+                sums[i] += group[i]
             place += strip.step
         collapse(ADD, &sums[0], strip)
         for i in range(strip.n_lanes):
@@ -51,25 +49,23 @@ cdef void fold_floats(
 
 cdef void fold_complex(
     const complex_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    ComplexTotal[::1] totals, Py_ssize_t ahead,
+    ComplexTotal[::1] totals, const char* upcoming,
 ) noexcept nogil:
-    cdef Strip strip = strips_of(block)
+    cdef complex_t room[ROOM]
+    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef const complex_t[::1] group
     cdef complex_t zeros[64]
-    cdef complex_t group[64]
     cdef double sums[2][64]
     cdef Py_ssize_t place, i
-    cdef uint64_t word
-    memset(zeros, 0, sizeof(zeros))
+    clear_group(zeros, sizeof(complex_t))
     while next_strip(&strip, block):
-        memset(sums, 0, sizeof(sums))
+        clear_group(sums, 2 * sizeof(double))
         place = strip.first
         while place < strip.end:
-            word = selected_in(strip, bits, place)
-            if word:
-                read_group(items, place, word, &zeros[0], &group[0], ahead)
-                for i in range(64):
-                    sums[0][i] += group[i].re
-                    sums[1][i] += group[i].im
+            group = group_at(items, bits, &strip, place, &zeros[0], &room[0])
+            for i in range(64):
+                sums[0][i] += group[i].re
+                sums[1][i] += group[i].im
             place += strip.step
         for i in range(2):
             collapse(ADD, &sums[i][0], strip)
@@ -151,37 +147,36 @@ cdef inline Tally tally_of(int64_t high, uint64_t low) noexcept nogil:
 
 cdef void fold_integers(
     const whole_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    Tally[::1] tallies, Py_ssize_t ahead,
+    Tally[::1] tallies, const char* upcoming,
 ) noexcept nogil:
     """Each width adds in the narrowest that cannot overflow; the widest, in two halves."""
-    cdef Strip strip = strips_of(block)
+    cdef whole_t room[ROOM]
+    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef const whole_t[::1] group
     cdef whole_t zeros[64]
-    cdef whole_t group[64]
     cdef int32_t narrow[64]
     cdef uint64_t low[64]
     cdef int64_t high[64]
     cdef Py_ssize_t place, i
-    cdef uint64_t word
-    memset(zeros, 0, sizeof(zeros))
+    clear_group(zeros, sizeof(whole_t))
     while next_strip(&strip, block):
-        for i in range(64):
-            narrow[i] = low[i] = high[i] = 0
+        clear_group(narrow, sizeof(int32_t))
+        clear_group(low, sizeof(uint64_t))
+        clear_group(high, sizeof(int64_t))
         place = strip.first
         while place < strip.end:
-            word = selected_in(strip, bits, place)
-            if word:
-                read_group(items, place, word, &zeros[0], &group[0], ahead)
-                for i in range(64):
-                    if whole_t is time64:
-                        low[i] += <uint64_t>group[i].ticks
-                        high[i] += is_nan(group[i])
-                    elif sizeof(whole_t) <= 2:
-                        narrow[i] += group[i]
-                    elif sizeof(whole_t) == 4:
-                        high[i] += group[i]
-                    else:
-                        low[i] += <uint32_t>group[i]
-                        high[i] += group[i] >> (4 * sizeof(whole_t))
+            group = group_at(items, bits, &strip, place, &zeros[0], &room[0])
+            for i in range(64):
+                if whole_t is time64:
+                    low[i] += <uint64_t>group[i].ticks
+                    high[i] += is_nan(group[i])
+                elif sizeof(whole_t) <= 2:
+                    narrow[i] += group[i]
+                elif sizeof(whole_t) == 4:
+                    high[i] += group[i]
+                else:
+                    low[i] += <uint32_t>group[i]
+                    high[i] += group[i] >> (4 * sizeof(whole_t))
             place += strip.step
         if sizeof(whole_t) <= 2:
             collapse(ADD, &narrow[0], strip)

@@ -17,11 +17,16 @@ ctypedef struct Opened:
     # What a thread knows of one input.
     Register tile
     const char* gathered_from  # where the whole tile in its buffer came from, if there is one
+    # The memory that the thread will read after the first strip, if it is one run; and of the
+    # part that follows the current strip, what is still to be prefetched.
+    const char* upcoming
+    Span pending
 
 
 cdef class Evaluator(Scan):
     cdef Program program
     cdef Input* inputs
+    cdef const Operand* values_operand  # if the values are simply its items
     cdef Kind kind  # of the values
     cdef int width
     cdef Py_ssize_t strip_size
@@ -34,10 +39,17 @@ cdef class Evaluator(Scan):
 
     cdef int bind(self, object source, bint wants_values, int n_results) except -1
     cdef const Operand* bare_operand(self) noexcept nogil
+    cdef const char* values_after(self, const Box* box) noexcept nogil
     cdef Register open_input(
         self, Py_ssize_t input, const Box* box, char* scratch, Span room
     ) noexcept nogil
-    cdef Span run(self, const Box* box, char* scratch, Py_ssize_t stop, Span room) noexcept nogil
+    cdef void open_tile(
+        self, Py_ssize_t input, const Box* box, char* scratch, Span room
+    ) noexcept nogil
+    cdef Span place_of(
+        self, Py_ssize_t index, Py_ssize_t first, Py_ssize_t n, char* scratch, Span room
+    ) noexcept nogil
+    cdef Span run(self, const Box* box, char* scratch, Span room) noexcept nogil
     cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil
     cdef uint64_t[::1] last_bits(self, char* scratch) noexcept nogil
     cdef const Instruction* only_test(self) noexcept nogil

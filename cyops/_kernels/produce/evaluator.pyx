@@ -2,10 +2,12 @@
 
 Operands are opened once for the box: in place if they can be, and otherwise gathered. The
 instructions then run on one strip of it after another, so that temporaries stay in the L1 cache.
+Between instructions the next strip is prefetched, so that the memory works while they compute.
 """
 
 cimport numpy as cnp
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.string cimport memset
 
 from ..engine.bits cimport bitmap_bytes, clear_tail
@@ -13,14 +15,14 @@ from ..engine.casts cimport kind_of
 from ..engine.jobs cimport Job
 from ..engine.kinds cimport N_KINDS
 from ..engine.leaf_table cimport NOT, leaves
-from ..engine.memory cimport CACHE_LINE, claim, subspan
+from ..engine.memory cimport CACHE_LINE, claim, prefetch_later, subspan
 from ..engine.schedule cimport whole_lines
 from ..engine.system cimport shared_min
 from ..engine.tiling cimport TiledSpace, tile_bytes
 from ..engine.transfer cimport gather, has_pitch, in_place, load_first, locate, reads_in_place
 from ..engine.views cimport as_words
 from .instructions cimport compute_bits, compute_items, holding, items_of, repeat_first
-from .program cimport COMBINE, FAIL, OPEN, TEST
+from .program cimport CLEAR, COMBINE, FAIL, OPEN, TEST
 
 from .operations import Operation
 
@@ -34,6 +36,16 @@ cdef enum:
     MAX_TILE_WORK = 1 << 23
     # Up to this many tests go over a whole tile each, which lets them read several streams.
     FEW_TESTS = 3
+    # A core can have about this much on its way from memory. Asking for more would stall it.
+    PREFETCH_BYTES = 32 * CACHE_LINE
+
+cdef Py_ssize_t X_STRIP = 4096, X_TESTS = 8192, X_BYTES = 2048, X_FEW = 3
+def tune(a, b, c, d):
+    global X_STRIP, X_TESTS, X_BYTES, X_FEW
+    X_STRIP, X_TESTS, X_BYTES, X_FEW = a, b, c, d
+
+cdef Instruction NO_HITS
+NO_HITS.opcode = CLEAR
 
 # For a plain array of each kind, the programs that give its hits and its values.
 cdef list BARE_PROGRAMS = [None] * (2 * N_KINDS)
@@ -82,6 +94,8 @@ cdef class Evaluator(Scan):
             self.inputs[n_inputs].is_single = cnp.PyArray_SIZE(array) == 1
             if self.inputs[n_inputs].operand.cast.source != instruction.kind:
                 raise TypeError(f"an operand of dtype {array.descr} does not suit its program")
+            if index == self.program.values:
+                self.values_operand = self.inputs[n_inputs].operand
             n_inputs += 1
         if self.program.values >= 0:
             instruction = self.program.instructions + self.program.values
@@ -93,6 +107,13 @@ cdef class Evaluator(Scan):
     cdef const Operand* bare_operand(self) noexcept nogil:
         """The operand whose items are the values, if the program does nothing else."""
         return self.inputs[0].operand if self.program.length == 1 else NULL
+
+    cdef const char* values_after(self, const Box* box) noexcept nogil:
+        """Where the values that follow a box lie, if they are one run of memory; else NULL."""
+        cdef const Operand* operand = self.values_operand
+        if operand == NULL or not has_pitch(operand, box, operand.width):
+            return NULL
+        return locate(operand, box) + box.size * operand.width
 
     cdef Py_ssize_t items_in(self, Py_ssize_t n_bytes) noexcept:
         cdef Py_ssize_t i, most, gathered_bytes = 1
@@ -108,10 +129,10 @@ cdef class Evaluator(Scan):
 
     cdef void reserve(self, Job job) noexcept:
         cdef Program program = self.program
-        cdef Py_ssize_t i, strip_bytes = tile_bytes // (4 if program.has_temporaries else 2)
+        cdef Py_ssize_t i, strip_bytes = (X_STRIP if program.has_temporaries else X_TESTS) * tile_bytes // 32768
         cdef Input* input
         self.strip_size = self.tile_size
-        if program.has_temporaries or program.n_tests > FEW_TESTS:
+        if program.has_temporaries or program.n_tests > X_FEW:
             strip_bytes = min(strip_bytes, REGISTER_TILES * tile_bytes // program.n_registers)
             self.strip_size = min(max(strip_bytes // self.widest & ~63, 64), self.tile_size)
         self.register_bytes = bitmap_bytes(self.strip_size)
@@ -162,65 +183,89 @@ cdef class Evaluator(Scan):
             opened.gathered_from = locate(operand, box) if self.is_whole_tile(box) else NULL
         return holding(subspan(buffer, 0, box.size * operand.width), box.size, operand.width)
 
-    cdef Span run(self, const Box* box, char* scratch, Py_ssize_t stop, Span room) noexcept nogil:
-        """Run the instructions before `stop`. Returns the values: in `room`, or in an operand."""
+    cdef void open_tile(
+        self, Py_ssize_t input, const Box* box, char* scratch, Span room
+    ) noexcept nogil:
+        """Open an input, and note what to prefetch. One that is gathered is read a tile at once."""
+        cdef const Operand* operand = self.inputs[input].operand
+        cdef Opened* opened = <Opened*>claim(scratch, self.opened).data + input
+        cdef const char* start = locate(operand, box)
+        opened.tile, opened.upcoming = self.open_input(input, box, scratch, room), NULL
+        if self.strip_size < box.size and has_pitch(operand, box, operand.width):
+            opened.upcoming = start + operand.width * (
+                self.strip_size if opened.tile.span.data == start else box.size
+            )
+
+    cdef Span place_of(
+        self, Py_ssize_t index, Py_ssize_t first, Py_ssize_t n, char* scratch, Span room
+    ) noexcept nogil:
+        """Where an instruction writes a strip: in an output, or else in its register."""
+        cdef const Instruction* instruction = self.program.instructions + index
+        cdef Py_ssize_t start = instruction.result * self.register_bytes
+        if index == self.program.values and room.data:
+            return subspan(room, first * instruction.width, n * instruction.width)
+        if index == self.program.condition:
+            return subspan(claim(scratch, self.words), first // 8, bitmap_bytes(n))
+        return subspan(claim(scratch, self.register_room), start, self.register_bytes)
+
+    cdef Span run(self, const Box* box, char* scratch, Span room) noexcept nogil:
+        """Returns the values: in `room`, or in an operand."""
         cdef Register* registers = <Register*>claim(scratch, self.registers).data
         cdef Opened* opened = <Opened*>claim(scratch, self.opened).data
-        cdef Span words = claim(scratch, self.words), values = room, place
-        cdef Py_ssize_t first = 0, n_opened = 0, n, index, input
+        cdef Py_ssize_t first = 0, n_opened = 0, n, index, input, fetching, skip_to
         cdef const Instruction* instruction
+        cdef Span values = room, place
         cdef Register* result
         while first < box.size:
-            n, input = min(self.strip_size, box.size - first), 0
-            for index in range(stop):
+            n, input, fetching, skip_to = min(self.strip_size, box.size - first), 0, 0, -1
+            for index in range(self.program.length):
                 instruction = self.program.instructions + index
                 result = registers + instruction.result
                 if instruction.opcode == OPEN:
                     if input == n_opened:
                         place = room if index == self.program.values else Span(NULL, 0)
-                        opened[input].tile = self.open_input(input, box, scratch, place)
+                        self.open_tile(input, box, scratch, place)
                         values = opened[input].tile.span if place.data else values
                         n_opened += 1
-                    result[0] = strip_of(opened[input].tile, first, n)
+                    result[0] = open_strip(opened + input, first, n, index > skip_to)
                     input += 1
-                elif instruction.opcode == FAIL:
+                    continue
+                if index < skip_to:
+                    continue
+                fetching = prefetch_pending(opened, fetching, input, X_BYTES)
+                place = self.place_of(index, first, n, scratch, room)
+                if instruction.opcode == FAIL:
                     if has_hit(registers + instruction.arguments[0]):
                         shared_min(&self.failure, instruction.detail.position)
-                elif index == self.program.values and room.data:
-                    place = subspan(room, first * instruction.width, n * instruction.width)
+                elif instruction.width:
                     result[0] = compute_items(instruction, registers, n, place)
-                    if result.n < n:
+                    if result.n < n and index == self.program.values:
                         repeat_first(place, n, instruction.width)
-                elif index == self.program.condition:
-                    place = subspan(words, first // 8, bitmap_bytes(n))
-                    result[0] = compute_bits(instruction, registers, n, place)
-                    if index + 1 < stop and self.program.values >= 0 and not has_hit(result):
-                        break
                 else:
-                    place = subspan(
-                        claim(scratch, self.register_room),
-                        instruction.result * self.register_bytes,
-                        self.register_bytes,
+                    result[0] = compute_bits(
+                        &NO_HITS if index == skip_to else <Instruction*>instruction, registers, n, place
                     )
-                    if instruction.width:
-                        result[0] = compute_items(instruction, registers, n, place)
-                    else:
-                        result[0] = compute_bits(instruction, registers, n, place)
+                    if self.program.values > index == self.program.condition:
+                        if not has_hit(result):
+                            break
+                    elif instruction.skip and not has_hit(result):
+                        skip_to = index + instruction.skip
+            prefetch_pending(opened, fetching, input, PY_SSIZE_T_MAX)
             first += n
         if self.program.condition >= 0:
-            clear_tail(as_words(words), box.size)
+            clear_tail(self.last_bits(scratch), box.size)
         return values
 
     cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil:
         """A box's values. If there is a condition, they hold only at the hits of `last_bits`."""
         room = subspan(room, 0, box.size * self.width)
-        return self.run(box, scratch, self.program.length, room)
+        return self.run(box, scratch, room)
 
     cdef uint64_t[::1] last_bits(self, char* scratch) noexcept nogil:
         return as_words(claim(scratch, self.words))
 
     cdef uint64_t[::1] bits(self, const Box* box, char* scratch) noexcept nogil:
-        self.run(box, scratch, self.program.length, Span(NULL, 0))
+        self.run(box, scratch, Span(NULL, 0))
         return self.last_bits(scratch)
 
     cdef const Instruction* only_test(self) noexcept nogil:
@@ -263,10 +308,32 @@ cdef class Evaluator(Scan):
         return self.count(box, scratch) == 0
 
 
-cdef inline Register strip_of(Register tile, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
-    if tile.n == 1:
-        return tile
-    return holding(subspan(tile.span, first * tile.width, n * tile.width), n, tile.width)
+cdef inline Register open_strip(
+    Opened* opened, Py_ssize_t first, Py_ssize_t n, bint is_needed
+) noexcept nogil:
+    """If this strip is needed, the next one likely is."""
+    cdef int width = opened.tile.width
+    opened.pending = Span(NULL, 0)
+    if opened.tile.n == 1:
+        return opened.tile
+    if opened.upcoming and is_needed:
+        opened.pending = Span(<char*>opened.upcoming + first * width, n * width)
+    return holding(subspan(opened.tile.span, first * width, n * width), n, width)
+
+
+cdef inline Py_ssize_t prefetch_pending(
+    Opened* opened, Py_ssize_t input, Py_ssize_t stop, Py_ssize_t most
+) noexcept nogil:
+    """Ask for at most so many bytes of the inputs before `stop`. Returns where to go on."""
+    cdef Py_ssize_t n_bytes
+    cdef Span* pending
+    while input < stop and most:
+        pending = &opened[input].pending
+        n_bytes = min(pending.n_bytes, most)
+        prefetch_later(pending.data, n_bytes)
+        pending[0] = Span(pending.data + n_bytes, pending.n_bytes - n_bytes)
+        input, most = input + (pending.n_bytes == 0), most - n_bytes
+    return input
 
 
 cdef inline bint has_hit(const Register* bits) noexcept nogil:

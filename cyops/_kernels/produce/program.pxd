@@ -46,6 +46,7 @@ ctypedef struct Instruction:
     int n_arguments
     int arguments[MAX_ARGUMENTS]  # registers
     int result  # a register
+    int skip  # where it has no hit, so has the AND this far on, which alone needs what is between
     Detail detail
 
 
@@ -63,5 +64,7 @@ cdef class Program:
     cdef bint has_temporaries  # whether any register holds items of its own
     cdef list details  # keeps alive what the instructions point to
 
-    cdef void allocate_registers(self) except *
+    cdef list last_uses(self)
+    cdef void plan_skips(self, list last_use) except *
+    cdef void allocate_registers(self, list last_use) except *
     cdef void survey(self) noexcept

@@ -32,6 +32,9 @@ cdef extern from "numpy/ufuncobject.h":
         void** data
 
 
+cdef enum:
+    LONGEST_SKIP = 64  # in instructions, which keeps planning linear
+
 cdef dict PREDICATES = {
     Operation.NONZERO: (leaf_table.NONZERO, 1),
     Operation.IS_NAN: (leaf_table.IS_NAN, 1),
@@ -239,21 +242,48 @@ cdef class Program:
             self.values = assembler.items(values)
         if (self.condition < 0, self.values < 0) != (condition is None, values is None):
             raise ValueError(f"the outputs, {condition} and {values}, must be steps")
-        self.allocate_registers()
+        last_use = self.last_uses()
+        self.plan_skips(last_use)
+        self.allocate_registers(last_use)
         self.survey()
 
     def __dealloc__(self):
         PyMem_Free(self.instructions)
 
-    cdef void allocate_registers(self) except *:
-        """A register is free after its last use. A result never shares one with its inputs."""
-        cdef list last_use = list(range(self.length)), free = []
-        cdef Instruction* instruction
-        cdef Py_ssize_t index, source
+    cdef list last_uses(self):
+        cdef list last_use = list(range(self.length))
+        cdef Py_ssize_t index
         cdef int i
         for index in range(self.length):
             for i in range(self.instructions[index].n_arguments):
                 last_use[self.instructions[index].arguments[i]] = index
+        return last_use
+
+    cdef void plan_skips(self, list last_use) except *:
+        """Let each AND skip its second argument where the first has no hit. Operands still open."""
+        cdef const Instruction* both
+        cdef Py_ssize_t index, first, between
+        for index in range(self.length):
+            both = self.instructions + index
+            first = min(both.arguments[0], both.arguments[1])
+            if both.opcode != COMBINE or both.detail.connective != leaf_table.AND:
+                continue
+            for between in range(first + 1, index):
+                if between - first > LONGEST_SKIP or between in (self.condition, self.values):
+                    break
+                if self.instructions[between].opcode == FAIL:
+                    break
+                if self.instructions[between].opcode != OPEN and last_use[between] > index:
+                    break
+            else:
+                self.instructions[first].skip = index - first
+
+    cdef void allocate_registers(self, list last_use) except *:
+        """A register is free after its last use. A result never shares one with its inputs."""
+        cdef list free = []
+        cdef Instruction* instruction
+        cdef Py_ssize_t index, source
+        cdef int i
         for index in range(self.length):
             instruction = self.instructions + index
             instruction.result = free.pop() if free else self.n_registers

@@ -2,6 +2,13 @@
  * set, and from `others` elsewhere. `out` may be either. `width` is a constant. */
 #include "simd.h"
 
+/* Zeros 64 items. For memset, GCC would use a string instruction that is slow to start. */
+LEAF void clear_group(void *group, int width) {
+    const byte_counts zeros = {0};
+#pragma GCC unroll 64
+    for (int i = 0; i < 64 * width; i += VECTOR_BYTES) memcpy((char *)group + i, &zeros, sizeof zeros);
+}
+
 #ifdef CYOPS_TIER_AVX512
 LEAF void select_vector(char *out, uint64_t word, const char *items, const char *others, int width) {
     const __m512i hit = _mm512_loadu_si512(items), miss = _mm512_loadu_si512(others);
