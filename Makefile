@@ -26,6 +26,8 @@ lint: $(VENV)/.lint $(VENV)/.test
 	$(BIN)/ruff format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNEL_SOURCES))
 	$(BIN)/mypy
+	$(BIN)/mypy tests/typed_calls.py
+	$(BIN)/pyright --pythonpath $(BIN)/python tests/typed_calls.py
 
 bench: build
 	$(BIN)/python -m benchmarks $(ARGS)

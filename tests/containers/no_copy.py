@@ -1,11 +1,9 @@
 """Shows that another library's array is read where it lies."""
 
-import tracemalloc
-
 import numpy as np
 
 import cyops
-from cyops import _runtime
+from tests.memory import peak_bytes
 
 
 def ascending_values():
@@ -14,15 +12,14 @@ def ascending_values():
 
 def assert_read_in_place(wrapped, values):
     """`wrapped` holds `ascending_values`, in the memory of `values`."""
-    tracemalloc.start()
-    try:
-        with _runtime.forced(threads=1):  # each thread has working memory
-            assert cyops.count_nonzero(wrapped) == values.size - 1
-            assert cyops.is_strictly_increasing(wrapped)
-        negative = cyops.lazy(wrapped) < 0
-        assert tracemalloc.get_traced_memory()[1] < values.nbytes // 2
-    finally:
-        tracemalloc.stop()
+
+    def read():
+        assert cyops.count_nonzero(wrapped) == values.size - 1
+        assert cyops.is_strictly_increasing(wrapped)
+        cyops.lazy(wrapped)
+
+    assert peak_bytes(read) < values.nbytes // 2
+    negative = cyops.lazy(wrapped) < 0
     # tracemalloc cannot see a copy that the other library makes, but a copy would miss this.
     values[5] = -1
     assert cyops.flatnonzero(negative).tolist() == [5]

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ import cyops
 from cyops import lazy
 from tests.containers.answers import assert_refused, hits
 from tests.containers.no_copy import ascending_values, assert_read_in_place
+from tests.memory import peak_bytes
 
 VIEWS = {
     "pandas-series": ("pandas", lambda pd, x: pd.Series(x, copy=False)),
@@ -92,12 +92,7 @@ def test_a_tensor_that_requires_grad(torch):
 def test_a_wide_frame_is_not_visited_column_by_column(pd):
     frame = pd.DataFrame(np.ones((1, 100_000)))
     assert cyops.count_nonzero(lazy(frame) > 0) == frame.size
-    tracemalloc.start()
-    try:
-        lazy(frame)
-        assert tracemalloc.get_traced_memory()[1] < frame.size // 10
-    finally:
-        tracemalloc.stop()
+    assert peak_bytes(lambda: lazy(frame)) < frame.size // 10
 
 
 def test_readers_are_loaded_on_demand_and_import_no_library():

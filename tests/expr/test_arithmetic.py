@@ -9,8 +9,9 @@ import pytest
 import cyops
 from cyops import evaluate, lazy
 from tests import arrays
-from tests.expr.twins import check_twins, peak_bytes, plain
+from tests.expr.twins import check_twins, plain
 from tests.fuzz.expressions import EXTREMES, UFUNCS
+from tests.memory import peak_bytes
 
 ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv)
 ARITHMETIC += (operator.floordiv, operator.mod, operator.pow)
@@ -159,9 +160,9 @@ def test_sums_and_differences_of_times(engine, rng):
 def test_a_change_of_unit_that_overflows(engine, build):
     days = np.array(["2020-01-01", "9999-12-31"], "M8[D]")
     expression = build(lazy(days))
-    with pytest.raises(OverflowError, match="^evaluate: .*does not fit"):
+    with pytest.raises(OverflowError, match=r"^evaluate: .*does not fit"):
         evaluate(expression)
-    with pytest.raises(OverflowError, match="^count_nonzero: "):
+    with pytest.raises(OverflowError, match=r"^count_nonzero: "):
         cyops.count_nonzero(expression)
     days[1] = days[0]
     arrays.assert_same(evaluate(expression), build(days))
@@ -173,7 +174,7 @@ def test_an_error_of_a_value_is_raised_only_if_the_result_depends_on_it(engine):
     for call in (evaluate, cyops.count_nonzero, cyops.flatnonzero, np.asarray):
         with pytest.raises(ValueError, match="negative integer powers"):
             call(powers)
-    with pytest.raises(ValueError, match="^where: "):
+    with pytest.raises(ValueError, match=r"^where: "):
         cyops.where(~is_valid, powers, 0)
     assert cyops.where(is_valid, powers, 0).tolist() == [4, 0, 8] * 200
     assert cyops.boolean_mask(powers, is_valid).tolist() == [4, 8] * 200

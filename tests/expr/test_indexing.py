@@ -9,7 +9,7 @@ from hypothesis.extra import numpy as hnp
 import cyops
 from cyops import evaluate, lazy
 from tests import arrays
-from tests.expr.twins import peak_bytes
+from tests.memory import peak_bytes
 
 X = np.arange(24).reshape(2, 3, 4)
 VALUES = X * 2 - X[0, 0]

@@ -11,11 +11,23 @@ import pytest
 import cyops
 from cyops import ArraySpec, evaluate, lazy
 from tests import arrays
-from tests.expr.twins import peak_bytes
+from tests.memory import peak_bytes
 
-IN_PLACE = (
-    "iadd isub imul itruediv ifloordiv imod ipow imatmul ilshift irshift iand ior ixor".split()
-)
+IN_PLACE = [
+    "iadd",
+    "isub",
+    "imul",
+    "itruediv",
+    "ifloordiv",
+    "imod",
+    "ipow",
+    "imatmul",
+    "ilshift",
+    "irshift",
+    "iand",
+    "ior",
+    "ixor",
+]
 
 
 def test_attributes_read_no_data():
@@ -164,7 +176,7 @@ OUT = np.empty((2048, 1024))
 def test_swapped_arguments_of_boolean_mask_get_a_hint():
     x = np.arange(3.0)
     for cond in (x > 0, lazy(x) > 0, [True, False, True]):
-        with pytest.raises(TypeError, match="^boolean_mask: .*swap them"):
+        with pytest.raises(TypeError, match=r"^boolean_mask: .*swap them"):
             cyops.boolean_mask(cond, x)
 
 

@@ -13,7 +13,7 @@ import cyops
 from cyops import evaluate, lazy
 from cyops._expr import assembler
 from tests import arrays
-from tests.expr.twins import peak_bytes
+from tests.memory import peak_bytes
 from tests.safety.isolation import run_function
 
 

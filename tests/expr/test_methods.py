@@ -8,7 +8,8 @@ import pytest
 import cyops
 from cyops import evaluate, lazy
 from tests import arrays
-from tests.expr.twins import check_twins, peak_bytes, plain
+from tests.expr.twins import check_twins, plain
+from tests.memory import peak_bytes
 
 # Many values, so that a lookup takes the place of equality tests.
 PADDINGS = ([], list(range(20, 60)))
@@ -112,7 +113,9 @@ def test_the_methods_make_no_array():
     assert peak_bytes(lambda: cyops.count_nonzero(cond)) < x.size // 2
 
 
-@pytest.mark.parametrize("name", "sum mean var std min max argmin argmax any all".split())
+@pytest.mark.parametrize(
+    "name", ["sum", "mean", "var", "std", "min", "max", "argmin", "argmax", "any", "all"]
+)
 def test_reduction_methods_give_what_an_array_gives(rng, name):
     x = rng.integers(-3, 4, (4, 8))
     for build, options in itertools.product(
@@ -121,3 +124,11 @@ def test_reduction_methods_give_what_an_array_gives(rng, name):
         actual, expected = (getattr(build(each), name)(**options) for each in (lazy(x), x))
         assert (type(actual), actual.dtype) == (type(expected), expected.dtype)
         np.testing.assert_allclose(actual, expected, rtol=1e-13, strict=True)
+
+
+@pytest.mark.parametrize("dtype", arrays.FLOATS[:1] + arrays.FLOATS[3:])
+def test_astype_rounds_to_a_half_once(tier, dtype):
+    """Through float32, these would land on a tie, and go down."""
+    step = 2.0 ** -(10 if dtype == np.float16 else 7)
+    above_a_tie = np.full(70, 1 + step / 2 + 2.0**-40)
+    assert (cyops.evaluate(lazy(above_a_tie).astype(dtype)) == 1 + step).all()

@@ -12,9 +12,9 @@ from cyops import evaluate, lazy
 from tests import arrays, oracles
 from tests.dask.calls import CALLS, call_with
 from tests.dask.chunking import assert_computes_to, chunked, da, dask, watched
-from tests.expr.twins import peak_bytes
 from tests.fuzz.draws import Draws
 from tests.fuzz.expressions import Tree
+from tests.memory import peak_bytes
 from tests.safety.isolation import run_function
 
 VALUES = np.arange(24.0).reshape(4, 6) % 7

@@ -31,11 +31,11 @@ def test_masked_arrays_answer_for_themselves():
     functions = (operator.add, operator.mul, operator.truediv, np.add, np.hypot)
     assert_same_answers(masked, functions, np.ma.MaskedArray.tolist)
     assert (masked > X * 2).tolist() == (masked > VALUES * 2).tolist()
-    assert (COND > masked).tolist() == (MASK > masked).tolist()
+    assert (masked < COND).tolist() == (masked < MASK).tolist()
     assert np.ma.masked_where(COND, VALUES).tolist() == [None, -1, None, -1.5]
     assert masked[COND].tolist() == [3, 4]
     with pytest.raises(TypeError, match="filled"):
-        cyops.count_nonzero(X > masked)
+        cyops.count_nonzero(masked < X)
 
 
 def test_units_answer_for_themselves():

@@ -1,12 +1,9 @@
 """Builds one expression twice, with `cyops.lazy` and in NumPy, and compares the two."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 
 import cyops
-from cyops import _runtime
 from tests import arrays
 
 ERRORS = (TypeError, ValueError, OverflowError, IndexError)
@@ -39,14 +36,3 @@ def check_twins(build):
     except AssertionError as error:
         error.add_note(repr(expression))
         raise
-
-
-def peak_bytes(function):
-    """The most memory that a call holds at once, on one thread."""
-    tracemalloc.start()
-    try:
-        with _runtime.forced(threads=1):
-            function()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()

@@ -3,13 +3,12 @@
 import operator
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
 
 import cyops
-from cyops import _runtime
+from tests.memory import bytes_beyond_result
 
 SHAPE = (2048, 4096)
 # Overlapping rows, which take next to no memory themselves.
@@ -54,14 +53,7 @@ CALLS = {
 
 def spare_bytes(call):
     """The peak of what a call allocates beside its result."""
-    with _runtime.forced(threads=1):  # each thread has working memory
-        tracemalloc.start()
-        try:
-            result = call(cyops.lazy(X))
-            peak = tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-    return peak - np.asarray(result).nbytes
+    return bytes_beyond_result(lambda: call(cyops.lazy(X)))
 
 
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)

@@ -72,8 +72,6 @@ def _var(items, ddof):
     squares = exact_squares(list(map(float, items)))
     if not squares:
         return 0.0, 0.0
-    if (max(items) - min(items)) * len(items) > _NEAR_OVERFLOW:
-        return _ANYTHING
     if squares * (len(items) + 1) > _NEAR_OVERFLOW:
         return _NEAR_OVERFLOW / (len(items) + 1) / (len(items) - ddof) / 2, math.inf
     variance = float(squares) / (len(items) - ddof)

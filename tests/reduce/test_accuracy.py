@@ -99,3 +99,10 @@ def test_the_same_bits_for_every_team_tier_and_address(rng, dtype, shape, axis):
         for threads, offset in [(2, x.itemsize), (3, 1), (7, 32)]:
             with _runtime.forced(simd=tier, threads=threads):
                 arrays.assert_same(results(arrays.restride(x, offset=offset)), expected)
+
+
+@pytest.mark.parametrize("copies", [1, 300])
+def test_a_variance_that_overflows_is_infinite(engine, copies):
+    x = np.tile([1.5e308, -1.5e308, 1e200], (copies, 1))
+    for axis in (None, 1):
+        assert (cyops.var(x, axis) == np.inf).all()

@@ -1,23 +1,13 @@
 """A reduction makes no mask and no copy, and reads no more than it needs."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 
 import cyops
-from cyops import _runtime, lazy
+from cyops import lazy
 from tests import arrays
+from tests.memory import peak_bytes
 from tests.safety.calls import repeated
-
-
-def peak_bytes(function):
-    tracemalloc.start()
-    try:
-        function()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("layout", ["c", "swapped-unaligned-fortran"])
@@ -32,15 +22,13 @@ def test_memory_beyond_the_result_is_a_few_mebibytes(layout):
         lambda: cyops.var(cond),
         lambda: cyops.all(cond, 1),
     ]
-    with _runtime.forced(threads=2):
-        assert [n for n, call in enumerate(calls) if peak_bytes(call) > 6 << 20] == []
+    assert [n for n, call in enumerate(calls) if peak_bytes(call, threads=2) > 6 << 20] == []
 
 
 def test_short_lanes_take_little_more_than_their_results():
     x = repeated(np.float32(1), 2**20, 3)
     result_bytes = sum(field.nbytes for field in cyops.describe(x, 1))
-    with _runtime.forced(threads=2):
-        assert peak_bytes(lambda: cyops.describe(x, 1)) < result_bytes + (4 << 20)
+    assert peak_bytes(lambda: cyops.describe(x, 1), threads=2) < result_bytes + (4 << 20)
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1])

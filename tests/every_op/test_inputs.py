@@ -2,15 +2,14 @@
 
 import array
 import contextlib
-import tracemalloc
 
 import numpy as np
 import pytest
 
 import cyops
-from cyops import _runtime
 from tests import arrays, fuzz
 from tests.differential import OPS, call, check
+from tests.memory import bytes_beyond_result
 
 MATRIX = np.array([[0, 3, 0], [4, 5, 0], [0, 0, 9]], np.int32)
 # The arguments after the first that each op cannot do without.
@@ -105,15 +104,6 @@ def test_inputs_are_never_changed():
         assert [(x.tobytes(), x.dtype, x.strides, x.flags.writeable) for x in inputs] == before
 
 
-def bytes_beyond_result(function):
-    tracemalloc.start()
-    try:
-        result = function()
-        return tracemalloc.get_traced_memory()[1] - getattr(result, "nbytes", 0)
-    finally:
-        tracemalloc.stop()
-
-
 @pytest.mark.parametrize("layout", ["c", "stepped", "swapped-unaligned-fortran", "broadcast-rows"])
 def test_no_copy_of_the_input_and_no_mask_is_made(layout):
     x = arrays.arrange(np.zeros((2000, 2000), np.float32), layout)
@@ -133,5 +123,4 @@ def test_no_copy_of_the_input_and_no_mask_is_made(layout):
         lambda: cyops.matrix_set_diag(x, 1),
     ]
     # A mask would take a byte for each element, and the bitmap that some ops keep takes a bit.
-    with _runtime.forced(threads=1):
-        assert [n for n, f in enumerate(calls) if bytes_beyond_result(f) > x.size // 2] == []
+    assert [n for n, f in enumerate(calls) if bytes_beyond_result(f) > x.size // 2] == []

@@ -1,0 +1,1 @@
+"""The kernels, called past the Python layer."""

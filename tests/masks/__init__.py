@@ -1,0 +1,1 @@
+"""Finding, counting and selecting by a mask or a condition."""
