@@ -16,7 +16,7 @@ from .._ops import select as _select_ops
 from .._ops.indices import flatnonzero
 from .._ops.inference import spec_of
 from .._rules.dtypes import native
-from .._rules.spec import Array, Shape
+from .._rules.spec import Array, DType, Shape
 from . import hits
 from .blocks import Blocks
 from .blockwise import Aligned, Finding
@@ -26,8 +26,14 @@ from .operands import Operand
 from .positions import flat_in_array
 
 
+def _as_declared(function: Callable[..., Array], dtype: DType, *blocks: Any) -> Array:
+    """Dask's own functions may give wider floats than they declare, and so widen the result."""
+    values = function(*blocks)
+    return values.astype(dtype, copy=False) if dtype.kind in "fc" else values
+
+
 def evaluate(call: Call, expr: Operand) -> da.Array:
-    return Aligned([expr]).map(call, _select_ops.evaluate)
+    return Aligned([expr]).map(call, partial(_as_declared, _select_ops.evaluate, call.dtype))
 
 
 def on_arrays(build: Callable[..., Any]) -> Callable[..., Any]:
@@ -46,7 +52,7 @@ def on_arrays(build: Callable[..., Any]) -> Callable[..., Any]:
 def where(call: Call, cond: Operand, *choices: Operand) -> da.Array:
     if not choices:
         return hits.argwhere(call, cond, None)
-    return Aligned([cond, *choices]).map(call, _select_ops.where)
+    return Aligned([cond, *choices]).map(call, partial(_as_declared, _select_ops.where, call.dtype))
 
 
 class _Selection(NamedTuple):

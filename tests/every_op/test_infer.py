@@ -35,8 +35,7 @@ def assert_describes(spec, result):
 
 
 def random_calls():
-    for number in range(1500):
-        case = fuzz.Case(seed=2, number=number)
+    for case in fuzz.calls_of_ops(seed=2, count=1500):
         try:
             with np.errstate(all="ignore"):
                 args, kwargs = built(cyops, case.args, case.kwargs)

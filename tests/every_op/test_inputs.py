@@ -95,8 +95,7 @@ def test_integers_are_anything_with_index(integer):
 
 
 def test_inputs_are_never_changed():
-    for number in range(1000):
-        case = fuzz.Case(seed=3, number=number)
+    for case in fuzz.calls_of_ops(seed=3, count=1000):
         inputs = [arg for arg in case.args if isinstance(arg, np.ndarray)]
         before = [(x.tobytes(), x.dtype, x.strides, x.flags.writeable) for x in inputs]
         with np.errstate(all="ignore"), contextlib.suppress(OverflowError):

@@ -91,7 +91,8 @@ def test_a_block_that_is_wider_than_dask_declares():
     threshold = da.percentile(x, 90)
     assert_computes_to(evaluate(lazy(x) > threshold), (x > threshold).compute())
     assert cyops.count_nonzero(lazy(x) > threshold).compute() == (x > threshold).sum().compute()
-    arrays.assert_same(evaluate(lazy(x) - threshold).compute(), (x - threshold).compute())
+    assert_computes_to(evaluate(lazy(x) - threshold), (x - threshold).compute(), rounds=True)
+    assert_computes_to(cyops.where(x > 2, x, threshold), np.full(101, threshold.compute(), "f4"))
 
 
 def test_a_numpy_array_beside_a_dask_array_is_copied_once():
@@ -112,7 +113,10 @@ def check_with_query_planning():
             args, options = CALLS[name](rng)
             result = call_with(lambda x: da.from_array(x, 3), name, args, options)
             expected = call_with(np.asarray, name, args, options)
-            np.testing.assert_equal(dask.compute(result)[0], expected, name)
+            (actual,) = dask.compute(result)
+            if getattr(result, "dtype", None) == object:
+                actual, expected = (np.asarray(each).tolist() for each in (actual, expected))
+            np.testing.assert_equal(actual, expected, name)
     x = lazy((da.from_array(VALUES, 2) * 2)[::-1].rechunk(3))
     values = (VALUES * 2)[::-1]
     steps = cyops.boolean_mask(x[1:], abs(x[1:] - x[:-1]).T.T > 2)

@@ -103,6 +103,12 @@ class Case:
         return None
 
 
+def calls_of_ops(seed, count):
+    """Those among the first cases that call an op by its own name."""
+    cases = (Case(seed, number) for number in range(count))
+    return (case for case in cases if hasattr(cyops, case.name))
+
+
 def run(seed, numbers):
     """Run the numbered cases up to the first failure, and tell whether all of them passed."""
     print(f"seed {seed}; tiers {', '.join(TIERS)}", flush=True)
