@@ -114,7 +114,7 @@ def check_with_query_planning():
             result = call_with(lambda x: da.from_array(x, 3), name, args, options)
             expected = call_with(np.asarray, name, args, options)
             (actual,) = dask.compute(result)
-            if getattr(result, "dtype", None) == object:
+            if isinstance(result, da.Array) and result.dtype.hasobject:
                 actual, expected = (np.asarray(each).tolist() for each in (actual, expected))
             np.testing.assert_equal(actual, expected, name)
     x = lazy((da.from_array(VALUES, 2) * 2)[::-1].rechunk(3))
