@@ -16,7 +16,8 @@ case $1 in *-print-multiarch) echo x86_64-linux-musl ;; *) exec musl-gcc "$@" ;;
 END
     chmod +x cc
     export CC=$PWD/cc CFLAGS="-O0 -fPIC" CPPFLAGS=-I$PWD/include LDFLAGS=-L$PWD/lib
-    export PKG_CONFIG=false MAKEFLAGS=-j$(nproc)
+    MAKEFLAGS=-j$(nproc)
+    export PKG_CONFIG=false MAKEFLAGS
     local options=(--prefix="$PWD" --build=x86_64-linux-musl --disable-shared)
     (cd zlib-*; ./configure --prefix="$OLDPWD" --static; make install)
     (cd libffi-*; ./configure "${options[@]}" --disable-{docs,exec-static-tramp,multi-os-directory}; make install)

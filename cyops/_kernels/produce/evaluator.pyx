@@ -32,17 +32,15 @@ cdef enum:
     # In units of tile_bytes, the most that all gathered operands take, and all registers.
     BUFFER_TILES = 32
     REGISTER_TILES = 16
+    # Strips in a tile. Temporaries must fit in the L1 cache; tests alone write only bits.
+    STRIPS_WITH_TEMPORARIES = 8
+    STRIPS_OF_TESTS = 4
     # The most items times instructions in a tile, which keeps Ctrl-C prompt.
     MAX_TILE_WORK = 1 << 23
     # Up to this many tests go over a whole tile each, which lets them read several streams.
     FEW_TESTS = 3
     # A core can have about this much on its way from memory. Asking for more would stall it.
     PREFETCH_BYTES = 32 * CACHE_LINE
-
-cdef Py_ssize_t X_STRIP = 4096, X_TESTS = 8192, X_BYTES = 2048, X_FEW = 3
-def tune(a, b, c, d):
-    global X_STRIP, X_TESTS, X_BYTES, X_FEW
-    X_STRIP, X_TESTS, X_BYTES, X_FEW = a, b, c, d
 
 cdef Instruction NO_HITS
 NO_HITS.opcode = CLEAR
@@ -129,10 +127,11 @@ cdef class Evaluator(Scan):
 
     cdef void reserve(self, Job job) noexcept:
         cdef Program program = self.program
-        cdef Py_ssize_t i, strip_bytes = (X_STRIP if program.has_temporaries else X_TESTS) * tile_bytes // 32768
+        cdef int n_strips = STRIPS_WITH_TEMPORARIES if program.has_temporaries else STRIPS_OF_TESTS
+        cdef Py_ssize_t i, strip_bytes = tile_bytes // n_strips
         cdef Input* input
         self.strip_size = self.tile_size
-        if program.has_temporaries or program.n_tests > X_FEW:
+        if program.has_temporaries or program.n_tests > FEW_TESTS:
             strip_bytes = min(strip_bytes, REGISTER_TILES * tile_bytes // program.n_registers)
             self.strip_size = min(max(strip_bytes // self.widest & ~63, 64), self.tile_size)
         self.register_bytes = bitmap_bytes(self.strip_size)
@@ -232,7 +231,7 @@ cdef class Evaluator(Scan):
                     continue
                 if index < skip_to:
                     continue
-                fetching = prefetch_pending(opened, fetching, input, X_BYTES)
+                fetching = prefetch_pending(opened, fetching, input, PREFETCH_BYTES)
                 place = self.place_of(index, first, n, scratch, room)
                 if instruction.opcode == FAIL:
                     if has_hit(registers + instruction.arguments[0]):
