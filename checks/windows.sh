@@ -26,4 +26,4 @@ grep -q MinGW <<< "$message" || fail "setup.py did not say what to install: $mes
 expect_config 'openmp: True'
 windows_python -m checks.threads
 run_fuzz 3000
-PYTHONUTF8=1 run_suite -rsf # as the manual's pages are
+run_suite -rsf

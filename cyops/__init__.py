@@ -1,4 +1,4 @@
-"""Fast finding, selecting, order checks and batched diagonals for NumPy arrays."""
+"""Find, select and summarise NumPy arrays by a condition, on all cores and with no temporaries."""
 
 from ._kernels import leaves as _leaves
 

@@ -12,20 +12,30 @@ import cyops
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEEDS = {
+    "dask.md": ("dask.array", "zarr"),
+    "recipes.md": ("pandas", "scipy", "xarray"),
+    "tutorial.md": ("astropy", "matplotlib"),
+}
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
 
 
 def samples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(r"^```python\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", text_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-").lower() for heading in headings}
 
 
 @pytest.mark.parametrize("page", list(filter(samples, PAGES)), ids=lambda page: page.name)
 def test_samples_run_and_print_what_they_show(page, tmp_path, monkeypatch):
-    if page.name == "dask.md":
-        pytest.importorskip("dask.array")
-        pytest.importorskip("zarr")
-    if page.name == "tutorial.md":
-        pytest.importorskip("astropy")
-        pytest.importorskip("matplotlib")
+    for module in NEEDS.get(page.name, ()):
+        pytest.importorskip(module)
     monkeypatch.chdir(tmp_path)
     names = {"np": np, "cyops": cyops, "__name__": "__main__"}
     for sample in samples(page):
@@ -38,9 +48,11 @@ def test_samples_run_and_print_what_they_show(page, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", text_of(page)):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
 
 
 @pytest.mark.parametrize("op", cyops.list_ops(), ids=lambda op: op.name)
@@ -49,4 +61,4 @@ def test_the_reference_has_each_signature(op):
     bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
     text = str(inspect.Signature(bare)).replace("'", '"').replace("=<absent>", "")
     text = text.replace('<class "numpy.int64">', "np.int64")
-    assert f"`{op.name}{text}`" in (ROOT / "docs" / "api.md").read_text()
+    assert f"`{op.name}{text}`" in text_of(ROOT / "docs" / "api.md")

@@ -11,11 +11,6 @@ from .checks import check, meet
 from .facts import Facts, Reading, Use, box
 from .foreign import check_not_over_dask, check_unmasked, dask_shape, is_dask_array, is_from
 from .readers import read_container
-from .released import DaskOperand as DaskOperand
-from .released import as_array as as_array
-from .released import as_array_or_number as as_array_or_number
-from .released import has_units as has_units
-from .released import scalar_operand as scalar_operand
 
 # Their arrays may lie on disk, and be far larger than memory.
 _STORES = ("zarr", "h5py", "xarray")
