@@ -55,7 +55,7 @@ LEAF uint64_t within_word(const char *items, const uint64_t *chosen, const char 
         __m512 lanes[4];
         __mmask16 within[4] = {0};
         for (int i = 0; i < 4; i++) {
-            const __mmask16 mask = chosen ? *chosen >> (first + i) * (64 / width) : -1;
+            const __mmask16 mask = chosen ? *chosen >> (first + i) * (64 / width) : 0xFFFF;
             const __m512 nan = (__m512)_mm512_set1_epi32(-1);
             const char *from = items + 64 * (first + i);
             lanes[i] = width == 4 ? _mm512_mask_loadu_ps(nan, mask, from)
