@@ -213,6 +213,7 @@ cdef class Evaluator(Scan):
         cdef Opened* opened = <Opened*>claim(scratch, self.opened).data
         cdef Py_ssize_t first = 0, n_opened = 0, n, index, input, fetching, skip_to
         cdef const Instruction* instruction
+        cdef const Instruction* step
         cdef Span values = room, place
         cdef Register* result
         while first < box.size:
@@ -241,9 +242,8 @@ cdef class Evaluator(Scan):
                     if result.n < n and index == self.program.values:
                         repeat_first(place, n, instruction.width)
                 else:
-                    result[0] = compute_bits(
-                        &NO_HITS if index == skip_to else <Instruction*>instruction, registers, n, place
-                    )
+                    step = &NO_HITS if index == skip_to else <Instruction*>instruction
+                    result[0] = compute_bits(step, registers, n, place)
                     if self.program.values > index == self.program.condition:
                         if not has_hit(result):
                             break
