@@ -55,3 +55,23 @@ def the_manuals_dask_calls(volume: da.Array) -> None:
     cyops.is_sorted(volume, descending=True).compute()
     cyops.max(lazy(volume) - 3000, axis=(1, 2), where=bright, initial=0)[4:8].compute()
     cyops.describe(volume, where=bright).count.compute()
+
+
+def other_ops_on_dask(x: da.Array) -> None:
+    cyops.sum(x, where=x).compute()
+    cyops.mean(x).compute()
+    cyops.var(x, 0).compute()
+    cyops.std(x, ddof=1).compute()
+    cyops.min(x).compute()
+    cyops.argmin(x).compute()
+    cyops.argmax(x).compute()
+    cyops.any(x).compute()
+    cyops.all(x).compute()
+    cyops.median(x, where=x).compute()
+    cyops.quantile(x, 0.5).compute()
+    cyops.find_runs(x)[0].compute()
+    cyops.longest_run(x).compute()
+    cyops.evaluate(x).compute()
+    cyops.where(x, x, 0).compute()
+    cyops.trace(x).compute()
+    cyops.triu(x, fill=1).compute()

@@ -43,7 +43,7 @@ def _misses(band: Band, rows: list[Count], columns: list[Count]) -> bool:
 
 def keep_band(call: Call, x: AnyArray, *rest: Any) -> da.Array:
     """The rest is the fill, if one was given, and the band."""
-    fill, band = rest if len(rest) == 2 else (None, *rest)
+    fill, band = rest[0] if len(rest) == 2 else None, rest[-1]
     layer = Layer(call, "band")
     blocks = Blocks(layer, split(call, x, chunks_of(x)))
     if isinstance(fill, da.Array):

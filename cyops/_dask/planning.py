@@ -29,7 +29,7 @@ def array_of(
     """The array whose blocks are the tasks with this name. They may read those of the sources."""
     meta = np.zeros((0,) * len(chunks), dtype)
     if not _PLANS_QUERIES:
-        graph = HighLevelGraph.from_collections(name, tasks, sources)
+        graph = HighLevelGraph.from_collections(name, tasks, sources)  # type: ignore[arg-type]
         return da.Array(graph, name, chunks, meta=meta)  # type: ignore[no-untyped-call]
     from .planned_graph import planned_array
 

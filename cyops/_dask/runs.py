@@ -81,7 +81,7 @@ def _as_rows(
 
 
 def _row(rows: Array, row: int) -> Array:
-    return rows[row].copy()
+    return np.array(rows[row])
 
 
 def _vector(call: Call, rows: da.Array, row: int) -> da.Array:

@@ -49,7 +49,8 @@ def _wrap(node: Node, facts: Facts | None, length: int = 0) -> Any:
             f"Condition: it joins {length} tests and operators to its first test, and the limit "
             f"is {MAX_LENGTH}; evaluate a part of it with np.asarray"
         )
-    return (Condition if node.dtype is BOOL else Lazy)._holding(node, facts, length)
+    kind: type[Expression] = Condition if node.dtype is BOOL else Lazy
+    return kind._holding(node, facts, length)
 
 
 def _extend(
@@ -190,8 +191,13 @@ class Expression(ArrayLikeness):
     __le__ = _comparison(np.less_equal, operator.le)
     __gt__ = _comparison(np.greater, operator.gt)
     __ge__ = _comparison(np.greater_equal, operator.ge)
-    __eq__ = _comparison(np.equal, operator.eq)  # type: ignore[assignment]
-    __ne__ = _comparison(np.not_equal, operator.ne)  # type: ignore[assignment]
+    if TYPE_CHECKING:  # Pyright would give an assigned one the type of `object`'s
+
+        def __eq__(self, other: object) -> Condition: ...  # type: ignore[override]
+        def __ne__(self, other: object) -> Condition: ...  # type: ignore[override]
+    else:
+        __eq__ = _comparison(np.equal, operator.eq)
+        __ne__ = _comparison(np.not_equal, operator.ne)
 
     __add__, __radd__ = _both_ways(np.add, operator.add)
     __sub__, __rsub__ = _both_ways(np.subtract, operator.sub)

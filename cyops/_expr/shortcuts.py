@@ -77,9 +77,8 @@ def _for_any_number(
     if dtype.kind in "iu" and (kind is int or (issubclass(kind, np.integer) and dtype == kind)):
         return pattern, *integer_range(dtype)
     if dtype.kind == "f" and (kind in WEAK_TYPES or dtype == kind):
-        return pattern, *map(
-            float if kind is int else kind, (np.finfo(dtype).min, np.finfo(dtype).max)
-        )
+        largest = (float if kind is int else kind)(np.finfo(dtype).max)
+        return pattern, -largest, largest
     return None
 
 
@@ -88,7 +87,8 @@ def beside_number(
     ufunc: np.ufunc, form: Form, number: Scalar, reflected: bool, zero: str | Literal[False]
 ) -> Pattern | None:
     """`zero` spells out a number that is zero, since the cache takes -0.0 for 0.0."""
-    usual = _for_any_number(ufunc, form, type(number), reflected)
+    kind: type = type(number)
+    usual = _for_any_number(ufunc, form, kind, reflected)
     if usual is None or not usual[1] <= number <= usual[2]:
         return _try(ufunc, form, number, reflected)
     step, result, one, comes_first = usual[0]

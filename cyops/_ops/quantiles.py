@@ -15,7 +15,7 @@ from .._expr.sources import values_source
 from .._kernels.consume.quantiles import write_quantiles
 from .._rules import quantiles as rules
 from .._rules.dtypes import FLOAT64, is_kernel_dtype, kernel_dtypes_except
-from .._rules.spec import Array, DType, Shape
+from .._rules.spec import Array, Chunked, DType, Shape
 from .reduce.in_numpy import Lanes, missing
 from .reduce.intake import Axes, InMemory, NanOption, Options, selected_arrays, take_operands
 from .registry import op
@@ -48,7 +48,7 @@ def _by_sorting(rows: Array, q: Array) -> Array:
     share = share[:, None].astype(rows.dtype)
     between = low + (high - low) * share
     between = np.where(np.isfinite(between), between, low * (1 - share) + high * share)
-    return np.where(share > 0, between, low)
+    return np.asarray(np.where(share > 0, between, low))
 
 
 def _write_in_numpy(lanes: _Groups, q: Array | None, planes: Array) -> None:
@@ -88,7 +88,9 @@ def compute(
 @overload
 def median(x: NDArray[Float], /, axis: None = None, **options: Unpack[InMemory]) -> Float: ...
 @overload
-def median(x: ArrayLike, /, axis: Axes | None = ..., **options: Unpack[Options]) -> Any: ...
+def median(
+    x: ArrayLike | Chunked, /, axis: Axes | None = ..., **options: Unpack[Options]
+) -> Any: ...
 @op(rules.median, arrays=_ARRAYS, dtypes=_ON_KERNELS)
 def median(
     x: Any,
@@ -139,7 +141,7 @@ def quantile(
 ) -> Float: ...
 @overload
 def quantile(
-    x: ArrayLike, q: ArrayLike, /, axis: Axes | None = ..., **options: Unpack[Options]
+    x: ArrayLike | Chunked, q: ArrayLike, /, axis: Axes | None = ..., **options: Unpack[Options]
 ) -> Any: ...
 @op(rules.quantile, arrays=_ARRAYS, dtypes=_ON_KERNELS)
 def quantile(

@@ -39,7 +39,7 @@ from .indices import coordinates
 from .registry import op
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from numpy.typing import ArrayLike, NDArray
 
 _PLAIN_TYPES = frozenset({ndarray, *WEAK_TYPES})
 _MAX_FLAGS = 1 << 18
@@ -153,9 +153,9 @@ def _write_choice(
 
 
 @overload
-def where(cond: Chunked, x: ArrayLike = ..., y: ArrayLike = ..., /) -> Any: ...
+def where(cond: Chunked, x: Any = ..., y: Any = ..., /) -> Any: ...
 @overload
-def where(cond: ArrayLike, x: Chunked, y: ArrayLike, /) -> Any: ...
+def where(cond: ArrayLike, x: Chunked, y: Any, /) -> Any: ...
 @overload
 def where(cond: ArrayLike, x: ArrayLike, y: Chunked, /) -> Any: ...
 @overload
@@ -223,7 +223,7 @@ def where(cond: Any, x: Any = ABSENT, y: Any = ABSENT, /, *, out: Array | None =
 @overload
 def evaluate(expr: Chunked, /) -> Any: ...
 @overload
-def evaluate(expr: ArrayLike, /, *, out: Array | None = ...) -> Array: ...
+def evaluate(expr: ArrayLike, /, *, out: Array | None = ...) -> NDArray[Any]: ...
 @op(rules.evaluate, arrays={"expr": Use.COPY})
 def evaluate(expr: Any, /, *, out: Array | None = None) -> Any:
     """Compute the values of an expression, in one pass and with no temporaries.

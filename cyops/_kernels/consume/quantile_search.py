@@ -78,7 +78,7 @@ def _sharing_lines(source: Source, kept: list[int], axes: tuple[int, ...]) -> tu
 def _part(source: Source, order: tuple[int, ...], key: tuple[Any, ...]) -> Source:
     """A source with its axes in another order, and then indexed."""
     if isinstance(source, np.ndarray):
-        return source.transpose(order)[key]
+        return np.asarray(source.transpose(order)[key])
     program, operands, shape = source
     parts = [np.broadcast_to(x, shape).transpose(order)[key] for x in operands]
     # A scalar must stay one, as NumPy's loops may round otherwise for it.

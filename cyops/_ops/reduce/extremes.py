@@ -51,7 +51,12 @@ def min(
 ) -> Item: ...
 @overload
 def min(
-    x: ArrayLike, /, axis: Axes | None = ..., *, initial: Any = ..., **options: Unpack[Options]
+    x: ArrayLike | Chunked,
+    /,
+    axis: Axes | None = ...,
+    *,
+    initial: Any = ...,
+    **options: Unpack[Options],
 ) -> Any: ...
 @op(partial(rules.extreme, "min"), arrays=_FOR_VALUES, dtypes=ON_KERNELS["min"])
 def min(
@@ -101,7 +106,12 @@ def max(
 ) -> Item: ...
 @overload
 def max(
-    x: ArrayLike, /, axis: Axes | None = ..., *, initial: Any = ..., **options: Unpack[Options]
+    x: ArrayLike | Chunked,
+    /,
+    axis: Axes | None = ...,
+    *,
+    initial: Any = ...,
+    **options: Unpack[Options],
 ) -> Any: ...
 @op(partial(rules.extreme, "max"), arrays=_FOR_VALUES, dtypes=ON_KERNELS["max"])
 def max(
@@ -132,7 +142,7 @@ def argmin(x: Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[Op
 def argmin(x: ArrayLike, /, axis: None = None, **options: Unpack[InMemory]) -> np.int64: ...
 @overload
 def argmin(
-    x: ArrayLike, /, axis: SupportsIndex | None = ..., **options: Unpack[Options]
+    x: ArrayLike | Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[Options]
 ) -> Any: ...
 @op(partial(rules.plain, "argmin"), arrays=_FOR_POSITIONS, dtypes=ON_KERNELS["argmin"])
 def argmin(
@@ -178,7 +188,7 @@ def argmax(x: Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[Op
 def argmax(x: ArrayLike, /, axis: None = None, **options: Unpack[InMemory]) -> np.int64: ...
 @overload
 def argmax(
-    x: ArrayLike, /, axis: SupportsIndex | None = ..., **options: Unpack[Options]
+    x: ArrayLike | Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[Options]
 ) -> Any: ...
 @op(partial(rules.plain, "argmax"), arrays=_FOR_POSITIONS, dtypes=ON_KERNELS["argmax"])
 def argmax(

@@ -10,6 +10,7 @@ from numpy import ndarray
 
 from ..._arrays.facts import Use
 from ..._rules import reduce as rules
+from ..._rules.spec import Chunked
 from ..registry import op
 from .intake import Axes, InMemory, NanOption, Options, take_operands
 from .statistics import ON_KERNELS, compute
@@ -28,7 +29,7 @@ def sum(x: NDArray[Float], /, axis: None = None, **options: Unpack[InMemory]) ->
 @overload
 def sum(x: Whole, /, axis: None = None, **options: Unpack[InMemory]) -> np.integer[Any]: ...
 @overload
-def sum(x: ArrayLike, /, axis: Axes | None = ..., **options: Unpack[Options]) -> Any: ...
+def sum(x: ArrayLike | Chunked, /, axis: Axes | None = ..., **options: Unpack[Options]) -> Any: ...
 @op(partial(rules.plain, "sum"), arrays=_ARRAYS, dtypes=ON_KERNELS["sum"])
 def sum(
     x: Any,
@@ -77,7 +78,7 @@ def mean(x: NDArray[Float], /, axis: None = None, **options: Unpack[InMemory]) -
 @overload
 def mean(x: Whole, /, axis: None = None, **options: Unpack[InMemory]) -> np.float64: ...
 @overload
-def mean(x: ArrayLike, /, axis: Axes | None = ..., **options: Unpack[Options]) -> Any: ...
+def mean(x: ArrayLike | Chunked, /, axis: Axes | None = ..., **options: Unpack[Options]) -> Any: ...
 @op(partial(rules.plain, "mean"), arrays=_ARRAYS, dtypes=ON_KERNELS["mean"])
 def mean(
     x: Any,
@@ -112,7 +113,12 @@ def var(
 ) -> np.float64: ...
 @overload
 def var(
-    x: ArrayLike, /, axis: Axes | None = ..., *, ddof: float = ..., **options: Unpack[Options]
+    x: ArrayLike | Chunked,
+    /,
+    axis: Axes | None = ...,
+    *,
+    ddof: float = ...,
+    **options: Unpack[Options],
 ) -> Any: ...
 @op(partial(rules.spread, "var"), arrays=_ARRAYS, dtypes=ON_KERNELS["var"])
 def var(
@@ -168,7 +174,12 @@ def std(
 ) -> np.float64: ...
 @overload
 def std(
-    x: ArrayLike, /, axis: Axes | None = ..., *, ddof: float = ..., **options: Unpack[Options]
+    x: ArrayLike | Chunked,
+    /,
+    axis: Axes | None = ...,
+    *,
+    ddof: float = ...,
+    **options: Unpack[Options],
 ) -> Any: ...
 @op(partial(rules.spread, "std"), arrays=_ARRAYS, dtypes=ON_KERNELS["std"])
 def std(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._arrays.facts import Use
 from ..._rules import reduce as rules
+from ..._rules.spec import Chunked
 from ..registry import op
 from .intake import Axes, NanOption, take_operands
 from .statistics import ON_KERNELS, compute
@@ -36,11 +37,11 @@ Summary.__module__ = "cyops"
 
 @op(rules.describe, arrays={"x": Use.EXTREME, "where": Use.TRUTH}, dtypes=ON_KERNELS["describe"])
 def describe(
-    x: ArrayLike,
+    x: ArrayLike | Chunked,
     /,
     axis: Axes | None = None,
     *,
-    where: ArrayLike | None = None,
+    where: ArrayLike | Chunked | None = None,
     nan: NanOption = "propagate",
     keepdims: bool = False,
     ddof: float = 0,
