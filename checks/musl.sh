@@ -31,7 +31,7 @@ END
 
 cached "$musl/python" "$VERSION" make_python
 
-needs=("${FUZZ_NEEDS[@]}" hypothesis pytest threadpoolctl)
+needs=(numpy psutil hypothesis pytest threadpoolctl) # ml_dtypes has no wheel for musl
 cached "$musl/packages" "${needs[*]}" install_for . x86_64-unknown-linux-musl "${needs[@]}"
 # Debian has no OpenMP runtime for musl, but scikit-learn's wheel carries one.
 cached "$musl/openmp" "$VERSION" install_for . x86_64-unknown-linux-musl --no-deps scikit-learn

@@ -26,6 +26,7 @@ cdef extern from "simd/simd.h" nogil:
     ctypedef uint8_t bit_positions[8]
     const int VECTOR_BYTES
     const bint WANTS_DOUBLE_FLAGS
+    void copy_group(void* out, const void* items, int width)
     uint64_t signs_to_word(const char* flags, int width)
     uint64_t nonzero_to_word(const char* items)
     ctypedef struct byte_counts:

@@ -1,6 +1,10 @@
 # Copies between strided layouts. These bytes may be unaligned, so they have no view: items move
 # through memcpy of a constant size, which compiles to a plain move. `cell` only names the width.
 
+cdef enum:
+    LEAD_BYTES = 2048  # how far ahead to fetch, since the hardware cannot foresee the next row
+
+
 cdef inline void copy_short(char* out, const char* source, Py_ssize_t n_bytes) noexcept nogil:
     """memcpy, but with two overlapping moves in place of a call when there are few bytes."""
     if n_bytes > 64:
@@ -73,7 +77,7 @@ cdef bint gather_rows(
     cdef Py_ssize_t step = source.column_stride // width
     cdef const char* items
     cdef char* place
-    cdef Py_ssize_t row
+    cdef Py_ssize_t row, lead = 1 + LEAD_BYTES // (columns * width + CACHE_LINE)
     if out.column_stride != width or source.column_stride % width or not -1 <= step <= 4:
         return False
     for row in range(rows):
@@ -84,6 +88,8 @@ cdef bint gather_rows(
         elif step == 0:
             fill(cell, place, items, columns)
         elif step == 1:
+            if row + lead < rows:
+                prefetch_run(items + lead * source.row_stride, min(columns * width, LEAD_BYTES))
             copy_short(place, items, columns * width)
         elif step == 2:
             gather_every(cell, place, items, 2, columns)
@@ -150,17 +156,19 @@ cdef void copy_plane(
 
 cdef void swap_bytes(const char* source, unsigned_t[::1] out) noexcept nogil:
     """Reverse the bytes of each number. `out` may be `source`."""
+    cdef Streams streams = streams_over(out.shape[0], 8 * CACHE_LINE // sizeof(unsigned_t))
     cdef unsigned_t value
     cdef Py_ssize_t i
-    for i in range(out.shape[0]):
-        memcpy(&value, source + i * sizeof(unsigned_t), sizeof(unsigned_t))
-        if unsigned_t is uint16_t:
-            value = swap16(value)
-        elif unsigned_t is uint32_t:
-            value = swap32(value)
-        elif unsigned_t is uint64_t:
-            value = swap64(value)
-        out[i] = value
+    while next_burst(&streams):
+        for i in range(streams.start, streams.stop):
+            memcpy(&value, source + i * sizeof(unsigned_t), sizeof(unsigned_t))
+            if unsigned_t is uint16_t:
+                value = swap16(value)
+            elif unsigned_t is uint32_t:
+                value = swap32(value)
+            elif unsigned_t is uint64_t:
+                value = swap64(value)
+            out[i] = value
 
 
 cdef inline void take_sized(

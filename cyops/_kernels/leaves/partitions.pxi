@@ -32,7 +32,7 @@ cdef inline Split partition(
     cdef floating line[64]  # a copy, which no store can alias
     cdef floating item
     for i in range(0, n_packed, 64):
-        memcpy(line, address(items, i, 64), sizeof(line))
+        copy_group(line, address(items, i, 64), sizeof(floating))
         less, greater = below(view(&line[0], 64), pivot), above(view(&line[0], 64), pivot)
         n_greater = pack(greater, view(&line[0], 64), spare, n_greater)
         n_less = pack(less, view(&line[0], 64), items, n_less)

@@ -12,6 +12,9 @@ cdef extern from "simd/bounds.h" nogil:
     )
     void prefetch_far "__builtin_prefetch" (const void* address, int writes, int locality)
 
+cdef enum:
+    FEW_KEPT = 4  # of 64 items, this many are quicker to move singly
+
 cdef bit_positions SET_BITS[256]
 
 
@@ -58,7 +61,13 @@ cdef inline Py_ssize_t sift_word(
 ) noexcept nogil:
     cdef const char* first = <const char*>address(items, 0, 64)
     cdef uint64_t word = within_word(first, chosen, <char*>ends, n_cuts, counts, sizeof(floating))
-    return pack(word, items, out, place)
+    cdef Py_ssize_t i, n = popcount(word)
+    if n > FEW_KEPT:
+        return pack(word, items, out, place)
+    for i in range(FEW_KEPT):  # what goes past the last one is slack
+        out[place + i] = items[lowest_bit(word | <uint64_t>1 << 63)]
+        word &= word - 1
+    return place + n
 
 
 cdef Census sift(

@@ -41,9 +41,14 @@ cdef inline any_item[::1] items_of(const Register* register) noexcept nogil:
     return as_items(register.span, register.n, register.width)
 
 
+cdef inline void repeat(char* item, Span out, int width) noexcept nogil:
+    leaves.copy_plane[width](
+        NULL, Plane(out.data, 0, width), Plane(item, 0, 0), 1, out.n_bytes // width
+    )
+
+
 cdef inline void repeat_first(Span items, Py_ssize_t n, int width) noexcept nogil:
-    cdef Span rest = subspan(items, width, (n - 1) * width)
-    leaves.copy_plane[width](NULL, Plane(rest.data, 0, width), Plane(items.data, 0, 0), 1, n - 1)
+    repeat(items.data, subspan(items, width, (n - 1) * width), width)
 
 
 cdef inline void call_loop(
@@ -57,6 +62,10 @@ cdef inline void call_loop(
     for i in range(instruction.n_arguments):
         register = registers + instruction.arguments[i]
         arrays[i], strides[i] = register.span.data, register.width if register.n > 1 else 0
+    for i in range(2 if instruction.detail.loop.wants_arrays and n > 1 else 0):
+        if strides[i] == 0 and arrays[1 - i] != out.span.data:
+            repeat(arrays[i], out.span, out.width)
+            arrays[i], strides[i] = out.span.data, out.width
     arrays[instruction.n_arguments], strides[instruction.n_arguments] = out.span.data, out.width
     instruction.detail.loop.function(arrays, &n, strides, instruction.detail.loop.data)
 

@@ -28,6 +28,7 @@ ctypedef void (*UfuncLoop)(char**, cnp.npy_intp*, cnp.npy_intp*, void*) noexcept
 ctypedef struct Loop:
     UfuncLoop function
     void* data
+    bint wants_arrays  # NumPy vectorises it only if neither argument is a scalar
 
 ctypedef union Detail:
     Py_ssize_t position  # of OPEN's operand, or of FAIL's error

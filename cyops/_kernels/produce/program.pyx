@@ -50,6 +50,7 @@ cdef dict CONNECTIVES = {
     Operation.OR: (leaf_table.OR, 2),
     Operation.XOR: (leaf_table.XOR, 2),
 }
+cdef tuple EXTREMES = (numpy.minimum, numpy.maximum, numpy.fmin, numpy.fmax)
 
 
 cdef Loop find_loop(function, dtypes) except *:
@@ -61,7 +62,7 @@ cdef Loop find_loop(function, dtypes) except *:
     cdef int wanted[MAX_ARGUMENTS + 1]
     cdef void* data
     if len(dtypes) != n or n > MAX_ARGUMENTS + 1 or ufunc.nout != 1 or ufunc.core_enabled:
-        return Loop(NULL, NULL)
+        return Loop(NULL, NULL, False)
     for i in range(n):
         wanted[i] = dtypes[i].num
     for loop in range(ufunc.ntypes):
@@ -70,8 +71,8 @@ cdef Loop find_loop(function, dtypes) except *:
                 break
         else:
             data = ufunc.data[loop] if ufunc.data else NULL
-            return Loop(<UfuncLoop>ufunc.functions[loop], data)
-    return Loop(NULL, NULL)
+            return Loop(<UfuncLoop>ufunc.functions[loop], data, function in EXTREMES)
+    return Loop(NULL, NULL, False)
 
 
 def has_loop(ufunc, tuple dtypes not None):

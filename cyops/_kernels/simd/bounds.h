@@ -88,10 +88,10 @@ typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
                 : (float_counts)((doubles)(a) relation *(const double *)(bound)))
 
 LEAF uint64_t beyond_word(const char *items, const char *bound, int above, int width) {
-    float_counts lanes, flags[64 * 8 / VECTOR_BYTES];
+    float_counts flags[64 * 8 / VECTOR_BYTES];
 #pragma GCC unroll 32
     for (int i = 0; i < 64 * width / VECTOR_BYTES; i++) {
-        memcpy(&lanes, items + i * VECTOR_BYTES, VECTOR_BYTES);
+        const float_counts lanes = VECTOR_AT(items + i * VECTOR_BYTES);
         flags[i] = above ? COMPARED(lanes, >, bound) : COMPARED(lanes, <, bound);
     }
     return signs_to_word((const char *)flags, width);
@@ -107,18 +107,23 @@ LEAF float_counts left_out(uint64_t bits, int width) {
 LEAF uint64_t within_word(const char *items, const uint64_t *chosen, const char *ends, int n_ranges,
                           float_counts *counts, int width) {
     float_counts flags[64 * 8 / VECTOR_BYTES];
+#pragma GCC unroll 8
     for (int first = 0; first < 64 * width / VECTOR_BYTES; first += 4) {
-        float_counts lanes[4], within[4] = {0};
+        float_counts lanes[4], within[4] = {0}, count = counts[0];
+#pragma GCC unroll 4
         for (int i = 0; i < 4; i++) {
-            memcpy(lanes + i, items + (first + i) * VECTOR_BYTES, VECTOR_BYTES);
+            lanes[i] = VECTOR_AT(items + (first + i) * VECTOR_BYTES);
             if (chosen) lanes[i] |= left_out(*chosen >> (first + i) * VECTOR_BYTES / width, width);
-            counts[0] -= width == 4 ? (float_counts)((singles)lanes[i] == (singles)lanes[i])
-                                    : (float_counts)((doubles)lanes[i] == (doubles)lanes[i]);
+            count -= width == 4 ? (float_counts)((singles)lanes[i] == (singles)lanes[i])
+                                : (float_counts)((doubles)lanes[i] == (doubles)lanes[i]);
         }
+        counts[0] = count;
         for (int r = 0; r < n_ranges; r++) {
-            float_counts count = counts[1 + r];
+            count = counts[1 + r];
+#pragma GCC unroll 4
             for (int i = 0; i < 4; i++) {
-                const float_counts reaches = COMPARED(lanes[i], >=, ends + 2 * r * width);
+                float_counts reaches = COMPARED(lanes[i], >=, ends + 2 * r * width);
+                OPAQUE(reaches); /* or GCC blends rather than masks */
                 count -= reaches;
                 within[i] |= reaches & COMPARED(lanes[i], <=, ends + (2 * r + 1) * width);
             }

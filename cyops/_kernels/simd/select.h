@@ -4,9 +4,8 @@
 
 /* Zeros 64 items. For memset, GCC would use a string instruction that is slow to start. */
 LEAF void clear_group(void *group, int width) {
-    const byte_counts zeros = {0};
 #pragma GCC unroll 64
-    for (int i = 0; i < 64 * width; i += VECTOR_BYTES) memcpy((char *)group + i, &zeros, sizeof zeros);
+    for (int i = 0; i < 64 * width; i += VECTOR_BYTES) VECTOR_AT((char *)group + i) = (any_vector){0};
 }
 
 #ifdef CYOPS_TIER_AVX512
@@ -47,13 +46,9 @@ LEAF void select_group(char *out, uint64_t word, const char *items, const char *
     if (width == 1) word_to_flags(word, flags);
 #pragma GCC unroll 64
     for (int i = 0; i < 64 * width; i += VECTOR_BYTES) {
-        select_lanes chosen, hit, miss;
-        if (width == 1) memcpy(&chosen, flags + i, VECTOR_BYTES);
-        else chosen = chosen_lanes(word, i / width, width);
-        memcpy(&hit, items + i, VECTOR_BYTES);
-        memcpy(&miss, others + i, VECTOR_BYTES);
-        hit = (hit & chosen) | (miss & ~chosen);
-        memcpy(out + i, &hit, VECTOR_BYTES);
+        const select_lanes chosen =
+            width == 1 ? (select_lanes)VECTOR_AT(flags + i) : chosen_lanes(word, i / width, width);
+        VECTOR_AT(out + i) = (VECTOR_AT(items + i) & chosen) | (VECTOR_AT(others + i) & ~chosen);
     }
 }
 #endif

@@ -46,6 +46,17 @@ typedef uint8_t bit_positions[8];
 #define VECTOR_BYTES 16
 #endif
 
+/* A vector at any address. GCC may split a memcpy in halves, and a load of the whole then stalls. */
+typedef int32_t any_vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+#define VECTOR_AT(address) (*(any_vector *)(address))
+
+/* Copies 64 items. */
+LEAF void copy_group(void *out, const void *items, int width) {
+#pragma GCC unroll 64
+    for (int i = 0; i < 64 * width; i += VECTOR_BYTES)
+        VECTOR_AT((char *)out + i) = VECTOR_AT((const char *)items + i);
+}
+
 /* One counter for each byte of a vector, so they overflow after 255 vectors of flags. */
 typedef uint8_t byte_counts __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -55,8 +66,7 @@ LEAF byte_counts no_counts(void) { return (byte_counts){0}; }
 LEAF byte_counts add_flags(byte_counts counts, const char *flags, int width) {
 #pragma GCC unroll 32
     for (int i = 0; i < 64 * width; i += VECTOR_BYTES) {
-        byte_counts minus_ones;
-        memcpy(&minus_ones, flags + i, VECTOR_BYTES);
+        byte_counts minus_ones = (byte_counts)VECTOR_AT(flags + i);
         if (width == 1) OPAQUE(minus_ones); /* or GCC blends constants rather than subtract */
         counts -= minus_ones;
     }
