@@ -89,8 +89,10 @@ def _lower_large(root: Node, output: Output) -> tuple[Program, tuple[Array, ...]
 
 def key_of(output: Output, operands: tuple[Array, ...]) -> Hashable:
     """Which operands are one and the same decides which parts are computed only once."""
+    if len({*map(id, operands)}) == len(operands):
+        return output
     ids = list(map(id, operands))
-    return output if len(set(ids)) == len(ids) else (output, *map(ids.index, ids))
+    return output, *map(ids.index, ids)
 
 
 def lower(root: Node, output: Output) -> tuple[Program, tuple[Array, ...]]:

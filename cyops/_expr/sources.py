@@ -18,7 +18,7 @@ from .._kernels.produce.program import Program
 from .._rules.dtypes import is_kernel_dtype, native
 from .._rules.spec import Array, Shape
 from .choices import as_test, mask_of, selection
-from .lowering import Output, lower
+from .lowering import Output, key_of, lower
 from .nodes import (
     Constant,
     Node,
@@ -116,8 +116,10 @@ def condition_source(cond: Operand, shape: Shape | None = None) -> Source:
         cond = cond if is_kernel_dtype(cond.dtype) else mask_of(cond)
         return cond if shape is None else np.broadcast_to(cond, shape)
     form = cond.form
-    if form.arrays == 1 and shape is None and (known := form.programs.get("condition")):
-        return known[0], cond.operands + known[1], cond.shape  # nothing recurs or broadcasts
+    if shape is None and (form.arrays == 1 or prod(cond.shape) <= MIN_SIZE_FOR_PARTS):
+        key = key_of("condition", cond.operands) if form.arrays > 1 else "condition"
+        if known := form.programs.get(key):
+            return known[0], cond.operands + known[1], cond.shape
     if form.needs_numpy:
         cond = as_test(cond)
     return _compile(cond, "condition", cond.shape if shape is None else shape)

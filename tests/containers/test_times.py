@@ -8,6 +8,7 @@ import pytest
 
 import cyops
 from cyops import lazy
+from tests import exact_times
 from tests.containers.answers import COMPARISONS, EQUALITIES, ORDERINGS, hits, hits_of
 
 DATES = [datetime(2019, 12, 31), datetime(2020, 1, 1), datetime(2024, 2, 29)]
@@ -245,3 +246,15 @@ def test_columns_in_different_time_units(pl, pa):
         assert cyops.is_strictly_increasing(table(columns), axis=1).all()
         with pytest.raises(OverflowError):
             cyops.is_sorted(table({"end": np.array(["9999"] * 2, "M8[ms]"), "fine": fine}))
+
+
+@pytest.mark.parametrize(("unit", "finer"), [("M", "W"), ("Y", "W"), ("7M", "7ns"), ("Y", "3W")])
+def test_calendar_times_whose_days_overflow_compare_exactly(engine, unit, finer):
+    rng = np.random.default_rng(0)
+    ticks = rng.integers(-(2**62), 2**62, 300) >> rng.integers(0, 62, 300)
+    dates = ticks.view(f"M8[{unit}]")
+    near = exact_times.ticks(dates, np.dtype(f"M8[{finer}]")) + rng.integers(-1, 2, 300).tolist()
+    others = np.clip(near, 1 - 2**63, 2**63 - 1).astype(np.int64).view(f"M8[{finer}]")
+    for ufunc in (np.less, np.equal):
+        expected = exact_times.compare(ufunc, dates, others)
+        assert np.array_equal(cyops.evaluate(ufunc(cyops.lazy(dates), others)), expected)

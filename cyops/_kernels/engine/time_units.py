@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 _MONTHS = {"Y": 12, "M": 1}
+_DAYS_IN_400_YEARS = 146097
 _SECONDS = {"W": 604800, "D": 86400, "h": 3600, "m": 60, "s": 1}
 _PARTS_OF_SECOND = ("ms", "us", "ns", "ps", "fs", "as")
 
@@ -38,4 +39,6 @@ def tick_scale(source: np.dtype[Any], target: np.dtype[Any]) -> tuple[int, int, 
     ratio /= target_count
     if ratio.numerator >= 2**63:
         raise OverflowError(f"one tick of {source} does not fit {target}")
+    if months * _DAYS_IN_400_YEARS * ratio.denominator**2 >= 2**62:
+        raise OverflowError(f"the multiples in {source} and {target} are too large to convert")
     return months, ratio.numerator, ratio.denominator

@@ -4,6 +4,10 @@ cdef inline int64_t wrapping_product(int64_t a, int64_t b) noexcept nogil:
     return <int64_t>(<uint64_t>a * <uint64_t>b)
 
 
+cdef inline int64_t wrapping_sum(int64_t a, int64_t b) noexcept nogil:
+    return <int64_t>(<uint64_t>a + <uint64_t>b)
+
+
 cdef inline int64_t floor_quotient(int64_t a, int64_t positive) noexcept nogil:
     return a // positive - (a % positive < 0)
 
@@ -12,18 +16,27 @@ cdef inline int64_t days_before(int64_t month) noexcept nogil:
     """The days from January 1970 to the start of the month that many later."""
     # The calendar repeats every 400 years. Counting from March 2000 puts each leap day last.
     cdef int64_t cycles = floor_quotient(month, 4800)
-    cdef int64_t months = <int64_t>(<uint64_t>month - <uint64_t>cycles * 4800) + 4800 - 362
+    cdef int64_t months = month - cycles * 4800 + 4800 - 362
     cdef int64_t years = months // 12
     cdef int64_t days = 365 * years + years // 4 - years // 100 + years // 400
     days += (153 * (months % 12) + 2) // 5 + 11017
-    return <int64_t>(<uint64_t>(cycles - 1) * 146097 + <uint64_t>days)
+    return (cycles - 1) * 146097 + days
 
 
 cdef inline int64_t scaled(int64_t ticks, TickScale scale) noexcept nogil:
-    if scale.months:
-        ticks = days_before(wrapping_product(ticks, scale.months))
-    ticks = wrapping_product(ticks, scale.numerator)
-    return ticks if scale.denominator == 1 else floor_quotient(ticks, scale.denominator)
+    """Exact modulo 2**64. A wrapped number cannot be divided, so whole periods go apart."""
+    cdef int64_t period = 4800 * scale.denominator, days, periods, whole
+    if not scale.months:
+        ticks = wrapping_product(ticks, scale.numerator)
+        return ticks if scale.denominator == 1 else floor_quotient(ticks, scale.denominator)
+    periods = ticks // 4800 if scale.denominator == 1 else ticks // period
+    days = days_before((ticks - periods * period) * scale.months)
+    whole = wrapping_product(periods, wrapping_product(146097 * scale.months, scale.numerator))
+    if scale.denominator == 1:
+        return wrapping_sum(whole, wrapping_product(days, scale.numerator))
+    whole = wrapping_sum(whole, wrapping_product(days, scale.numerator // scale.denominator))
+    days *= scale.numerator % scale.denominator
+    return wrapping_sum(whole, floor_quotient(days, scale.denominator))
 
 
 cdef void rescale(const time64[::1] times, TickScale scale, int64_t[::1] out) noexcept nogil:
