@@ -163,10 +163,9 @@ class BuildKernels(build_ext):
         return True
 
     def translate(self, extensions: list[Extension], folder: str) -> list[Extension]:
-        # Cython notices changed sources, but not changed settings.
-        settings = zlib.crc32(
-            repr((Cython.__version__, Options.buffer_max_dims, DIRECTIVES)).encode()
-        )
+        # Cython notices changed sources, but not changed tools or settings.
+        versions = Cython.__version__, numpy.__version__
+        settings = zlib.crc32(repr((versions, Options.buffer_max_dims, DIRECTIVES)).encode())
         translated = cythonize(
             extensions,
             build_dir=f"build/cython-{settings:08x}/{folder}",

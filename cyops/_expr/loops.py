@@ -5,7 +5,7 @@ may touch Python, and neither are NumPy's loops that may raise.
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ from .._kernels.produce.operations import Operation
 from .._kernels.produce.program import has_loop
 from .._rules.dtypes import BOOL, FLOAT32, FLOAT64, is_bfloat16
 from .._rules.spec import DType
+from .._rules.times import MAX_TICKS
 from .assembler import Assembler, Value
 from .casts import emit_cast
 
@@ -75,6 +76,26 @@ def emit_checked_power(code: Assembler, base: Value, exponent: Value) -> Value:
     return code.failing(power, negative, _NEGATIVE_POWER)
 
 
+@cache
+def time_sums_may_fail() -> bool:
+    """NumPy raises for a sum of times that overflows since 2.5, and wrapped it before."""
+    try:
+        np.timedelta64(MAX_TICKS, "s") + np.ones(1, "m8[s]")
+    except OverflowError:
+        return True
+    return False
+
+
+def _emit_time_sum(operation: Operation, dtype: DType, code: Assembler, *terms: Value) -> Value:
+    total = code.add(operation, dtype, *terms, detail=time_sums_may_fail())
+    if not time_sums_may_fail():
+        return total
+    is_nat = code.test(Operation.IS_NAN, total)
+    are_times = code.test(Operation.AND, *(code.test(Operation.IS_FINITE, t) for t in terms))
+    fault = (OverflowError, f"a sum or difference of times does not fit {dtype}")
+    return code.failing(total, code.test(Operation.AND, is_nat, are_times), fault)
+
+
 def _agrees_when_widened(ufunc: np.ufunc, narrow: DType, wide: DType) -> bool:
     """Try every value of a 16-bit dtype."""
     values = np.arange(2**16, dtype=np.uint16).view(narrow)
@@ -109,7 +130,7 @@ def emitter_for(ufunc: np.ufunc, loop: tuple[DType, ...]) -> Emit | None:
         return partial(_emit_operation, _ON_BOOLS[ufunc], BOOL)
     if any(dtype.kind in "mM" for dtype in loop):
         if ufunc in _ON_TIMES:
-            return partial(_emit_operation, _ON_TIMES[ufunc], result)
+            return partial(_emit_time_sum, _ON_TIMES[ufunc], result)
         is_ratio = ufunc is np.divide and result == FLOAT64
         if not (ufunc in _SAFE_ON_TIMES or ufunc is CLIP or is_ratio):
             return None

@@ -11,7 +11,7 @@ from .._rules.spec import WEAK_TYPES, DType
 from .assembler import Assembler, Value
 from .casts import cast, cast_in_numpy, changes_unit, constant_in, emit_cast, has_kernel_cast
 from .comparisons import COMPARISONS, compare
-from .loops import LOGICAL, Emit, emit_checked_power, emitter_for
+from .loops import LOGICAL, Emit, emit_checked_power, emitter_for, time_sums_may_fail
 from .nodes import Constant, Node, Scalar, Step, as_written, node_of
 
 
@@ -46,6 +46,7 @@ def _emit_in_loop(emit: Emit, loop: tuple[DType, ...], code: Assembler, *values:
 @lru_cache(maxsize=2048)
 def _kernel_step(ufunc: np.ufunc, emit: Emit, loop: tuple[DType, ...], *dtypes: DType) -> Step:
     may_fail = emit is emit_checked_power or any(map(changes_unit, dtypes, loop))
+    may_fail |= ufunc in (np.add, np.subtract) and loop[-1].kind in "mM" and time_sums_may_fail()
     emit = partial(_emit_in_loop, emit, loop)
     return Step(ufunc.__name__, loop[-1], partial(apply, ufunc), emit, may_fail=may_fail)
 

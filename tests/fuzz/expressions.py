@@ -23,6 +23,8 @@ UFUNCS = sorted(
 EXTREMES = (np.minimum, np.maximum, np.fmin, np.fmax)
 # These would show which NaN an earlier step gave.
 _SHOW_NANS = (np.signbit, np.copysign, np.fmin, np.fmax)
+# These ignore a quiet NaN at times. Whether a cast from 16 bits quiets one depends on the CPU.
+_SHOW_SIGNALLING = (operator.pow, np.power, np.float_power, np.hypot)
 _ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv, operator.floordiv)
 _OPERATORS = (*_ARITHMETIC * 2, operator.mod, operator.pow, operator.lshift, operator.rshift)
 _SCALARS = (True, 0, 1, 2, -1, 3, 100, 0.5, 2.0, -0.0, 0.1, 1e30, math.inf, math.nan, 1j)
@@ -35,6 +37,11 @@ class _Term(NamedTuple):
     arguments: tuple
     shape: tuple
     values: object  # as NumPy has them, spread over the whole shape; or a scalar
+
+
+def _is_half_with_nan(term):
+    values = np.asarray(term.values)
+    return values.dtype in arrays.FLOATS and values.itemsize == 2 and np.isnan(values).any()
 
 
 def _unsigned_zeros(function):
@@ -160,6 +167,8 @@ class Tree:
         kinds = {np.asarray(term.values).dtype.kind for term in terms}
         if function in (*CONNECTIVES, np.bitwise_and, np.bitwise_or, np.bitwise_xor):
             return "b" in kinds and len(kinds) > 1  # a condition refuses integers
+        if function in _SHOW_SIGNALLING and any(map(_is_half_with_nan, terms)):
+            return True
         if function in (operator.pow, np.power):
             # NumPy rounds otherwise for a single exponent, which the spread values no longer are.
             return np.ndim(terms[1].values) and math.prod(terms[1].shape) == 1

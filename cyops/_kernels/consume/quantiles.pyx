@@ -58,7 +58,7 @@ cdef enum:
     # Of lanes that share their cache lines, holding fewer would read each line too often.
     MIN_HELD_NEIGHBOURS = 3
     # Numbers take no more than the input's bytes over this, which leaves the rest of an eighth.
-    INPUT_SHARE = 10
+    INPUT_SHARE = 12
     # Ranking a tile takes about as long as reading this many.
     RANKING_COST = 4
 

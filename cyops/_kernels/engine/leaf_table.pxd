@@ -45,6 +45,10 @@ ctypedef struct Block:
     Py_ssize_t rows
     Py_ssize_t columns
 
+ctypedef struct TimeSum:
+    bint subtracts
+    bint overflows_to_nat  # or else it wraps
+
 ctypedef struct TickScale:
     # From one time unit to another; see time_units.tick_scale.
     int64_t months
@@ -72,7 +76,7 @@ ctypedef void (*CopyPlane)(void*, Plane, Plane, Py_ssize_t, Py_ssize_t) noexcept
 ctypedef void (*SwapBytes)(const char*, any_item[::1]) noexcept nogil
 ctypedef void (*Convert)(const any_item[::1], any_item[::1]) noexcept nogil
 ctypedef void (*AddTimes)(
-    bint, const any_item[::1], const any_item[::1], any_item[::1]
+    TimeSum, const any_item[::1], const any_item[::1], any_item[::1]
 ) noexcept nogil
 ctypedef void (*CompareTimes)(
     const any_item[::1], TickScale, const any_item[::1], TickScale, any_item[::1]

@@ -1,4 +1,4 @@
-# Arithmetic on the ticks of datetime64 and timedelta64. It wraps, and NaT stays NaT.
+# Arithmetic on the ticks of datetime64 and timedelta64. NaT stays NaT.
 
 cdef inline int64_t wrapping_product(int64_t a, int64_t b) noexcept nogil:
     return <int64_t>(<uint64_t>a * <uint64_t>b)
@@ -69,27 +69,30 @@ cdef void compare_times(
 
 
 cdef inline void add_stepped(
-    bint subtracts, const int64_t[::1] a, int a_step, const int64_t[::1] b, int b_step,
+    TimeSum how, const int64_t[::1] a, int a_step, const int64_t[::1] b, int b_step,
     int64_t[::1] out,
 ) noexcept nogil:
-    cdef uint64_t negation = -<uint64_t>subtracts
-    cdef int64_t x = a[0], y = b[0], total
+    cdef int64_t negation = -<int64_t>how.subtracts, checks = -<int64_t>how.overflows_to_nat
+    cdef int64_t x = a[0], y = b[0], term, total
+    cdef bint is_lost
     cdef Py_ssize_t i
     for i in range(out.shape[0]):
         x, y = a[i] if a_step else x, b[i] if b_step else y
-        total = <int64_t>(<uint64_t>x + ((<uint64_t>y ^ negation) - negation))
-        out[i] = INT64_MIN if (x == INT64_MIN) | (y == INT64_MIN) else total
+        term = wrapping_sum(y ^ negation, -negation)
+        total = wrapping_sum(x, term)
+        is_lost = ((x ^ total) & (term ^ total) & checks) < 0
+        out[i] = INT64_MIN if (x == INT64_MIN) | (y == INT64_MIN) | is_lost else total
 
 
 cdef void add_times(
-    bint subtracts, const int64_t[::1] a, const int64_t[::1] b, int64_t[::1] out
+    TimeSum how, const int64_t[::1] a, const int64_t[::1] b, int64_t[::1] out
 ) noexcept nogil:
     if a.shape[0] < out.shape[0]:
-        add_stepped(subtracts, a, 0, b, 1, out)
+        add_stepped(how, a, 0, b, 1, out)
     elif b.shape[0] < out.shape[0]:
-        add_stepped(subtracts, a, 1, b, 0, out)
+        add_stepped(how, a, 1, b, 0, out)
     else:
-        add_stepped(subtracts, a, 1, b, 1, out)
+        add_stepped(how, a, 1, b, 1, out)
 
 
 cdef void export_times() noexcept:

@@ -89,7 +89,7 @@ cdef inline Register compute_items(
     elif instruction.opcode == UNPACK:
         leaves.unpack(as_words(a.span), as_bytes(out.span))
     elif instruction.opcode == ADD_TICKS:
-        leaves.add_times(instruction.detail.subtracts, items_of(a), items_of(b), items_of(&out))
+        leaves.add_times(instruction.detail.time_sum, items_of(a), items_of(b), items_of(&out))
     elif instruction.opcode == ORDER_TIMES:
         leaves.compare_times(
             items_of(a),

@@ -1,7 +1,7 @@
 cimport numpy as cnp
 
 from ..engine.casts cimport Cast
-from ..engine.leaf_table cimport Connective, Predicate, TickScale
+from ..engine.leaf_table cimport Connective, Predicate, TickScale, TimeSum
 
 cdef enum:
     MAX_ARGUMENTS = 3
@@ -36,7 +36,7 @@ ctypedef union Detail:
     Predicate predicate
     Connective connective
     Loop loop
-    bint subtracts
+    TimeSum time_sum
     TickScale scales[2]
     void* members
 

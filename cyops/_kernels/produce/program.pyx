@@ -198,7 +198,8 @@ cdef class Assembler:
             self.emit(CALL_LOOP, kind, [self.items(step) for step in arguments]).detail.loop = loop
         elif operation in (Operation.ADD_TIMES, Operation.SUBTRACT_TIMES) and kind == TIME:
             added = self.emit(ADD_TICKS, TIME, self.items_of_kind(arguments, TIME, 2))
-            added.detail.subtracts = operation is Operation.SUBTRACT_TIMES
+            added.detail.time_sum.subtracts = operation is Operation.SUBTRACT_TIMES
+            added.detail.time_sum.overflows_to_nat = detail
         elif operation is Operation.COMPARE_TIMES and kind == FLOAT32:
             added = self.emit(ORDER_TIMES, FLOAT32, self.items_of_kind(arguments, TIME, 2))
             for i in range(2):
