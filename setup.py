@@ -12,7 +12,6 @@ import subprocess
 import sys
 import tempfile
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -117,8 +116,11 @@ class BuildKernels(build_ext):
         for tier in sorted({"baseline", *self.tiers.split(",")} & set(TIERS)):
             flags = tier_flags(tier, targets)
             if flags is not None:
-                leaves = [extension(source, f"_{tier}", LEAF_FLAGS + flags) for source in LEAVES]
-                self.extensions[:0] = self.translate(leaves, tier)  # the longest to compile first
+                leaves = self.translate([extension(source, f"_{tier}") for source in LEAVES], tier)
+                # Only now, as Cython would add one tier's flags to those of the next.
+                for module in leaves:
+                    module.extra_compile_args = COMMON_FLAGS + LEAF_FLAGS + flags
+                self.extensions[:0] = leaves  # the longest to compile first
         if any("_WIN64" in macros for macros in targets.values()):
             for module in self.extensions:
                 add_flags(module, MINGW_FLAGS)
@@ -196,7 +198,7 @@ def add_flags(module: Extension, flags: Flags) -> None:
     module.extra_link_args = module.extra_link_args + flags[1]
 
 
-def extension(source: Path, suffix: str = "", flags: Sequence[str] = ()) -> Extension:
+def extension(source: Path, suffix: str = "") -> Extension:
     headers = KERNELS.glob("simd/*.h" if source in LEAVES else "engine/*.h")
     return Extension(
         ".".join(source.with_suffix("").parts) + suffix,
@@ -208,7 +210,7 @@ def extension(source: Path, suffix: str = "", flags: Sequence[str] = ()) -> Exte
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
             ("CYOPS_CHECKS", str(int(CHECKS))),
         ],
-        extra_compile_args=[*COMMON_FLAGS, *flags],
+        extra_compile_args=[*COMMON_FLAGS],
     )
 
 
