@@ -13,7 +13,7 @@ from .._errors import NAMED_ERRORS, name_error
 from .._rules.spec import Array, DType, Shape
 from . import table
 from .formulas import formula_of
-from .indexing import index, is_basic, transpose
+from .indexing import index, is_basic, rows_of, transpose
 from .nodes import Node, leaf, numpy_leaf
 from .operands import Wrapper
 from .protocols import OnClassOnly, reduction_method, run_function
@@ -150,7 +150,7 @@ class ArrayLikeness(Wrapper):
             shape = tuple(extent if extent == extent else None for extent in key.shape)
             if shape == self.shape[: key.ndim]:
                 return table.OPS["boolean_mask"](self, key)
-        return np.asarray(self)[key]
+        return rows_of(np.asarray(self), key)
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         raise TypeError(

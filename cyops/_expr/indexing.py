@@ -1,4 +1,4 @@
-"""Parts of an expression, which are the same expression of views of its arrays."""
+"""Parts of an expression: the same expression of views of its arrays, or a copy of some rows."""
 
 from functools import partial
 from types import EllipsisType, NoneType
@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._rules.spec import Shape
+from .._arrays.output import allocate
+from .._kernels.consume.take import take_rows
+from .._rules.dtypes import INT64, is_kernel_dtype
+from .._rules.spec import Array, Shape
 from .nodes import Node, numpy_leaf
 from .recipes import map_arrays
 
@@ -45,6 +48,17 @@ def index(node: Node, key: tuple[Any, ...]) -> Node:
         return numpy_leaf(node.operands[0][key if ... in key else (*key, ...)])
     np.ndarray(node.shape, bool, b"\0", 0, (0,) * node.ndim)[key]  # raises NumPy's errors
     return map_arrays(node, partial(_part_of, _spelled_out(key, node.ndim), node.shape))
+
+
+def rows_of(x: Array, rows: Any) -> Array:
+    """x[rows], on all cores if they are a vector of indices and each row is a run of memory."""
+    is_vector = type(rows) is np.ndarray and rows.ndim == 1 and rows.dtype == INT64
+    if not (is_vector and rows.size and rows.flags.c_contiguous and rows.flags.aligned):
+        return x[rows]
+    if not (x.ndim and x.size and is_kernel_dtype(x.dtype) and x[0, ...].flags.c_contiguous):
+        return x[rows]
+    out = allocate((len(rows), *x.shape[1:]), x.dtype)
+    return out if take_rows(x, rows, out) else x[rows]  # NumPy names the index that is outside
 
 
 def transpose(node: Node) -> Node:

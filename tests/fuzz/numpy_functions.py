@@ -4,7 +4,7 @@ Not all are valid, as NumPy's errors must hold too.
 """
 
 from functools import partial
-from operator import attrgetter
+from operator import attrgetter, getitem
 
 import numpy as np
 
@@ -89,6 +89,12 @@ def _triangle(draw):
     return (_lazily(draw, draw.matrices(_BUILT_IN)), draw.random.randint(-3, 3)), {}
 
 
+def _rows(draw):
+    x = draw.array(draw.shape(min_ndim=1), draw.pick(_BUILT_IN))
+    reach = max(len(x) + draw.chance(0.1), 1)
+    return (bare(x), draw.rng.integers(-reach, reach, draw.pick((1, 7, 3000)))), {}
+
+
 def _ufunc_call(draw):
     shape = draw.shape()
     options = {"out": _tame(draw, shape, _NUMBERS)}
@@ -159,6 +165,7 @@ _FUNCTIONS = {
 _CALLS = {
     **{f"np.{name}": (attrgetter(name)(np), case) for name, case in _FUNCTIONS.items()},
     **{f"ndarray.{name}": (method(name), case) for name, case in (_REDUCTIONS | _TRUTHS).items()},
+    "x[rows]": (getitem, _rows),
 }
 _ROUNDED = ("mean", "var", "std", "quantile", "percentile")
 

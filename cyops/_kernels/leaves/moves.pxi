@@ -2,7 +2,7 @@
 # through memcpy of a constant size, which compiles to a plain move. `cell` only names the width.
 
 cdef enum:
-    LEAD_BYTES = 2048  # how far ahead to fetch, since the hardware cannot foresee the next row
+    BURST_BYTES = 256
 
 
 cdef inline void copy_short(char* out, const char* source, Py_ssize_t n_bytes) noexcept nogil:
@@ -69,6 +69,22 @@ cdef inline void copy_strided_rows(
                 place, item = place + out.column_stride, item + source.column_stride
 
 
+cdef void copy_long_rows(
+    Plane out, Plane source, Py_ssize_t rows, Py_ssize_t n_bytes
+) noexcept nogil:
+    """Four rows advance together, as four streams. A row's last burst overlaps the one before."""
+    cdef Py_ssize_t four, burst, row, start
+    for four in range((rows + 3) // 4):
+        for burst in range((n_bytes + BURST_BYTES - 1) // BURST_BYTES):
+            start = min(burst * BURST_BYTES, n_bytes - BURST_BYTES)
+            for row in range(4 * four, min(4 * four + 4, rows)):
+                copy_group(
+                    out.data + row * out.row_stride + start,
+                    source.data + row * source.row_stride + start,
+                    BURST_BYTES // 64,
+                )
+
+
 cdef bint gather_rows(
     cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
 ) noexcept nogil:
@@ -77,9 +93,12 @@ cdef bint gather_rows(
     cdef Py_ssize_t step = source.column_stride // width
     cdef const char* items
     cdef char* place
-    cdef Py_ssize_t row, lead = 1 + LEAD_BYTES // (columns * width + CACHE_LINE)
+    cdef Py_ssize_t row
     if out.column_stride != width or source.column_stride % width or not -1 <= step <= 4:
         return False
+    if step == 1 and rows > 1 and columns * width >= BURST_BYTES:
+        copy_long_rows(out, source, rows, columns * width)
+        return True
     for row in range(rows):
         place = out.data + row * out.row_stride
         items = source.data + row * source.row_stride
@@ -88,8 +107,6 @@ cdef bint gather_rows(
         elif step == 0:
             fill(cell, place, items, columns)
         elif step == 1:
-            if row + lead < rows:
-                prefetch_run(items + lead * source.row_stride, min(columns * width, LEAD_BYTES))
             copy_short(place, items, columns * width)
         elif step == 2:
             gather_every(cell, place, items, 2, columns)

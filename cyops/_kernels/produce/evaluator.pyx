@@ -39,6 +39,8 @@ cdef enum:
     MAX_TILE_WORK = 1 << 23
     # Up to this many tests go over a whole tile each, which lets them read several streams.
     FEW_TESTS = 3
+    # An operand of fewer tiles than this is likely in a cache already.
+    CACHED_TILES = 64
     # A core can have about this much on its way from memory. Asking for more would stall it.
     PREFETCH_BYTES = 32 * CACHE_LINE
 
@@ -110,6 +112,8 @@ cdef class Evaluator(Scan):
         """Where the values that follow a box lie, if they are one run of memory; else NULL."""
         cdef const Operand* operand = self.values_operand
         if operand == NULL or not has_pitch(operand, box, operand.width):
+            return NULL
+        if self.size * operand.width < CACHED_TILES * tile_bytes:
             return NULL
         return locate(operand, box) + box.size * operand.width
 

@@ -1,0 +1,3 @@
+from ..._rules.spec import Array
+
+def take_rows(x: Array, rows: Array, out: Array) -> bool: ...
