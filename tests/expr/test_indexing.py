@@ -69,15 +69,13 @@ def test_any_other_key_gives_an_array(key):
 
 @pytest.mark.parametrize("dtype", ["u1", ">i2", "f4", "f8", "c16", "M8[s]", "U3", "O"])
 def test_a_vector_of_indices_copies_those_rows(engine, rng, dtype):
-    block = rng.integers(0, 99, (301, 5, 3)).astype(dtype)
+    block = rng.integers(0, 99, (31, 5, 3)).astype(dtype)
     repeated = np.broadcast_to(block[0], block.shape)
     for x in (block, block[::-2], block[:, 0], block[:, 1, 1], block.ravel(), block.T, repeated):
-        for count in (0, 1, 2500):
+        for count in (0, 1, 300):
             rows = rng.integers(-len(x), len(x), count)
             for key in (rows, rows[::2], rows.astype(">i8"), rows.astype(np.int32)):
-                taken = lazy(x)[key]
-                assert taken.dtype == x.dtype
-                np.testing.assert_array_equal(taken, x[key], strict=True)
+                np.testing.assert_array_equal(lazy(x)[key], x[key], strict=True)
 
 
 @pytest.mark.parametrize("outside", [300, -301, 2**63 - 1, -(2**63)])

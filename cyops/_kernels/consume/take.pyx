@@ -52,7 +52,7 @@ def take_rows(cnp.ndarray x not None, const int64_t[::1] rows not None, cnp.ndar
     if x.dtype.hasobject or not (len(x) and x[0, ...].flags.c_contiguous):
         raise ValueError("x must have rows, each a run of plain items")
     job.row_bytes = x.nbytes // len(x)
-    if not (cnp.PyArray_ISCARRAY(out) and 0 < out.nbytes == n * job.row_bytes):
+    if not (out.flags.c_contiguous and out.flags.writeable and 0 < out.nbytes == n * job.row_bytes):
         raise ValueError("out must be contiguous, with room for just these rows")
     job.rows, job.source, job.length, job.stride = rows, x.data, x.shape[0], x.strides[0]
     job.out = Span(out.data, n * job.row_bytes)
