@@ -4,6 +4,7 @@ The twins share no code with cyops, aim to be obviously right rather than fast, 
 arguments. Where NumPy itself is wrong or inconsistent, a comment says what is done instead.
 """
 
+import builtins
 import math
 import operator
 
@@ -166,8 +167,15 @@ def boolean_mask(x, cond, /, axis=0):
     return merged.take(np.flatnonzero(mask), axis=start)
 
 
+def _twin_of(function):
+    return lambda x, /, axis=None: np.array(function(_plain(x), axis), order="C")[()]
+
+
+# For values that NumPy reduces without rounding. tests/reduce has the exact oracles.
+sum, max, var, median = map(_twin_of, (np.sum, np.max, np.var, np.median))
+
+
 def argmax(x, /, axis=None):
-    """It stands for the reductions among the calls that reach every kernel. See reduce/oracle."""
     x = _canonical(x)
     return np.argmax(x.astype(np.float32) if x.dtype.name == "bfloat16" else x, axis)
 
@@ -208,8 +216,8 @@ def is_non_decreasing(x, /, axis=None, *, nan="fail"):
 def _diagonal_index(shape, offset):
     """Index one diagonal in Python integers, since NumPy's own offset arithmetic overflows."""
     rows, columns = shape[-2:]
-    offset = max(-rows, min(operator.index(offset), columns))
-    row = np.arange(max(0, -offset), min(rows, columns - offset))
+    offset = builtins.max(-rows, min(operator.index(offset), columns))
+    row = np.arange(builtins.max(0, -offset), min(rows, columns - offset))
     return row, row + offset
 
 

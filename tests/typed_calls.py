@@ -10,7 +10,7 @@ import cyops
 from cyops import Condition, Lazy, Summary, lazy
 
 
-def released_ops(x: NDArray[np.float32]) -> None:
+def ops_on_arrays(x: NDArray[np.float32]) -> None:
     assert_type(cyops.count_nonzero(x), int)
     assert_type(cyops.count_nonzero(lazy(x) > 0), int)
     assert_type(cyops.count_nonzero(x, axis=0), NDArray[np.int64])

@@ -73,6 +73,10 @@ def check(use: Use, facts: Facts | None) -> Facts | None:
     return facts if use in _GIVE_VALUES else _only_axes(facts.owner, facts.axes)
 
 
+# A date is no instant, and so is in no zone.
+_DATE_UNITS = ("Y", "M", "W", "D")
+
+
 def check_cast(facts: Facts | None, dtype: DType) -> Facts | None:
     """Allow `.astype(dtype)`, and give its facts. Asking for floats accepts their rounding."""
     if facts is None:
@@ -85,8 +89,8 @@ def check_cast(facts: Facts | None, dtype: DType) -> Facts | None:
     if dtype.kind == "b":
         return _only_axes(facts.owner, facts.axes)
     result = Facts(facts.owner, facts.axes, facts.unit, facts.unit_is_a_note)
-    if dtype.kind == "M":
-        return result._replace(zone=facts.zone, to_objects=facts.to_objects)
+    if dtype.kind == "M" and np.datetime_data(dtype)[0] not in _DATE_UNITS:
+        return result._replace(zone=facts.zone)
     return result
 
 
@@ -107,7 +111,12 @@ def _check_units(use: Use, ours: Facts, other: Any, theirs: Facts) -> None:
         is_plain_number = str(ours.unit) in ("", "dimensionless")
         if not (ours.unit_is_a_note or is_plain_number or _suits_any_unit(other)):
             _refuse_units(ours)
-    elif ours.unit != theirs.unit:
+    else:
+        check_same_unit(ours, theirs)
+
+
+def check_same_unit(ours: Facts, theirs: Facts) -> None:
+    if ours.unit != theirs.unit:
         raise TypeError(
             f"this {ours.owner} and this {theirs.owner} have different units, {ours.unit} and "
             f"{theirs.unit}; convert one to the other's (.to(unit))"

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 import numpy as np
 from numpy import ndarray
 
-from .._arrays.facts import Facts, box, index_facts, transpose_facts
-from .._errors import NAMED_ERRORS, name_error
+from .._arrays.checks import check
+from .._arrays.facts import Facts, Use, box, index_facts, transpose_facts
+from .._errors import NAMED_ERRORS, name_error, naming
 from .._rules.spec import Array, DType, Shape
 from . import table
 from .formulas import formula_of
@@ -136,7 +137,7 @@ class ArrayLikeness(Wrapper):
         is_known = None not in self.shape
         node = index(self._node, key) if is_known else leaf(self._values()[key])
         part = self._holding(node, index_facts(self._facts, key, self.shape), self._length)
-        return part if node.shape or ... in key else np.asarray(part)[()]
+        return part if node.shape or ... in key else part._selectable()[()]
 
     def __getitem__(self, key: Any) -> Any:
         node = self._node
@@ -145,12 +146,23 @@ class ArrayLikeness(Wrapper):
         parts = key if type(key) is tuple else (key,)
         if is_basic(parts):
             return self._part(parts)
+        if len(parts) == 1 and hasattr(parts[0], "dtype"):
+            key = parts[0]
         is_mask = getattr(getattr(key, "dtype", None), "kind", "") == "b"
         if is_mask and key.ndim and not hasattr(key, "filled"):
             shape = tuple(extent if extent == extent else None for extent in key.shape)
             if shape == self.shape[: key.ndim]:
                 return table.OPS["boolean_mask"](self, key)
-        return rows_of(np.asarray(self), key)
+        return rows_of(self._selectable(), key)
+
+    def _selectable(self) -> Array:
+        """The values, unless handing them out would hide that they were rounded."""
+        with naming("lazy"):
+            check(Use.COPY, self._facts)
+        return np.asarray(self)
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(np.any(self == value))
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         raise TypeError(

@@ -28,7 +28,14 @@ from .membership import is_in
 from .nodes import Form, Node, Step, leaf, numpy_leaf
 from .operands import take
 from .protocols import can_stay_lazy, run_ufunc
-from .shortcuts import NUMBER_TYPES, TIME_TYPES, beside_number, beside_time, between, shape_between
+from .shortcuts import (
+    NUMBER_TYPES,
+    NUMPY_TIME_TYPES,
+    beside_number,
+    beside_time,
+    between,
+    shape_between,
+)
 from .ufuncs import raise_to
 
 if TYPE_CHECKING:
@@ -131,7 +138,7 @@ def _operator(ufunc: np.ufunc, function: Callable[[Any, Any], Any], reflected: b
             return beside_array(self, other, other._node, other._length)
         elif kind is ndarray:
             return beside_array(self, other, numpy_leaf(other), 0)
-        elif kind in TIME_TYPES:
+        elif kind in NUMPY_TIME_TYPES:
             pattern = beside_time(ufunc, node.form, other.dtype, other.tobytes(), reflected)
         else:
             pattern = None

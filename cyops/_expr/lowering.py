@@ -30,12 +30,13 @@ def _assemble(
     code = Assembler(n_operands)
     values: list[Value] = []
     condition = None
-    for entry in entries:
-        match entry:
-            case Step(emit=emit), tuple(arguments) if emit is not None:
-                value = emit(code, *[values[at] for at in arguments])
-            case dtype, int(operand):
-                value = code.load(operand, dtype)
+    for head, rest in entries:
+        if isinstance(head, Step):
+            assert head.emit is not None and isinstance(rest, tuple)
+            value = head.emit(code, *[values[at] for at in rest])
+        else:
+            assert isinstance(rest, int)
+            value = code.load(rest, head)
         if len(values) == condition_at:
             condition = code.check(code.truth(value))
             value = value._replace(faults={})

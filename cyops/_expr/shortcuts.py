@@ -21,7 +21,7 @@ from .ufuncs import apply, raise_to
 
 # The scalars that `beside_number` takes.
 NUMBER_TYPES = frozenset({int, float, *(np.dtype(code).type for code in "bhilqBHILQefd")})
-TIME_TYPES = frozenset({np.datetime64, np.timedelta64})
+NUMPY_TIME_TYPES = frozenset({np.datetime64, np.timedelta64})
 
 
 class Pattern(NamedTuple):

@@ -1,16 +1,20 @@
 """Takes in the arguments of NumPy's functions as NumPy would, and declines those that it cannot."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
+from .._arrays.checks import check, check_mask, check_same_unit
+from .._arrays.facts import Use
+from .._arrays.foreign import is_dask_array
 from .._arrays.output import writable
 from .._expr.lazy import Expression, lazy
 from .._rules.arguments import broadcast
 from .._rules.dtypes import is_kernel_dtype
 from .._rules.spec import Array, Shape
-from .handlers import Declined
+from .handlers import Declined, Misread
 
 # The default of many of NumPy's parameters, which wrappers pass on.
 NO_VALUE: Any = np._NoValue
@@ -45,6 +49,30 @@ def as_array(value: Any, may_be_chunked: bool = False) -> Any:
     return value
 
 
+def as_reduced(value: Any, use: Use, where: Any = True) -> Any:
+    """As `as_array`, unless NumPy would overlook an order of categories or the mask's labels."""
+    if isinstance(value, Expression) and (facts := value._facts) is not None:
+        try:
+            check(use, facts._replace(rounded=False))  # NumPy's functions do mean the floats
+            if isinstance(where, Expression):
+                check_mask(where._facts, facts)
+        except (TypeError, ValueError) as error:
+            raise Misread(error) from None
+        if facts.boxed and use is Use.EXTREME and value.dtype.kind == "M":
+            return value  # as objects, NaT would win or lose by its position
+    return as_array(value, True)
+
+
+def check_units_agree(*values: Any) -> None:
+    """For a function that mixes these values, of which NumPy would see only the magnitudes."""
+    facts = [each._facts for each in values if isinstance(each, Expression) and each._facts]
+    try:
+        for first, second in pairwise(each for each in facts if each.unit is not None):
+            check_same_unit(first, second)
+    except TypeError as error:
+        raise Misread(error) from None
+
+
 def as_expression(value: Any) -> Any:
     return lazy(as_array(value))
 
@@ -71,7 +99,7 @@ def as_mask(where: Any, shape: Shape, may_be_chunked: bool = False) -> Any:
     """A `where=` for values of this shape, or None if it is the default."""
     if where is True or where is NO_VALUE:
         return None
-    where = as_array(where, may_be_chunked)
+    where = as_array(lazy(where) if is_dask_array(where) else where, may_be_chunked)
     if where.dtype.kind != "b":
         raise Declined
     if None not in shape:

@@ -11,7 +11,7 @@ from .._ops.find import find_first
 from .._ops.reduce import truth
 from .._ops.select import evaluate
 from .._rules.dtypes import check_holds
-from .arguments import NO_VALUE, as_array, as_expression, as_operand
+from .arguments import NO_VALUE, as_array, as_expression, as_operand, check_units_agree
 from .handlers import Declined, declining, serves
 from .ufuncs import Assignment, as_target, assignment
 
@@ -28,6 +28,7 @@ def _finished(expression: Any) -> Any:
 
 @serves(np.isclose)
 def _isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
+    check_units_agree(a, b, atol)
     x, y, rtol, atol = map(as_operand, (a, b, rtol, atol))
     return _finished(composites.isclose(x, y, rtol, atol, equal_nan))
 
@@ -40,6 +41,7 @@ def _atol_suffices(x: Any, y: Any, rtol: Any, atol: Any) -> bool:
 
 @serves(np.allclose)
 def _allclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> bool:
+    check_units_agree(a, b, atol)
     x, y, rtol, atol = map(as_operand, (a, b, rtol, atol))
     first = 0
     if _atol_suffices(x, y, rtol, atol):
@@ -55,6 +57,7 @@ def _allclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: A
 
 @serves(np.array_equal)
 def _array_equal(a1: Any, a2: Any, equal_nan: Any = False) -> bool:
+    check_units_agree(a1, a2)
     x, y = as_expression(a1), as_expression(a2)
     if x.shape != y.shape:
         return False
@@ -71,6 +74,7 @@ def _isin(
     *,
     kind: Any = None,
 ) -> Any:
+    check_units_agree(element, test_elements)
     x, values = as_expression(element), np.asarray(as_array(test_elements))
     kinds = {x.dtype.kind, values.dtype.kind}
     if kind not in (None, "sort") or (len(kinds) > 1 and not kinds.isdisjoint("mM")):
@@ -85,6 +89,7 @@ def _isin(
 
 
 def _clipped(a: Any, low: Any, high: Any) -> Any:
+    check_units_agree(a, low, high)
     x = as_expression(a)
     if low is None and high is None:
         raise Declined

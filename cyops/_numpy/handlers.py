@@ -13,6 +13,10 @@ class Declined(Exception):
     """The call is one for NumPy."""
 
 
+class Misread(Exception):
+    """NumPy would answer wrongly, so the error that this one holds is raised."""
+
+
 # An op's refusal declines too, and so does a TypeError for a keyword that a handler lacks.
 _REFUSALS = (Declined, TypeError, ValueError, OverflowError)
 
@@ -25,13 +29,21 @@ def computed(result: Any) -> Any:
     return values if values.shape else values[()]
 
 
+def _is_time(value: Any) -> bool:
+    return getattr(getattr(value, "dtype", None), "kind", None) in ("m", "M")
+
+
 def declining(handler: Handler, *, computes: bool = True) -> Handler:
     """Give NotImplemented for a refusal. The handler must not have written anything by then."""
 
     def attempt(*args: Any, **kwargs: Any) -> Any:
         try:
             result = handler(*args, **kwargs)
-        except _REFUSALS:
+        except Misread as misread:
+            raise misread.args[0] from None
+        except _REFUSALS as error:
+            if isinstance(error, OverflowError) and any(map(_is_time, args)):
+                raise  # NumPy would wrap the time
             return NotImplemented
         return computed(result) if computes and hasattr(result, "dask") else result
 

@@ -9,7 +9,7 @@ import numpy as np
 from .._expr.lazy import Expression
 from .._ops import bands, find, indices, select
 from .._rules.select import ABSENT
-from .arguments import as_array, as_axis, as_branch, as_flag
+from .arguments import as_array, as_axis, as_branch, as_flag, check_units_agree
 from .handlers import serves
 
 # It is int up to NumPy 2.2, and np.intp from then on.
@@ -20,6 +20,7 @@ _COUNT_TYPE = type(np.count_nonzero(()))
 def _where(condition: Any, x: Any = ABSENT, y: Any = ABSENT, /) -> Any:
     if x is ABSENT:
         return indices.nonzero(as_array(condition))
+    check_units_agree(x, y)
     return select.where(as_array(condition), as_branch(x), as_branch(y))
 
 

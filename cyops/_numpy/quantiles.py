@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._arrays.facts import Use
 from .._expr.lazy import lazy
 from .._expr.operands import is_over_dask, take
 from .._ops import quantiles as ops
@@ -12,13 +13,13 @@ from .._ops.reduce.intake import NanOption
 from .._ops.reduce.moments import mean
 from .._rules import quantiles as rules
 from .._rules.spec import WEAK_TYPES, DType
-from .arguments import as_array, as_axis, as_flag
+from .arguments import as_array, as_axis, as_flag, as_reduced
 from .handlers import Declined, serves
 from .reductions import NAN_FORMS, delivered
 
 
 def _as_reals(a: Any) -> Any:
-    x = as_array(a, True)
+    x = as_reduced(a, Use.EXTREME)
     if x.dtype.kind in "cmM" or not x.shape:
         raise Declined
     return x

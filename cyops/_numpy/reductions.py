@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy import generic
 
+from .._arrays.facts import Use
 from .._arrays.foreign import is_dask_array
 from .._expr import table
 from .._expr.lazy import lazy
@@ -18,15 +19,15 @@ from .._ops.reduce.intake import NanOption
 from .._rules.dtypes import BOOL, FLOAT64, is_kernel_dtype
 from .._rules.reduce import has_nan, result_dtype
 from .._rules.spec import DType
-from .arguments import NO_VALUE, as_array, as_axis, as_flag, as_mask, as_out
+from .arguments import NO_VALUE, as_axis, as_flag, as_mask, as_out, as_reduced
 from .handlers import Declined, computed, declining, serves
 
 # By the prefix of NumPy's name, our `nan=`.
 NAN_FORMS: dict[str, NanOption] = {"": "propagate", "nan": "omit"}
 
 
-def _as_values(a: Any, nan: str) -> Any:
-    x = as_array(a, True)
+def _as_values(a: Any, nan: str, use: Use, where: Any = True) -> Any:
+    x = as_reduced(a, use, where)
     if nan == "omit" and x.dtype.kind in "mM":  # of NumPy's nan forms, only some skip NaT
         raise Declined
     return x
@@ -36,7 +37,7 @@ def delivered(result: Any, out: Any) -> Any:
     """An `out` of another dtype declines, as it would change the dtype that NumPy computes in."""
     if out is None:
         return result
-    view, result = as_out(out), computed(result)
+    view, result = as_out(out), np.asarray(result)
     if view.shape != result.shape or view.dtype != result.dtype:
         raise Declined
     view[...] = result
@@ -82,6 +83,8 @@ def _as_initial(initial: Any, dtype: DType) -> Any:
     """The scalar that NumPy starts from. None asks it to start from the first item instead."""
     if initial is None or not isinstance(initial, int | float | complex | generic):
         raise Declined
+    if isinstance(initial, generic) and initial.dtype.kind == dtype.kind in "mM":
+        OPS["evaluate"](lazy(initial).astype(dtype))  # raises where NumPy would wrap
     with np.errstate(all="ignore"):
         return np.maximum.reduce(np.empty(0, dtype), initial=initial)
 
@@ -96,7 +99,7 @@ def total(
     initial: Any = NO_VALUE,
     where: Any = True,
 ) -> Any:
-    x = _as_values(a, nan)
+    x = _as_values(a, nan, Use.REDUCE, where)
     if dtype is None and initial is NO_VALUE:
         return delivered(_reduced("sum", nan, x, axis, keepdims, where), out)
     dtype = result_dtype("sum", x.dtype) if dtype is None else _requested(dtype, x)
@@ -130,7 +133,7 @@ def _mean(
     *,
     where: Any = True,
 ) -> Any:
-    x = _as_values(a, nan)
+    x = _as_values(a, nan, Use.REDUCE, where)
     if dtype is None:
         return delivered(_reduced("mean", nan, x, axis, keepdims, where), out)
     dtype = _inexact(dtype, x)
@@ -155,7 +158,7 @@ def _spread(
     *,
     where: Any = True,
 ) -> Any:
-    x = _as_values(a, nan)
+    x = _as_values(a, nan, Use.REDUCE, where)
     if dtype is not None:
         dtype = _inexact(dtype, x)
         if dtype.kind == "c":
@@ -198,7 +201,7 @@ def extreme(
     initial: Any = NO_VALUE,
     where: Any = True,
 ) -> Any:
-    x = _as_values(a, nan)
+    x = _as_values(a, nan, Use.EXTREME, where)
     if initial is NO_VALUE or initial is None:
         if 0 in x.shape or not (where is True or where is NO_VALUE):
             raise Declined  # NumPy has no answer for a lane that may be empty
@@ -212,7 +215,7 @@ def extreme(
 def _position(
     op: str, nan: str, a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False
 ) -> Any:
-    x = _as_values(a, nan)
+    x = _as_values(a, nan, Use.EXTREME)
     if 0 in x.shape:
         raise Declined
     result = _reduced(op, nan, x, axis, keepdims, True)
@@ -234,7 +237,7 @@ def truth(
     where: Any = True,
 ) -> Any:
     """These are the parameters of `ndarray.any`, whose documentation omits `dtype`."""
-    cond = as_array(a, True)
+    cond = as_reduced(a, Use.TRUTH, where)
     if dtype is not None and np.dtype(dtype) != BOOL:
         raise Declined
     if (mask := as_mask(where, cond.shape, True)) is not None:

@@ -16,6 +16,7 @@ from .._kernels.consume.quantiles import write_quantiles
 from .._rules import quantiles as rules
 from .._rules.dtypes import FLOAT64, is_kernel_dtype, kernel_dtypes_except
 from .._rules.spec import Array, Chunked, DType, Shape
+from .reduce import times
 from .reduce.in_numpy import Lanes, missing
 from .reduce.intake import Axes, InMemory, NanOption, Options, selected_arrays, take_operands
 from .registry import op
@@ -54,10 +55,12 @@ def _by_sorting(rows: Array, q: Array) -> Array:
 def _write_in_numpy(lanes: _Groups, q: Array | None, planes: Array) -> None:
     planes[...] = missing(planes.dtype)
     for chosen, rows in lanes.groups():
-        if rows.dtype.kind not in "mMO":
-            found = _by_sorting(rows, np.array([0.5]) if q is None else q)
-        else:
+        if rows.dtype.kind in "mM":
+            found = times.medians(rows)[None] if q is None else times.quantiles(rows, q)
+        elif rows.dtype.kind == "O":
             found = np.median(rows, 1)[None] if q is None else np.quantile(rows, q, 1)
+        else:
+            found = _by_sorting(rows, np.array([0.5]) if q is None else q)
         found[:, (rows != rows).any(1)] = missing(planes.dtype)
         planes[:, chosen] = found
 

@@ -34,6 +34,8 @@ def _shares(q: Any) -> Array:
         return np.array(q)
     if hasattr(q, "dask"):
         raise TypeError("q must be in memory; compute it first")
+    if hasattr(q, "unit") or hasattr(q, "units"):
+        raise TypeError(f"q must be a plain number, not the quantity {q!r}; pass its share of 1")
     given = np.asanyarray(q)
     if np.any(getattr(given, "mask", False)):
         raise TypeError("q has masked items; pass q.compressed()")

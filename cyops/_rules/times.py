@@ -15,9 +15,9 @@ DAYS = np.dtype("M8[D]")
 
 # The calendar repeats itself every 400 years.
 _MONTHS_IN_CYCLE = 4800
-_DAYS_IN_CYCLE = 146097
+DAYS_IN_CYCLE = 146097
 _DAY = 86400
-_MEAN_MONTH = Fraction(_DAYS_IN_CYCLE * _DAY, _MONTHS_IN_CYCLE)
+_MEAN_MONTH = Fraction(DAYS_IN_CYCLE * _DAY, _MONTHS_IN_CYCLE)
 _SECONDS: dict[str, Fraction | int] = {
     "Y": 12 * _MEAN_MONTH,
     "M": _MEAN_MONTH,
@@ -56,7 +56,7 @@ def tick_ratio(source: DType, target: DType) -> Fraction:
 def _first_day_of(months: int) -> int:
     cycles, rest = divmod(months, _MONTHS_IN_CYCLE)
     first = datetime.date(1970 + rest // 12, 1 + rest % 12, 1)
-    return cycles * _DAYS_IN_CYCLE + (first - datetime.date(1970, 1, 1)).days
+    return cycles * DAYS_IN_CYCLE + (first - datetime.date(1970, 1, 1)).days
 
 
 def ticks_in(ticks: int, source: DType, target: DType) -> Fraction:

@@ -90,6 +90,11 @@ def test_a_time_that_does_not_fit_is_never_wrapped():
         with pytest.raises(OverflowError):
             cyops.is_sorted(mixed)
     assert cyops.is_sorted([dates[0].astype("M8[s]"), end])
+    assert hits(lazy(dates) < end) == hits(lazy(dates) < np.full(3, end)) == [0, 1, 2]
+    days = np.array([DATES[2], end, end], "M8[D]")
+    np.testing.assert_array_equal(cyops.where(FIRST, days, dates), dates[[2, 1, 2]])
+    with pytest.raises(OverflowError):
+        cyops.where(~FIRST, days, dates)
 
 
 def test_time_arithmetic_takes_pythons_times(pd):
@@ -162,6 +167,21 @@ def test_zoned_times_are_instants(zoned, wrap):
     assert hits(column.isin([three])) == hits(column.isin(zoned[1:2])) == [1]
     assert hits(column + timedelta(hours=3) == three) == [0]
     assert hits(column[1:] - column[:-1] > timedelta(hours=5)) == [1]
+
+
+@pytest.mark.parametrize("unit", ["Y", "M", "D", "h", "s", "ns"])
+def test_a_cast_of_zoned_times_gives_numpys_times_in_utc(zoned, wrap, unit):
+    expected = zoned.dt.tz_convert(None).to_numpy().astype(f"M8[{unit}]")
+    cast = lazy(wrap(zoned)).astype(expected.dtype)
+    np.testing.assert_array_equal(cyops.evaluate(cast).ravel(), expected, strict=True)
+    np.testing.assert_array_equal(cyops.max(cast), expected.max(), strict=True)
+
+
+def test_the_days_of_zoned_times_compare_with_dates(zoned, wrap):
+    days = list(zoned.dt.tz_convert(UTC).dt.date)
+    cast = lazy(wrap(zoned)).astype("M8[D]")
+    for compare in COMPARISONS:
+        assert hits(compare(cast, days[0])) == expected_hits(compare, days, days[0])
 
 
 def test_zoned_and_naive_times_have_no_order(naive, zoned, wrap):

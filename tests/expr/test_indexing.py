@@ -106,3 +106,9 @@ def test_a_bad_key_raises_as_in_numpy(key):
     for expression in (EXPRESSION, lazy(X)):
         with pytest.raises(in_numpy.type):
             expression[key]
+
+
+@pytest.mark.parametrize("value", [3, 2.5, 99, 4 * X[0, 0]])
+def test_membership_is_numpys(value):
+    assert (value in EXPRESSION) is (value in VALUES)
+    assert (value in lazy(X)) is (value in X)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 import cyops
-from tests import arrays, oracles
+from tests import arrays, exact_times, oracles
 from tests.differential import COMPARISONS, CONNECTIVES
 
 UFUNCS = sorted(
@@ -28,6 +28,11 @@ _SHOW_SIGNALLING = (operator.pow, np.power, np.float_power, np.hypot)
 _ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv, operator.floordiv)
 _OPERATORS = (*_ARITHMETIC * 2, operator.mod, operator.pow, operator.lshift, operator.rshift)
 _SCALARS = (True, 0, 1, 2, -1, 3, 100, 0.5, 2.0, -0.0, 0.1, 1e30, math.inf, math.nan, 1j)
+_TIME_UNITS = ("Y", "M", "W", "D", "h", "s", "25ms", "us", "ns")
+_COMPARING_UFUNCS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
+_AS_COMPARING_UFUNC = dict(
+    zip((*COMPARISONS, *_COMPARING_UFUNCS), _COMPARING_UFUNCS * 2, strict=True)
+)
 
 
 class _Term(NamedTuple):
@@ -42,6 +47,31 @@ class _Term(NamedTuple):
 def _is_half_with_nan(term):
     values = np.asarray(term.values)
     return values.dtype in arrays.FLOATS and values.itemsize == 2 and np.isnan(values).any()
+
+
+def _two_dtypes(draw):
+    if draw.chance(0.1):
+        return [np.dtype(f"{draw.pick('MMm')}8[{draw.pick(_TIME_UNITS)}]") for _ in range(2)]
+    return [draw.pick(arrays.DTYPES) for _ in range(2)]
+
+
+def _apply(function, inputs):
+    """NumPy may wrap a time when it changes its unit, so Python's integers do that part."""
+    times = [each.dtype for each in map(np.asarray, inputs) if each.dtype.kind in "mM"]
+    if len(set(map(np.datetime_data, times))) < 2:
+        return function(*inputs)
+    function(*(np.zeros(1, np.asarray(each).dtype) for each in inputs))  # raises for the dtypes
+    if function in _AS_COMPARING_UFUNC and exact_times.differ_in_unit(*inputs):
+        return exact_times.compare(_AS_COMPARING_UFUNC[function], *inputs)
+    unit, count = np.datetime_data(np.result_type(*times))
+    return function(
+        *(
+            exact_times.cast(each, np.dtype(f"{kind}8[{count}{unit}]"))
+            if (kind := np.asarray(each).dtype.kind) in "mM"
+            else each
+            for each in inputs
+        )
+    )
 
 
 def _unsigned_zeros(function):
@@ -68,7 +98,7 @@ class Tree:
 
     def __init__(self, draw, shape):
         self._draw, self._shape, self._terms = draw, shape, []
-        self._dtypes = [draw.pick(arrays.DTYPES) for _ in range(2)]
+        self._dtypes = _two_dtypes(draw)
         self._root = self._leaf(shape)
         for _ in range(draw.pick((2, 3, 5, 8, 20, 90))):
             with (
@@ -153,8 +183,7 @@ class Tree:
             arguments.reverse()
         terms = [self._terms[at] for at in arguments]
         function = function or self._cast_for(terms[0].values)
-        inputs = [term.values for term in terms]
-        values = function(*inputs)
+        values = _apply(function, [term.values for term in terms])
         if self._is_left_open(function, terms, values):
             return
         shape = np.broadcast_shapes(*(term.shape for term in terms))
@@ -172,10 +201,7 @@ class Tree:
         if function in (operator.pow, np.power):
             # NumPy rounds otherwise for a single exponent, which the spread values no longer are.
             return np.ndim(terms[1].values) and math.prod(terms[1].shape) == 1
-        times = {
-            np.asarray(t.values).dtype for t in terms if np.asarray(t.values).dtype.kind in "mM"
-        }
-        return len(set(map(np.datetime_data, times))) > 1  # NumPy may wrap; see exact_times
+        return False
 
 
 def expression(draw, shape, accepts=lambda dtype: True):

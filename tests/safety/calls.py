@@ -24,6 +24,18 @@ def calls_with_out(x, other, mask, diagonal):
         yield "diag_part", x[-1]
 
 
+def _calls_on_numbers(counts, ones, mask, rows):
+    """`counts` are small whole numbers, so that NumPy's answers are exact too."""
+    yield "evaluate", lambda lazy: np.sqrt(lazy(counts) * 2 + ones)
+    yield "evaluate", lambda lazy: np.isin(lazy(counts).astype(np.int32), range(0, 40, 3))
+    yield "evaluate", lambda lazy: lazy(counts)[rows]
+    for axis in (None, 0, 2):
+        yield "sum", lambda lazy: lazy(counts) * mask, axis
+        yield "max", counts, axis
+        yield "var", ones, axis
+        yield "median", counts, axis
+
+
 def every_call(rng, shape, dtype, place=np.asarray):
     """Yield calls on stacks of matrices, each operand having gone through `place`."""
     x, other, mask = (place(arrays.hits(rng, shape, t)) for t in (dtype, dtype, bool))
@@ -49,6 +61,9 @@ def every_call(rng, shape, dtype, place=np.asarray):
             yield "first_unsorted", x, axis
             yield "argmax", x, axis
     yield from calls_with_out(x, other, mask, diagonal)
+    if dtype in (np.float32, np.float64):
+        counts, ones = (place(rng.integers(1, top, shape).astype(dtype)) for top in (9, 2))
+        yield from _calls_on_numbers(counts, ones, mask, place(np.arange(-shape[0], shape[0])))
 
 
 def threaded_results():
@@ -58,10 +73,11 @@ def threaded_results():
         cyops.flatnonzero(cyops.lazy(x) >= x.size - 2).tolist(),
         cyops.is_strictly_increasing(x),
         int(cyops.triu(x.reshape(-1, 64, 64))[-1, -1].sum()),
+        float(cyops.median(x)),
     )
 
 
-THREADED_RESULTS = ([2**21 - 2, 2**21 - 1], True, 2**21 - 1)
+THREADED_RESULTS = ([2**21 - 2, 2**21 - 1], True, 2**21 - 1, 2**20 - 0.5)
 
 
 def repeated(value, *shape):

@@ -102,3 +102,8 @@ def test_reductions(tier, sparse):
     assert cyops.max(sparse, axis=0)[-1] == 4
     assert cyops.any(lazy(flat) == 4)
     assert not cyops.all(lazy(flat) < 4)
+
+
+def test_quantiles(tier, sparse):
+    assert cyops.quantile(sparse, [0, 0.5, 1]).tolist() == [0, 0, 4]
+    assert cyops.median(sparse, where=lazy(sparse) > 0) == 2.5

@@ -31,6 +31,9 @@ def endless_calls():
         yield "boolean_mask", zeros, lazy(zeros) > 0
     yield "first_unsorted", windows, 1
     yield "describe", windows
+    yield "median", windows
+    yield "median", windows, 1
+    yield "longest_run", windows
     yield "argmax", windows, 0
     yield "all", lazy(windows) == 0
     yield "count_nonzero", functools.reduce(operator.or_, [lazy(windows) > 1.5] * 3000)

@@ -25,7 +25,7 @@ def plain_array(value: Any, owner: str) -> Array:
     is_wrapped = array.ndim == 0 and array.dtype == object and array[()] is value
     if is_wrapped and not isinstance(value, Number | datetime.time):
         remedy = ".toarray()" if hasattr(value, "toarray") else "an array, a list or a NumPy scalar"
-        raise TypeError(f"NumPy cannot read a {owner} as an array; pass {remedy}")
+        raise TypeError(f"NumPy cannot read this {owner} as an array; pass {remedy}")
     return array
 
 

@@ -84,5 +84,5 @@ def read(value: Any, owner: str) -> Reading:
     if hasattr(type(value), "to_physical") and hasattr(type(value), "__array__"):
         return _read_column(value, owner)
     if hasattr(type(value), "collect"):
-        raise TypeError(f"NumPy cannot read a {owner} as an array; pass .collect()")
+        raise TypeError(f"NumPy cannot read this {owner} as an array; pass .collect()")
     return array_likes.read(value, owner)

@@ -77,5 +77,5 @@ def read(value: Any, owner: str) -> Reading:
     if hasattr(value, "null_count"):
         return _read_column(value, owner)
     if hasattr(value, "as_py"):
-        raise TypeError(f"NumPy cannot read a {owner} as an array; pass .as_py()")
+        raise TypeError(f"NumPy cannot read this {owner} as an array; pass .as_py()")
     return array_likes.read(value, owner)

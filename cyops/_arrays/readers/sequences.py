@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._rules.arguments import MAX_AXES
 from ..._rules.spec import Array
 from ..facts import Facts, Reading
 from ..integers import large_items
@@ -15,7 +16,6 @@ from ..times import check_times_fit
 from . import SEQUENCE_TYPES, read_container
 from .parts import joined_facts
 
-_MAX_AXES = 64
 _SCALAR_TYPES: Any = (np.generic, Number, str, bytes, datetime.date, datetime.timedelta)
 _PYTHON_NUMBERS = frozenset({bool, int, float, complex})
 
@@ -23,7 +23,7 @@ _PYTHON_NUMBERS = frozenset({bool, int, float, complex})
 def _levels(sequence: Any) -> Iterator[tuple[Any, set[type]]]:
     """The items at each depth, and their types. A list may hold itself, even twice."""
     items = sequence
-    for _ in range(_MAX_AXES):
+    for _ in range(MAX_AXES):
         kinds = set(map(type, items))
         yield items, kinds
         nested = {kind for kind in kinds - _PYTHON_NUMBERS if issubclass(kind, SEQUENCE_TYPES)}
@@ -31,7 +31,7 @@ def _levels(sequence: Any) -> Iterator[tuple[Any, set[type]]]:
             return
         distinct = {id(item): item for item in items if type(item) in nested}
         items = list(chain.from_iterable(distinct.values()))
-    raise ValueError(f"this {type(sequence).__name__} is nested deeper than {_MAX_AXES} axes")
+    raise ValueError(f"this {type(sequence).__name__} is nested deeper than {MAX_AXES} axes")
 
 
 def _is_container(kind: type) -> bool:

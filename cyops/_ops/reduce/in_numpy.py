@@ -12,6 +12,7 @@ import numpy as np
 
 from ..._rules.reduce import Axes, has_nan
 from ..._rules.spec import Array, DType
+from . import times
 
 
 def missing(dtype: DType) -> Any:
@@ -34,6 +35,10 @@ def exact_degrees(ddof: float) -> float:
 def _along_rows(statistic: str, rows: Array, ddof: float, initial: Array | None) -> Any:
     if statistic == "std" and rows.dtype == object:
         return square_root(_along_rows("var", rows, ddof, initial))
+    if statistic == "exact sum":
+        return times.exact_sums(rows)
+    if statistic == "mean" and rows.dtype.kind == "m":
+        return times.means(rows)
     options: dict[str, Any] = {} if initial is None else {"initial": initial[()]}
     if statistic in ("var", "std"):
         options["ddof"] = exact_degrees(ddof)

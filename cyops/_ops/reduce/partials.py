@@ -19,7 +19,7 @@ from ..._kernels.consume.reducers import Reducer
 from ..._rules.dtypes import FLOAT64, INT64, canonical
 from ..._rules.reduce import Axes, lanes, result_dtype
 from ..._rules.spec import Array, DType, Shape
-from . import truth
+from . import times, truth
 from .in_numpy import Lanes, exact_degrees, missing, square_root
 from .intake import selected_arrays
 from .sources import selected_source
@@ -114,6 +114,8 @@ class InNumPy:
         if statistic in ("var", "std"):
             variances = _reduced(lanes, "var", shape, result_dtype("var", dtype))
             return counts, _reduced(lanes, "mean", shape, dtype), variances
+        if statistic == "mean" and dtype.kind == "m":
+            return counts, _reduced(lanes, "exact sum", shape, np.dtype(object))
         statistic = "sum" if statistic == "mean" else statistic
         return counts, _reduced(lanes, statistic, shape, result_dtype(statistic, dtype))
 
@@ -157,6 +159,9 @@ class InNumPy:
             if not counts.all():
                 refuse_empty_lanes(self.request.op, out.dtype, initial)
             Lanes(values[:, None], counts[:, None] > 0, (1,)).reduce(statistic, out, 0.0, initial)
+        elif statistic == "mean" and out.dtype.kind == "m":
+            sums = np.where(counts > 0, values, np.nan)
+            results[:] = times.means_of(sums, np.maximum(counts, 1), out.dtype)
         elif statistic in ("mean", "var", "std"):
             divisors = counts if statistic == "mean" else counts - exact_degrees(ddof)
             known = (counts > 0) & (divisors > 0)
