@@ -7,6 +7,12 @@ need $compiler gcc-mingw-w64-x86-64-posix
 use_default_environment
 use_windows windows "" "${BUILD_NEEDS[@]}" "${SUITE_NEEDS[@]}"
 
+# Polars, like all Rust, takes random bytes from a library that Wine lacks before version 9.
+$compiler -shared -o "$CONDA/bcryptprimitives.dll" -x c - -ladvapi32 << 'END'
+unsigned char SystemFunction036(void *bytes, unsigned long n);
+int ProcessPrng(void *bytes, unsigned long long n) { return SystemFunction036(bytes, n); }
+END
+
 rm -rf "$CACHE/windows/wheel"
 SUFFIX=.cp${VERSION/./}-win_amd64.pyd build_for $compiler "$CONDA/include" "$PACKAGES" windows \
     --library-dirs "$CONDA/libs" --libraries "python${VERSION/./}" \
