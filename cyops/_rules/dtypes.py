@@ -18,8 +18,10 @@ KERNEL_DTYPES = (
     *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
     *("datetime64", "timedelta64"),
 )
+# On Windows and on Apple's processors they equal float64 and complex128, also as a cache's keys.
+_LONG_DOUBLES = "gG" if np.dtype(np.longdouble) == FLOAT64 else ""
 # Those that NumPy itself defines. A small call asks this set first, which is faster than any call.
-KERNEL_TYPES = frozenset(np.dtype(code).type for code in "?bhilqBHILQefdFDMm")
+KERNEL_TYPES = frozenset(np.dtype(code).type for code in "?bhilqBHILQefdFDMm" + _LONG_DOUBLES)
 _INTEGER_RANGES: dict[type, tuple[int, int]] = {
     np.bool_: (0, 1),
     np.timedelta64: (-(2**63), 2**63 - 1),

@@ -21,10 +21,20 @@ def any_of(n_operands):
     return Program(steps, len(steps) - 1, None)
 
 
-@pytest.mark.parametrize("dtype", [ml_dtypes.float8_e4m3fn, ml_dtypes.int4, np.longdouble, "V2"])
+@pytest.mark.parametrize("dtype", [ml_dtypes.float8_e4m3fn, ml_dtypes.int4, "S4", "V2"])
 def test_no_other_dtype_is_taken_for_a_kernels(dtype):
     with pytest.raises(TypeError, match="no kernel takes"):
         searches.count(np.zeros(4, dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.longdouble, np.clongdouble])
+def test_a_long_double_has_kernels_only_where_it_is_a_double(dtype):
+    x = np.arange(4).astype(dtype)
+    if x.dtype in (np.float64, np.complex128):
+        assert searches.count(x) == 3
+    else:
+        with pytest.raises(TypeError, match="no kernel takes"):
+            searches.count(x)
 
 
 def test_a_space_has_room_for_every_operand():

@@ -22,9 +22,9 @@ cdef Kind kind_of(cnp.dtype dtype) except -1:
         return INT8 if width == 1 else INT16 if width == 2 else INT32 if width == 4 else INT64
     elif dtype.kind == c"u":
         return UINT8 if width == 1 else UINT16 if width == 2 else UINT32 if width == 4 else UINT64
-    elif dtype.kind == c"f" and dtype.type_num != cnp.NPY_LONGDOUBLE:
+    elif dtype.kind == c"f" and width <= 8:
         return FLOAT16 if width == 2 else FLOAT32 if width == 4 else FLOAT64
-    elif dtype.kind == c"c" and dtype.type_num != cnp.NPY_CLONGDOUBLE:
+    elif dtype.kind == c"c" and width <= 16:
         return COMPLEX64 if width == 8 else COMPLEX128
     elif dtype.kind in b"mM":
         return TIME
