@@ -108,6 +108,8 @@ class Tree:
                 self._grow()
 
     def __call__(self, lazy):
+        if not self._terms[self._root].arguments:  # a bare array keeps the very bytes of its bools
+            return self._terms[self._root].function(lazy)
         if lazy is not cyops.lazy:
             return oracles.lazy(self._terms[self._root].values.reshape(self._shape))
         return self.build(lazy)
