@@ -23,6 +23,7 @@ UFUNCS = sorted(
 EXTREMES = (np.minimum, np.maximum, np.fmin, np.fmax)
 # These would show which NaN an earlier step gave.
 _SHOW_NANS = (np.signbit, np.copysign, np.fmin, np.fmax)
+_STEP_UFUNCS = [each for each in UFUNCS if each not in _SHOW_NANS]
 # These ignore a quiet NaN at times. Whether a cast from 16 bits quiets one depends on the CPU.
 _SHOW_SIGNALLING = (operator.pow, np.power, np.float_power, np.hypot)
 _ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv, operator.floordiv)
@@ -57,7 +58,7 @@ def _two_dtypes(draw):
 
 def _apply(function, inputs):
     """NumPy may wrap a time when it changes its unit, so Python's integers do that part."""
-    times = [each.dtype for each in map(np.asarray, inputs) if each.dtype.kind in "mM"]
+    times = [each.dtype for each in inputs if hasattr(each, "dtype") and each.dtype.kind in "mM"]
     if len(set(map(np.datetime_data, times))) < 2:
         return function(*inputs)
     function(*(np.zeros(1, np.asarray(each).dtype) for each in inputs))  # raises for the dtypes
@@ -98,6 +99,7 @@ class Tree:
 
     def __init__(self, draw, shape):
         self._draw, self._shape, self._terms = draw, shape, []
+        self._array_terms = []
         self._dtypes = _two_dtypes(draw)
         self._root = self._leaf(shape)
         for _ in range(draw.pick((2, 3, 5, 8, 20, 90))):
@@ -128,6 +130,8 @@ class Tree:
 
     def _add(self, *term):
         self._terms.append(_Term(*term))
+        if np.ndim(self._terms[-1].values):
+            self._array_terms.append(len(self._terms) - 1)
         return len(self._terms) - 1
 
     def _leaf(self, shape):
@@ -142,7 +146,7 @@ class Tree:
             return self._leaf(draw.broadcastable_to(self._shape))
         if draw.chance(0.5):
             return self._root
-        return draw.pick([at for at, term in enumerate(self._terms) if np.ndim(term.values)])
+        return draw.pick(self._array_terms)
 
     def _any_term(self):
         draw = self._draw
@@ -161,7 +165,7 @@ class Tree:
         if draw.chance(0.25):
             return draw.pick((operator.neg, operator.pos, operator.abs, operator.invert)), 1
         if draw.chance(0.7):
-            ufunc = draw.pick([each for each in UFUNCS if each not in _SHOW_NANS])
+            ufunc = draw.pick(_STEP_UFUNCS)
             return _unsigned_zeros(ufunc) if ufunc in EXTREMES else ufunc, ufunc.nin
         if draw.chance(0.4):
             return None, 1
