@@ -133,3 +133,12 @@ def test_every_op_with_query_planning():
     if not hasattr(da, "array_expr_enabled"):
         pytest.skip("this Dask has no query planning")
     run_function(check_with_query_planning, DASK_ARRAY__QUERY_PLANNING="True")
+
+
+@pytest.mark.parametrize("name", ["sum", "mean", "any"])
+def test_a_dask_array_as_the_mask_of_a_method(name):
+    x = np.arange(6.0)
+    blocks = da.from_array(x, 2)
+    expected = getattr(x, name)(where=x > 2)
+    assert getattr(lazy(blocks), name)(where=blocks > 2).compute() == expected
+    assert getattr(np, name)(lazy(blocks), where=blocks > 2) == expected

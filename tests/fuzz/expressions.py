@@ -102,7 +102,7 @@ class Tree:
         self._array_terms = []
         self._dtypes = _two_dtypes(draw)
         self._root = self._leaf(shape)
-        for _ in range(draw.pick((2, 3, 5, 8, 20, 90))):
+        for _ in range(90 if draw.chance(0.03) else draw.pick((2, 3, 5, 8, 20))):
             with (
                 np.errstate(all="ignore"),
                 contextlib.suppress(TypeError, ValueError, OverflowError),
