@@ -50,7 +50,7 @@ def index(node: Node, key: tuple[Any, ...]) -> Node:
     return map_arrays(node, partial(_part_of, _spelled_out(key, node.ndim), node.shape))
 
 
-def rows_of(x: Array, rows: Any) -> Array:
+def rows_of(x: Array, rows: Any) -> Any:
     """x[rows], on all cores if they are a vector of indices and each row is a run of memory."""
     is_vector = type(rows) is np.ndarray and rows.ndim == 1 and rows.dtype == INT64
     if not (is_vector and rows.size and rows.flags.c_contiguous and rows.flags.aligned):
