@@ -18,7 +18,8 @@ def random_expressions(seed, count):
 
 
 def assert_values(expression, expected):
-    assert (expression.shape, expression.dtype.type) == (expected.shape, expected.dtype.type)
+    assert expression.shape == expected.shape
+    assert np.can_cast(expression.dtype, expected.dtype, "equiv")  # byte order aside
     arrays.assert_same_values(cyops.evaluate(expression), expected, any_nan=True)
 
 

@@ -24,6 +24,13 @@ def references(objects):
     return [sys.getrefcount(each) for each in objects]
 
 
+def memory_in_use():
+    # Python's cache of attributes keeps up to 4,096 of the names that NumPy's C code looks up.
+    (sys._clear_internal_caches if sys.version_info >= (3, 13) else sys._clear_type_cache)()
+    gc.collect()
+    return tracemalloc.get_traced_memory()[0]
+
+
 def assert_no_leak(one_round, operands):
     watched = [*operands, *(x.dtype for x in operands)]
     one_round()
@@ -33,11 +40,10 @@ def assert_no_leak(one_round, operands):
     try:
         # Caches fill for a while, whereas a leak grows in every batch.
         for _ in range(6):
-            start = tracemalloc.get_traced_memory()[0]
+            start = memory_in_use()
             for _ in range(ROUNDS):
                 one_round()
-            gc.collect()
-            if (growth := tracemalloc.get_traced_memory()[0] - start) <= SLACK_BYTES:
+            if (growth := memory_in_use() - start) <= SLACK_BYTES:
                 break
     finally:
         tracemalloc.stop()
