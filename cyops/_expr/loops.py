@@ -30,6 +30,7 @@ _ON_BOOLS: dict[np.ufunc, Operation] = {
     **dict.fromkeys((np.logical_or, np.bitwise_or, np.add, np.maximum), Operation.OR),
     **dict.fromkeys((np.logical_xor, np.bitwise_xor), Operation.XOR),
     **dict.fromkeys((np.logical_not, np.invert), Operation.NOT),
+    **dict.fromkeys((np.floor, np.ceil, np.trunc), Operation.NONZERO),
 }
 CLASSES: dict[np.ufunc, Operation] = {
     np.isnan: Operation.IS_NAN,
@@ -109,7 +110,8 @@ def _agrees_when_widened(ufunc: np.ufunc, narrow: DType, wide: DType) -> bool:
 
 def _for_bfloat16(ufunc: np.ufunc, loop: tuple[DType, ...]) -> Emit | None:
     """The loops of ml_dtypes are out of the kernels' reach."""
-    if ufunc in _ALSO_FOR_BFLOAT16:
+    widened = tuple(FLOAT32 if is_bfloat16(dtype) else dtype for dtype in loop)
+    if ufunc in _ALSO_FOR_BFLOAT16 and has_loop(ufunc, widened):
         return partial(_emit_widened, ufunc, FLOAT32, loop[-1])
     for wide in (FLOAT32, FLOAT64) if ufunc.nin == 1 else ():
         if _agrees_when_widened(ufunc, loop[0], wide):

@@ -202,3 +202,17 @@ def test_no_step_on_a_kernel_dtype_makes_an_array(dtype):
         if peak_bytes(lambda each=expression: cyops.find_first(each)) > x.size // 2:
             whole.append(ufunc.__name__)
     assert set(whole) <= (WHOLE_ON_BFLOAT16 if dtype.name == "bfloat16" else set())
+
+
+@pytest.mark.parametrize("ufunc", UFUNCS, ids=lambda ufunc: ufunc.__name__)
+def test_any_true_byte_counts_as_one(ufunc):
+    odd = np.array([[0, 227, 2, 0, 1], [4, 0, 64, 0, 255]], np.uint8).view(bool)[: ufunc.nin]
+    with np.errstate(all="ignore"):
+        try:
+            expected = ufunc(*(odd.view(np.uint8) != 0))
+        except TypeError:
+            with pytest.raises(TypeError):
+                ufunc(*map(cyops.lazy, odd))
+        else:
+            actual = cyops.evaluate(ufunc(*map(cyops.lazy, odd)))
+            arrays.assert_same_values(actual, expected, any_nan=True)

@@ -98,9 +98,13 @@ def _rows(draw):
 def _ufunc_call(draw):
     shape = draw.shape()
     options = {"out": _tame(draw, shape, _NUMBERS)}
-    options |= {"where": draw.cond(shape, [bool])} if draw.chance(0.4) else {}
+    x, other = _tame(draw, shape, _NUMBERS), _operand(draw, shape)
+    # NumPy itself crashes if it compares, under a mask, with an integer that is out of range.
+    is_outside = x.dtype.kind in "iu" and type(other) is int
+    is_outside = is_outside and not np.iinfo(x.dtype).min <= other <= np.iinfo(x.dtype).max
+    options |= {"where": draw.cond(shape, [bool])} if draw.chance(0.4) and not is_outside else {}
     options |= {"casting": "unsafe"} if options["out"].dtype.kind == "b" else {}
-    return (_lazily(draw, _tame(draw, shape, _NUMBERS)), _operand(draw, shape)), options
+    return (_lazily(draw, x), other), options
 
 
 def _moment(extras, draw):
