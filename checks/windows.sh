@@ -13,6 +13,9 @@ unsigned char SystemFunction036(void *bytes, unsigned long n);
 int ProcessPrng(void *bytes, unsigned long long n) { return SystemFunction036(bytes, n); }
 END
 
+# Dask would wait for ever for a clock as coarse as that of Windows. Wine's is fine-grained.
+sed -i 's/^if WINDOWS and .*:/if False:/' "$PACKAGES/distributed/metrics.py"
+
 rm -rf "$CACHE/windows/wheel"
 SUFFIX=.cp${VERSION/./}-win_amd64.pyd build_for $compiler "$CONDA/include" "$PACKAGES" windows \
     --library-dirs "$CONDA/libs" --libraries "python${VERSION/./}" \

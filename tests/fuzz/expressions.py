@@ -1,6 +1,7 @@
 """Random expressions, with the values that NumPy gives for them, as arguments of the ops."""
 
 import contextlib
+import inspect
 import math
 import operator
 from typing import NamedTuple
@@ -202,6 +203,9 @@ class Tree:
         kinds = {np.asarray(term.values).dtype.kind for term in terms}
         if function in (*CONNECTIVES, np.bitwise_and, np.bitwise_or, np.bitwise_xor):
             return "b" in kinds and len(kinds) > 1  # a condition refuses integers
+        is_method = inspect.isfunction(function)
+        if is_method and kinds == {"b"} and not all(term.arguments for term in terms):
+            return True  # as NumPy's do, these may pass on a true byte other than 1
         if function in _SHOW_SIGNALLING and any(map(_is_half_with_nan, terms)):
             return True
         if function in (operator.pow, np.power):
