@@ -48,6 +48,10 @@ cdef extern from "simd/simd.h" nogil:
     uint32_t swap32 "__builtin_bswap32" (uint32_t value)
     uint64_t swap64 "__builtin_bswap64" (uint64_t value)
 
+cdef extern from "simd/select.h" nogil:
+    void select_group(char* out, uint64_t word, const char* items, const char* others, int width)
+    void clear_group(void* group, int width)
+
 
 include "items.pxi"
 include "../engine/views.pxi"

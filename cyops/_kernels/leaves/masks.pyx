@@ -4,6 +4,7 @@ include "common.pxi"
 include "comparisons.pxi"
 include "bitmaps.pxi"
 include "lanes.pxi"
+include "set_bits.pxi"
 include "indices.pxi"
 include "selection.pxi"
 

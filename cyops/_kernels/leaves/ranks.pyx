@@ -4,6 +4,7 @@ include "common.pxi"
 
 from ..engine.rank_table cimport *
 
+include "set_bits.pxi"
 include "sieves.pxi"
 include "partitions.pxi"
 include "networks.pxi"
@@ -18,5 +19,4 @@ cdef void export(const item_t* item, Kind kind) noexcept:
 
 
 def install():
-    list_set_bits()
     export_every_kind()

@@ -1,42 +1,35 @@
 # Consumers that choose items by their bits.
 
-cdef inline cell_t choose(int8_t flag, cell_t a, cell_t b) noexcept nogil:
-    cdef uint64_t mask = <uint64_t><int64_t>flag
-    if cell_t is complex128:
-        return complex128(
-            double_from((bits_of_double(a.re) & mask) | (bits_of_double(b.re) & ~mask)),
-            double_from((bits_of_double(a.im) & mask) | (bits_of_double(b.im) & ~mask)),
-        )
-    else:
-        return (a & <cell_t>mask) | (b & <cell_t>~mask)
-
-
 cdef inline void blend_stepped(
     const uint64_t[::1] words, const cell_t[::1] a, int a_step, const cell_t[::1] b, int b_step,
     cell_t[::1] out,
 ) noexcept nogil:
     cdef Py_ssize_t word, first, i, n = out.shape[0]
-    cdef cell_t x = a[0], y = b[0]
     cdef bint keeps_a = a_step and &a[0] == &out[0], keeps_b = b_step and &b[0] == &out[0]
-    # `out` may be an input. Through a group of its own, the compiler vectorises all the same.
-    cdef cell_t group[64]
-    cdef int8_t flags[64]
+    # A scalar stands in as a group of its copies.
+    cdef cell_t a_copies[64]
+    cdef cell_t b_copies[64]
+    for i in range(64):
+        a_copies[i], b_copies[i] = a[0], b[0]
     for word in range(n >> 6):
         first = 64 * word
         if (keeps_b and words[word] == 0) or (keeps_a and ~words[word] == 0):
             continue
         if b_step and sizeof(cell_t) >= 8 and words[word] == 0:  # spares many lines of `a`
-            memcpy(address(out, first, 64), address(b, first, 64), sizeof(group))
+            memcpy(address(out, first, 64), address(b, first, 64), sizeof(b_copies))
             continue
-        word_to_flags(words[word], flags)
-        for i in range(64):
-            group[i] = choose(
-                flags[i], a[first + i] if a_step else x, b[first + i] if b_step else y
-            )
-        for i in range(64):
-            out[first + i] = group[i]
+        select_group(
+            <char*>address(out, first, 64),
+            words[word],
+            <const char*>address(a, first, 64) if a_step else <const char*>a_copies,
+            <const char*>address(b, first, 64) if b_step else <const char*>b_copies,
+            sizeof(cell_t),
+        )
     for i in range(n & ~63, n):
-        out[i] = choose(-<int8_t>(words[i >> 6] >> (i & 63) & 1), a[i * a_step], b[i * b_step])
+        if words[i >> 6] >> (i & 63) & 1:
+            out[i] = a[i] if a_step else a_copies[0]
+        else:
+            out[i] = b[i] if b_step else b_copies[0]
 
 
 cdef void blend(

@@ -15,16 +15,6 @@ cdef extern from "simd/bounds.h" nogil:
 cdef enum:
     FEW_KEPT = 4  # of 64 items, this many are quicker to move singly
 
-cdef bit_positions SET_BITS[256]
-
-
-cdef void list_set_bits() noexcept:
-    cdef int byte, bit
-    for byte in range(256):
-        for bit in range(8):
-            if byte >> bit & 1:
-                SET_BITS[byte][popcount(byte & low_bits(bit))] = bit
-
 
 cdef inline uint64_t below(const floating[::1] items, floating bound) noexcept nogil:
     """Which of the first 64 items lie strictly below a bound."""
@@ -45,7 +35,7 @@ cdef inline Py_ssize_t pack(
             <const char*>address(items, 0, 64),
             word,
             sizeof(floating),
-            SET_BITS,
+            BYTE_POSITIONS,
         )
         return place + popcount(word)
     while word:

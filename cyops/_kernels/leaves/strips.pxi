@@ -7,11 +7,6 @@
 from ..engine.memory cimport prefetch_later
 from ..engine.statistic_table cimport *
 
-
-cdef extern from "simd/select.h" nogil:
-    void select_group(char* out, uint64_t word, const char* items, const char* others, int width)
-    void clear_group(void* group, int width)
-
 ctypedef fused number_t:
     integer_t
     float
