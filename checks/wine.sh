@@ -3,7 +3,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 need wine "wine and wine64"
 # Python's own copy of Microsoft's C runtime has functions that Wine's lacks.
-export WINEPREFIX=$CACHE/wine WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml='
+# Wine's debugger would keep the pipes of a process that crashed open, and its parent waiting.
+export WINEPREFIX=$CACHE/wine WINEDEBUG=-all
+export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe='
 cached "$WINEPREFIX" "$(wine --version 2> /dev/null)" wine winecfg -v win10
 
 # Python cannot start under Wine unless its standard streams are pipes.

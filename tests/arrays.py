@@ -28,6 +28,8 @@ INTEGERS = _dtypes("int8 int16 int32 int64 uint8 uint16 uint32 uint64")
 FLOATS = _dtypes("float16 float32 float64") + ((BFLOAT16,) if ml_dtypes else ())
 COMPLEXES = _dtypes("complex64 complex128")
 DATETIME, TIMEDELTA = TIMES = _dtypes("datetime64[s] timedelta64[ms]")
+# Spelt by their widths: where they equal float64 and complex128, results come as those.
+LONGDOUBLE, CLONGDOUBLE = (np.dtype(dtype.str) for dtype in _dtypes("longdouble clongdouble"))
 
 NUMBERS = (BOOL, *INTEGERS, *FLOATS, *COMPLEXES)
 DTYPES = NUMBERS + TIMES

@@ -47,6 +47,12 @@ def _processor() -> str:
     )
 
 
+def _memory() -> str:
+    if not hasattr(os, "sysconf"):
+        return "unknown"
+    return f"{os.sysconf('SC_PAGE_SIZE') * os.sysconf('SC_PHYS_PAGES') / 2**30:.0f} GiB"
+
+
 def _commit() -> str:
     command = ["git", "describe", "--always", "--dirty"]
     try:
@@ -58,14 +64,13 @@ def _commit() -> str:
 
 def describe() -> dict[str, str]:
     config = cyops.get_config()
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     facts = {
         "date": datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         "commit": _commit(),
         "processor": _processor(),
         "cores": str(len(cores())),
         "L3 cache": _read("/sys/devices/system/cpu/cpu0/cache/index3/size") or "unknown",
-        "memory": f"{memory / 2**30:.0f} GiB",
+        "memory": _memory(),
         "huge pages": _read("/sys/kernel/mm/transparent_hugepage/enabled") or "unknown",
         "malloc beside peers": PEER_MALLOC or "default",
         "system": f"{platform.system()} {platform.machine()}",

@@ -16,14 +16,14 @@ WORDS = ["", "ant", "bee", "cow"]
 RECORD = np.dtype([("tag", "u1"), ("value", "f8")])
 # Four ascending values each, of which only the first is false.
 ORDERED = {
-    "longdouble": np.array([0, 1, 1 + np.finfo(np.longdouble).eps, 2], np.longdouble),
+    "longdouble": np.array([0, 1, 1 + np.finfo(np.longdouble).eps, 2], arrays.LONGDOUBLE),
     "str": np.array(WORDS),
     "bytes": np.array(WORDS, "S4"),
     "variable-str": np.array(WORDS, np.dtypes.StringDType()),
     "object": np.array([0, Fraction(1, 3), 2.5, 10**30], object),
 }
 UNORDERED = {
-    "clongdouble": np.array([0, 1j, 1, 2], np.clongdouble),
+    "clongdouble": np.array([0, 1j, 1, 2], arrays.CLONGDOUBLE),
     "record": np.array([(0, -0.0), (1, 0), (0, 2.5), (3, 4)], RECORD),
     "record-with-object": np.array([(0, 0), (1, 0), (0, "x"), (3, 4)], "u1,O"),
 }

@@ -55,7 +55,7 @@ def test_dtypes_and_axes(function, rng):
 
 @forms(*MOMENTS, *EXTREMES, *POSITIONS, "median", "any", "all")
 def test_other_dtypes_get_numpys_answer(function, rng):
-    for dtype in ("c8", "g", "m8[s]", "M8[D]", "O", "U2"):
+    for dtype in ("c8", arrays.LONGDOUBLE, "m8[s]", "M8[D]", "O", "U2"):
         for axis in (None, 1):
             twice(function, bare(tame(rng, (3, 4), dtype, nan=0.2)), axis, roundings=ROUNDINGS)
 

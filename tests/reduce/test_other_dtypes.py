@@ -10,8 +10,9 @@ import cyops
 from tests import arrays
 from tests.differential import STATISTICS
 
+IS_WIDE = arrays.LONGDOUBLE.itemsize > 8
 CASES = [
-    *((name, np.longdouble) for name in STATISTICS if name != "describe"),
+    *((name, np.longdouble) for name in STATISTICS if name != "describe" and IS_WIDE),
     *((name, object) for name in ("sum", "min", "max", "argmin", "argmax")),
     *((name, np.complex64) for name in ("var", "std")),
     ("sum", np.clongdouble),

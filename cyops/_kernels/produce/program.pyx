@@ -65,6 +65,8 @@ cdef Loop find_loop(function, dtypes) except *:
         return Loop(NULL, NULL, False)
     for i in range(n):
         wanted[i] = dtypes[i].num
+        if wanted[i] == cnp.NPY_LONG and sizeof(long) == sizeof(int):
+            wanted[i] = cnp.NPY_INT  # on Windows int32 is a long, which `ldexp` does not list
     for loop in range(ufunc.ntypes):
         for i in range(n):
             if ufunc.types[loop * n + i] != wanted[i]:
