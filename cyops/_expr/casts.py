@@ -9,7 +9,16 @@ from numpy import asarray
 from .._kernels.produce.operations import Operation
 from .._rules.dtypes import BOOL, INT64, canonical, is_kernel_dtype, native
 from .._rules.spec import WEAK_TYPES, Array, DType
-from .._rules.times import DAYS, MAX_TICKS, NAT, follows_calendar, has_unit, tick_ratio, ticks_in
+from .._rules.times import (
+    DAYS,
+    MAX_TICKS,
+    NAT,
+    WEEKS,
+    follows_calendar,
+    has_unit,
+    tick_ratio,
+    ticks_in,
+)
 from .assembler import Assembler, Fault, Value
 from .nodes import Constant, Node, Scalar, Step, constant, node_of
 
@@ -38,8 +47,9 @@ def _within(code: Assembler, time: Value, bound: int, fault: Fault) -> Value:
 def _emit_change_of_unit(code: Assembler, time: Value, target: DType) -> Value:
     fault = (OverflowError, f"a time in {time.dtype} does not fit {target}")
     if follows_calendar(time.dtype) and not follows_calendar(target):
-        time = _within(code, time, MAX_TICKS // tick_ratio(time.dtype, DAYS) - 1, fault)
-        time = code.add(Operation.CAST, DAYS, time)
+        first = WEEKS if np.datetime_data(target)[0] == "W" else DAYS  # days overflow sooner
+        time = _within(code, time, MAX_TICKS // tick_ratio(time.dtype, first) - 1, fault)
+        time = code.add(Operation.CAST, first, time)
     ratio = tick_ratio(time.dtype, target)
     if ratio.numerator > 1:
         time = _within(code, time, MAX_TICKS // ratio.numerator, fault)

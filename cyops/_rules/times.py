@@ -12,6 +12,7 @@ from .spec import DType
 NAT = -(2**63)
 MAX_TICKS = 2**63 - 1
 DAYS = np.dtype("M8[D]")
+WEEKS = np.dtype("M8[W]")
 
 # The calendar repeats itself every 400 years.
 _MONTHS_IN_CYCLE = 4800

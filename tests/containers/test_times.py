@@ -278,3 +278,11 @@ def test_calendar_times_whose_days_overflow_compare_exactly(engine, unit, finer)
     for ufunc in (np.less, np.equal):
         expected = exact_times.compare(ufunc, dates, others)
         assert np.array_equal(cyops.evaluate(ufunc(cyops.lazy(dates), others)), expected)
+
+
+@pytest.mark.parametrize(("unit", "weeks"), [("M", "W"), ("Y", "W"), ("5M", "W"), ("M", "3W")])
+def test_calendar_times_whose_days_overflow_become_weeks(engine, rng, unit, weeks):
+    most = 2**63 // {"M": 5, "Y": 53, "5M": 22}[unit]
+    dates = (rng.integers(-most, most, 300) >> rng.integers(0, 3, 300)).view(f"M8[{unit}]")
+    expected = exact_times.cast(dates, np.dtype(f"M8[{weeks}]"))
+    assert np.array_equal(cyops.evaluate(lazy(dates).astype(expected.dtype)), expected)
