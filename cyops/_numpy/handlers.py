@@ -29,7 +29,7 @@ def computed(result: Any) -> Any:
     return values if values.shape else values[()]
 
 
-def _is_time(value: Any) -> bool:
+def is_time(value: Any) -> bool:
     return getattr(getattr(value, "dtype", None), "kind", None) in ("m", "M")
 
 
@@ -42,7 +42,7 @@ def declining(handler: Handler, *, computes: bool = True) -> Handler:
         except Misread as misread:
             raise misread.args[0] from None
         except _REFUSALS as error:
-            if isinstance(error, OverflowError) and any(map(_is_time, args)):
+            if isinstance(error, OverflowError) and any(map(is_time, args)):
                 raise  # NumPy would wrap the time
             return NotImplemented
         return computed(result) if computes and hasattr(result, "dask") else result

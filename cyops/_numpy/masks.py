@@ -10,7 +10,7 @@ from .._expr.lazy import Expression
 from .._ops import bands, find, indices, select
 from .._rules.select import ABSENT
 from .arguments import as_array, as_axis, as_branch, as_flag, check_units_agree
-from .handlers import serves
+from .handlers import Declined, is_time, serves
 
 # It is int up to NumPy 2.2, and np.intp from then on.
 _COUNT_TYPE = type(np.count_nonzero(()))
@@ -21,7 +21,12 @@ def _where(condition: Any, x: Any = ABSENT, y: Any = ABSENT, /) -> Any:
     if x is ABSENT:
         return indices.nonzero(as_array(condition))
     check_units_agree(x, y)
-    return select.where(as_array(condition), as_branch(x), as_branch(y))
+    try:
+        return select.where(as_array(condition), as_branch(x), as_branch(y))
+    except OverflowError:
+        if is_time(x) or is_time(y):
+            raise
+        raise Declined from None  # a time in the condition is not what overflowed
 
 
 @serves(np.count_nonzero)

@@ -12,6 +12,7 @@ from .._ops import quantiles as ops
 from .._ops.reduce.intake import NanOption
 from .._ops.reduce.moments import mean
 from .._rules import quantiles as rules
+from .._rules.dtypes import native
 from .._rules.spec import WEAK_TYPES, DType
 from .arguments import as_array, as_axis, as_flag, as_reduced
 from .handlers import Declined, serves
@@ -48,7 +49,7 @@ def _result_dtype(function: Any, dtype: DType, q_kind: Any, q_ndim: int) -> DTyp
     result: DType = function(np.zeros(2, dtype), q).dtype
     if result.kind in "biu":  # an integer q picks an item, which a float might not hold
         raise Declined
-    return result
+    return native(result)
 
 
 def _quantile(

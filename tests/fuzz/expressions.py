@@ -62,6 +62,8 @@ def _apply(function, inputs):
     times = [each.dtype for each in inputs if hasattr(each, "dtype") and each.dtype.kind in "mM"]
     if len(set(map(np.datetime_data, times))) < 2:
         return function(*inputs)
+    if function.__name__ == "isclose":
+        raise ValueError  # its tolerance is in the unit of one side, which a common unit would lose
     function(*(np.zeros(1, np.asarray(each).dtype) for each in inputs))  # raises for the dtypes
     if function in _AS_COMPARING_UFUNC and exact_times.differ_in_unit(*inputs):
         return exact_times.compare(_AS_COMPARING_UFUNC[function], *inputs)
@@ -92,6 +94,7 @@ def _method(name, twin, *options):
             return twin(x, *others, *options)
         return getattr(x, name)(*others, *options)
 
+    call.__name__ = name
     return call
 
 

@@ -46,6 +46,7 @@ def test_where_promotes_as_numpy_does(dtype, rng):
 
 
 def test_where_in_odd_cases():
+    twice(np.where, bare(np.arange(2).astype("m8[s]")), np.int8([1, 2]), 300)
     ours(np.where, positive(np.array(1)), 1, 2)
     twice(np.where, positive(GRID), "yes", "no")
     twice(np.where, positive(GRID), GRID, None)

@@ -192,6 +192,13 @@ def test_quantiles(function, rng):
     refused(function, bare(GRID + 1j), 0.5)
 
 
+@pytest.mark.parametrize("q", [1, [0, 1]])
+def test_whole_quantiles_of_swapped_floats_come_in_native_order(q):
+    x = arrays.byte_swapped(np.arange(6.0).reshape(2, 3))
+    expected = np.quantile(x, q, axis=1).astype(np.float64, order="C")
+    arrays.assert_same(np.quantile(cyops.lazy(x), q, axis=1), expected)
+
+
 def test_a_list_of_quantiles_of_float32_is_interpolated_in_float64():
     ours(np.quantile, bare(np.array([1, 2], "f4")), [0.1], roundings=2)
 

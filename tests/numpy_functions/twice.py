@@ -87,7 +87,7 @@ def assert_alike(actual, expected, roundings=0):
     elif not isinstance(expected, np.ndarray | np.generic):
         assert actual == expected or (actual != actual and expected != expected)
     elif expected.dtype.kind in "fc" or expected.dtype.name == "bfloat16":
-        assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+        assert (actual.dtype.name, actual.shape) == (expected.dtype.name, expected.shape)
         slack = roundings * _precision(expected.dtype)
         with np.errstate(all="ignore"):
             a, b = (np.asarray(each).astype(np.clongdouble) for each in (actual, expected))

@@ -105,6 +105,7 @@ def test_calls_after_a_subinterpreter_has_existed():
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 12), reason="later ones isolate it, and NumPy refuses")
+@pytest.mark.skipif(os.name == "nt", reason="there, importing NumPy in one hangs")
 def test_calls_inside_a_subinterpreter():
     code = """
         import _xxsubinterpreters as interpreters, os

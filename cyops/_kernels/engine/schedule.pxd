@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t
 
-from .system cimport fenv_t
+from .system cimport float_mode
 
 ctypedef struct Share:
     # The tasks [next, stop) that one thread starts on, padded to keep it off others' cache lines.
@@ -38,7 +38,7 @@ cdef class Schedule:
     cdef int64_t drain(self, int thread, int64_t grain) noexcept nogil
     cdef bint outlasts_probe(self) noexcept nogil
     cdef void form_team(self) noexcept nogil
-    cdef int64_t serve(self, int thread, const fenv_t* callers_mode) noexcept nogil
+    cdef int64_t serve(self, int thread, const float_mode* callers_mode) noexcept nogil
     cdef bint wants_team(self) noexcept nogil
     cdef void take_turn(self, bint may_lead) noexcept
 

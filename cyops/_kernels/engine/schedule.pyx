@@ -12,8 +12,8 @@ from libc.stdint cimport int64_t
 from .system cimport (
     call_in_new_thread,
     clock_ns,
-    fegetenv,
-    fesetenv,
+    get_float_mode,
+    set_float_mode,
     shared_add,
     shared_load,
     shared_min,
@@ -174,15 +174,15 @@ cdef class Schedule:
             first += (pending + share) // self.n_shares
             self.shares[share].stop = first
 
-    cdef int64_t serve(self, int thread, const fenv_t* callers_mode) noexcept nogil:
+    cdef int64_t serve(self, int thread, const float_mode* callers_mode) noexcept nogil:
         """One member's part of a turn. Returns the CPU time that it took."""
         cdef int64_t started = thread_cpu_ns()
-        cdef fenv_t own_mode
+        cdef float_mode own_mode
         # The caller may be flushing subnormals to zero, and all members must agree with it.
-        fegetenv(&own_mode)
-        fesetenv(callers_mode)
+        get_float_mode(&own_mode)
+        set_float_mode(callers_mode)
         self.drain(thread, self.grain())
-        fesetenv(&own_mode)
+        set_float_mode(&own_mode)
         return thread_cpu_ns() - started
 
     cdef bint wants_team(self) noexcept nogil:
@@ -196,7 +196,7 @@ cdef class Schedule:
     cdef void take_turn(self, bint may_lead) noexcept:
         """Work for one turn without the GIL. If this thread may not lead a team, a new one does."""
         cdef int64_t started, working_ns = 0
-        cdef fenv_t callers_mode
+        cdef float_mode callers_mode
         cdef int thread
         # The prange must stand in this block. In a nogil function Cython asks whether the GIL is
         # held, and Python 3.11 always says yes once a subinterpreter has existed.
@@ -206,7 +206,7 @@ cdef class Schedule:
                     if call_in_new_thread(lead_turn_of, <void*>self):
                         return
                 elif claim_team(self.team):
-                    fegetenv(&callers_mode)
+                    get_float_mode(&callers_mode)
                     started = clock_ns()
                     self.deadline = started + TURN_NS
                     for thread in prange(self.team, num_threads=self.team, schedule="static"):

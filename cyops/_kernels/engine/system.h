@@ -18,6 +18,19 @@
 #define shared_swap_if(cell, expected, value) \
     __atomic_compare_exchange_n(cell, expected, value, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
 
+/* ---- A thread's rounding, and its handling of subnormals */
+
+#ifdef _WIN32 /* MinGW's fesetenv leaves the SSE unit as it is */
+typedef unsigned float_mode;
+#define get_float_mode(mode) (*(mode) = __builtin_ia32_stmxcsr())
+#define set_float_mode(mode) __builtin_ia32_ldmxcsr(*(mode))
+#else
+#include <fenv.h>
+typedef fenv_t float_mode;
+#define get_float_mode fegetenv
+#define set_float_mode fesetenv
+#endif
+
 /* ---- Clocks */
 
 static inline int64_t read_clock(clockid_t clock) {

@@ -1,13 +1,6 @@
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 
-cdef extern from "<fenv.h>" nogil:
-    ctypedef struct fenv_t:
-        pass
-    int fegetenv(fenv_t* mode)
-    int fesetenv(const fenv_t* mode)
-
-
 cdef extern from "system.h" nogil:
     const bint CYOPS_CHECKS  # from setup.py
     const bint HAS_OPENMP
@@ -24,6 +17,11 @@ cdef extern from "system.h" nogil:
     int64_t shared_add(int64_t* cell, int64_t value)
     uint64_t shared_xor(uint64_t* cell, uint64_t value)
     bint shared_swap_if(int64_t* cell, int64_t* expected, int64_t value)
+
+    ctypedef struct float_mode:
+        pass
+    void get_float_mode(float_mode* mode)
+    void set_float_mode(const float_mode* mode)
 
     int64_t clock_ns()
     int64_t thread_cpu_ns()
