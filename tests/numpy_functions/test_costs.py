@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import numpy.ma  # np.quantile imports it on first use, which would count
 import pytest
 
 import cyops
