@@ -118,4 +118,6 @@ def raise_to(base: Node | Scalar, exponent: Node | Scalar) -> Node:
     if ufunc is np.power:
         return apply(ufunc, base, exponent)
     base = base if base.dtype == dtype else cast(base, dtype)
-    return apply(np.power, base, 0) if ufunc.__name__ == "_ones_like" else apply(ufunc, base)
+    if ufunc.__name__ == "_ones_like":  # the power of the base itself may keep a signalling NaN
+        return apply(np.power, cast(apply(np.isnan, base), dtype), 0)
+    return apply(ufunc, base)

@@ -116,6 +116,9 @@ def check_with_query_planning():
             (actual,) = dask.compute(result)
             if isinstance(result, da.Array) and result.dtype.hasobject:
                 actual, expected = (np.asarray(each).tolist() for each in (actual, expected))
+            elif isinstance(result, da.Array) and result.dtype.name == "bfloat16":
+                # NumPy's assertions do not always see its NaN.
+                actual, expected = (np.float32(each) for each in (actual, expected))
             np.testing.assert_equal(actual, expected, name)
     x = lazy((da.from_array(VALUES, 2) * 2)[::-1].rechunk(3))
     values = (VALUES * 2)[::-1]

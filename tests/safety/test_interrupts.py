@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import os
 import signal
 import sys
 import threading
@@ -15,7 +16,8 @@ from cyops import lazy
 from tests.safety.calls import THREADED_RESULTS, repeated, threaded_results
 from tests.safety.isolation import IS_SANITIZED, needs_posix, run_function
 
-SECONDS_TO_STOP = 30 if IS_SANITIZED else 1
+IS_UNOPTIMIZED = "-Og" in os.environ.get("CFLAGS", "")  # as some of the slow checks build
+SECONDS_TO_STOP = 30 if IS_SANITIZED or IS_UNOPTIMIZED else 1
 
 
 def endless_calls():

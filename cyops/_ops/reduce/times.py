@@ -35,13 +35,13 @@ def medians(rows: Array) -> Array:
 
 
 def quantiles(rows: Array, q: Array) -> Array:
-    found: Array = np.quantile(rows, q, 1)
     ticks = rows.astype(INT64)
-    spans = ticks.max(1).view(UINT64) - ticks.min(1).view(UINT64)
-    for lane in np.flatnonzero((spans >= 2**62) & (ticks != NAT).all(1)):
+    is_far = ticks.max(1).view(UINT64) - ticks.min(1).view(UINT64) >= 2**62
+    # NumPy would wrap the differences in those rows, or raise.
+    found: Array = np.quantile(np.where(is_far[:, None], rows[:, :1], rows), q, 1)
+    for lane in np.flatnonzero(is_far & (ticks != NAT).all(1)):
         in_order = np.sort(ticks[lane])
         for at, (share, rank) in enumerate(zip(*np.modf(q * (len(in_order) - 1)), strict=True)):
             low, high = int(in_order[int(rank)]), int(in_order[int(rank) + bool(share)])
-            if high - low >= 2**62:
-                found.view(INT64)[at, lane] = low + round((high - low) * Fraction(share))
+            found.view(INT64)[at, lane] = low + round((high - low) * Fraction(share))
     return found
