@@ -33,12 +33,12 @@ cached "$musl/python" "$VERSION" make_python
 
 needs=(numpy psutil hypothesis pytest threadpoolctl) # ml_dtypes has no wheel for musl
 cached "$musl/packages" "${needs[*]}" install_for . x86_64-unknown-linux-musl "${needs[@]}"
-# Debian has no OpenMP runtime for musl, but scikit-learn's wheel carries one.
-cached "$musl/openmp" "$VERSION" install_for . x86_64-unknown-linux-musl --no-deps scikit-learn
-ln -sf "$musl"/openmp/scikit_learn.libs/libgomp* "$musl/openmp/libgomp.so"
+# Debian has no OpenMP runtime for musl, but pykdtree's wheel carries one.
+cached "$musl/openmp" "$VERSION" install_for . x86_64-unknown-linux-musl --no-deps pykdtree
+ln -sf "$musl"/openmp/pykdtree.libs/libgomp* "$musl/openmp/libgomp.so"
 echo "$musl/packages" > "$musl/python/lib/python$VERSION/site-packages/packages.pth"
 
-build_for "musl-gcc -L$musl/openmp -Wl,-rpath,$musl/openmp/scikit_learn.libs" \
+build_for "musl-gcc -L$musl/openmp -Wl,-rpath,$musl/openmp/pykdtree.libs" \
     "$musl/python/include/python$VERSION" "$musl/packages" musl
 enter_build
 RUN=("$musl/python/bin/python$VERSION")

@@ -8,6 +8,7 @@ import pytest
 import cyops
 from tests.dask.calls import CALLS, check_random_call
 from tests.dask.chunking import assert_computes_to, da, dask
+from tests.safety.isolation import IS_SANITIZED, needs_plain_malloc
 
 distributed = pytest.importorskip("distributed")
 
@@ -20,7 +21,7 @@ def client(tmp_path_factory):
         distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=1,
-            memory_limit=WORKER_BYTES,
+            memory_limit=None if IS_SANITIZED else WORKER_BYTES,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # or it would take port 8787
@@ -57,6 +58,7 @@ def test_a_zarr_store_is_scanned_by_both_workers(rng, client, tmp_path):
     assert [count > before[worker] for worker, count in client.run(tasks_run).items()] == [True] * 2
 
 
+@needs_plain_malloc
 def test_describe_covers_four_times_the_workers_memory_without_a_spill(client):
     block = np.arange(1024.0)
     n_blocks, rows = 257, 2048
