@@ -31,10 +31,12 @@ END
 
 cached "$musl/python" "$VERSION" make_python
 
-needs=(numpy psutil hypothesis pytest threadpoolctl) # ml_dtypes has no wheel for musl
+# Later wheels of NumPy and pykdtree need musl 1.2.4, and crash the loader of Debian 12.
+needs=('numpy==2.0.*' psutil hypothesis pytest threadpoolctl) # ml_dtypes has no wheel for musl
 cached "$musl/packages" "${needs[*]}" install_for . x86_64-unknown-linux-musl "${needs[@]}"
 # Debian has no OpenMP runtime for musl, but pykdtree's wheel carries one.
-cached "$musl/openmp" "$VERSION" install_for . x86_64-unknown-linux-musl --no-deps pykdtree
+carrier=pykdtree==1.3.12
+cached "$musl/openmp" "$VERSION $carrier" install_for . x86_64-unknown-linux-musl --no-deps $carrier
 ln -sf "$musl"/openmp/pykdtree.libs/libgomp* "$musl/openmp/libgomp.so"
 echo "$musl/packages" > "$musl/python/lib/python$VERSION/site-packages/packages.pth"
 
