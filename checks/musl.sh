@@ -15,7 +15,8 @@ make_python() {
 case $1 in *-print-multiarch) echo x86_64-linux-musl ;; *) exec musl-gcc "$@" ;; esac
 END
     chmod +x cc
-    export CC=$PWD/cc CFLAGS="-O0 -fPIC" CPPFLAGS=-I$PWD/include LDFLAGS=-L$PWD/lib
+    # Unoptimised, the interpreter's frames would overflow musl's small thread stacks.
+    export CC=$PWD/cc CFLAGS="-Og -fPIC" CPPFLAGS=-I$PWD/include LDFLAGS=-L$PWD/lib
     MAKEFLAGS=-j$(nproc)
     export PKG_CONFIG=false MAKEFLAGS
     local options=(--prefix="$PWD" --build=x86_64-linux-musl --disable-shared)
@@ -46,4 +47,4 @@ enter_build
 RUN=("$musl/python/bin/python$VERSION")
 "${RUN[@]}" -m checks.threads
 run_fuzz 3000
-run_suite "${HOST_TESTS[@]}"
+run_suite "${HOST_TESTS[@]}" -k 'not test_binding_pins' # this runtime cannot bind threads
