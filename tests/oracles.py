@@ -19,7 +19,8 @@ _WEAK = (int, float, complex)
 def _plain(x):
     """Return `x` as a C-contiguous array in native byte order, with the same bits."""
     x = np.asarray(x)
-    if x.dtype.isnative:
+    # Up to 2.1, NumPy crashes on comparing unaligned items with an integer out of their range.
+    if x.dtype.isnative and x.flags.aligned:
         return np.asarray(x, order="C")
     return x.astype(x.dtype.newbyteorder("="), order="C")
 
