@@ -35,6 +35,7 @@ Options.buffer_max_dims = 3
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": CHECKS,
+    "show_performance_hints": not CHECKS,  # or each checked index gets one
     "initializedcheck": False,
     "wraparound": False,
     "cdivision": True,

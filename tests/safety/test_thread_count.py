@@ -138,6 +138,8 @@ class TestTeamSize:
     @needs_linux
     @pytest.mark.parametrize("variables", [{}, {"OMP_NUM_THREADS": "many"}], ids=str)
     def test_a_cgroup_quota(self, variables):
+        if variables and "libgomp" not in openmp_library():
+            pytest.skip("LLVM's runtime can abort on a malformed OMP_NUM_THREADS")
         code = """
             import builtins, io, os
             files = {"/proc/self/cgroup": "0::/", "/sys/fs/cgroup/cpu.max": "50000 100000"}
