@@ -22,6 +22,11 @@ ctypedef struct Opened:
     const char* upcoming
     Span pending
 
+ctypedef struct Outputs:
+    # A box's items, or the room for them.
+    Span values
+    Span labels
+
 
 cdef class Evaluator(Scan):
     cdef Program program
@@ -29,6 +34,10 @@ cdef class Evaluator(Scan):
     cdef const Operand* values_operand  # if the values are simply its items
     cdef Kind kind  # of the values
     cdef int width
+    # The same for the labels.
+    cdef const Operand* labels_operand
+    cdef Kind label_kind
+    cdef int label_width
     cdef Py_ssize_t strip_size
     cdef Py_ssize_t register_bytes
     cdef Part registers
@@ -49,7 +58,8 @@ cdef class Evaluator(Scan):
     cdef Span place_of(
         self, Py_ssize_t index, Py_ssize_t first, Py_ssize_t n, char* scratch, Span room
     ) noexcept nogil
-    cdef Span run(self, const Box* box, char* scratch, Span room) noexcept nogil
+    cdef Span room_of(self, Py_ssize_t index, const Outputs* rooms) noexcept nogil
+    cdef Outputs run(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil
     cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil
     cdef uint64_t[::1] last_bits(self, char* scratch) noexcept nogil
     cdef const Instruction* only_test(self) noexcept nogil
@@ -57,3 +67,4 @@ cdef class Evaluator(Scan):
 
 cdef Evaluator condition_of(object source, int n_results=*)
 cdef Evaluator values_of(object source, int n_results=*)
+cdef Evaluator labels_of(object source, int n_results=*)

@@ -1,4 +1,4 @@
-"""Runs a Program over any box of its operands, and gives bits, values or both.
+"""Runs a Program over any box of its operands, and gives any of bits, values and labels.
 
 Operands are opened once for the box: in place if they can be, and otherwise gathered. The
 instructions then run on one strip of it after another, so that temporaries stay in the L1 cache.
@@ -77,8 +77,6 @@ cdef class Evaluator(Scan):
             program, operands, shape = <tuple?>source
             self.program = <Program?>program
             self.open_shape(<tuple?>shape, self.program.n_opens + n_results)
-        if (self.program.values if wants_values else self.program.condition) < 0:
-            raise ValueError(f"the program gives no {'values' if wants_values else 'condition'}")
         self.inputs = <Input*>PyMem_Malloc(self.program.n_opens * sizeof(Input))
         if self.inputs == NULL:
             raise MemoryError(f"cannot allocate room for {self.program.n_opens} operands")
@@ -96,10 +94,15 @@ cdef class Evaluator(Scan):
                 raise TypeError(f"an operand of dtype {array.descr} does not suit its program")
             if index == self.program.values:
                 self.values_operand = self.inputs[n_inputs].operand
+            if index == self.program.labels:
+                self.labels_operand = self.inputs[n_inputs].operand
             n_inputs += 1
         if self.program.values >= 0:
             instruction = self.program.instructions + self.program.values
             self.kind, self.width = instruction.kind, instruction.width
+        if self.program.labels >= 0:
+            instruction = self.program.instructions + self.program.labels
+            self.label_kind, self.label_width = instruction.kind, instruction.width
         self.widest = max(self.widest, self.program.widest)
         self.failure = -1
         return 0
@@ -166,7 +169,7 @@ cdef class Evaluator(Scan):
     cdef Register open_input(
         self, Py_ssize_t input, const Box* box, char* scratch, Span room
     ) noexcept nogil:
-        """An input's items in a box. If there is `room`, they are the values, and go there."""
+        """An input's items in a box. If there is `room`, they are an output, and go there."""
         cdef const Operand* operand = self.inputs[input].operand
         cdef Opened* opened = <Opened*>claim(scratch, self.opened).data + input
         cdef Span buffer = claim(scratch, self.inputs[input].buffer)
@@ -205,31 +208,42 @@ cdef class Evaluator(Scan):
         """Where an instruction writes a strip: in an output, or else in its register."""
         cdef const Instruction* instruction = self.program.instructions + index
         cdef Py_ssize_t start = instruction.result * self.register_bytes
-        if index == self.program.values and room.data:
+        if room.data:
             return subspan(room, first * instruction.width, n * instruction.width)
         if index == self.program.condition:
             return subspan(claim(scratch, self.words), first // 8, bitmap_bytes(n))
         return subspan(claim(scratch, self.register_room), start, self.register_bytes)
 
-    cdef Span run(self, const Box* box, char* scratch, Span room) noexcept nogil:
-        """Returns the values: in `room`, or in an operand."""
+    cdef Span room_of(self, Py_ssize_t index, const Outputs* rooms) noexcept nogil:
+        """The room for an instruction's items, if they are an output."""
+        if index == self.program.values:
+            return rooms.values
+        return rooms.labels if index == self.program.labels else Span(NULL, 0)
+
+    cdef Outputs run(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil:
+        """Each output is in its room, or in an operand. One that is computed must have room."""
         cdef Register* registers = <Register*>claim(scratch, self.registers).data
         cdef Opened* opened = <Opened*>claim(scratch, self.opened).data
         cdef Py_ssize_t first = 0, n_opened = 0, n, index, input, fetching, skip_to
         cdef const Instruction* instruction
         cdef const Instruction* step
-        cdef Span values = room, place
+        cdef Py_ssize_t last_output = max(self.program.values, self.program.labels)
+        cdef Outputs outputs = rooms
+        cdef Span room, place
         cdef Register* result
         while first < box.size:
             n, input, fetching, skip_to = min(self.strip_size, box.size - first), 0, 0, -1
             for index in range(self.program.length):
                 instruction = self.program.instructions + index
                 result = registers + instruction.result
+                room = self.room_of(index, &rooms)
                 if instruction.opcode == OPEN:
                     if input == n_opened:
-                        place = room if index == self.program.values else Span(NULL, 0)
-                        self.open_tile(input, box, scratch, place)
-                        values = opened[input].tile.span if place.data else values
+                        self.open_tile(input, box, scratch, room)
+                        if index == self.program.values:
+                            outputs.values = opened[input].tile.span
+                        elif index == self.program.labels:
+                            outputs.labels = opened[input].tile.span
                         n_opened += 1
                     result[0] = open_strip(opened + input, first, n, index > skip_to)
                     input += 1
@@ -243,12 +257,12 @@ cdef class Evaluator(Scan):
                         shared_min(&self.failure, instruction.detail.position)
                 elif instruction.width:
                     result[0] = compute_items(instruction, registers, n, place)
-                    if result.n < n and index == self.program.values:
+                    if result.n < n and room.data:
                         repeat_first(place, n, instruction.width)
                 else:
                     step = &NO_HITS if index == skip_to else <Instruction*>instruction
                     result[0] = compute_bits(step, registers, n, place)
-                    if self.program.values > index == self.program.condition:
+                    if last_output > index == self.program.condition:
                         if not has_hit(result):
                             break
                     elif instruction.skip and not has_hit(result):
@@ -257,18 +271,20 @@ cdef class Evaluator(Scan):
             first += n
         if self.program.condition >= 0:
             clear_tail(self.last_bits(scratch), box.size)
-        return values
+        if self.program.labels == self.program.values:
+            outputs.labels = outputs.values
+        return outputs
 
     cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil:
         """A box's values. If there is a condition, they hold only at the hits of `last_bits`."""
         room = subspan(room, 0, box.size * self.width)
-        return self.run(box, scratch, room)
+        return self.run(box, scratch, Outputs(room, Span(NULL, 0))).values
 
     cdef uint64_t[::1] last_bits(self, char* scratch) noexcept nogil:
         return as_words(claim(scratch, self.words))
 
     cdef uint64_t[::1] bits(self, const Box* box, char* scratch) noexcept nogil:
-        self.run(box, scratch, Span(NULL, 0))
+        self.run(box, scratch, Outputs(Span(NULL, 0), Span(NULL, 0)))
         return self.last_bits(scratch)
 
     cdef const Instruction* only_test(self) noexcept nogil:
@@ -347,12 +363,27 @@ cdef Evaluator condition_of(object source, int n_results=0):
     """The scan of a source's hits."""
     cdef Evaluator evaluator = Evaluator.__new__(Evaluator)
     evaluator.bind(source, False, n_results)
-    if evaluator.program.values >= 0:
-        raise ValueError("the program gives values, which nothing would take")
+    if evaluator.program.condition < 0:
+        raise ValueError("the program gives no condition")
+    if evaluator.program.values >= 0 or evaluator.program.labels >= 0:
+        raise ValueError("the program gives values or labels, which nothing would take")
     return evaluator
 
 
 cdef Evaluator values_of(object source, int n_results=0):
     cdef Evaluator evaluator = Evaluator.__new__(Evaluator)
     evaluator.bind(source, True, n_results)
+    if evaluator.program.values < 0:
+        raise ValueError("the program gives no values")
+    if evaluator.program.labels >= 0:
+        raise ValueError("the program gives labels, which nothing would take")
+    return evaluator
+
+
+cdef Evaluator labels_of(object source, int n_results=0):
+    """The scan of a source's labels, and of its values and condition if it has them."""
+    cdef Evaluator evaluator = Evaluator.__new__(Evaluator)
+    evaluator.bind(source, True, n_results)
+    if evaluator.program.labels < 0:
+        raise ValueError("the program gives no labels")
     return evaluator

@@ -57,6 +57,7 @@ cdef class Program:
     # The instructions that give the outputs, or -1.
     cdef Py_ssize_t condition
     cdef Py_ssize_t values
+    cdef Py_ssize_t labels
     cdef int n_registers
     cdef int widest
     cdef Py_ssize_t n_opens

@@ -12,6 +12,7 @@ class Program:
         steps: Sequence[tuple[Operation, DType, tuple[int, ...], Any]],
         condition: int | None,
         values: int | None,
+        labels: int | None = None,
     ) -> None: ...
 
 def has_loop(ufunc: np.ufunc, dtypes: tuple[DType, ...]) -> bool: ...

@@ -228,15 +228,15 @@ cdef class Assembler:
 
 @cython.final
 cdef class Program:
-    """Steps of (operation, dtype, arguments, detail), of which one or two are the outputs.
+    """Steps of (operation, dtype, arguments, detail), of which up to three are the outputs.
 
-    A program holds no operands and never changes. Steps run in the order given; with both outputs,
-    those after the condition are skipped where it has no hit.
+    A program holds no operands and never changes. Steps run in the order given; those after the
+    condition are skipped where it has no hit. Labels are integers or bools.
     """
 
-    def __cinit__(self, steps, condition, values):
+    def __cinit__(self, steps, condition, values, labels=None):
         cdef Assembler assembler = Assembler(self)
-        self.condition = self.values = -1
+        self.condition = self.values = self.labels = -1
         self.details = []
         for position, (operation, dtype, arguments, detail) in enumerate(steps):
             assembler.add(operation, dtype, arguments, detail)
@@ -246,6 +246,12 @@ cdef class Program:
             self.values = assembler.items(values)
         if (self.condition < 0, self.values < 0) != (condition is None, values is None):
             raise ValueError(f"the outputs, {condition} and {values}, must be steps")
+        if labels is not None:
+            if not 0 <= labels < len(assembler.dtypes):
+                raise ValueError(f"the labels, {labels}, must be a step")
+            if assembler.dtypes[labels].kind not in "biu":
+                raise TypeError(f"labels cannot have dtype {assembler.dtypes[labels]}")
+            self.labels = assembler.items(labels)
         last_use = self.last_uses()
         self.plan_skips(last_use)
         self.allocate_registers(last_use)
@@ -273,7 +279,9 @@ cdef class Program:
             if both.opcode != COMBINE or both.detail.connective != leaf_table.AND:
                 continue
             for between in range(first + 1, index):
-                if between - first > LONGEST_SKIP or between in (self.condition, self.values):
+                if between - first > LONGEST_SKIP:
+                    break
+                if between in (self.condition, self.values, self.labels):
                     break
                 if self.instructions[between].opcode == FAIL:
                     break
@@ -310,5 +318,5 @@ cdef class Program:
             self.n_opens += instruction.opcode == OPEN
             self.n_tests += instruction.opcode == TEST
             self.calls_loops |= instruction.opcode == CALL_LOOP
-            if instruction.width and instruction.opcode != OPEN and index != self.values:
-                self.has_temporaries = True
+            if instruction.width and instruction.opcode != OPEN:
+                self.has_temporaries |= index not in (self.values, self.labels)
