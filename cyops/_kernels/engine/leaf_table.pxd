@@ -5,7 +5,7 @@
 # signature given here, and a driver picks one by indexing with a Kind or a width in bytes.
 # Where a leaf takes two inputs, one of a single item stands for a scalar.
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
 from .kinds cimport MAX_WIDTH, N_KINDS
 from .memory cimport Plane, any_item
@@ -55,6 +55,12 @@ ctypedef struct TickScale:
     int64_t numerator
     int64_t denominator
 
+ctypedef struct Grid:
+    # Equal cells over a range of numbers. The first and the last take in all beyond them.
+    double low
+    double scale  # cells to a unit
+    int32_t n_cells
+
 ctypedef void (*Test)(
     Predicate, const any_item[::1], const any_item[::1], Py_ssize_t, uint64_t[::1]
 ) noexcept nogil
@@ -85,6 +91,11 @@ ctypedef void (*Rescale)(const any_item[::1], TickScale, any_item[::1]) noexcept
 ctypedef void (*LookUp)(
     const any_item[::1], const any_item[::1], const uint8_t[::1], uint64_t[::1]
 ) noexcept nogil
+ctypedef void (*FindCells)(const any_item[::1], Grid, any_item[::1]) noexcept nogil
+ctypedef void (*SettleBins)(
+    const any_item[::1], const any_item[::1], const int32_t[::1], int32_t, any_item[::1]
+) noexcept nogil
+ctypedef void (*ReadEntries)(const any_item[::1], const any_item[::1], any_item[::1]) noexcept nogil
 ctypedef void (*AddRows)(const any_item[:, :], uint64_t[::1]) noexcept nogil
 
 ctypedef struct Leaves:
@@ -123,6 +134,11 @@ ctypedef struct Leaves:
     Rescale rescale
     # leaves/membership.pxi
     LookUp look_up[N_KINDS]
+    # leaves/bins.pxi
+    FindCells find_cells[N_KINDS]
+    SettleBins settle_bins[N_KINDS]
+    # leaves/entries.pxi, by the kind of the indices and the width of an entry
+    ReadEntries read_entries[N_KINDS][MAX_WIDTH + 1]
     # leaves/traces.pxi
     AddRows add_rows[N_KINDS]
 

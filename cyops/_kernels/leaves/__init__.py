@@ -3,7 +3,7 @@
 from importlib import import_module
 from importlib.util import find_spec
 
-_MODULES = ("masks", "values", "statistics", "ranks", "bitwise")
+_MODULES = ("masks", "values", "statistics", "ranks", "bitwise", "labels")
 
 
 def is_built(tier: str) -> bool:

@@ -9,6 +9,7 @@ from ..engine.casts cimport convert
 from ..engine.leaf_table cimport leaves
 from ..engine.memory cimport Plane, Span, any_item, subspan
 from ..engine.views cimport as_bytes, as_items, as_words
+from .edges cimport Edges
 from .members cimport Members
 from .program cimport (
     ADD_TICKS,
@@ -17,11 +18,14 @@ from .program cimport (
     CLEAR,
     COMBINE,
     CONVERT,
+    FIND_BINS,
     LOOK_UP,
     MAX_ARGUMENTS,
     ORDER_TIMES,
+    READ_ENTRIES,
     TEST,
     UNPACK,
+    Entries,
     Instruction,
 )
 
@@ -70,6 +74,15 @@ cdef inline void call_loop(
     instruction.detail.loop.function(arrays, &n, strides, instruction.detail.loop.data)
 
 
+cdef inline void read_entries(
+    Entries entries, const Register* indices, const Register* out
+) noexcept nogil:
+    cdef Span table = Span(entries.data, entries.n * out.width)
+    leaves.read_entries[entries.index_kind][out.width](
+        items_of(indices), as_items(table, entries.n, out.width), items_of(out)
+    )
+
+
 cdef inline Register compute_items(
     const Instruction* instruction, const Register* registers, Py_ssize_t n, Span room
 ) noexcept nogil:
@@ -98,6 +111,10 @@ cdef inline Register compute_items(
             instruction.detail.scales[1],
             items_of(&out),
         )
+    elif instruction.opcode == FIND_BINS:
+        (<Edges>instruction.detail.edges).find_bins(items_of(a), items_of(&out))
+    elif instruction.opcode == READ_ENTRIES:
+        read_entries(instruction.detail.entries, a, &out)
     return out
 
 

@@ -35,5 +35,9 @@ class Operation(IntEnum):
     SUBTRACT_TIMES = auto()
     # The exact order of times in two units, as float32 -1, 0, 1 or NaN.
     COMPARE_TIMES = auto()
+    # The int32 bin of each item, or -1. The detail is an Edges of the argument's dtype.
+    BIN = auto()
+    # detail[integers], of a vector. A negative index wraps once, and what is still outside clamps.
+    TAKE = auto()
     # Makes the call raise the detail, an (exception class, message), if its argument has a hit.
     FAIL_IF = auto()

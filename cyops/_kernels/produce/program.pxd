@@ -15,6 +15,8 @@ cdef enum Opcode:
     CALL_LOOP
     ADD_TICKS
     ORDER_TIMES
+    FIND_BINS
+    READ_ENTRIES
     # These give bits.
     TEST
     LOOK_UP
@@ -30,6 +32,11 @@ ctypedef struct Loop:
     void* data
     bint wants_arrays  # NumPy vectorises it only if neither argument is a scalar
 
+ctypedef struct Entries:
+    char* data
+    Py_ssize_t n
+    int index_kind
+
 ctypedef union Detail:
     Py_ssize_t position  # of OPEN's operand, or of FAIL's error
     Cast cast
@@ -39,6 +46,8 @@ ctypedef union Detail:
     TimeSum time_sum
     TickScale scales[2]
     void* members
+    void* edges
+    Entries entries
 
 ctypedef struct Instruction:
     Opcode opcode

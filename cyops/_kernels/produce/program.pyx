@@ -11,7 +11,8 @@ from libc.string cimport memset
 
 from ..engine cimport leaf_table
 from ..engine.casts cimport kind_of, plain_cast, plan_cast, rescales, step_towards
-from ..engine.kinds cimport BOOL, FLOAT32, TIME, Kind, width_of
+from ..engine.kinds cimport BOOL, FLOAT32, INT32, TIME, Kind, width_of
+from .edges cimport Edges
 from .members cimport Members
 
 import numpy
@@ -80,6 +81,15 @@ cdef Loop find_loop(function, dtypes) except *:
 def has_loop(ufunc, tuple dtypes not None):
     """Whether a ufunc has a C loop for these dtypes: those of its inputs, then of its result."""
     return find_loop(ufunc, dtypes).function != NULL
+
+
+cdef Entries entries_of(table, dtype, index_dtype) except *:
+    cdef cnp.ndarray entries = <cnp.ndarray?>table
+    if entries.descr != dtype:
+        raise TypeError(f"a table of dtype {entries.descr} gives no {dtype}")
+    if entries.ndim != 1 or not len(entries) or not cnp.PyArray_ISCARRAY_RO(entries):
+        raise ValueError("a table must be a contiguous, aligned vector with at least one entry")
+    return Entries(entries.data, len(entries), kind_of(index_dtype))
 
 
 @cython.final
@@ -207,6 +217,12 @@ cdef class Assembler:
             for i in range(2):
                 plan_cast(&cast, dtypes[i], numpy.promote_types(*dtypes))
                 added.detail.scales[<int>i] = cast.scale
+        elif operation is Operation.BIN and kind == INT32:
+            items = self.items_of_kind(arguments, (<Edges?>detail).kind, 1)
+            self.emit(FIND_BINS, INT32, items).detail.edges = <void*>detail
+        elif operation is Operation.TAKE and len(dtypes) == 1 and dtypes[0].kind in "iu":
+            entries = entries_of(detail, dtype, dtypes[0])
+            self.emit(READ_ENTRIES, kind, [self.items(arguments[0])]).detail.entries = entries
         else:
             raise TypeError(f"no step {operation!r} takes {dtypes} and {detail!r} to {dtype}")
         return self.latest()

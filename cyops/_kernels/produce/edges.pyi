@@ -1,0 +1,6 @@
+from ..._rules.spec import Array
+
+class Edges:
+    def __init__(self, starts: Array, last: Array) -> None: ...
+    @property
+    def values(self) -> Array: ...
