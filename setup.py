@@ -5,6 +5,7 @@ CYOPS_OPTIMIZE=0               leave optimisation to CFLAGS, for a quicker build
 CYOPS_CHECKS=1                 likewise, and check every index
 """
 
+import multiprocessing
 import os
 import re
 import shutil
@@ -172,7 +173,7 @@ class BuildKernels(build_ext):
         translated = cythonize(
             extensions,
             build_dir=f"build/cython-{settings:08x}/{folder}",
-            nthreads=N_JOBS,
+            nthreads=translation_jobs(),
             quiet=True,
             shared_utility_qualified_name=shared_code().name,
             compiler_directives=DIRECTIVES,
@@ -180,6 +181,13 @@ class BuildKernels(build_ext):
         for module in translated:
             module._needs_stub = False  # setuptools sets this only on the modules that it was given
         return translated
+
+
+def translation_jobs() -> int:
+    """Only forked workers inherit Options. Others would lay out memoryviews differently."""
+    if sys.platform == "linux":
+        multiprocessing.set_start_method("fork", force=True)
+    return N_JOBS if multiprocessing.get_start_method() == "fork" else 0
 
 
 def tier_flags(tier: str, targets: dict[str, set[str]]) -> list[str] | None:
