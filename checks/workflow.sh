@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 
 from_conda linters linux-64 actionlint shellcheck
-use_environment cibuildwheel "$PYTHON" 'cibuildwheel>=4,<5'
+use_environment cibuildwheel "$PYTHON" 'cibuildwheel>=4.2,<5'
 PATH=$CONDA/bin:$PATH
 cd "$ROOT"
 actionlint
