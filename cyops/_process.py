@@ -26,7 +26,11 @@ def was_forked() -> bool:
         return False  # Wine shows the file too, but for another process
     # The fields after the command's name, which may itself hold spaces and brackets.
     fields = _read("/proc/self/stat").rpartition(")")[2].split()
-    return len(fields) > 6 and bool(int(fields[6]) & _FORKED_WITHOUT_EXEC)
+    if len(fields) > 6 and (flags := int(fields[6])):
+        return bool(flags & _FORKED_WITHOUT_EXEC)
+    # gVisor shows no flags. A fork copies this vector of addresses, and an exec draws new ones.
+    vector = _read("/proc/self/auxv")
+    return bool(vector) and vector == _read(f"/proc/{os.getppid()}/auxv")
 
 
 def _quota_in(folder: str) -> float:
