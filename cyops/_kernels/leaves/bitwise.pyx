@@ -11,6 +11,7 @@ from ..engine.views cimport address, part, view
 
 
 cdef extern from "simd/simd.h" nogil:
+    const char* TIER
     uint64_t nonzero_to_word(const char* items)
     void word_to_flags(uint64_t word, int8_t* flags)
 
@@ -19,6 +20,8 @@ include "byte_searches.pxi"
 include "bit_squares.pxi"
 include "run_edges.pxi"
 include "run_lengths.pxi"
+
+tier = TIER.decode()
 
 
 def install():

@@ -24,6 +24,7 @@ from ..engine.memory cimport CACHE_LINE, Plane, any_item, check_inside, distance
 
 cdef extern from "simd/simd.h" nogil:
     ctypedef uint8_t bit_positions[8]
+    const char* TIER
     const int VECTOR_BYTES
     const bint WANTS_DOUBLE_FLAGS
     void copy_group(void* out, const void* items, int width)
@@ -57,3 +58,5 @@ include "items.pxi"
 include "../engine/views.pxi"
 include "streams.pxi"
 include "predicates.pxi"
+
+tier = TIER.decode()

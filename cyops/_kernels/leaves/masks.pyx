@@ -16,8 +16,6 @@ cdef void export(const item_t* item, Kind kind) noexcept:
     if item_t in cell_t:
         export_selection(item)
 
-vector_bytes = VECTOR_BYTES
-
 
 def install():
     export_every_kind()

@@ -35,6 +35,17 @@ typedef uint8_t bit_positions[8];
 #include "portable.h"
 #endif
 
+/* The widest instructions that the compiler itself may use in this module, for a test to check. */
+#if defined(__AVX512F__)
+#define TIER "avx512"
+#elif defined(__AVX__)
+#define TIER "avx2"
+#elif defined(CYOPS_TIER_NEON)
+#define TIER "neon"
+#else
+#define TIER "baseline"
+#endif
+
 #ifndef WANTS_DOUBLE_FLAGS
 #define WANTS_DOUBLE_FLAGS 0
 #endif
