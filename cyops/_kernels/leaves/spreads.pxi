@@ -4,7 +4,9 @@
 ctypedef struct Spread:
     double pivot
     double offset  # of the mean from the pivot
-    double squares  # the sum of them, about the mean
+    # Their sum, about the mean. If that is too large for a double, minus that of the items over
+    # 2**600, since the variance or its root may still fit.
+    double squares
 
 
 cdef inline void find_pivots(
@@ -27,7 +29,18 @@ cdef inline void find_pivots(
             select_group(<char*>pivots, found, group, <const char*>pivots, sizeof(number_t))
         pending ^= found
         place += block.columns
+    if number_t is int64_t or number_t is uint64_t:
+        for place in range(strip.n_lanes):  # a double must hold them
+            pivots[place] &= ~(<number_t>0x7FF if fabs(<double>pivots[place]) >= 2.0 ** 53 else 0)
     share_out(pivots, strip)
+
+
+cdef inline double deviation_of(number_t item, double centre) noexcept nogil:
+    """The lowest bits of a wide integer come last, so that they survive a large centre."""
+    if number_t is int64_t or number_t is uint64_t:
+        return (<double>(item & ~(<number_t>0x7FF)) - centre) + <int32_t>(item & 0x7FF)
+    else:
+        return <double>item - centre
 
 
 cdef inline Spread spread_of(
@@ -38,16 +51,51 @@ cdef inline Spread spread_of(
     return Spread(pivot, offset, 0 if squares < 0 else squares)
 
 
-cdef bint is_finite_lane(
+cdef inline Spread pooled(Spread own, double n, Spread other, double other_n) noexcept nogil:
+    """Chan's formula. An empty side's state is all zeros, and takes the other's pivot."""
+    cdef double pivot = own.pivot if n else other.pivot
+    cdef double gap = (other.pivot - pivot) + (other.offset - own.offset) if other_n else 0
+    cdef double share = other_n / (n + other_n if other_n else 1)
+    cdef double between = gap * (n * share) * gap
+    return Spread(pivot, own.offset + gap * share, own.squares + other.squares + between)
+
+
+cdef inline bint may_overflow(Spread spread) noexcept nogil:
+    cdef bint is_far = (fabs(spread.pivot) >= 2.0 ** 470) | (fabs(spread.offset) >= 2.0 ** 470)
+    return is_far | (spread.squares >= 2.0 ** 1000) | (spread.squares < 0)
+
+
+cdef inline Spread scaled_spread(Spread spread) noexcept nogil:
+    cdef double scale = 2.0 ** -600
+    cdef double squares = -spread.squares if spread.squares < 0 else spread.squares * scale * scale
+    return Spread(spread.pivot * scale, spread.offset * scale, squares)
+
+
+cdef Spread pooled_safely(Spread own, double n, Spread other, double other_n) noexcept nogil:
+    """As `pooled`, with the same bits if nothing overflows."""
+    cdef Spread both = pooled(own, n, other, other_n)
+    if own.squares >= 0 and other.squares >= 0 and is_finite(both.squares):
+        return both
+    both = pooled(scaled_spread(own), n, scaled_spread(other), other_n)
+    if is_inf(both.offset * 2.0 ** 600):
+        both.pivot, both.offset = both.pivot + both.offset, 0
+    return Spread(both.pivot * 2.0 ** 600, both.offset * 2.0 ** 600, -both.squares)
+
+
+cdef Spread spread_singly(
     const double[::1] items, const uint64_t[::1] bits, Block block, Py_ssize_t place
 ) noexcept nogil:
-    """Where the squares of finite items overflow, the answer is infinite and not NaN."""
-    cdef Py_ssize_t _
+    """Of the lane that starts at `place`, if its squares about the pivot overflow."""
+    cdef Spread spread = Spread(0, 0, 0)
+    cdef Py_ssize_t n = 0, _
     for _ in range(block.rows):
-        if selected(bits, place, 1) and not is_finite(items[place]):
-            return False
+        if selected(bits, place, 1):
+            if not is_finite(items[place]):
+                return Spread(0, 0, NAN)
+            spread = pooled_safely(spread, n, Spread(items[place], 0, 0), 1)
+            n += 1
         place += block.columns
-    return True
+    return spread
 
 
 cdef void fold_spreads(
@@ -73,7 +121,7 @@ cdef void fold_spreads(
         while place < strip.end:
             group = group_at(items, bits, &strip, place, &pivots[0], &room[0])
             for i in range(64):
-                deviation = <double>group[i] - centres[i]
+                deviation = deviation_of(group[i], centres[i])
                 sums[i] += deviation
                 squares[i] += deviation * deviation
             place += strip.step
@@ -85,47 +133,50 @@ cdef void fold_spreads(
             )
         if number_t is double:
             for i in range(strip.n_lanes):
-                if is_inf(squares[i]) and is_finite_lane(items, bits, block, strip.first + i):
-                    spreads[strip.lane + i] = Spread(centres[i], 0, INFINITY)
+                if is_inf(squares[i]):
+                    spreads[strip.lane + i] = spread_singly(items, bits, block, strip.first + i)
 
 
 cdef void merge_spreads(
     Spread[::1] spreads, const int64_t[::1] counts, const Spread[::1] others,
     const int64_t[::1] other_counts,
 ) noexcept nogil:
-    """Chan's formula. An empty side's state is all zeros, and takes the other's pivot."""
-    cdef double n, other_n, share, gap, pivot, between
-    cdef Spread own, other
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, n_risks = 0
     for i in range(spreads.shape[0]):
-        own, other = spreads[i], others[i]
-        n, other_n = as_real(counts[i]), as_real(other_counts[i])
-        pivot = own.pivot if n else other.pivot
-        gap = (other.pivot - pivot) + (other.offset - own.offset) if other_n else 0
-        share = other_n / (n + other_n if other_n else 1)
-        between = gap * (n * share) * gap
-        between = INFINITY if is_nan(between) else between  # a true NaN is in `squares` already
-        spreads[i] = Spread(pivot, own.offset + gap * share, own.squares + other.squares + between)
+        n_risks += may_overflow(spreads[i]) | may_overflow(others[i])
+    if n_risks:
+        for i in range(spreads.shape[0]):
+            spreads[i] = pooled_safely(spreads[i], counts[i], others[i], other_counts[i])
+    else:
+        for i in range(spreads.shape[0]):
+            spreads[i] = pooled(spreads[i], as_real(counts[i]), others[i], as_real(other_counts[i]))
+
+
+cdef inline double scaled_variance(Spread spread, int64_t count, double ddof) noexcept nogil:
+    cdef double n = as_real(count), variance = fabs(spread.squares) / (n - ddof)
+    return variance if (n > 0) & (n > ddof) else NAN
+
+
+cdef inline double scale_of(Spread spread) noexcept nogil:
+    return 2.0 ** 600 if spread.squares < 0 else 1
 
 
 cdef void variances(
     const Spread[::1] spreads, const int64_t[::1] counts, Options options, double[::1] out
 ) noexcept nogil:
-    cdef double n, variance
     cdef Py_ssize_t i
+    cdef double scale
     for i in range(out.shape[0]):
-        n = as_real(counts[i])
-        variance = spreads[i].squares / (n - options.ddof)
-        out[i] = variance if (n > 0) & (n > options.ddof) else NAN
+        scale = scale_of(spreads[i])
+        out[i] = scaled_variance(spreads[i], counts[i], options.ddof) * scale * scale
 
 
 cdef void deviations(
     const Spread[::1] spreads, const int64_t[::1] counts, Options options, double[::1] out
 ) noexcept nogil:
     cdef Py_ssize_t i
-    variances(spreads, counts, options, out)
     for i in range(out.shape[0]):
-        out[i] = sqrt(out[i])
+        out[i] = sqrt(scaled_variance(spreads[i], counts[i], options.ddof)) * scale_of(spreads[i])
 
 
 cdef void export_spreads(const number_t* item, Kind kind) noexcept:

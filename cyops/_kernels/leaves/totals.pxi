@@ -1,7 +1,14 @@
 # Sums and means. Integers add exactly. Floats add in double within a tile, and what is lost in
 # joining tiles is kept, so the error does not grow with the length of a lane.
 
+cdef extern from "<fenv.h>" nogil:
+    const int FE_OVERFLOW
+    int fetestexcept(int flags)
+    int feclearexcept(int flags)
+
 ctypedef struct Total:
+    # A sum of finite items that is too large for a double may yet come back, or give a mean. Then
+    # `rounded` is infinite, and `lost` is the whole sum over 2**64.
     double rounded
     double lost
 
@@ -23,6 +30,74 @@ ctypedef fused summed_t:
     complex_t
 
 
+cdef inline Total added(Total a, Total b) noexcept nogil:
+    """Knuth's two-sum, which finds the rounding error of an addition exactly."""
+    cdef double rounded = a.rounded + b.rounded
+    cdef double part_of_b = rounded - a.rounded
+    cdef double error = (a.rounded - (rounded - part_of_b)) + (b.rounded - part_of_b)
+    return Total(rounded, a.lost + b.lost + error)
+
+
+cdef inline double value_of(Total total) noexcept nogil:
+    """Beside a true infinity, what was lost is NaN."""
+    return total.rounded + (total.lost if is_finite(total.lost) else 0)
+
+
+cdef inline bint is_huge(double value) noexcept nogil:
+    """Whether it is finite, and as large as a scaled sum is. No two smaller ones overflow."""
+    return (fabs(value) >= 2.0 ** 959) & is_finite(value)
+
+
+cdef inline bint is_scaled(Total total) noexcept nogil:
+    return is_inf(total.rounded) & is_huge(total.lost)
+
+
+cdef inline double scaled_value(Total total) noexcept nogil:
+    if is_scaled(total):
+        return total.lost
+    return value_of(Total(total.rounded * 2.0 ** -64, total.lost * 2.0 ** -64))
+
+
+cdef Total added_safely(Total a, Total b) noexcept nogil:
+    """As `added`, with the same bits if nothing overflows."""
+    cdef Total total = added(a, b)
+    if is_finite(total.rounded + total.lost):
+        return total
+    cdef double scaled = scaled_value(a) + scaled_value(b)
+    return Total(scaled * 2.0 ** 64, scaled if is_inf(scaled * 2.0 ** 64) else 0)
+
+
+cdef inline double mean_of(Total total, int64_t count) noexcept nogil:
+    cdef double mean = (total.lost if is_scaled(total) else value_of(total)) / as_real(count)
+    return mean * (2.0 ** 64 if is_scaled(total) else 1)
+
+
+cdef inline void forget_overflow() noexcept nogil:
+    if fetestexcept(FE_OVERFLOW):  # testing is far quicker than clearing
+        feclearexcept(FE_OVERFLOW)
+
+
+cdef void mend_overflows(
+    const double* items, int n_parts, const uint64_t[::1] bits, Block block, Total* totals
+) noexcept nogil:
+    """Add again, singly, the lanes that are not finite. A complex item has two parts.
+
+    The processor's flag tells an overflow from NaN in the data, which must cost nothing.
+    """
+    cdef Py_ssize_t i, lane, place, _
+    if not fetestexcept(FE_OVERFLOW):
+        return
+    for i in range(block.stacks * block.columns * n_parts):
+        if is_finite(totals[i].rounded):
+            continue
+        lane, totals[i] = i // n_parts, Total(0, 0)
+        place = lane // block.columns * block.rows * block.columns + lane % block.columns
+        for _ in range(block.rows):
+            if selected(bits, place, 1):
+                totals[i] = added_safely(totals[i], Total(items[place * n_parts + i % n_parts], 0))
+            place += block.columns
+
+
 cdef void fold_floats(
     const floating[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
     Total[::1] totals, const char* upcoming,
@@ -34,6 +109,8 @@ cdef void fold_floats(
     cdef double sums[64]
     cdef Py_ssize_t place, i
     clear_group(zeros, sizeof(floating))
+    if floating is double:
+        forget_overflow()
     while next_strip(&strip, block):
         clear_group(sums, sizeof(double))
         place = strip.first
@@ -45,6 +122,8 @@ cdef void fold_floats(
         collapse(ADD, &sums[0], strip)
         for i in range(strip.n_lanes):
             totals[strip.lane + i] = Total(sums[i], 0)
+    if floating is double:
+        mend_overflows(address(items, 0, 0), 1, bits, block, &totals[0])
 
 
 cdef void fold_complex(
@@ -58,6 +137,8 @@ cdef void fold_complex(
     cdef double sums[2][64]
     cdef Py_ssize_t place, i
     clear_group(zeros, sizeof(complex_t))
+    if complex_t is complex128:
+        forget_overflow()
     while next_strip(&strip, block):
         clear_group(sums, 2 * sizeof(double))
         place = strip.first
@@ -72,38 +153,36 @@ cdef void fold_complex(
         for i in range(strip.n_lanes):
             totals[strip.lane + i].re = Total(sums[0][i], 0)
             totals[strip.lane + i].im = Total(sums[1][i], 0)
+    if complex_t is complex128:
+        mend_overflows(<double*>address(items, 0, 0), 2, bits, block, &totals[0].re)
 
 
-cdef inline Total added(Total a, Total b) noexcept nogil:
-    """Knuth's two-sum, which finds the rounding error of an addition exactly."""
-    cdef double rounded = a.rounded + b.rounded
-    cdef double part_of_b = rounded - a.rounded
-    cdef double error = (a.rounded - (rounded - part_of_b)) + (b.rounded - part_of_b)
-    return Total(rounded, a.lost + b.lost + error)
-
-
-cdef inline double value_of(Total total) noexcept nogil:
-    """Beside an infinity, what was lost is NaN."""
-    return total.rounded + (total.lost if is_finite(total.lost) else 0)
+cdef void add_totals(Total* totals, const Total* others, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i, n_huge = 0
+    for i in range(2 * n):
+        n_huge += is_huge((<double*>totals)[i]) | is_huge((<const double*>others)[i])
+    if n_huge:
+        for i in range(n):
+            totals[i] = added_safely(totals[i], others[i])
+    else:
+        for i in range(n):
+            totals[i] = added(totals[i], others[i])
 
 
 cdef void merge_floats(
     Total[::1] totals, const int64_t[::1] counts, const Total[::1] others,
     const int64_t[::1] other_counts,
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(totals.shape[0]):
-        totals[i] = added(totals[i], others[i])
+    if totals.shape[0]:
+        add_totals(&totals[0], &others[0], totals.shape[0])
 
 
 cdef void merge_complex(
     ComplexTotal[::1] totals, const int64_t[::1] counts, const ComplexTotal[::1] others,
     const int64_t[::1] other_counts,
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(totals.shape[0]):
-        totals[i].re = added(totals[i].re, others[i].re)
-        totals[i].im = added(totals[i].im, others[i].im)
+    if totals.shape[0]:
+        add_totals(&totals[0].re, &others[0].re, 2 * totals.shape[0])
 
 
 cdef void float_sums(
@@ -119,7 +198,7 @@ cdef void float_means(
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(out.shape[0]):
-        out[i] = value_of(totals[i]) / as_real(counts[i])
+        out[i] = mean_of(totals[i], counts[i])
 
 
 cdef void complex_sums(
@@ -135,8 +214,7 @@ cdef void complex_means(
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(out.shape[0]):
-        out[i].re = value_of(totals[i].re) / as_real(counts[i])
-        out[i].im = value_of(totals[i].im) / as_real(counts[i])
+        out[i] = complex128(mean_of(totals[i].re, counts[i]), mean_of(totals[i].im, counts[i]))
 
 
 cdef inline Tally tally_of(int64_t high, uint64_t low) noexcept nogil:
