@@ -1,5 +1,6 @@
 """A quantile copies little, stays in bounds, and ends whatever happens to its input."""
 
+import contextlib
 import functools
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -56,8 +57,9 @@ def rank_while_the_input_changes():
                 for tile_bytes in (None, 256):
                     with _runtime.forced(simd=tier, threads=2, tile_bytes=tile_bytes):
                         for shape in ((1, -1), (16, -1), (-1, 16)):
-                            found = cyops.quantile(x.reshape(shape), Q, 1, nan="omit")
-                            assert not ((found < 0) | (found > 1)).any()
+                            with contextlib.suppress(RuntimeError):
+                                found = cyops.quantile(x.reshape(shape), Q, 1, nan="omit")
+                                assert not ((found < 0) | (found > 1)).any()
         finally:
             done.set()
         writer.result()

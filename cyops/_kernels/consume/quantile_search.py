@@ -10,15 +10,16 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .quantile_sift import MAX_BRACKETS, Pass, interpolate
+from .quantile_sift import MAX_BRACKETS, Pass
 
 if TYPE_CHECKING:
-    from ..._rules.spec import Array
+    from ..._rules.spec import Array, Shape
     from ..produce.program import Source
 
 # A bracket reaches this many standard errors to either side, so one in 2,000 misses.
@@ -29,10 +30,12 @@ _CLOSE = 1 / 32
 _MAX_ROUNDS = 32
 _CACHE_LINE = 64
 
+CHANGED_INPUT = "the input changed while its quantiles were being found; pass a copy of it"
+
 
 class Query(NamedTuple):
     q: list[float]  # rising
-    averages: bool
+    interpolate: Callable[[float, float, float], float]  # two numbers, and the share of the way
     omits_nan: bool
 
 
@@ -44,7 +47,7 @@ class Bracket(NamedTuple):
 
 def search_lanes(source: Source, axes: tuple[int, ...], query: Query, memory: int) -> Array:
     """Return a float64 for each lane and each q, in that order."""
-    shape = source.shape if isinstance(source, np.ndarray) else source[2]
+    source, shape, axes = _squeezed(source, axes)
     kept = [axis for axis in range(len(shape)) if axis not in axes]
     answers = np.empty([*(shape[axis] for axis in kept), len(query.q)])
     if not kept:
@@ -59,6 +62,33 @@ def search_lanes(source: Source, axes: tuple[int, ...], query: Query, memory: in
             group = _part(source, (*others, across, *axes), key)
             in_order[key] = _search_group(group, query, memory)
     return answers
+
+
+def sorted_lanes(source: Source, axes: tuple[int, ...], omits_nan: bool) -> Iterator[Array]:
+    """Yield the selected numbers of each lane in order, or none if a NaN decides its answers."""
+    source, shape, axes = _squeezed(source, axes)
+    kept = [axis for axis in range(len(shape)) if axis not in axes]
+    for index in np.ndindex(*(shape[axis] for axis in kept)):
+        lane = Pass(_part(source, (*kept, *axes), (*index, None, ..., *[None] * (not axes))))
+        lane.add(0, -math.inf, math.inf, 1, lane.length)
+        lane.sift(selects=False)
+        _, n_low, _, n_high, n_kept = lane.tally(0, 0)
+        numbers = lane.numbers[: n_kept + n_low + n_high]
+        numbers[n_kept : n_kept + n_low], numbers[n_kept + n_low :] = -math.inf, math.inf
+        numbers = numbers if omits_nan or not lane.census(0)[1] else numbers[:0]
+        numbers.sort()
+        yield numbers
+
+
+def _squeezed(source: Source, axes: tuple[int, ...]) -> tuple[Source, Shape, tuple[int, ...]]:
+    """Drop the axes of length 1, which leaves room for one more within NumPy's limit."""
+    shape = source.shape if isinstance(source, np.ndarray) else source[2]
+    long = [axis for axis, n in enumerate(shape) if n > 1]
+    if len(long) < len(shape):
+        key = tuple(slice(None) if n > 1 else 0 for n in shape)
+        source = _part(source, tuple(range(len(shape))), key)
+    lanes = tuple(long.index(axis) for axis in axes if axis in long)
+    return source, tuple(shape[axis] for axis in long), lanes
 
 
 def _sharing_lines(source: Source, kept: list[int], axes: tuple[int, ...]) -> tuple[int, int]:
@@ -81,7 +111,7 @@ def _part(source: Source, order: tuple[int, ...], key: tuple[Any, ...]) -> Sourc
         return np.asarray(source.transpose(order)[key])
     program, operands, shape = source
     parts = [np.broadcast_to(x, shape).transpose(order)[key] for x in operands]
-    # A scalar must stay one, as NumPy's loops may round otherwise for it.
+    # A scalar must stay one, as it may be an exponent.
     kept = (x.reshape(()) if x.size == 1 else part for x, part in zip(operands, parts, strict=True))
     return program, tuple(kept), parts[0].shape
 
@@ -182,13 +212,17 @@ class Search:
         self.open_ranks = [rank for rank in self.open_ranks if rank not in self.found]
         self.n_rounds += 1
         if not self.open_ranks:
+            # Passes over a lane that is being rewritten may have found them out of order.
+            found = dict(zip(sorted(self.found), sorted(self.found.values()), strict=True))
             self.answers = [
-                interpolate(self.found[low], self.found[high], share, self.query.averages)
+                self.query.interpolate(found[low], found[high], share)
                 for low, high, share in self.places()
             ]
-        elif self.n_rounds < _MAX_ROUNDS:
+        elif self.following and self.n_rounds < _MAX_ROUNDS:
             self.untried, self.following = self.following, []
             self.reached, self.n_passed = -math.inf, 0
+        else:
+            raise RuntimeError(CHANGED_INPUT)
 
     def wanted(self, start: int, stop: int) -> list[int]:
         ranks = self.open_ranks

@@ -17,7 +17,6 @@ from ..engine.rank_table cimport (
     Census,
     Cut,
     Trimmed,
-    between,
     random_share,
     rank_leaves,
 )
@@ -27,12 +26,21 @@ from ..engine.tiling cimport tile_bytes
 from ..engine.views cimport as_integers, as_items
 from ..produce.evaluator cimport Evaluator
 from .lane_job cimport LaneJob
-from .quantile_tiles cimport load_numbers, number_kind, numbers_of, room_for_numbers, selection_of
+from .quantile_tiles cimport (
+    LEAST_SCRATCH,
+    load_numbers,
+    number_kind,
+    numbers_of,
+    room_for_numbers,
+    selection_of,
+)
 
 cnp.import_array()
 
 cdef enum:
     SIFT_TILES = 4
+    # Scratch takes no more than the input's bytes over this.
+    INPUT_SHARE = 32
 
 MAX_BRACKETS = MAX_CUTS
 
@@ -85,6 +93,7 @@ cdef class Pass(LaneJob):
     cdef Lane* lanes
     cdef Span store  # spare room for `select`, and then that of each sieve
     cdef list arrays  # own those two
+    cdef readonly cnp.ndarray numbers  # the store as an array
     cdef uint64_t seed
     cdef Part room
     cdef Part inside
@@ -141,7 +150,8 @@ cdef class Pass(LaneJob):
         lane.sieves[lane.n_sieves] = Sieve(low, high, rate, 0, room, 0, 0, 0, 0, 0)
         lane.n_sieves += 1
 
-    def sift(self):
+    def sift(self, bint selects=True):
+        """Without `selects`, it leaves out the room that `select` needs."""
         cdef Evaluator scan = self.source
         cdef Py_ssize_t index, i, n_places = 0, most_sieves = 1, length
         cdef Lane* lane
@@ -150,14 +160,15 @@ cdef class Pass(LaneJob):
         for index in range(self.n_lanes):
             lane = self.lanes + index
             most_sieves = max(most_sieves, lane.n_sieves)
-            for i in range(lane.n_sieves):
+            for i in range(lane.n_sieves if selects else 0):
                 n_places = max(n_places, lane.sieves[i].room)
         for index in range(self.n_lanes):
             lane = self.lanes + index
             for i in range(lane.n_sieves):
                 lane.sieves[i].start = n_places
                 n_places += lane.sieves[i].room
-        self.store = self.own(numpy.empty(n_places * self.width, numpy.uint8))
+        self.numbers = numpy.empty(n_places, numpy.float32 if self.width == 4 else numpy.float64)
+        self.store = self.own(self.numbers)
         scan.begin_tiles(scan.items_in(SIFT_TILES * tile_bytes))
         scan.widen(0, self.n_lanes)
         scan.widen_run(1, scan.ndim, scan.budget)
@@ -166,6 +177,7 @@ cdef class Pass(LaneJob):
         self.room = self.reserve(room_for_numbers(scan))
         self.inside = self.reserve((length + PACKING_SLACK) * self.width)
         self.trimmed = self.reserve(length * self.width)
+        self.most_scratch = max(scan.size // INPUT_SHARE * scan.width, <Py_ssize_t>LEAST_SCRATCH)
         self.run_groups(scan.n_tiles, 1 + most_sieves)
 
     cdef void visit(self, const Box* tile, char* scratch) noexcept nogil:
@@ -251,6 +263,8 @@ cdef class Pass(LaneJob):
         cdef Py_ssize_t n = min(sieve.n_kept, sieve.room), n_wanted = len(wanted)
         if not wanted:
             return []
+        if sieve.start < n:
+            raise ValueError("the pass has no room to select")
         if wanted != sorted(wanted) or not 0 <= wanted[0] <= wanted[n_wanted - 1] < n:
             raise IndexError(f"the ranks must rise within the {n} numbers that were kept")
         cdef Span ranks = self.own(numpy.array(wanted, numpy.int64))
@@ -266,8 +280,3 @@ cdef class Pass(LaneJob):
                 as_items(found, n_wanted, 8),
             )
         return numbers.tolist()
-
-
-def interpolate(double low, double high, double share, bint averages):
-    """The same point between two numbers that the kernels of shorter lanes give."""
-    return between(low, high, share, averages)

@@ -10,6 +10,10 @@ from ..engine.space cimport Box
 from ..engine.views cimport as_items, as_words
 from ..produce.evaluator cimport Evaluator, values_of
 
+cdef enum:
+    # However small the input, the threads of a call may have this much scratch between them.
+    LEAST_SCRATCH = 3 << 20
+
 
 cdef inline Kind number_kind(Evaluator scan) noexcept nogil:
     """The narrower float, if it holds every value."""

@@ -2,18 +2,20 @@
 
 Short lanes are sorted many at a time by a network. The selected numbers of a lane that fits a
 thread's scratch are packed there, and partitioned. Longer lanes take all threads, in
-quantile_search.py.
+quantile_search.py. For very many quantiles, each lane is simply sorted.
 """
 
 import numpy
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport INFINITY, NAN
+from cpython.exc cimport PyErr_CheckSignals
+from cython cimport floating
+from libc.math cimport INFINITY, NAN, isnan
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 from libc.string cimport memset
 
-from ..engine.kinds cimport FLOAT64, is_complex, is_inexact, width_of
+from ..engine.kinds cimport FLOAT64, INT64, is_complex, is_inexact, width_of
 from ..engine.leaf_table cimport Block, leaves
 from ..engine.memory cimport CACHE_LINE, Part, Span, claim, subspan
 from ..engine.rank_table cimport (
@@ -26,7 +28,7 @@ from ..engine.rank_table cimport (
     rank_leaves,
 )
 from ..engine.space cimport Box, Operand
-from ..engine.system cimport clock_ns
+from ..engine.system cimport clock_ns, shared_store
 from ..engine.teams cimport team_size
 from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport destination, store
@@ -34,6 +36,7 @@ from ..engine.views cimport as_integers, as_items
 from ..produce.evaluator cimport Evaluator
 from .lane_job cimport COLUMNS, ROWS, LaneJob
 from .quantile_tiles cimport (
+    LEAST_SCRATCH,
     load_numbers,
     number_kind,
     numbers_of,
@@ -42,7 +45,8 @@ from .quantile_tiles cimport (
     shares_lines,
 )
 
-from .quantile_search import Query, search_lanes
+from .quantile_integers import fill_in_cancelled
+from .quantile_search import CHANGED_INPUT, Query, search_lanes, sorted_lanes
 
 cnp.import_array()
 
@@ -57,10 +61,14 @@ cdef enum:
     MAX_HELD_TILES = 256
     # Of lanes that share their cache lines, holding fewer would read each line too often.
     MIN_HELD_NEIGHBOURS = 3
-    # Numbers take no more than the input's bytes over this, which leaves the rest of an eighth.
+    # The input's bytes over these bound the numbers that are held, and all scratch.
     INPUT_SHARE = 12
+    SCRATCH_SHARE = 9
     # Ranking a tile takes about as long as reading this many.
     RANKING_COST = 4
+    # Lanes are sorted for this many quantiles, if there is also one for every so many items.
+    MANY_QUANTILES = 8192
+    ITEMS_PER_QUANTILE = 512
 
 
 cdef void round_answers(Span answers, const Operand* like, Span out) noexcept nogil:
@@ -113,6 +121,9 @@ cdef class QuantileJob(LaneJob):
                 subspan(claim(scratch, self.answers), i * row_bytes, row_bytes), &plane, row
             )
             store(&plane, lanes, row, row)
+
+    def interpolate(self, double low, double high, double share):
+        return between(low, high, share, self.method)
 
     cdef int rank(self) except -1:
         """Plan the tiles, and run."""
@@ -207,6 +218,7 @@ cdef class PartitionLanes(QuantileJob):
     cdef Py_ssize_t most_held  # lanes
     cdef Py_ssize_t pitch  # from one lane's place to the next, in numbers
     cdef uint64_t seed
+    cdef int64_t has_changed  # whether a NaN got in between the test and the copy of an item
     cdef Part lanes
     cdef Part places
     cdef Part ranks
@@ -224,7 +236,10 @@ cdef class PartitionLanes(QuantileJob):
         self.ranks = self.reserve(16 * self.q.shape[0])
         self.found = self.reserve(16 * self.q.shape[0])
         self.seed = clock_ns()
-        return self.run_groups(self.lane_tiles, RANKING_COST * self.row_tiles)
+        self.run_groups(self.lane_tiles, RANKING_COST * self.row_tiles)
+        if self.has_changed:
+            raise RuntimeError(CHANGED_INPUT)
+        return 0
 
     cdef void hold(self, const Box* box, char* scratch) noexcept nogil:
         cdef Span numbers = load_numbers(self.source, box, scratch, claim(scratch, self.room))
@@ -252,7 +267,7 @@ cdef class PartitionLanes(QuantileJob):
         cdef Span ranks = claim(scratch, self.ranks), found = claim(scratch, self.found)
         cdef double* answers = <double*>claim(scratch, self.answers).data + lane
         cdef Py_ssize_t i, at = 0, count = held.count
-        cdef double place
+        cdef double place, low, high
         if count == 0 or (held.has_nan and not self.method.omits_nan):
             for i in range(self.q.shape[0]):
                 answers[i * n_lanes] = NAN
@@ -273,9 +288,10 @@ cdef class PartitionLanes(QuantileJob):
             while listed[at] < <int64_t>place:
                 at += 1
             place -= listed[at]
-            answers[i * n_lanes] = between(
-                numbers[at], numbers[at + (place > 0)], place, self.method.averages
-            )
+            low, high = numbers[at], numbers[at + (place > 0)]
+            answers[i * n_lanes] = between(low, high, place, self.method)
+            if isnan(low) or isnan(high):
+                shared_store(&self.has_changed, True)
 
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
         cdef Span held = claim(scratch, self.lanes)
@@ -294,7 +310,7 @@ cdef class PartitionLanes(QuantileJob):
 cdef int write_searched(
     QuantileJob job, source, tuple axes, q, planes, Py_ssize_t memory, cnp.ndarray out
 ) except -1:
-    query = Query(q.tolist(), job.method.averages, job.method.omits_nan)
+    query = Query(q.tolist(), job.interpolate, job.method.omits_nan)
     cdef cnp.ndarray answers = search_lanes(source, axes, query, memory)
     cdef cnp.ndarray rounded = numpy.empty_like(answers, out.descr)
     round_answers(
@@ -306,27 +322,44 @@ cdef int write_searched(
     return 0
 
 
+cdef void read_sorted(
+    const floating[::1] numbers, const double[::1] q, Method method, double[::1] answers
+) noexcept nogil:
+    cdef Py_ssize_t i, rank
+    cdef double place
+    for i in range(q.shape[0]):
+        place = min(q[i], 1) * (numbers.shape[0] - 1) if q[i] > 0 else 0
+        rank = <Py_ssize_t>place
+        answers[i] = between(numbers[rank], numbers[rank + (place > rank)], place - rank, method)
+
+
+cdef int write_sorted(QuantileJob job, source, tuple axes, q, cnp.ndarray out) except -1:
+    cdef cnp.ndarray answers = numpy.empty(MANY_QUANTILES)
+    cdef cnp.ndarray rounded = numpy.empty_like(answers, out.descr)
+    cdef Py_ssize_t n
+    for lane, numbers in enumerate(sorted_lanes(source, axes, job.method.omits_nan)):
+        column = out.reshape(len(q), -1)[:, lane]
+        for start in range(0, len(q), MANY_QUANTILES):
+            PyErr_CheckSignals()
+            some = numpy.ascontiguousarray(q[start : start + MANY_QUANTILES])
+            if not len(numbers):
+                answers[:] = NAN
+            elif job.width == 4:
+                read_sorted[float](numbers, some, job.method, answers)
+            else:
+                read_sorted[double](numbers, some, job.method, answers)
+            n = len(some)
+            round_answers(Span(answers.data, 8 * n), job.out, Span(rounded.data, n * out.itemsize))
+            column[start : start + n] = rounded[:n]
+    return 0
+
+
 cdef object HALF = numpy.array([0.5]), FIRST = numpy.zeros(1, numpy.intp)
 
 
-def write_quantiles(source, tuple axes, q, bint omits_nan, cnp.ndarray out not None):
-    """Write a plane of `out` for each q, with an item for each lane along `axes`.
-
-    Without a q, write the median. `out` is C-contiguous and native, and holds floats.
-    """
-    cdef Evaluator scan = numbers_of(source, 1)
-    cdef Method method = Method(omits_nan, q is None)
-    cdef QuantileJob job
-    planes = FIRST if q is None else q.argsort()
-    q = HALF if q is None else q[planes]
-    if out.ndim == 0 or out.shape[0] != len(q) or not cnp.PyArray_ISCARRAY(out):
-        raise ValueError("out must be contiguous, with a plane for each q")
-    if len(q) and not 0 <= <double>q[0] <= <double>q[len(q) - 1] <= 1:
-        raise ValueError("q must be within [0, 1]")
-    if scan.size == 0 or cnp.PyArray_SIZE(out) == 0:
-        out[...] = NAN
-        return
-
+cdef int write_planes(
+    Evaluator scan, source, tuple axes, q, Method method, cnp.ndarray out
+) except -1:
     cdef int width = width_of(number_kind(scan))
     cdef Py_ssize_t n_lanes = cnp.PyArray_SIZE(out) // len(q), length = scan.size // n_lanes
     cdef Py_ssize_t allowance = scan.size // INPUT_SHARE * scan.width
@@ -336,18 +369,47 @@ def write_quantiles(source, tuple axes, q, bint omits_nan, cnp.ndarray out not N
     cdef bint is_short = n_lanes >= MIN_NETWORK_LANES and length <= min(
         MAX_NETWORK_BYTES // width, scan.items_in(NUMBER_TILES * tile_bytes)
     )
+    cdef QuantileJob job
     job = SortLanes.__new__(SortLanes) if is_short else PartitionLanes.__new__(PartitionLanes)
     job.take_lanes(scan, axes)
     job.out, job.plane_bytes = job.add_answers(out[0, ...]), n_lanes * out.itemsize
     if not is_inexact(job.out.cast.source) or is_complex(job.out.cast.source):
         raise TypeError(f"an out of dtype {out.descr} cannot hold quantiles")
-    job.source, job.q, job.planes, job.width, job.length = scan, q, planes, width, length
-    job.method = method
+    job.source, job.method, job.width, job.length = scan, method, width, length
+    if len(q) >= max(length // ITEMS_PER_QUANTILE, <Py_ssize_t>MANY_QUANTILES):
+        return write_sorted(job, source, axes, q, out)
+    planes = FIRST if len(q) == 1 else q.argsort()
+    q = q if q is HALF else q[planes]
+    job.q, job.planes = q, planes
+    job.most_scratch = max(scan.size // SCRATCH_SHARE * scan.width, <Py_ssize_t>LEAST_SCRATCH)
     scan.sort_by_memory()
     if not is_short:
         (<PartitionLanes>job).most_held = most_held
         job.merge_groups()
         if most_held < (min(<Py_ssize_t>MIN_HELD_NEIGHBOURS, n_lanes) if shares_lines(scan) else 1):
-            write_searched(job, source, axes, q, planes, max(2 * least, allowance), out)
-            return
-    job.rank()
+            return write_searched(job, source, axes, q, planes, max(2 * least, allowance), out)
+    return job.rank()
+
+
+def write_quantiles(source, tuple axes, q, bint omits_nan, cnp.ndarray out not None):
+    """Write a plane of `out` for each q, with an item for each lane along `axes`.
+
+    Without a q, write the median. `out` is C-contiguous and native, and holds floats.
+    """
+    cdef Evaluator scan = numbers_of(source, 1)
+    cdef bint may_cancel = scan.kind == INT64 and out.descr.num == cnp.NPY_DOUBLE
+    cdef Method method = Method(omits_nan, q is None, 2.0 ** 52 if may_cancel else INFINITY)
+    cdef const double[:] shares = q
+    cdef Py_ssize_t i
+    for i in range(0 if q is None else shares.shape[0]):
+        if not 0 <= shares[i] <= 1:
+            raise ValueError("q must be within [0, 1]")
+    q = HALF if q is None else q
+    if out.ndim == 0 or out.shape[0] != len(q) or not cnp.PyArray_ISCARRAY(out):
+        raise ValueError("out must be contiguous, with a plane for each q")
+    if scan.size == 0 or cnp.PyArray_SIZE(out) == 0:
+        out[...] = NAN
+        return
+    write_planes(scan, source, axes, q, method, out)
+    if may_cancel:
+        fill_in_cancelled(source, axes, q, out)

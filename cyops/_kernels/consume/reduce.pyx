@@ -12,7 +12,7 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t, uint64_t
 
 from ..engine.jobs cimport Job
-from ..engine.kinds cimport MAX_WIDTH
+from ..engine.kinds cimport INT64, MAX_WIDTH, UINT64
 from ..engine.leaf_table cimport Block, leaves
 from ..engine.memory cimport CACHE_LINE, MAX_AXES, Part, Span, claim, subspan
 from ..engine.space cimport Box, Operand, packed_strides
@@ -263,7 +263,8 @@ cdef class Round(ScanJob):
 cdef Reduction prepare(source, tuple axes, Reducer reducer, tuple outs):
     cdef Reduction job = Reduction.__new__(Reduction)
     job.source, job.reducer = values_of(source, len(outs)), reducer
-    if job.source.kind != reducer.kind:
+    # A reducer for uint64 may take the bits of int64.
+    if job.source.kind != reducer.kind and (job.source.kind != INT64 or reducer.kind != UINT64):
         raise TypeError(f"the reducer is for {reducer.dtype}, and the values are not")
     job.take_lanes(job.source, axes)
     return job

@@ -1,7 +1,8 @@
 # The leaves that rank numbers, and the arithmetic that they share with their drivers.
 #
 # They take only float32 and float64. Other kinds are converted first, which may round a 64-bit
-# integer but keeps the order, and the answer would be rounded so in any case.
+# integer but keeps the order. The answer would be rounded so in any case, unless two large integers
+# of opposite signs cancel. It is then left infinite, for quantile_integers.pyx to fill in.
 
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int64_t, uint16_t, uint64_t
@@ -21,6 +22,7 @@ cdef enum:
 ctypedef struct Method:
     bint omits_nan
     bint averages  # the middle two, as a median does
+    double widest_gap  # between neighbours of opposite signs, beyond which the answer is left
 
 ctypedef struct Census:
     Py_ssize_t n_numbers  # among the selected items
@@ -60,12 +62,13 @@ ctypedef struct RankLeaves:
 cdef RankLeaves rank_leaves
 
 
-cdef inline double between(double a, double b, double t, bint averages) noexcept nogil:
+cdef inline double between(double a, double b, double t, Method method) noexcept nogil:
     """The point a share t of the way from a to b, rounded as NumPy's quantile or median does."""
     cdef double value = a + (b - a) * t if t < 0.5 else b - (b - a) * (1 - t)
-    value = (a + b) / 2 if averages else value
+    value = (a + b) / 2 if method.averages else value
     # A weighted sum cannot overflow, and is right beside an infinity.
     value = value if fabs(value) < INFINITY else a * (1 - t) + b * t
+    value = INFINITY if (a < 0) & (b >= 0) & (b - a > method.widest_gap) else value
     # The two zeros tie, so chance decides which is found. Adding 0 makes both of them +0.
     return (a if t == 0 else value) + 0.0
 

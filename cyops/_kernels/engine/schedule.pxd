@@ -14,6 +14,7 @@ cdef class Schedule:
     cdef Py_ssize_t n_tasks
     cdef Py_ssize_t task_bytes  # roughly how much memory one task goes through
     cdef Py_ssize_t scratch_bytes
+    cdef Py_ssize_t most_scratch  # of all threads together, or 0 for no limit
     cdef bint searches  # may stop early, so tasks start in order
     cdef bint sequential  # a task needs the scratch that the one before it left
 

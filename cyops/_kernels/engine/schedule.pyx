@@ -157,6 +157,8 @@ cdef class Schedule:
         cdef int64_t pending = self.n_pending()
         cdef int size = team_size()
         cdef int share
+        if self.most_scratch and self.scratch_bytes:
+            size = min(size, self.most_scratch // self.scratch_bytes)
         if size < 2 or pending < 2:
             return
         self.team_memory = <char*>PyMem_RawMalloc(

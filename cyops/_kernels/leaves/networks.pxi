@@ -67,7 +67,7 @@ cdef inline void sort_group(floating[::1] group, const uint16_t[::1] network) no
 
 
 cdef inline void read_group(
-    const floating[::1] group, const floating* counts, double q, bint averages, double* answers
+    const floating[::1] group, const floating* counts, double q, Method method, double* answers
 ) noexcept nogil:
     cdef double shares[GROUP_LANES]
     cdef int32_t places[GROUP_LANES]
@@ -82,7 +82,7 @@ cdef inline void read_group(
     for i in range(GROUP_LANES):  # what lies past a column's last number has a share of 0
         lows[i], highs[i] = group[places[i]], group[places[i] + GROUP_LANES]
     for i in range(GROUP_LANES):
-        rank = between(lows[i], highs[i], shares[i], averages)
+        rank = between(lows[i], highs[i], shares[i], method)
         answers[i] = rank if counts[i] > 0 else NAN
 
 
@@ -99,7 +99,7 @@ cdef void rank_columns(
         if load_group(items, words, block, first, method.omits_nan, group, <floating*>counts):
             sort_group(group, network)
         for i in range(q.shape[0]):
-            read_group(group, <floating*>counts, q[i], method.averages, line)
+            read_group(group, <floating*>counts, q[i], method, line)
             if n == GROUP_LANES:  # a constant size, which needs no call
                 memcpy(address(answers, i * block.columns + first, n), line, sizeof(line))
             else:
