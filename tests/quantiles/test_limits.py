@@ -40,7 +40,9 @@ def test_long_lanes_of_64_axes(rng, shape):
     with _runtime.forced(tile_bytes=256):
         assert cyops.median(deep) == cyops.median(lazy(deep) * 1) == np.median(x)
         for axis in range(-x.ndim, 0):
-            assert cyops.median(deep, axis).ravel().tolist() == np.ravel(np.median(x, axis)).tolist()
+            assert (
+                cyops.median(deep, axis).ravel().tolist() == np.ravel(np.median(x, axis)).tolist()
+            )
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1])

@@ -4,6 +4,10 @@ from ..engine.leaf_table cimport Block
 from ..engine.space cimport Box, Operand
 from ..produce.scan cimport Scan, ScanJob
 
+cdef enum:
+    # The most work in one task, in bytes moved, which keeps Ctrl-C prompt.
+    MAX_SLICE_COST = 1 << 26
+
 cdef enum:  # the groups of axes
     STACKS
     ROWS

@@ -10,10 +10,6 @@ from ..engine.space cimport product, resize
 
 cnp.import_array()
 
-cdef enum:
-    # The most work in one task, in bytes moved, which keeps Ctrl-C prompt.
-    MAX_SLICE_COST = 1 << 26
-
 
 cdef class LaneJob(ScanJob):
     cdef int take_lanes(self, Scan scan, tuple axes) except -1:

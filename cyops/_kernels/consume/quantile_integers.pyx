@@ -22,7 +22,8 @@ cdef uint64_t LOW_BITS = 0x7FF  # a double holds all the others
 cdef double point_between(uint64_t negative, uint64_t other, double share) noexcept:
     """The high parts cancel before anything is rounded."""
     cdef uint64_t gap = other - negative
-    cdef double high = fma(<double>(gap & ~LOW_BITS), share, <double><int64_t>(negative & ~LOW_BITS))
+    cdef double start = <double><int64_t>(negative & ~LOW_BITS)
+    cdef double high = fma(<double>(gap & ~LOW_BITS), share, start)
     return high + fma(<double>(gap & LOW_BITS), share, <double>(negative & LOW_BITS))
 
 

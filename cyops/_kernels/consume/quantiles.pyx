@@ -34,7 +34,7 @@ from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport destination, store
 from ..engine.views cimport as_integers, as_items
 from ..produce.evaluator cimport Evaluator
-from .lane_job cimport COLUMNS, ROWS, LaneJob
+from .lane_job cimport COLUMNS, MAX_SLICE_COST, ROWS, LaneJob
 from .quantile_tiles cimport (
     LEAST_SCRATCH,
     load_numbers,
@@ -384,9 +384,12 @@ cdef int write_planes(
     job.most_scratch = max(scan.size // SCRATCH_SHARE * scan.width, <Py_ssize_t>LEAST_SCRATCH)
     scan.sort_by_memory()
     if not is_short:
-        (<PartitionLanes>job).most_held = most_held
         job.merge_groups()
         if most_held < (min(<Py_ssize_t>MIN_HELD_NEIGHBOURS, n_lanes) if shares_lines(scan) else 1):
+            most_held = 0
+        most_held = min(most_held, MAX_SLICE_COST // length // max(scan.steps_cost(), 1))
+        (<PartitionLanes>job).most_held = most_held
+        if most_held == 0:
             return write_searched(job, source, axes, q, planes, max(2 * least, allowance), out)
     return job.rank()
 

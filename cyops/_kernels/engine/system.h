@@ -122,6 +122,18 @@ static inline void call_at_fork(void (*before)(void), void (*in_child)(void)) {
 #endif
 }
 
+/* ---- The shared library that holds an address. On Windows they all look alike. */
+
+#ifdef _WIN32
+#define library_of(address) NULL
+#else
+#include <dlfcn.h>
+static inline const void *library_of(const void *address) {
+    Dl_info found;
+    return dladdr(address, &found) ? found.dli_fbase : NULL;
+}
+#endif
+
 /* ---- OpenMP */
 
 #ifdef _OPENMP
@@ -151,8 +163,6 @@ static inline int openmp_limit(void) {
 #endif
 
 #if defined(_OPENMP) && !defined(_WIN32)
-#include <dlfcn.h>
-
 /* Ends the calling thread's idle workers. The function is looked up, since linking to it would
  * stop cyops from loading after a library that brings a runtime older than OpenMP 5. */
 static inline void dismiss_workers(void) {

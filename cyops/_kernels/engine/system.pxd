@@ -30,6 +30,8 @@ cdef extern from "system.h" nogil:
     size_t free_stack_bytes()
     void call_at_fork(void (*before)() noexcept nogil, void (*in_child)() noexcept nogil)
 
+    const void* library_of(const void* address)
+
     bint cpu_runs_avx2()
     bint cpu_runs_avx512()
     bint cpu_runs_neon()

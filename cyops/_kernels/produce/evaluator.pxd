@@ -42,11 +42,14 @@ cdef class Evaluator(Scan):
     cdef Py_ssize_t register_bytes
     cdef Part registers
     cdef Part register_room
+    cdef Part spare
     cdef Part opened
     cdef Part words
     cdef int64_t failure  # the position of an error among the program's details, or -1
+    cdef list loop_errors  # None if all loops are NumPy's own
 
     cdef int bind(self, object source, bint wants_values, int n_results) except -1
+    cdef Py_ssize_t steps_cost(self) noexcept
     cdef const Operand* bare_operand(self) noexcept nogil
     cdef const char* values_after(self, const Box* box) noexcept nogil
     cdef Register open_input(
@@ -60,6 +63,8 @@ cdef class Evaluator(Scan):
     ) noexcept nogil
     cdef Span room_of(self, Py_ssize_t index, const Outputs* rooms) noexcept nogil
     cdef Outputs run(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil
+    cdef Outputs run_watched(self, const Box* box, char* scratch, Outputs rooms) noexcept with gil
+    cdef Outputs run_strips(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil
     cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil
     cdef uint64_t[::1] last_bits(self, char* scratch) noexcept nogil
     cdef const Instruction* only_test(self) noexcept nogil

@@ -6,6 +6,7 @@ Between instructions the next strip is prefetched, so that the memory works whil
 """
 
 cimport numpy as cnp
+from cpython.exc cimport PyErr_Occurred
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.string cimport memset
@@ -13,7 +14,6 @@ from libc.string cimport memset
 from ..engine.bits cimport bitmap_bytes, clear_tail
 from ..engine.casts cimport kind_of
 from ..engine.jobs cimport Job
-from ..engine.kinds cimport N_KINDS
 from ..engine.leaf_table cimport NOT, leaves
 from ..engine.memory cimport CACHE_LINE, claim, prefetch_later, subspan
 from ..engine.schedule cimport whole_lines
@@ -22,7 +22,8 @@ from ..engine.tiling cimport TiledSpace, tile_bytes
 from ..engine.transfer cimport gather, has_pitch, in_place, load_first, locate, reads_in_place
 from ..engine.views cimport as_words
 from .instructions cimport compute_bits, compute_items, holding, items_of, repeat_first
-from .program cimport CLEAR, COMBINE, FAIL, OPEN, TEST
+from .loops cimport is_foreign
+from .program cimport CALL_LOOP, CLEAR, COMBINE, FAIL, OPEN, TEST
 
 from .operations import Operation
 
@@ -35,7 +36,7 @@ cdef enum:
     # Strips in a tile. Temporaries must fit in the L1 cache; tests alone write only bits.
     STRIPS_WITH_TEMPORARIES = 8
     STRIPS_OF_TESTS = 4
-    # The most items times instructions in a tile, which keeps Ctrl-C prompt.
+    # The most items times their cost in a tile, which keeps Ctrl-C prompt.
     MAX_TILE_WORK = 1 << 23
     # Up to this many tests go over a whole tile each, which lets them read several streams.
     FEW_TESTS = 3
@@ -48,15 +49,17 @@ cdef Instruction NO_HITS
 NO_HITS.opcode = CLEAR
 
 # For a plain array of each kind, the programs that give its hits and its values.
-cdef list BARE_PROGRAMS = [None] * (2 * N_KINDS)
+cdef dict BARE_PROGRAMS = {}
 
 
 cdef Program bare_program(cnp.dtype dtype, bint wants_values):
-    cdef Py_ssize_t key = 2 * kind_of(dtype) + wants_values
-    if BARE_PROGRAMS[key] is None:
+    """An entry is never replaced, since without the GIL another thread may be reading it."""
+    key = 2 * kind_of(dtype) + wants_values
+    program = BARE_PROGRAMS.get(key)
+    if program is None:
         outputs = (None, 0) if wants_values else (0, None)
-        BARE_PROGRAMS[key] = Program([(Operation.LOAD, dtype, (), 0)], *outputs)
-    return BARE_PROGRAMS[key]
+        program = BARE_PROGRAMS.setdefault(key, Program([(Operation.LOAD, dtype, (), 0)], *outputs))
+    return program
 
 
 cdef class Evaluator(Scan):
@@ -82,6 +85,8 @@ cdef class Evaluator(Scan):
             raise MemoryError(f"cannot allocate room for {self.program.n_opens} operands")
         for index in range(self.program.length):
             instruction = self.program.instructions + index
+            if instruction.opcode == CALL_LOOP and is_foreign(&instruction.detail.loop):
+                self.loop_errors = []
             if instruction.opcode != OPEN:
                 continue
             if operands is not None:
@@ -125,12 +130,15 @@ cdef class Evaluator(Scan):
         for i in range(self.program.n_opens):
             gathered_bytes += 0 if self.inputs[i].is_single else self.inputs[i].operand.width
         most = BUFFER_TILES * tile_bytes // gathered_bytes
-        most = min(most, MAX_TILE_WORK // self.program.length)
+        most = min(most, MAX_TILE_WORK // (self.program.n_opens + self.program.cost))
         return min(n_bytes // self.widest, max(most, 64))
 
     cdef Py_ssize_t tile_cost(self) noexcept:
-        cdef Py_ssize_t n_passes = self.program.length - self.program.n_opens
-        return TiledSpace.tile_cost(self) + self.tile_size * self.widest * (n_passes // 3)
+        return TiledSpace.tile_cost(self) + self.tile_size * self.steps_cost()
+
+    cdef Py_ssize_t steps_cost(self) noexcept:
+        """The work of computing one item, in bytes moved."""
+        return self.widest * (self.program.cost // 3)
 
     cdef void reserve(self, Job job) noexcept:
         cdef Program program = self.program
@@ -147,6 +155,7 @@ cdef class Evaluator(Scan):
             self.register_bytes = self.strip_size * self.widest + CACHE_LINE
         self.register_bytes = whole_lines(self.register_bytes)
         self.register_room = job.reserve(program.n_registers * self.register_bytes)
+        self.spare = job.reserve(2 * self.register_bytes if program.repeats_scalars else 0)
         self.registers = job.reserve(program.n_registers * sizeof(Register))
         self.opened = job.reserve(program.n_opens * sizeof(Opened))
         self.words = job.reserve(bitmap_bytes(self.tile_size))
@@ -161,6 +170,8 @@ cdef class Evaluator(Scan):
         memset(opened.data, 0, opened.n_bytes)
 
     cdef int raise_failure(self) except -1:
+        if self.loop_errors:
+            raise self.loop_errors[0]
         if self.failure >= 0:
             error, message = self.program.details[self.failure]
             raise error(message)
@@ -177,10 +188,7 @@ cdef class Evaluator(Scan):
             return holding(in_place(operand, box), box.size, operand.width)
         if room.data:
             return holding(gather(operand, box, room), box.size, operand.width)
-        # NumPy's loops may round otherwise for a scalar, so only a true one reaches them as such.
-        if self.inputs[input].is_single or (
-            not self.program.calls_loops and has_pitch(operand, box, 0)
-        ):
+        if has_pitch(operand, box, 0):
             opened.gathered_from = NULL
             return holding(load_first(operand, box, buffer), 1, operand.width)
         # A row that broadcasts over many tiles is gathered for the first of them alone.
@@ -218,10 +226,29 @@ cdef class Evaluator(Scan):
         """The room for an instruction's items, if they are an output."""
         if index == self.program.values:
             return rooms.values
-        return rooms.labels if index == self.program.labels else Span(NULL, 0)
+        if index == self.program.labels:
+            return rooms.labels
+        return Span(NULL, 0)
 
     cdef Outputs run(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil:
         """Each output is in its room, or in an operand. One that is computed must have room."""
+        if self.loop_errors is None:
+            return self.run_strips(box, scratch, rooms)
+        return self.run_watched(box, scratch, rooms)
+
+    cdef Outputs run_watched(self, const Box* box, char* scratch, Outputs rooms) noexcept with gil:
+        """Another library's loop may raise, and a worker needs a thread state to keep the error."""
+        with nogil:
+            rooms = self.run_strips(box, scratch, rooms)
+        try:
+            raise_pending()
+        except BaseException as error:
+            if not self.loop_errors:
+                self.loop_errors.append(error)
+        return rooms
+
+    cdef Outputs run_strips(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil:
+        cdef Span spare = claim(scratch, self.spare)
         cdef Register* registers = <Register*>claim(scratch, self.registers).data
         cdef Opened* opened = <Opened*>claim(scratch, self.opened).data
         cdef Py_ssize_t first = 0, n_opened = 0, n, index, input, fetching, skip_to
@@ -256,7 +283,7 @@ cdef class Evaluator(Scan):
                     if has_hit(registers + instruction.arguments[0]):
                         shared_min(&self.failure, instruction.detail.position)
                 elif instruction.width:
-                    result[0] = compute_items(instruction, registers, n, place)
+                    result[0] = compute_items(instruction, registers, n, place, spare)
                     if result.n < n and room.data:
                         repeat_first(place, n, instruction.width)
                 else:
@@ -325,6 +352,10 @@ cdef class Evaluator(Scan):
             if not (has_pitch(operand, box, 0) or reads_in_place(operand, box)):
                 return False
         return self.count(box, scratch) == 0
+
+
+cdef int raise_pending() except -1:
+    return -1 if PyErr_Occurred() else 0
 
 
 cdef inline Register open_strip(

@@ -10,6 +10,7 @@ from ..engine.leaf_table cimport leaves
 from ..engine.memory cimport Plane, Span, any_item, subspan
 from ..engine.views cimport as_bytes, as_items, as_words
 from .edges cimport Edges
+from .loops cimport ANY_STRIDES, ARRAY_AND_SCALARS, MAX_ARGUMENTS, Loop
 from .members cimport Members
 from .program cimport (
     ADD_TICKS,
@@ -20,7 +21,6 @@ from .program cimport (
     CONVERT,
     FIND_BINS,
     LOOK_UP,
-    MAX_ARGUMENTS,
     ORDER_TIMES,
     READ_ENTRIES,
     TEST,
@@ -56,22 +56,28 @@ cdef inline void repeat_first(Span items, Py_ssize_t n, int width) noexcept nogi
 
 
 cdef inline void call_loop(
-    const Instruction* instruction, const Register* registers, const Register* out
+    const Instruction* instruction, const Register* registers, const Register* out, Span spare
 ) noexcept nogil:
+    """A loop that must see arrays gets copies of any scalars, in the two halves of `spare`."""
+    cdef const Loop* loop = &instruction.detail.loop
     cdef char* arrays[MAX_ARGUMENTS + 1]
     cdef cnp.npy_intp strides[MAX_ARGUMENTS + 1]
     cdef cnp.npy_intp n = out.n
     cdef const Register* register
+    cdef Py_ssize_t used = 0
     cdef int i
     for i in range(instruction.n_arguments):
         register = registers + instruction.arguments[i]
-        arrays[i], strides[i] = register.span.data, register.width if register.n > 1 else 0
-    for i in range(2 if instruction.detail.loop.wants_arrays and n > 1 else 0):
-        if strides[i] == 0 and arrays[1 - i] != out.span.data:
-            repeat(arrays[i], out.span, out.width)
-            arrays[i], strides[i] = out.span.data, out.width
+        arrays[i], strides[i] = register.span.data, register.width
+        if loop.strides == ARRAY_AND_SCALARS:
+            strides[i] = register.width if i == 0 and register.n == n else 0
+        elif register.n < n and loop.strides == ANY_STRIDES:
+            strides[i] = 0
+        elif register.n < n:
+            repeat(arrays[i], subspan(spare, used, n * register.width), register.width)
+            arrays[i], used = spare.data + used, used + spare.n_bytes // 2
     arrays[instruction.n_arguments], strides[instruction.n_arguments] = out.span.data, out.width
-    instruction.detail.loop.function(arrays, &n, strides, instruction.detail.loop.data)
+    loop.function[0](arrays, &n, strides, <void*>loop.data[0] if loop.data else NULL)
 
 
 cdef inline void read_entries(
@@ -84,9 +90,9 @@ cdef inline void read_entries(
 
 
 cdef inline Register compute_items(
-    const Instruction* instruction, const Register* registers, Py_ssize_t n, Span room
+    const Instruction* instruction, const Register* registers, Py_ssize_t n, Span room, Span spare
 ) noexcept nogil:
-    """The result is a scalar if all the arguments are."""
+    """The result is a scalar if all the arguments are. `spare` is for `call_loop`."""
     cdef const Register* a = registers + instruction.arguments[0]
     cdef const Register* b = registers + instruction.arguments[instruction.n_arguments > 1]
     cdef const Register* last = registers + instruction.arguments[instruction.n_arguments - 1]
@@ -94,7 +100,7 @@ cdef inline Register compute_items(
     out.n, out.width = max(a.n, b.n, last.n), instruction.width
     out.span = subspan(room, 0, out.n * out.width)
     if instruction.opcode == CALL_LOOP:
-        call_loop(instruction, registers, &out)
+        call_loop(instruction, registers, &out, spare)
     elif instruction.opcode == CONVERT:
         convert(&instruction.detail.cast, a.span, a.n, out.span)
     elif instruction.opcode == BLEND:

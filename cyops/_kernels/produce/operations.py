@@ -28,8 +28,13 @@ class Operation(IntEnum):
     XOR = auto()
     # (condition, value at the hits, value elsewhere)
     WHERE = auto()
-    # The detail is a ufunc, whose loop for these dtypes must never touch Python.
+    # The detail is a ufunc of NumPy's, whose loop for these dtypes must never touch Python.
+    # It gives the bits that it would on full, contiguous arrays.
     UFUNC = auto()
+    # Likewise for power and clip, which give other bits if all arguments after the first are
+    # scalars. Those come from operands of one item, and reach the loop with a stride of 0.
+    SCALAR_POWER = auto()
+    SCALAR_CLIP = auto()
     # Times of one unit. They wrap, and NaT stays NaT.
     ADD_TIMES = auto()
     SUBTRACT_TIMES = auto()

@@ -1,10 +1,6 @@
-cimport numpy as cnp
-
 from ..engine.casts cimport Cast
 from ..engine.leaf_table cimport Connective, Predicate, TickScale, TimeSum
-
-cdef enum:
-    MAX_ARGUMENTS = 3
+from .loops cimport MAX_ARGUMENTS, Loop
 
 cdef enum Opcode:
     # These give items.
@@ -24,13 +20,6 @@ cdef enum Opcode:
     CLEAR
     # This gives nothing.
     FAIL
-
-ctypedef void (*UfuncLoop)(char**, cnp.npy_intp*, cnp.npy_intp*, void*) noexcept nogil
-
-ctypedef struct Loop:
-    UfuncLoop function
-    void* data
-    bint wants_arrays  # NumPy vectorises it only if neither argument is a scalar
 
 ctypedef struct Entries:
     char* data
@@ -71,7 +60,8 @@ cdef class Program:
     cdef int widest
     cdef Py_ssize_t n_opens
     cdef Py_ssize_t n_tests
-    cdef bint calls_loops
+    cdef Py_ssize_t cost  # for each item, in cheap steps
+    cdef bint repeats_scalars  # for a loop that must see arrays
     cdef bint has_temporaries  # whether any register holds items of its own
     cdef list details  # keeps alive what the instructions point to
 

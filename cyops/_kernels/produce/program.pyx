@@ -13,6 +13,7 @@ from ..engine cimport leaf_table
 from ..engine.casts cimport kind_of, plain_cast, plan_cast, rescales, step_towards
 from ..engine.kinds cimport BOOL, FLOAT32, INT32, TIME, Kind, width_of
 from .edges cimport Edges
+from .loops cimport ARRAY_AND_SCALARS, FULL_ARRAYS, find_loop
 from .members cimport Members
 
 import numpy
@@ -20,17 +21,6 @@ import numpy
 from .operations import Operation
 
 cnp.import_array()
-
-
-cdef extern from "numpy/ufuncobject.h":
-    ctypedef struct PyUFuncObject:
-        int nargs
-        int nout
-        int ntypes
-        int core_enabled
-        const char* types
-        void** functions
-        void** data
 
 
 cdef enum:
@@ -51,31 +41,7 @@ cdef dict CONNECTIVES = {
     Operation.OR: (leaf_table.OR, 2),
     Operation.XOR: (leaf_table.XOR, 2),
 }
-cdef tuple EXTREMES = (numpy.minimum, numpy.maximum, numpy.fmin, numpy.fmax)
-
-
-cdef Loop find_loop(function, dtypes) except *:
-    """The ufunc's inner loop for exactly these dtypes; its function is NULL if there is none."""
-    if not isinstance(function, numpy.ufunc):
-        raise TypeError(f"{function!r} is no ufunc")
-    cdef const PyUFuncObject* ufunc = <PyUFuncObject*>function
-    cdef int n = ufunc.nargs, loop, i
-    cdef int wanted[MAX_ARGUMENTS + 1]
-    cdef void* data
-    if len(dtypes) != n or n > MAX_ARGUMENTS + 1 or ufunc.nout != 1 or ufunc.core_enabled:
-        return Loop(NULL, NULL, False)
-    for i in range(n):
-        wanted[i] = dtypes[i].num
-        if wanted[i] == cnp.NPY_LONG and sizeof(long) == sizeof(int):
-            wanted[i] = cnp.NPY_INT  # on Windows int32 is a long, which `ldexp` does not list
-    for loop in range(ufunc.ntypes):
-        for i in range(n):
-            if ufunc.types[loop * n + i] != wanted[i]:
-                break
-        else:
-            data = ufunc.data[loop] if ufunc.data else NULL
-            return Loop(<UfuncLoop>ufunc.functions[loop], data, function in EXTREMES)
-    return Loop(NULL, NULL, False)
+cdef tuple LOOP_CALLS = (Operation.UFUNC, Operation.SCALAR_POWER, Operation.SCALAR_CLIP)
 
 
 def has_loop(ufunc, tuple dtypes not None):
@@ -205,8 +171,10 @@ cdef class Assembler:
         elif operation is Operation.WHERE:
             choices = self.items_of_kind(arguments[1:], kind, 2)
             self.emit(BLEND, kind, [self.bits(arguments[0]), *choices])
-        elif operation is Operation.UFUNC and has_loop(detail, (*dtypes, dtype)):
+        elif operation in LOOP_CALLS and has_loop(detail, (*dtypes, dtype)):
             loop = find_loop(detail, (*dtypes, dtype))
+            if operation is not Operation.UFUNC:
+                loop.strides = ARRAY_AND_SCALARS
             self.emit(CALL_LOOP, kind, [self.items(step) for step in arguments]).detail.loop = loop
         elif operation in (Operation.ADD_TIMES, Operation.SUBTRACT_TIMES) and kind == TIME:
             added = self.emit(ADD_TICKS, TIME, self.items_of_kind(arguments, TIME, 2))
@@ -333,6 +301,10 @@ cdef class Program:
             self.widest = max(self.widest, instruction.width)
             self.n_opens += instruction.opcode == OPEN
             self.n_tests += instruction.opcode == TEST
-            self.calls_loops |= instruction.opcode == CALL_LOOP
+            self.cost += instruction.opcode != OPEN
+            if instruction.opcode == CALL_LOOP:
+                self.cost += instruction.detail.loop.cost - 1
+                if instruction.detail.loop.strides == FULL_ARRAYS and instruction.n_arguments > 1:
+                    self.repeats_scalars = self.has_temporaries = True
             if instruction.width and instruction.opcode != OPEN:
                 self.has_temporaries |= index not in (self.values, self.labels)
