@@ -1,4 +1,5 @@
-from ..._rules.spec import Array
-from ..produce.program import Source
+from collections.abc import Callable
 
-def fill_in_cancelled(source: Source, axes: tuple[int, ...], q: Array, out: Array) -> None: ...
+from ..._rules.spec import Array
+
+def fill_in_cancelled(reduce: Callable[..., object], q: Array, out: Array) -> None: ...

@@ -11,7 +11,6 @@ from libc.math cimport INFINITY, floor, fma
 from libc.stdint cimport int64_t, uint64_t
 
 from ..engine.statistic_table import Answer
-from .reduce import reduce
 from .reducers import Reducer
 
 cnp.import_array()
@@ -35,8 +34,11 @@ cdef bint has_infinity(const double* answers, Py_ssize_t n) noexcept:
     return False
 
 
-def fill_in_cancelled(source, tuple axes, q, cnp.ndarray out not None):
-    """Replace each infinity in the float64 planes that `write_quantiles` has written."""
+def fill_in_cancelled(reduce, q, cnp.ndarray out not None):
+    """Replace each infinity in the float64 planes that `write_quantiles` has written.
+
+    `reduce` is the kernel that has the same lanes, with its arguments before the reducer given.
+    """
     if out.descr.num != cnp.NPY_DOUBLE or not cnp.PyArray_ISCARRAY(out):
         raise ValueError("out must be contiguous, and hold float64")
     if not has_infinity(<double*>out.data, cnp.PyArray_SIZE(out)):
@@ -47,7 +49,7 @@ def fill_in_cancelled(source, tuple axes, q, cnp.ndarray out not None):
     cdef Py_ssize_t plane, lane
     cdef double place
     reducer = Reducer(numpy.dtype(numpy.uint64), (Answer.MAX, Answer.MIN, Answer.COUNT))
-    reduce(source, axes, reducer, tuple(numpy.asarray(ends)), 0, None)
+    reduce(reducer, tuple(numpy.asarray(ends)), 0, None)
     for plane in range(planes.shape[0]):
         for lane in range(planes.shape[1]):
             if planes[plane, lane] == INFINITY:

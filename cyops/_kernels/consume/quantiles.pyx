@@ -5,6 +5,8 @@ thread's scratch are packed there, and partitioned. Longer lanes take all thread
 quantile_search.py. For very many quantiles, each lane is simply sorted.
 """
 
+from functools import partial
+
 import numpy
 
 cimport cython
@@ -47,6 +49,7 @@ from .quantile_tiles cimport (
 
 from .quantile_integers import fill_in_cancelled
 from .quantile_search import CHANGED_INPUT, Query, search_lanes, sorted_lanes
+from .reduce import reduce
 
 cnp.import_array()
 
@@ -415,4 +418,4 @@ def write_quantiles(source, tuple axes, q, bint omits_nan, cnp.ndarray out not N
         return
     write_planes(scan, source, axes, q, method, out)
     if may_cancel:
-        fill_in_cancelled(source, axes, q, out)
+        fill_in_cancelled(partial(reduce, source, axes), q, out)
