@@ -1,6 +1,6 @@
 # The views that drivers make. Each is as long as its memory really is, or is checked against that.
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from .memory cimport Plane, Span, any_item, check_inside
 
@@ -8,7 +8,9 @@ ctypedef fused viewed_t:
     any_item
     uint8_t
     uint16_t
+    uint32_t
     uint64_t
+    int32_t
     int64_t
 
 include "views.pxi"
