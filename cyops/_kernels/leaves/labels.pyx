@@ -1,8 +1,9 @@
-"""The leaves that make labels, and those that reduce by them."""
+"""The leaves that make labels, and those that find their places in a table."""
 
 include "common.pxi"
 include "bins.pxi"
 include "entries.pxi"
+include "slots.pxi"
 
 
 cdef void export(const item_t* item, Kind kind) noexcept:
@@ -10,6 +11,8 @@ cdef void export(const item_t* item, Kind kind) noexcept:
         export_bins(item, kind)
     if item_t in integer_t:
         export_entries(item, kind)
+    if item_t in label_t:
+        export_slots(item, kind)
 
 
 def install():

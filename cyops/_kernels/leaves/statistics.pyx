@@ -5,11 +5,13 @@ include "strips.pxi"
 include "totals.pxi"
 include "spreads.pxi"
 include "extremes.pxi"
+include "accumulators.pxi"
 
 
 cdef void export(const item_t* item, Kind kind) noexcept:
     if item_t is not boolean and item_t not in half_t:  # programs widen these first
         export_totals(item, kind)
+        export_accumulators(item, kind)
     if item_t in number_t:
         export_spreads(item, kind)
     if item_t in ordered_t:

@@ -1,0 +1,28 @@
+from ..._rules.spec import Array
+from ..produce.program import Source
+from .reducers import Reducer
+
+def reduce_groups(
+    source: Source,
+    axes: tuple[int, ...],
+    n_groups: int,
+    reducer: Reducer,
+    outs: tuple[Array, ...],
+    ddof: float,
+    initial: Array | None,
+) -> tuple[bool, bool]: ...
+def fold_groups(
+    source: Source,
+    axes: tuple[int, ...],
+    n_groups: int,
+    reducer: Reducer,
+    states: tuple[Array, ...],
+) -> bool: ...
+def write_group_quantiles(
+    source: Source,
+    axes: tuple[int, ...],
+    n_groups: int,
+    q: Array | None,
+    omits_nan: bool,
+    out: Array,
+) -> bool: ...

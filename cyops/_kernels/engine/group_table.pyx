@@ -1,0 +1,1 @@
+"""Holds the leaves of the reductions by label."""
