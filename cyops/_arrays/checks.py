@@ -3,25 +3,25 @@
 An operand is an ndarray, a scalar, or an expression, of which only `.shape` and `.dtype` are read.
 """
 
-import inspect
-import warnings
 from typing import Any, NoReturn
 
 import numpy as np
 
-from .._rules.spec import DType
-from .facts import MIXED_UNITS, NO_FACTS, Facts, Use
+from .._kernels.types import DType
+from .._rules.spec import Use
+from .facts import MIXED_UNITS, NO_FACTS, Facts, Text, Zone
 from .integers import may_tie
-from .labels import Axes, Conflict, align, describe
+from .labels import Labels, describe, joined
 from .time_pairs import kind_of, pair_times
 
 _COMPARISONS = (Use.EQUAL, Use.ORDER)
 _MIXING = (Use.CHOOSE, Use.STORE)
-_GIVE_VALUES = (Use.EXTREME, Use.COPY, *_MIXING)
+_MOVING = (Use.SELECT, Use.COPY)
+_GIVE_VALUES = (Use.EXTREME, *_MOVING, *_MIXING)
 _READ_NO_SIZE = (Use.TRUTH, Use.CLASSIFY)
 
 
-def _refuse_units(facts: Facts) -> NoReturn:
+def refuse_units(facts: Facts) -> NoReturn:
     raise TypeError(
         f"the physical units of this {facts.owner} ({facts.unit}) would be ignored; convert all "
         "operands to one unit and pass their magnitudes (.to_value(unit), .m_as(unit))"
@@ -37,30 +37,33 @@ def _refuse_rounded(facts: Facts) -> NoReturn:
 
 def _check_values(use: Use, facts: Facts) -> None:
     """The refusals that do not depend on another operand."""
-    if facts.nulls and use not in (Use.EQUAL, Use.COPY, *_MIXING):
+    if facts.nulls and use not in (Use.EQUAL, *_MOVING, *_MIXING):
         raise TypeError(
             f"this {facts.owner} holds nulls, which have no truth, order or size; fill or drop "
             "them first (.fillna(...), .fill_null(...))"
         )
     if facts.own_order and use in (Use.ORDER, Use.EXTREME):
         raise TypeError(
-            f"this {facts.owner} has categories whose order is not that of their values; pass "
-            f"their ranks ({facts.own_order}), or test for them with == or .isin(...)"
+            f"this {facts.owner} has an order of its own, which is not that of its values; pass "
+            f"its ranks ({facts.own_order}), or test for values with == or .isin(...)"
         )
     if facts.rounded and use not in (*_READ_NO_SIZE, *_COMPARISONS):
         _refuse_rounded(facts)
     if facts.unit is not None and (
-        use is Use.ARITHMETIC or (_has_mixed_units(facts) and use not in (*_READ_NO_SIZE, Use.COPY))
+        use is Use.ARITHMETIC or (_has_mixed_units(facts) and use not in _READ_NO_SIZE + _MOVING)
     ):
-        _refuse_units(facts)
+        refuse_units(facts)
 
 
 def _has_mixed_units(facts: Facts) -> bool:
     return isinstance(facts.unit, str) and facts.unit == MIXED_UNITS
 
 
-def _only_axes(owner: str, axes: Axes) -> Facts | None:
-    return Facts(owner, axes) if any(axes) else None
+def outlasting(facts: Facts | None) -> Facts | None:
+    """What still holds of a result that has none of the operand's values."""
+    if facts is None or not (facts.habits or any(facts.axes)):
+        return None
+    return Facts(facts.owner, facts.axes, facts.habits)
 
 
 def check(use: Use, facts: Facts | None) -> Facts | None:
@@ -70,11 +73,7 @@ def check(use: Use, facts: Facts | None) -> Facts | None:
     _check_values(use, facts)
     if facts.rounded and use in _COMPARISONS:  # with itself
         _refuse_rounded(facts)
-    return facts if use in _GIVE_VALUES else _only_axes(facts.owner, facts.axes)
-
-
-# A date is no instant, and so is in no zone.
-_DATE_UNITS = ("Y", "M", "W", "D")
+    return facts if use in _GIVE_VALUES else outlasting(facts)
 
 
 def check_cast(facts: Facts | None, dtype: DType) -> Facts | None:
@@ -84,14 +83,14 @@ def check_cast(facts: Facts | None, dtype: DType) -> Facts | None:
     if facts.rounded and dtype.kind not in "bfc":
         _refuse_rounded(facts)
     if dtype.kind == "O":
-        return facts._replace(scalar=None)
+        return facts._replace(scalar=None, n_bins=None, is_detached=False)
     _check_values(Use.TRUTH, facts)
     if dtype.kind == "b":
-        return _only_axes(facts.owner, facts.axes)
-    result = Facts(facts.owner, facts.axes, facts.unit, facts.unit_is_a_note)
-    if dtype.kind == "M" and np.datetime_data(dtype)[0] not in _DATE_UNITS:
-        return result._replace(zone=facts.zone)
-    return result
+        return outlasting(facts)
+    # Zoned times become NumPy's own, in UTC. A date is no reading of a clock.
+    is_clock = dtype.kind == "M" and np.datetime_data(dtype)[0] not in ("Y", "M", "W", "D")
+    zone = facts.zone if is_clock and facts.zone is not Zone.ZONED else Zone.NONE
+    return Facts(facts.owner, facts.axes, facts.habits, facts.unit, facts.unit_is_a_note, zone)
 
 
 def _suits_any_unit(value: Any) -> bool:
@@ -102,75 +101,69 @@ def _suits_any_unit(value: Any) -> bool:
     return array.dtype.kind in "biufc" and not (np.isfinite(array) & (array != 0)).any()
 
 
-def _check_units(use: Use, ours: Facts, other: Any, theirs: Facts) -> None:
+def check_units(use: Use, ours: Facts, other: Any, theirs: Facts) -> None:
     if ours.unit is None or use is Use.TRUTH:
         return
     if use not in _MIXING:
-        _refuse_units(ours)
+        refuse_units(ours)
     if theirs.unit is None:
         is_plain_number = str(ours.unit) in ("", "dimensionless")
         if not (ours.unit_is_a_note or is_plain_number or _suits_any_unit(other)):
-            _refuse_units(ours)
-    else:
-        check_same_unit(ours, theirs)
-
-
-def check_same_unit(ours: Facts, theirs: Facts) -> None:
-    if ours.unit != theirs.unit:
+            refuse_units(ours)
+    elif ours.unit != theirs.unit:
         raise TypeError(
             f"this {ours.owner} and this {theirs.owner} have different units, {ours.unit} and "
             f"{theirs.unit}; convert one to the other's (.to(unit))"
         )
 
 
-def _caller_level() -> int:
-    """The stacklevel at which a warning points at the user's line."""
-    frame, level = inspect.currentframe(), 0
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("cyops", "numpy"):
-        frame, level = frame.f_back, level + 1
-    return level
+def check_text(ours: Facts, other: Any) -> None:
+    kinds = "SUT" if Text.STRIPPED in ours.text else "UT"
+    if kind_of(other) in kinds:
+        raise TypeError(
+            f"this {ours.owner} compares with text in a way of its own; make the comparison "
+            "without lazy, or pass a value of its own type, such as bytes or a Period"
+        )
 
 
-def _aligned(first: Facts, second: Facts, is_mask: bool) -> Axes:
-    if not (first.axes and second.axes):
-        return first.axes or second.axes
-    result = align(first.axes, second.axes, repeats_count=is_mask)
-    if not isinstance(result, Conflict):
-        return result
-    message = (
-        f"this {first.owner}{describe(first.axes)} and this {second.owner}{describe(second.axes)} "
-        f"are matched by position, but {result.value}; align them first (.reindex_like(...), "
-        ".broadcast_like(...), .transpose(...)), or pass np.asarray(...) if position is meant"
-    )
-    # Comparing with one's own mirror image may be meant. Masking with it hardly is.
-    if is_mask or result is Conflict.CROSSED:
-        raise ValueError(message)
-    warnings.warn(f"cyops: {message}", stacklevel=_caller_level())
-    return ()
+def aligned(first: Facts | None, second: Facts | None) -> Facts | None:
+    """Allow two operands to be matched by position, and give the facts that outlast both."""
+    if first is None or second is None:
+        return outlasting(first or second)
+    axes = joined(first.axes, second.axes)
+    if axes is None:
+        raise ValueError(
+            f"this {first.owner}{describe(first.axes)} and this {second.owner}"
+            f"{describe(second.axes)} would be matched by position, but one has other labels, "
+            "or the same in another order or along another axis; align them first "
+            "(.reindex_like(...), .broadcast_like(...), .transpose(...)), or pass np.asarray(...) "
+            "if position is meant"
+        )
+    owner = (second if first is NO_FACTS else first).owner
+    return outlasting(Facts(owner, axes, first.habits | second.habits))
 
 
-def check_mask(cond: Facts | None, data: Facts | None, trailing: int = 0) -> None:
-    """Allow a mask to select from data, of whose axes it does not cover the last `trailing`."""
-    if cond is not None and data is not None:
-        _aligned(cond._replace(axes=cond.axes + (None,) * trailing), data, is_mask=True)
+def relabelled(facts: Facts | None, axes: Labels) -> Facts | None:
+    return facts and facts._replace(axes=axes, scalar=None)
 
 
 def _result_facts(use: Use, a: Any, first: Facts, b: Any, second: Facts) -> Facts | None:
-    owner = (second if first is NO_FACTS else first).owner
     if use is Use.STORE:  # only the batch axes correspond
-        _aligned(
-            first._replace(axes=first.axes[:-2]), second._replace(axes=second.axes[:-1]), False
-        )
+        aligned(relabelled(first, first.axes[:-2]), relabelled(second, second.axes[:-1]))
         return first
-    axes = _aligned(first, second, is_mask=False)
+    facts = aligned(first, second)
     shifts_a_date = use is Use.ARITHMETIC and (kind_of(a) == "M") != (kind_of(b) == "M")
     if not (use in _GIVE_VALUES or shifts_a_date):
-        return _only_axes(owner, axes)
-    return Facts(
-        owner,
-        axes,
+        return facts
+    has_numpy_times = any(
+        kind_of(x) == "M" and not its.zone for x, its in ((a, first), (b, second))
+    )
+    zones = [
+        Zone.NONE if has_numpy_times and x.scalar is not None else x.zone for x in (first, second)
+    ]
+    return (facts or Facts((second if first is NO_FACTS else first).owner))._replace(
         unit=second.unit if first.unit is None else first.unit,
-        zone=first.zone | second.zone,
+        zone=zones[0] | zones[1],
         own_order=first.own_order or second.own_order,
         nulls=first.nulls or second.nulls,
         large_integers=first.large_integers or second.large_integers,
@@ -186,9 +179,13 @@ def meet(
     for value, ours, other, theirs in ((a, first, b, second), (b, second, a, first)):
         if ours is not NO_FACTS:
             _check_values(use, ours)
-            _check_units(use, ours, other, theirs)
+            check_units(use, ours, other, theirs)
+            if ours.text and use in _COMPARISONS:
+                check_text(ours, other)
             if ours.large_integers and use in _COMPARISONS and may_tie(value, ours.rounded, other):
                 _refuse_rounded(ours)
     if use is not Use.TRUTH and (kind_of(a) in "mM" or kind_of(b) in "mM"):
         a, first, b, second = pair_times(use, a, first, b, second)
+    if first is second is NO_FACTS:
+        return a, b, None
     return a, b, _result_facts(use, a, first, b, second)

@@ -1,9 +1,8 @@
 """Recognises other libraries' arrays by their attributes, so that none of them is imported."""
 
-import math
 from typing import Any
 
-from .._rules.spec import Shape
+from .._kernels.types import Shape
 
 
 def is_from(value: object, *libraries: str) -> bool:
@@ -35,4 +34,4 @@ def is_dask_array(value: object) -> bool:
 
 def dask_shape(array: Any) -> Shape:
     """Dask marks an unknown extent with NaN, and the rules with None."""
-    return tuple(None if math.isnan(extent) else extent for extent in array.shape)
+    return tuple(None if extent != extent else extent for extent in array.shape)

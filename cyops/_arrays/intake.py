@@ -1,19 +1,17 @@
 """Turns array-likes into arrays and their facts, through the reader for their library."""
 
-from collections.abc import Set
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from .._rules.spec import Array, ArraySpec
-from .checks import check, meet
-from .facts import Facts, Reading, Use, box
-from .foreign import check_not_over_dask, check_unmasked, dask_shape, is_dask_array, is_from
+from .._kernels.types import Array
+from .._rules.spec import ArraySpec, Shaped, Use
+from .checks import meet
+from .facts import Facts, Habit, Reading, box
+from .foreign import check_not_over_dask, check_unmasked, is_dask_array, is_from
 from .readers import read_container
-
-# Their arrays may lie on disk, and be far larger than memory.
-_STORES = ("zarr", "h5py", "xarray")
 
 
 def read(value: Any) -> Reading:
@@ -21,50 +19,63 @@ def read(value: Any) -> Reading:
 
     A Dask array comes back as itself.
     """
-    if type(value) is ndarray:
-        return value, None
     if is_dask_array(value):
         check_unmasked(value._meta)
-        return value, read_container(value._meta)[1]
-    array, facts = read_container(value)
-    if facts is not None and facts.ranks is not None:
-        facts = facts._replace(ranks=None)  # which would keep the container alive
-    return array, facts
+        facts = read_container(value._meta)[1]
+        return value, facts and facts._replace(ranks=None)
+    return read_container(value)
 
 
-def read_for(value: Any, use: Use) -> Array:
-    """Read an op's only array in the form that suits the use: for ORDER, that may be its ranks."""
-    if type(value) is ndarray:
-        return value
-    array, facts = read_container(value)
-    if facts is None:
-        return array
-    if use is Use.ORDER and facts.ranks is not None and (facts.rounded or facts.own_order):
-        check(use, facts._replace(rounded=False, own_order=""))
-        return facts.ranks()
-    check(use, facts)
-    return box(array, facts) if use is Use.COPY else array
+def _is_written_in_place(value: Any) -> bool:
+    """Whether a write to the array that was read is one that the container's library allows."""
+    if is_from(value, "pint"):
+        return _is_written_in_place(value.magnitude)
+    if is_from(value, "xarray"):
+        return _is_written_in_place(value.data)
+    if isinstance(value, ndarray) or is_from(value, "torch"):
+        return True
+    try:
+        return not memoryview(value).readonly and not is_from(value, "pandas")
+    except (TypeError, ValueError, BufferError):
+        return False
 
 
-def read_spec(value: Any) -> ArraySpec:
-    """Describe an array-like, without reading one that is not in memory."""
-    if is_dask_array(value):
-        return ArraySpec(dask_shape(value), value.dtype)
-    if is_from(value, *_STORES) and isinstance(getattr(value, "dtype", None), np.dtype):
-        check_not_over_dask(value, type(value).__name__)
-        # An item of HDF5 may itself be an array, whose axes NumPy puts last.
-        return ArraySpec((*value.shape, *value.dtype.shape), value.dtype.base)
-    array, facts = read_container(value)
-    return ArraySpec(array.shape, object if facts is not None and facts.boxed else array.dtype)
+def read_to_keep(value: Any) -> Reading:
+    """As `read`, for a wrapper that outlives the call."""
+    if is_from(value, "pandas") and hasattr(type(value), "iloc"):
+        # pandas writes in place unless it knows of another user of the memory.
+        value = value.copy(deep=False)
+    array, facts = read(value)
+    if not _is_written_in_place(value):
+        facts = (facts or Facts(type(value).__name__))._replace(is_detached=True)
+    if is_from(value, "pandas") and not (array.flags.owndata or array.dtype.hasobject):
+        interface = {**array.__array_interface__, "data": (array.ctypes.data, True)}
+        array = np.asarray(SimpleNamespace(__array_interface__=interface, keeps=(array, value)))
+    return array, facts and facts._replace(ranks=None)  # which would keep the container alive
 
 
-def read_members(values: Any, x: Any, x_facts: Facts | None) -> Reading:
+def describe_stored(value: Any) -> tuple[ArraySpec, Facts | None] | None:
+    """The spec of an array that may lie on disk and be far larger than memory; else None."""
+    is_labelled = is_from(value, "xarray") and not getattr(value, "_in_memory", True)
+    if not (is_labelled or is_from(value, "zarr", "h5py")) or not hasattr(value, "dtype"):
+        return None
+    owner = type(value).__name__
+    check_not_over_dask(value, owner)
+    # An item of HDF5 may itself be an array, whose axes NumPy puts last.
+    spec = ArraySpec((*value.shape, *value.dtype.shape), value.dtype.base)
+    if not is_labelled:
+        return spec, None
+    from .readers.xarray import facts_of
+
+    return spec, facts_of(value, Facts(owner))
+
+
+def read_members(members: Array, facts: Facts | None, x: Shaped, x_facts: Facts | None) -> Reading:
     """Give the values of `x.isin(values)`, flat and exact, and the facts of that condition."""
-    members, facts = read_container(list(values) if isinstance(values, Set) else values)
     if facts is not None:
         if facts.large_integers and facts.ranks is not None:
             members, facts = facts.ranks(), facts._replace(large_integers=False, rounded=False)
-        facts = facts._replace(axes=())
+        facts = facts._replace(axes=(), habits=Habit.NONE)
     if x.dtype.kind == "O" and members.dtype.kind in "mM":
         members = box(members, facts)
     _, members, result_facts = meet(Use.EQUAL, x, x_facts, members, facts)

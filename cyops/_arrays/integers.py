@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._rules.spec import Array
+from .._kernels.types import Array
 
 # Every integer below this size is a float64.
 EXACT_LIMIT = 2**53

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy import empty, zeros
 
-from .._rules.spec import Array, DType, Shape
+from .._kernels.graph.nodes import identity_of
+from .._kernels.types import Array, Axes, DType, Shape
 from .foreign import check_unmasked
 
 # Deciding exactly whether strided arrays overlap is NP-hard. Past this effort, assume they do.
@@ -19,14 +20,22 @@ def allocate(shape: Shape, dtype: DType, zeroed: bool = False) -> Array:
         raise MemoryError(f"cannot allocate a result of shape {shape} and dtype {dtype}") from None
 
 
+def allocate_in_order(shape: Shape, dtype: DType, order: Axes | None) -> Array:
+    """`order` lists the axes from slowest to fastest in memory."""
+    if order is None:
+        return allocate(shape, dtype)
+    template = allocate(tuple(min(shape[axis], 2) for axis in order), dtype)
+    return np.empty_like(template.transpose(np.argsort(order)), shape=shape)
+
+
 def zeros_come_free(n_bytes: int) -> bool:
     """Whether np.zeros gets fresh pages of this size, rather than clear old ones on one core."""
     return n_bytes >= 32 << 20
 
 
-def _overlap(a: Array, b: Array) -> bool:
+def overlap(a: Array, b: Array) -> bool:
     try:
-        return np.shares_memory(a, b, max_work=_MAX_OVERLAP_WORK)
+        return np.may_share_memory(a, b) and np.shares_memory(a, b, max_work=_MAX_OVERLAP_WORK)
     except np.exceptions.TooHardError:
         return True
 
@@ -36,7 +45,7 @@ def _overlaps_itself(array: Array) -> bool:
         return False
     # Two items at one address first differ along some axis; shift them to index 0 before it.
     while array.ndim:
-        if _overlap(array[:1], array[1:]):
+        if overlap(array[:1], array[1:]):
             return True
         array = array[0, ...]
     return False
@@ -55,13 +64,7 @@ def writable(out: Any) -> Array:
 
 def is_same_view(a: Array, b: Array) -> bool:
     """Whether each item of one is the item of the other at the same index."""
-    return a is b or (
-        a.shape == b.shape
-        and a.strides == b.strides
-        and a.dtype == b.dtype
-        and np.may_share_memory(a, b)
-        and a.ctypes.data == b.ctypes.data
-    )
+    return a is b or identity_of(a) == identity_of(b)
 
 
 def unrepeated(array: Array) -> Array:
@@ -76,9 +79,4 @@ def snapshot(array: Array) -> Array:
 
 def apart_from(out: Array, array: Array) -> Array:
     """The array, or a copy of it if writing to `out` could change it."""
-    return snapshot(array) if _overlap(array, out) else array
-
-
-def same_or_apart_from(out: Array, array: Array) -> Array:
-    """As apart_from, for kernels that read each item before they write the same one."""
-    return array if is_same_view(array, out) else apart_from(out, array)
+    return snapshot(array) if overlap(array, out) else array

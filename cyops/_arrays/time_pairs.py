@@ -5,11 +5,11 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy import ndarray
 
-from .facts import NO_FACTS, Facts, Use, Zone, box
+from .._rules.spec import Use
+from .facts import NO_FACTS, Facts, Zone, box
 from .times import becomes_integers, numpy_times
 
 _MIXING = (Use.CHOOSE, Use.STORE)
-_BOTH_ZONES = Zone.ZONED | Zone.NAIVE
 
 
 def kind_of(operand: Any) -> str:
@@ -73,23 +73,33 @@ def _as_objects(time: Any, ours: Facts, theirs: Facts) -> Any:
     """A time that goes into one result with pandas' zoned ones, each of which keeps its zone."""
     if ours.scalar is not None:
         return ours.scalar
-    if Zone.NAIVE in ours.zone:
-        _refuse_zones(ours, theirs)
     return _boxed(time, ours if ours.boxed else theirs)
 
 
-def _refuse_zones(first: Facts, second: Facts) -> NoReturn:
-    raise TypeError(
-        f"this {first.owner} and this {second.owner} mix times that have a time zone with times "
-        "that have none; give them all one (.tz_localize(zone), .dt.replace_time_zone(zone), "
-        "tzinfo=zone)"
-    )
+def _is_nat(time: Any) -> bool:
+    return isinstance(time, ndarray | np.generic) and not time.shape and bool(np.isnat(time))
+
+
+def check_zones(a: Any, first: Facts, b: Any, second: Facts) -> None:
+    """Refuse to guess a zone. Only beside a zoned scalar are NumPy's times in UTC, as in NumPy."""
+    if not kind_of(a) == kind_of(b) == "M":
+        return
+    for ours, other, theirs in ((first, b, second), (second, a, first)):
+        is_guess = not theirs.zone and ours.scalar is None and not _is_nat(other)
+        if Zone.ZONED in ours.zone and (Zone.NAIVE in theirs.zone or is_guess):
+            raise TypeError(
+                f"this {ours.owner} and this {theirs.owner} mix times that have a time zone with "
+                "times that have none; give them all one (.tz_localize(zone), "
+                ".dt.replace_time_zone(zone), tzinfo=zone), or take the zoned ones in UTC, by "
+                'lazy(x).astype("datetime64[us]")'
+            )
 
 
 def _never_equal(first: Facts, second: Facts) -> bool:
     """To Python and pandas a naive time equals no zoned one. Polars and Arrow refuse to say."""
     zoned, naive = (first, second) if first.zone is Zone.ZONED else (second, first)
-    return naive.zone is Zone.NAIVE and (zoned.boxed or zoned.scalar is not None)
+    are_opposed = zoned.zone is Zone.ZONED and naive.zone is Zone.NAIVE
+    return are_opposed and (zoned.boxed or zoned.scalar is not None)
 
 
 def pair_times(
@@ -107,11 +117,10 @@ def pair_times(
         b = np.array("NaT", a.dtype)
     elif _is_pandas_nat(a, first):
         a = np.array("NaT", b.dtype)
+    if use is Use.EQUAL and _never_equal(first, second):
+        return a, first, np.broadcast_to(np.array("NaT", a.dtype), b.shape), second
+    check_zones(a, first, b, second)
     gives_objects = use in _MIXING and (first.boxed or (second.boxed and use is Use.CHOOSE))
     if gives_objects and kind_of(a) == kind_of(b):
         return _as_objects(a, first, second), first, _as_objects(b, second, first), second
-    if first.zone and second.zone and first.zone | second.zone == _BOTH_ZONES:
-        if not (use is Use.EQUAL and _never_equal(first, second)):
-            _refuse_zones(first, second)
-        b = np.broadcast_to(np.array("NaT", a.dtype), b.shape)
     return a, first, b, second

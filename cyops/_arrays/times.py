@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._rules.spec import Array, DType
+from .._kernels.types import Array, DType
 from .facts import Zone
 
 TIME_TYPES = (datetime.date, datetime.timedelta)

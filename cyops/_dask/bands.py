@@ -1,5 +1,6 @@
 """Keeping a band of each matrix. Blocks outside it are never read."""
 
+import math
 from typing import Any
 
 import dask.array as da
@@ -7,9 +8,9 @@ import numpy as np
 from dask.task_spec import Task
 
 from .._arrays.output import allocate
-from .._ops import bands as _bands
-from .._rules.diagonals import Band, clamp_offset
-from .._rules.spec import Array, DType, Shape
+from .._kernels.types import Array, DType, Shape
+from .._rules.diagonals import Band
+from .._run import matrices
 from .blocks import Blocks, Count, read_block
 from .chunks import Index, block_indices, chunks_of
 from .graphs import Call, Layer, Pending, pack
@@ -22,28 +23,27 @@ def _repeat_as_rows(vector: Array, count: int) -> Array:
 
 
 def _keep_in_block(block: Array, band: Band, corner: Shape, fill: Any) -> Array:
-    low, high = (clamp_offset(edge + corner[0] - corner[1], block.shape) for edge in band)
-    kept = _bands.triu(block, low, fill=fill)
-    return _bands.tril(kept, high, out=kept, fill=fill)
+    block, shift = read_block(block), corner[0] - corner[1]
+    own = Band(block.shape, band.dtype, band.lowest + shift, band.highest + shift)
+    return matrices.keep_band(own, block, fill if fill is None else read_block(fill))
 
 
 def _outside_band(shape: Shape, dtype: DType, fill: Any) -> Array:
     if fill is None:
         return allocate(shape, dtype, zeroed=True)
-    return _bands.triu(np.broadcast_to(np.zeros((), dtype), shape), shape[-1], fill=fill)
+    zeros = np.broadcast_to(np.zeros((), dtype), shape)
+    return _keep_in_block(zeros, Band(shape, dtype, math.inf, math.inf), (0, 0), fill)
 
 
 def _misses(band: Band, rows: list[Count], columns: list[Count]) -> bool:
     """Whether the block between these bounds is known to lie outside the band."""
     match (*rows, *columns):
         case int(top), int(bottom), int(left), int(right):
-            return right - 1 - top < band[0] or left - (bottom - 1) > band[1]
+            return right - 1 - top < band.lowest or left - (bottom - 1) > band.highest
     return False
 
 
-def keep_band(call: Call, x: AnyArray, *rest: Any) -> da.Array:
-    """The rest is the fill, if one was given, and the band."""
-    fill, band = rest[0] if len(rest) == 2 else None, rest[-1]
+def keep_band(call: Call, band: Band, x: AnyArray, fill: Any) -> da.Array:
     layer = Layer(call, "band")
     blocks = Blocks(layer, split(call, x, chunks_of(x)))
     if isinstance(fill, da.Array):

@@ -6,9 +6,11 @@ from typing import Any, TypeAlias
 import dask.array as da
 from dask.task_spec import TaskRef
 
-from .._arrays.facts import Use
-from .._arrays.intake import read_for
-from .._rules.spec import Array
+from .._arrays.checks import check
+from .._arrays.facts import box
+from .._arrays.readers import read_container
+from .._kernels.types import Array
+from .._rules.spec import Use
 from .chunks import Chunks, Index, bounds_of, is_known
 from .graphs import Layer, pack
 from .planning import with_final_keys
@@ -17,7 +19,8 @@ Count: TypeAlias = int | TaskRef
 
 
 def read_block(block: Any) -> Array:
-    return read_for(block, Use.COPY)
+    array, facts = read_container(block)
+    return box(array, check(Use.COPY, facts))
 
 
 def _extent(block: Any, axis: int) -> int:

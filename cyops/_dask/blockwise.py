@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, TypeAlias
 import dask.array as da
 import numpy as np
 
-from .._expr.nodes import Node, identity_of
-from .._expr.recipes import Recipe, take_apart
+from .._expr.recipes import Recipe, identity, take_apart
+from .._kernels.graph.nodes import Node
+from .._kernels.types import Array, DType, Shape
 from .._rules.dtypes import is_kernel_dtype
-from .._rules.spec import Array, DType, Shape
 from .blocks import read_block
 from .chunks import Sizes, check_paired, chunks_of, common_sizes, is_known
 from .graphs import Call, run
@@ -110,7 +110,7 @@ class Aligned:
             return _Formula(recipe, [self._template(array, stop_axis) for array in arrays])
         if isinstance(operand, np.ndarray) and not operand.ndim:
             return operand
-        key = (identity_of(operand), stop_axis)
+        key = (identity(operand), stop_axis)
         if key not in self._slots:
             self._slots[key] = _Slot(len(self._inputs), operand.dtype)
             self._inputs.append((operand, range(stop_axis - operand.ndim, stop_axis)))

@@ -7,8 +7,10 @@ import dask.array as da
 import numpy as np
 from dask.task_spec import Task
 
-from .._ops import diagonals as _diagonals
-from .._rules.spec import Array, Shape
+from .._kernels.types import Array, Shape
+from .._rules.diagonals import Diagonal
+from .._rules.spec import Result
+from . import tasks
 from .blocks import Blocks, read_block
 from .chunks import (
     Crossing,
@@ -25,7 +27,7 @@ from .splitting import split
 
 def _piece(block: Array, offset: int, corner: Shape, axes: tuple[int, int]) -> Array:
     matrices = np.moveaxis(read_block(block), axes, (-2, -1))
-    return _diagonals.matrix_diag_part(matrices, offset + corner[0] - corner[1])
+    return tasks.matrix_diag_part(matrices, offset + corner[0] - corner[1])
 
 
 def _pieces(
@@ -44,8 +46,8 @@ def _pieces(
         yield pieces
 
 
-def matrix_diag_part(call: Call, x: da.Array, offset: int) -> da.Array:
-    layer = Layer(call, "pieces")
+def matrix_diag_part(call: Call, request: Diagonal, x: da.Array) -> da.Array:
+    layer, offset = Layer(call, "pieces"), request.offset
     *batch, rows, columns = x.chunks
     path = crossings(rows, columns, offset)
     pieces = _pieces(layer, Blocks(layer, x), path, offset, (x.ndim - 2, x.ndim - 1))
@@ -57,10 +59,11 @@ def _sum(pieces: list[Array]) -> Any:
     """Sum whole diagonals, as adding up partial sums would round differently."""
     diagonals = np.concatenate(pieces, -1)
     shape = diagonals.shape
-    return _diagonals.trace(np.broadcast_to(diagonals[..., None], (*shape, shape[-1])))
+    return tasks.trace(np.broadcast_to(diagonals[..., None], (*shape, shape[-1])), 0, -2, -1)
 
 
-def trace(call: Call, x: da.Array, offset: int, axis1: int, axis2: int) -> da.Array:
+def trace(call: Call, request: Diagonal, x: da.Array) -> da.Array:
+    offset, (axis1, axis2) = request.offset, request.axes
     layer = Layer(call, "sum")
     path = crossings(x.chunks[axis1], x.chunks[axis2], offset)
     sums = [
@@ -70,12 +73,12 @@ def trace(call: Call, x: da.Array, offset: int, axis1: int, axis2: int) -> da.Ar
     return layer.finish(without_axes(x.chunks, (axis1, axis2)), call.dtype, sums)
 
 
-def diag_part(call: Call, x: da.Array) -> da.Array:
+def diag_part(call: Call, request: Result, x: da.Array) -> da.Array:
     if not all(map(is_known, x.chunks)):
         raise unknown_sizes_error("pair the axes")
     rank = x.ndim // 2
     half = tuple(map(common_sizes, x.chunks[:rank], x.chunks[rank:]))
     layer = Layer(call, "pieces")
     blocks = Blocks(layer, split(call, x, half + half))
-    pieces = [layer.task(_diagonals.diag_part, blocks[at + at]) for at in block_indices(half)]
+    pieces = [layer.task(tasks.diag_part, blocks[at + at]) for at in block_indices(half)]
     return layer.finish(half, call.dtype, pieces)

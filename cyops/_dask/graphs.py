@@ -1,7 +1,7 @@
 """Builds the layers of a task graph."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -10,7 +10,7 @@ from dask.task_spec import List, Task, TaskRef
 from dask.tokenize import tokenize
 
 from .._errors import NAMED_ERRORS, name_error
-from .._rules.spec import DType, Shape
+from .._kernels.types import DType
 from .._runtime import single_threaded
 from .chunks import Chunks, block_indices
 from .planning import array_of
@@ -24,12 +24,10 @@ _FAN_IN = 16
 
 @dataclass(frozen=True)
 class Call:
-    """One call of an op: the result that its rule promises, and the options as they were given."""
+    """What the layers of one call of an op share."""
 
     op: str
-    shape: Shape
     dtype: DType
-    options: Mapping[str, Any]
     token: str
     _layer_numbers: Iterator[int] = field(default_factory=itertools.count)
 

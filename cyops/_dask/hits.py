@@ -6,10 +6,12 @@ from functools import partial
 import dask.array as da
 import numpy as np
 
-from .._ops import indices as _indices
+from .._kernels.types import Array, DType, Shape
 from .._rules import find as rules
 from .._rules.dtypes import BOOL
-from .._rules.spec import Array, ArraySpec, DType, Shape
+from .._rules.find import Listing
+from .._rules.spec import ArraySpec
+from . import tasks
 from .blocks import Blocks, Count
 from .blockwise import scan
 from .chunks import UNKNOWN, Chunks, block_indices, slabs
@@ -58,7 +60,7 @@ def _list_hits(
     hit_chunks: Chunks,
 ) -> da.Array:
     layer = Layer(call, "merge")
-    found = Blocks(layer, scan(call, partial(_indices.flatnonzero, limit=limit), cond))
+    found = Blocks(layer, scan(call, partial(tasks.flatnonzero, limit=limit), cond))
     earlier: Count = 0
     results = []
     for slab in slabs(found.chunks):
@@ -74,12 +76,12 @@ def _list_hits(
     return layer.finish(((UNKNOWN,) * len(results), *hit_chunks), call.dtype, results)
 
 
-def flatnonzero(call: Call, cond: Operand, limit: int | None) -> da.Array:
-    return _list_hits(call, cond, limit, _as_flat_indices, ())
+def flatnonzero(call: Call, request: Listing, cond: Operand) -> da.Array:
+    return _list_hits(call, cond, request.limit, _as_flat_indices, ())
 
 
-def argwhere(call: Call, cond: Operand, limit: int | None) -> da.Array:
-    return _list_hits(call, cond, limit, _as_coordinates, ((cond.ndim,),))
+def argwhere(call: Call, request: Listing, cond: Operand) -> da.Array:
+    return _list_hits(call, cond, request.limit, _as_coordinates, ((cond.ndim,),))
 
 
 def _column(coordinates: Array, axis: int) -> Array:
@@ -93,6 +95,6 @@ def _index_vector(call: Call, coordinates: da.Array, axis: int) -> da.Array:
     return layer.finish(blocks.chunks[:1], call.dtype, columns)
 
 
-def nonzero(call: Call, cond: Operand, limit: int | None) -> tuple[da.Array, ...]:
-    coordinates = argwhere(call, cond, limit)
+def nonzero(call: Call, request: Listing, cond: Operand) -> tuple[da.Array, ...]:
+    coordinates = argwhere(call, request, cond)
     return tuple(_index_vector(call, coordinates, axis) for axis in range(cond.ndim))

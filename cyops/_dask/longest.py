@@ -10,9 +10,9 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from .._ops.find import find_first, find_last
-from .._ops.runs import longest_run as longest_in_lanes
-from .._rules.spec import Array
+from .._kernels.types import Array
+from .._rules.find import Search
+from . import tasks
 from .blocks import Blocks
 from .blockwise import Aligned
 from .chunks import Index, block_indices, blocks_along, without_axes
@@ -23,10 +23,10 @@ from .stretches import last_cut_axis, mask_in, stretches_of
 
 def _measure(mask: Array, axis: int) -> Array:
     length, gaps = mask.shape[axis], ~mask
-    first_gap, last_gap = find_first(gaps, axis), find_last(gaps, axis)
+    first_gap, last_gap = tasks.find_first(gaps, axis), tasks.find_last(gaps, axis)
     head = np.where(first_gap < 0, length, first_gap)
     lengths = np.full_like(head, length)
-    return np.stack([lengths, head, length - 1 - last_gap, longest_in_lanes(mask, axis)])
+    return np.stack([lengths, head, length - 1 - last_gap, tasks.longest_run(mask, axis)])
 
 
 def _measure_lanes(cond: Any, axis: int) -> Array:
@@ -92,5 +92,5 @@ def _in_all(call: Call, cond: Operand) -> da.Array:
     return layer.finish((), call.dtype, [layer.task(_longest, pieces[()])])
 
 
-def longest_run(call: Call, cond: Operand, axis: int | None) -> da.Array:
-    return _in_all(call, cond) if axis is None else _along(call, cond, axis)
+def longest_run(call: Call, request: Search, cond: Operand) -> da.Array:
+    return _in_all(call, cond) if request.axis is None else _along(call, cond, request.axis)

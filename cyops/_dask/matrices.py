@@ -9,8 +9,10 @@ import numpy as np
 from dask.task_spec import Task, TaskRef
 
 from .._arrays.output import allocate
-from .._ops import diagonals as _diagonals
-from .._rules.spec import Array, DType, Shape
+from .._kernels.types import Array, DType, Shape
+from .._rules.diagonals import Diagonal
+from .._rules.spec import Result
+from . import tasks
 from .blocks import Blocks, read_block
 from .chunks import (
     Crossing,
@@ -35,17 +37,17 @@ _MIN_PADDING_SIZE = 1024
 _MAX_PADDING_BLOCKS = 64
 
 
-def _check_addressable(call: Call) -> None:
-    if math.prod(filter(None, call.shape)) * call.dtype.itemsize > sys.maxsize:
-        raise MemoryError(f"cannot address a result of shape {call.shape} and dtype {call.dtype}")
+def _check_addressable(shape: Shape, dtype: DType) -> None:
+    if math.prod(filter(None, shape)) * dtype.itemsize > sys.maxsize:
+        raise MemoryError(f"cannot address a result of shape {shape} and dtype {dtype}")
 
 
-def diag(call: Call, x: da.Array) -> da.Array:
-    _check_addressable(call)
+def diag(call: Call, request: Result, x: da.Array) -> da.Array:
+    _check_addressable(request.shape, request.dtype)
     layer = Layer(call, "fill")
     blocks = Blocks(layer, x)
     results = [
-        layer.task(_diagonals.diag, blocks[row])
+        layer.task(tasks.diag, blocks[row])
         if row == column
         else layer.task(allocate, pack(blocks.shape(row) + blocks.shape(column)), call.dtype, True)
         for row in block_indices(x.chunks)
@@ -60,8 +62,9 @@ def _padding(extent: int, like: Sizes) -> Sizes:
     return tuple(min(size, extent - start) for start in range(0, extent, size))
 
 
-def matrix_diag(call: Call, v: da.Array, offset: int) -> da.Array:
-    _check_addressable(call)
+def matrix_diag(call: Call, request: Diagonal, v: da.Array) -> da.Array:
+    offset = request.offset
+    _check_addressable(request.shape, request.dtype)
     layer = Layer(call, "fill")
     blocks = Blocks(layer, v)
     *batch, along = v.chunks
@@ -75,7 +78,7 @@ def matrix_diag(call: Call, v: da.Array, offset: int) -> da.Array:
         at, row, column = index[:-2], index[-2], index[-1]
         piece = row - len(above)
         if piece == column - len(left) and 0 <= piece < len(along):
-            return layer.task(_diagonals.matrix_diag, blocks[(*at, piece)])
+            return layer.task(tasks.matrix_diag, blocks[(*at, piece)], 0)
         shape = pack([*blocks.shape(at), heights[row], widths[column]])
         return layer.task(allocate, shape, call.dtype, True)
 
@@ -93,7 +96,7 @@ def _set_in_block(
     values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces, -1)
     for axis in paired_axes:
         check_paired([block.shape[axis - 1], values.shape[axis]])
-    return _diagonals.matrix_set_diag(block, values, offset + corner[0] - corner[1])
+    return tasks.matrix_set_diag(block, values, offset + corner[0] - corner[1])
 
 
 def _share_out(along: Sizes, path: list[Crossing]) -> tuple[Sizes, list[range]]:
@@ -109,7 +112,8 @@ def _share_out(along: Sizes, path: list[Crossing]) -> tuple[Sizes, list[range]]:
     return sizes, [range(*ends) for ends in pairwise([*firsts, len(sizes)])]
 
 
-def matrix_set_diag(call: Call, x: AnyArray, v: AnyArray, offset: int) -> da.Array:
+def matrix_set_diag(call: Call, request: Diagonal, x: AnyArray, v: AnyArray) -> da.Array:
+    offset = request.offset
     *x_batch, rows, columns = chunks_of(x)
     # v gets the axes that broadcasting would give it.
     *v_batch, along = ((1,),) * (x.ndim - 1 - v.ndim) + chunks_of(v)

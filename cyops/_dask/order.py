@@ -10,9 +10,10 @@ import dask.array as da
 import numpy as np
 from dask.task_spec import Task
 
-from .._ops import order as _order
+from .._kernels.types import Array, DType
 from .._rules.dtypes import BOOL
-from .._rules.spec import Array, DType
+from .._rules.order import Ordering
+from . import tasks
 from .blocks import Blocks
 from .blockwise import Aligned
 from .chunks import Index, blocks_along, without_axes
@@ -124,17 +125,11 @@ def _check_flattened(call: Call, x: da.Array, find_breaks: _FindBreaks) -> da.Ar
     return layer.finish((), call.dtype, [layer.task(_answer, joined(()), call.dtype)])
 
 
-def check(call: Call, x: da.Array, axis: int | None, strict: bool = False) -> da.Array:
-    find_breaks = partial(
-        _order.first_unsorted,
-        axis=-1,
-        strict=strict or bool(call.options.get("strict")),
-        descending=bool(call.options.get("descending")),
-        nan=call.options["nan"],
-    )
-    if axis is None:
-        return _check_flattened(call, x, find_breaks)
-    return _check_lanes(call, x, axis, find_breaks)
+def _find_breaks(request: Ordering, lanes: Array) -> Any:
+    return tasks.first_unsorted(lanes, -1, request.strict, request.descending, request.nan)
 
 
-check_strictly = partial(check, strict=True)
+def check(call: Call, request: Ordering, x: da.Array) -> da.Array:
+    if request.axis is None:
+        return _check_flattened(call, x, partial(_find_breaks, request))
+    return _check_lanes(call, x, request.axis, partial(_find_breaks, request))

@@ -10,7 +10,7 @@ from dask.array._array_expr._io import FromGraph
 from dask.array.core import finalize
 from dask.task_spec import List, Task, TaskRef
 
-from .._rules.spec import Array
+from .._kernels.types import Array
 from .chunks import Chunks, block_indices
 
 

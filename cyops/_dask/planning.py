@@ -12,7 +12,7 @@ import numpy as np
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 
-from .._rules.spec import DType
+from .._kernels.types import DType
 from .chunks import Chunks, is_known
 
 _PLANS_QUERIES = hasattr(da.Array, "expr")

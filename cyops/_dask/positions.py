@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._rules.spec import Array, Shape
+from .._kernels.types import Array, Shape
 from .blockwise import Finding
 
 

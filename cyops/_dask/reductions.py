@@ -1,101 +1,120 @@
 """Every reduction: each block folds into the states of its lanes, and a tree merges them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from functools import reduce as fold_left
 from operator import getitem
 from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.array.core import normalize_chunks
 
-from .._ops.reduce.partials import Request, partials_for
-from .._ops.reduce.statistics import ON_KERNELS
-from .._ops.reduce.summary import Summary
+from .._kernels.types import Array, Shape
 from .._rules.arguments import broadcast
-from .._rules.spec import DType, Shape
+from .._rules.reductions import POSITIONS, RANKS, Request
+from .._run.reduce import route_for
+from .._run.reduce.route import Route
 from .blocks import Blocks
 from .blockwise import Aligned, Finding
-from .chunks import block_indices, blocks_along, without_axes
-from .graphs import Call, Layer
+from .chunks import Index, block_indices, blocks_along, is_known
+from .graphs import Call, Layer, Pending, pack
 from .operands import Operand
 from .positions import flat_in_array
 
-OPS = (*ON_KERNELS, "any", "all")
+
+def _route(request: Request, shape: Shape) -> Route:
+    return route_for(request._replace(joint_shape=shape))
 
 
-def _fold(partials: Any, dtype: DType, x: Any, where: Any = None) -> Finding:
-    if x.dtype.kind in "iumM" and not np.can_cast(x.dtype, dtype):
-        raise TypeError(f"a Dask array of dtype {dtype} has a block of {x.dtype}")
-    shape = x.shape if where is None else broadcast(x.shape, where.shape)
-    return Finding(shape, partials.fold(x, where))
+def _fold(request: Request, has_where: bool, n_operands: int, *blocks: Any) -> Finding:
+    x, *keys = blocks[:n_operands]
+    if x.dtype.kind in "iumM" and not np.can_cast(x.dtype, request.values_dtype):
+        raise TypeError(f"a Dask array of dtype {request.values_dtype} has a block of {x.dtype}")
+    shape = fold_left(broadcast, [block.shape for block in blocks[:n_operands]])
+    where = keys.pop(0) if has_where else None
+    return Finding(shape, _route(request, shape).fold(x, where, keys))
 
 
-def _merge(partials: Any, parts: list[Finding]) -> Finding:
-    return Finding((), partials.merge([part.value for part in parts]))
+def _relocated(request: Request, found: Finding, origin: Shape, shape: Shape) -> Finding:
+    def in_array(positions: Array) -> Any:
+        if len(request.axes) == 1:
+            return positions + origin[request.axes[0]]
+        return flat_in_array(found._replace(value=positions), origin, shape)
+
+    return found._replace(value=_route(request, found.shape).relocated(found.value, in_array))
 
 
-def _shift_along(partials: Any, found: Finding, start: int) -> Finding:
-    return found._replace(value=partials.shifted(found.value, start))
+def _merge(request: Request, parts: list[Finding]) -> Finding:
+    shape = parts[0].shape
+    return Finding(shape, _route(request, shape).merge([part.value for part in parts]))
 
 
-def _shift_flat(partials: Any, found: Finding, origin: Shape, shape: Shape) -> Finding:
-    """With a single lane, one shift takes its position in the block to that in the array."""
-    position = partials.finish(found.value)[0].item()
-    if position < 0:
-        return found
-    shift = flat_in_array(found._replace(value=position), origin, shape) - position
-    return _shift_along(partials, found, shift)
-
-
-def _finish(partials: Any, merged: Finding) -> Any:
+def _finish(request: Request, initial: object, merged: Finding) -> Any:
     """NumPy's scalars, but not objects, stand for results without axes."""
-    outs = [out if out.dtype.hasobject else out[()] for out in partials.finish(merged.value)]
-    return outs[0] if len(outs) == 1 else tuple(outs)
+    results = _route(request, merged.shape).finish(merged.value, initial)
+    results = [each if each.dtype.hasobject else each[()] for each in results]
+    return results[0] if len(results) == 1 else tuple(results)
 
 
-def _reduce(call: Call, operands: list[Operand], request: Request) -> da.Array:
-    """If there are several results, each block is a tuple with a block of each."""
-    partials, axes = partials_for(request), request.axes
-    call = replace(call, dtype=request.result_dtypes[0])
+def _with_whole_lanes_in_reach(request: Request, operands: list[Operand]) -> Aligned:
+    """Cut the other axes, so that the lanes of one task fit Dask's `array.chunk-size`."""
+    aligned, dtype, axes = Aligned(operands), request.values_dtype, request.axes
+    chunks = aligned.chunks
+    is_sized = all(is_known(sizes) and sum(sizes) for sizes in chunks) and not dtype.hasobject
+    if not is_sized or len(axes) == len(chunks):
+        return aligned
+    wanted = tuple(-1 if axis in axes else "auto" for axis in range(len(chunks)))
+    sizes = normalize_chunks(wanted, tuple(map(sum, chunks)), dtype=dtype, previous_chunks=chunks)  # type: ignore[no-untyped-call]
+    cuts = tuple((1,) if axis in axes else sizes[axis] for axis in range(len(chunks)))
+    # An operand that is never read, and serves only to cut the others.
+    finer = Aligned([*operands, da.empty(tuple(map(sum, cuts)), chunks=cuts, dtype=bool)])
+    return aligned if finer.chunks == chunks else finer
+
+
+def _statistic(call: Call, results: da.Array, position: int) -> da.Array:
+    layer = Layer(call, "statistic")
+    blocks = Blocks(layer, results)
+    tasks = [layer.task(getitem, blocks[at], position) for at in block_indices(blocks.chunks)]
+    return layer.finish(blocks.chunks, call.dtype, tasks)
+
+
+def reduce(
+    call: Call, request: Request, x: Operand, where: Operand | None, initial: object, *keys: Operand
+) -> Any:
+    if None in request.groups:
+        raise ValueError("on Dask arrays the labels are not read in advance; pass groups=")
+    statistics, axes = request.reduction.statistics, request.axes
+    operands = [x, *([] if where is None else [where]), *keys]
+    gathers = statistics[0] in RANKS
+    aligned = _with_whole_lanes_in_reach(request, operands) if gathers else Aligned(operands)
     layer = Layer(call, "merge")
-    found = Blocks(layer, Aligned(operands).map(call, partial(_fold, partials, request.dtype)))
+    fold = partial(_fold, request, where is not None, len(operands))
+    found, merge = Blocks(layer, aligned.map(call, fold)), partial(_merge, request)
 
-    def part(at: tuple[int, ...]) -> Any:
-        if call.op not in ("argmin", "argmax"):
+    def part(at: Index) -> Pending:
+        if not any(statistic in POSITIONS for statistic in statistics):
             return found[at]
-        if len(axes) == 1:
-            start = found.bounds(axes[0])[at[axes[0]]]
-            return layer.task(_shift_along, partials, found[at], start)
-        origin, shape = found.origin(at), found.shape_through(at)
-        return layer.task(_shift_flat, partials, found[at], origin, shape)
+        return layer.task(_relocated, request, found[at], found.origin(at), found.shape_through(at))
 
-    results = [
-        layer.task(_finish, partials, layer.fold(partial(_merge, partials), list(map(part, group))))
+    def merged(parts: Sequence[Pending]) -> Pending:
+        return layer.task(merge, pack(parts)) if gathers else layer.fold(merge, parts)
+
+    tasks = [
+        layer.task(_finish, request, initial, merged(list(map(part, group))))
         for group in blocks_along(found.chunks, axes)
     ]
-    chunks = tuple((1,) if axis in axes else sizes for axis, sizes in enumerate(found.chunks))
-    return layer.finish(
-        chunks if request.keepdims else without_axes(chunks, axes), call.dtype, results
-    )
-
-
-def _field(call: Call, summaries: da.Array, position: int) -> da.Array:
-    layer = Layer(call, Summary._fields[position])
-    blocks = Blocks(layer, summaries)
-    fields = [layer.task(getitem, blocks[at], position) for at in block_indices(blocks.chunks)]
-    return layer.finish(blocks.chunks, call.dtype[position], fields)
-
-
-def reduce(call: Call, x: Operand, *arguments: Any) -> Any:
-    """After x come `where` if it was given, the axes, and `ddof` if the op has it."""
-    operands = [x] if isinstance(arguments[0], tuple) else [x, arguments[0]]
-    axes, *ddof = arguments[len(operands) - 1 :]
-    dtypes = call.dtype if isinstance(call.dtype, tuple) else (call.dtype,)
-    options = {name: call.options[name] for name in ("nan", "initial") if name in call.options}
-    if ddof:
-        options["ddof"] = ddof[0]
-    request = Request(call.op, x.dtype, dtypes, axes, bool(call.options["keepdims"]), **options)
-    results = _reduce(call, operands, request)
-    if call.op != "describe":
+    chunks = request.laid_out(found.chunks, tuple((count,) for count in request.groups), (1,))
+    if request.q is not None and request.q.ndim:
+        chunks = (request.q.shape, *chunks)
+    results = layer.finish(chunks, call.dtype, tasks)
+    if request.reduction.combine is None:
         return results
-    return Summary._make(_field(call, results, position) for position in range(len(dtypes)))
+    fields = [
+        _statistic(replace(call, dtype=dtype), results, position)
+        if len(statistics) > 1
+        else results
+        for position, dtype in enumerate(request.dtypes)
+    ]
+    return request.reduction.combine(*fields)

@@ -10,9 +10,10 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from .._ops import runs as _runs
+from .._kernels.types import Array, Shape
 from .._rules.arguments import without_axis
-from .._rules.spec import Array, Shape
+from .._rules.find import Runs
+from . import tasks
 from .blocks import Blocks
 from .blockwise import Finding, scan
 from .chunks import UNKNOWN, block_indices, slabs
@@ -26,7 +27,7 @@ def _runs_in_block(cond: Any, axis: int | None, first_axis: int, min_length: int
     """Flat starts and lengths. A short run at a seam may be part of a long one."""
     if axis is None:
         cond, axis = stretches_of(cond, first_axis), first_axis
-    *lanes, starts, stops = _runs.find_runs(cond, axis)
+    *lanes, starts, stops = tasks.find_runs(cond, axis, 1)
     others, length = without_axis(cond.shape, axis), cond.shape[axis]
     flat = starts.copy()
     for other, indices in enumerate(lanes):
@@ -91,7 +92,8 @@ def _vector(call: Call, rows: da.Array, row: int) -> da.Array:
     return layer.finish(blocks.chunks[1:], call.dtype, vectors)
 
 
-def find_runs(call: Call, cond: Operand, axis: int | None, least: int) -> tuple[da.Array, ...]:
+def find_runs(call: Call, request: Runs, cond: Operand) -> tuple[da.Array, ...]:
+    shapes, _, axis, least = request
     order = sorted(range(cond.ndim), key=lambda each: each == axis)
     search = partial(_runs_in_block, axis=axis, first_axis=last_cut_axis(cond), min_length=least)
     layer = Layer(call, "join")
@@ -114,5 +116,5 @@ def find_runs(call: Call, cond: Operand, axis: int | None, least: int) -> tuple[
         results.append(layer.task(_as_rows, earlier, runs, shape, lane_length, least, is_last))
         last_two = layer.add(layer.task(_last_two, runs))
         earlier = layer.add(layer.task(_still_open, earlier, last_two, lane_length))
-    rows = layer.finish(((len(call.shape),), (UNKNOWN,) * len(groups)), call.dtype, results)
-    return tuple(_vector(call, rows, row) for row in range(len(call.shape)))
+    rows = layer.finish(((len(shapes),), (UNKNOWN,) * len(groups)), call.dtype, results)
+    return tuple(_vector(call, rows, row) for row in range(len(shapes)))

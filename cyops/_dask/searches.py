@@ -1,17 +1,19 @@
-"""Counting and locating hits: each block answers for itself, and a tree combines the answers."""
+"""Locating hits: each block answers for itself, and a tree combines the answers."""
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import dask.array as da
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from .._ops import find as _find_ops
-from .._rules.spec import Array, Shape
+from .._kernels.types import Array, Shape
+from .._rules.find import Search
+from .._rules.spec import Result
+from . import tasks
 from .blocks import Blocks
-from .blockwise import Aligned, Finding, scan
+from .blockwise import Finding, scan
 from .chunks import block_indices, blocks_along, without_axes
 from .graphs import Call, Layer
 from .operands import Operand
@@ -19,22 +21,8 @@ from .planning import only_block
 from .positions import earliest, flat_in_array, shifted
 
 
-def _total(counts: list[Any]) -> Any:
-    return np.asarray(reduce(np.add, counts), np.int64)[()]
-
-
-def count_nonzero(call: Call, cond: Operand, axes: tuple[int, ...] | None) -> da.Array:
-    keepdims = len(call.shape) == cond.ndim
-    count = partial(_find_ops.count_nonzero, axis=axes, keepdims=keepdims)
-    layer = Layer(call, "sum")
-    counts = Blocks(layer, Aligned([cond]).map(call, count))
-    summed = range(cond.ndim) if axes is None else axes
-    totals = [
-        layer.fold(_total, [counts[at] for at in group])
-        for group in blocks_along(counts.chunks, summed)
-    ]
-    chunks = tuple((1,) if axis in summed else sizes for axis, sizes in enumerate(counts.chunks))
-    return layer.finish(chunks if keepdims else without_axes(chunks, summed), call.dtype, totals)
+def _search(search: Callable[..., Any], axis: int | None, cond: object) -> Any:
+    return search(cond, axis)
 
 
 def _flat_position(found: Finding, origin: Shape, shape: Shape) -> np.int64:
@@ -61,7 +49,7 @@ def _find(
     choose: Callable[[list[Array]], Any],
 ) -> da.Array:
     layer = Layer(call, "choose")
-    found = Blocks(layer, scan(call, partial(search, axis=axis), cond))
+    found = Blocks(layer, scan(call, partial(_search, search, axis), cond))
     searched = range(cond.ndim) if axis is None else [axis]
     results = []
     for group in blocks_along(found.chunks, searched):
@@ -75,12 +63,12 @@ def _find(
     return layer.finish(without_axes(found.chunks, searched), call.dtype, results)
 
 
-def find_first(call: Call, cond: Operand, axis: int | None) -> da.Array:
-    return _find(call, cond, axis, _find_ops.find_first, _first)
+def find_first(call: Call, request: Search, cond: Operand) -> da.Array:
+    return _find(call, cond, request.axis, tasks.find_first, _first)
 
 
-def find_last(call: Call, cond: Operand, axis: int | None) -> da.Array:
-    return _find(call, cond, axis, _find_ops.find_last, _last)
+def find_last(call: Call, request: Search, cond: Operand) -> da.Array:
+    return _find(call, cond, request.axis, tasks.find_last, _last)
 
 
 def _bounds_in_array(found: Finding, origin: Shape) -> Array:
@@ -98,9 +86,9 @@ def _as_slices(bounds: Array) -> tuple[slice, ...]:
     return tuple(slice(start, stop) for start, stop in bounds.tolist())
 
 
-def bounding_box(call: Call, cond: Operand) -> Delayed:
+def bounding_box(call: Call, request: Result, cond: Operand) -> Delayed:
     layer = Layer(call, "enclose")
-    found = Blocks(layer, scan(call, _find_ops.bounding_box, cond))
+    found = Blocks(layer, scan(call, tasks.bounding_box, cond))
     boxes = [
         layer.task(_bounds_in_array, found[at], found.origin(at))
         for at in block_indices(found.chunks)

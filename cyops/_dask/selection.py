@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import dask.array as da
 import numpy as np
 
-from .._expr.nodes import Node
+from .._arrays.foreign import dask_shape
 from .._expr.sources import values_of
-from .._ops import select as _select_ops
-from .._ops.indices import flatnonzero
-from .._ops.inference import spec_of
+from .._kernels.graph.nodes import Node
+from .._kernels.types import Array, DType, Shape
 from .._rules.dtypes import native
-from .._rules.spec import Array, DType, Shape
-from . import hits
+from .._rules.select import Masking
+from .._rules.spec import Result
+from . import tasks
 from .blocks import Blocks
 from .blockwise import Aligned, Finding
 from .chunks import UNKNOWN, block_indices, slabs, unknown_sizes_error
@@ -32,8 +32,8 @@ def _as_declared(function: Callable[..., Array], dtype: DType, *blocks: Any) -> 
     return values.astype(dtype, copy=False) if dtype.kind in "fc" else values
 
 
-def evaluate(call: Call, expr: Operand) -> da.Array:
-    return Aligned([expr]).map(call, partial(_as_declared, _select_ops.evaluate, call.dtype))
+def evaluate(call: Call, request: Result | None, expr: Operand) -> da.Array:
+    return Aligned([expr]).map(call, partial(_as_declared, tasks.evaluate, call.dtype))
 
 
 def on_arrays(build: Callable[..., Any]) -> Callable[..., Any]:
@@ -42,17 +42,15 @@ def on_arrays(build: Callable[..., Any]) -> Callable[..., Any]:
     def evaluated(call: Call, argument: Any) -> Any:
         if type(argument) is not Node:
             return argument
-        if not argument.form.over_dask:
+        if not argument.over_dask:
             return values_of(argument)
-        return evaluate(replace(call, dtype=native(argument.dtype)), argument)
+        return evaluate(replace(call, dtype=native(argument.dtype)), None, argument)
 
     return lambda call, *arguments: build(call, *(evaluated(call, each) for each in arguments))
 
 
-def where(call: Call, cond: Operand, *choices: Operand) -> da.Array:
-    if not choices:
-        return hits.argwhere(call, cond, None)
-    return Aligned([cond, *choices]).map(call, partial(_as_declared, _select_ops.where, call.dtype))
+def where(call: Call, request: Result, *operands: Operand) -> da.Array:
+    return Aligned(operands).map(call, partial(_as_declared, tasks.where, call.dtype))
 
 
 class _Selection(NamedTuple):
@@ -64,8 +62,8 @@ class _Selection(NamedTuple):
 
 
 def _select(axis: int, with_hits: bool, x: Any, cond: Any) -> _Selection:
-    found = Finding(cond.shape, flatnonzero(cond)) if with_hits else None
-    return _Selection(x.shape, _select_ops.boolean_mask(x, cond, axis), found)
+    found = Finding(cond.shape, tasks.flatnonzero(cond)) if with_hits else None
+    return _Selection(x.shape, tasks.boolean_mask(x, cond, axis), found)
 
 
 def _interleave(parts: list[Any], origins: list[Shape], shape: Shape, axis: int) -> Array:
@@ -77,9 +75,9 @@ def _interleave(parts: list[Any], origins: list[Shape], shape: Shape, axis: int)
     return values.take(order, axis)
 
 
-def boolean_mask(call: Call, x: Operand, cond: Operand, axis: int) -> da.Array:
-    stop_axis = axis + cond.ndim
-    if spec_of(x).shape[axis:stop_axis] != spec_of(cond).shape:
+def boolean_mask(call: Call, request: Masking, x: Operand, cond: Operand) -> da.Array:
+    axis, stop_axis = request.axis, request.axis + cond.ndim
+    if dask_shape(x)[axis:stop_axis] != dask_shape(cond):
         raise unknown_sizes_error("line up x and cond")
     aligned = Aligned([x, cond], stop_axes=[x.ndim, stop_axis])
     outer, inner = aligned.chunks[:axis], aligned.chunks[stop_axis:]

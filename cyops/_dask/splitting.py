@@ -5,7 +5,7 @@ from typing import Any
 
 import dask.array as da
 
-from .._rules.spec import Array
+from .._kernels.types import Array
 from .blocks import Blocks, read_block
 from .chunks import Chunks, Sizes, block_at, bounds_of, chunks_of, is_known
 from .graphs import Call, Layer

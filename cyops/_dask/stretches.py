@@ -4,10 +4,11 @@ import math
 
 from .._expr.casts import cast
 from .._expr.choices import as_test
-from .._expr.nodes import Node, as_node
+from .._expr.nodes import as_node
 from .._expr.sources import values_of
+from .._kernels.graph.nodes import Node
+from .._kernels.types import Array
 from .._rules.dtypes import BOOL
-from .._rules.spec import Array
 from .blockwise import Aligned
 from .operands import Operand
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from .._kernels.produce.operations import Operation
 from .._kernels.produce.program import Program
+from .._kernels.types import Array, DType
 from .._rules.dtypes import BOOL, canonical
-from .._rules.spec import Array, DType
 
 Fault: TypeAlias = tuple[type[Exception], str]
 _Instruction: TypeAlias = tuple[Operation, DType, tuple[int, ...], Any]
@@ -72,10 +72,10 @@ class Assembler:
     def choose(self, cond: Value, hit: Value, miss: Value) -> Value:
         """Only the chosen branch's faults count."""
         if miss.faults:
-            miss = self.only_where(miss, self.test(Operation.NOT, cond))
-        return self.add(Operation.WHERE, hit.dtype, cond, self.only_where(hit, cond), miss)
+            miss = self._only_where(miss, self.test(Operation.NOT, cond))
+        return self.add(Operation.WHERE, hit.dtype, cond, self._only_where(hit, cond), miss)
 
-    def only_where(self, value: Value, cond: Value) -> Value:
+    def _only_where(self, value: Value, cond: Value) -> Value:
         """The value without its faults outside the condition."""
         faults = {
             fault: self._put(Operation.AND, BOOL, (where, cond.position))
@@ -97,9 +97,9 @@ class Assembler:
         self._steps.append(self._steps[value.position])
         return Value(len(self._steps) - 1, value.dtype, {})
 
-    def program(self, condition: Value | None, values: Value | None) -> Program:
-        """The steps that lead to the outputs or may raise."""
-        outputs = [None if each is None else each.position for each in (condition, values)]
+    def program(self, *results: Value | None) -> Program:
+        """The steps that may raise, or lead to the condition, the values or the labels."""
+        outputs = [None if each is None else each.position for each in results]
         needed = set(outputs)
         for position, (operation, _, arguments, _) in reversed(list(enumerate(self._steps))):
             if position in needed or operation is Operation.FAIL_IF:
@@ -110,8 +110,7 @@ class Assembler:
             if position in needed:
                 moved[position] = len(steps)
                 steps.append((operation, dtype, tuple([moved[at] for at in arguments]), detail))
-        first, second = (None if each is None else moved[each] for each in outputs)
-        return Program(steps, first, second)
+        return Program(steps, *[None if each is None else moved[each] for each in outputs])
 
     def _either(self, first: int | None, second: int) -> int:
         if first is None or first == second:
@@ -122,7 +121,8 @@ class Assembler:
         self, operation: Operation, dtype: DType, arguments: tuple[int, ...], detail: Any = None
     ) -> int:
         step = (operation, dtype, arguments, detail)
-        position = self._positions.setdefault(step, len(self._steps))
+        key = (operation, dtype, arguments, id(detail)) if isinstance(detail, np.ndarray) else step
+        position = self._positions.setdefault(key, len(self._steps))
         if position == len(self._steps):
             self._steps.append(step)
         return position

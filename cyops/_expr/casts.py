@@ -6,25 +6,24 @@ from typing import Any
 import numpy as np
 from numpy import asarray
 
-from .._kernels.produce.operations import Operation
-from .._rules.dtypes import BOOL, INT64, canonical, is_kernel_dtype, native
-from .._rules.spec import WEAK_TYPES, Array, DType
-from .._rules.times import (
+from .._kernels.engine.time_units import (
     DAYS,
     MAX_TICKS,
     NAT,
     WEEKS,
+    changes_unit,
     follows_calendar,
     has_unit,
     tick_ratio,
     ticks_in,
 )
+from .._kernels.graph.nodes import Node, Step, constant
+from .._kernels.produce.operations import Operation
+from .._kernels.types import Array, DType
+from .._rules.dtypes import BOOL, INT64, canonical, is_kernel_dtype, native
+from .._rules.spec import WEAK_TYPES
 from .assembler import Assembler, Fault, Value
-from .nodes import Constant, Node, Scalar, Step, constant, node_of
-
-
-def changes_unit(source: DType, target: DType) -> bool:
-    return has_unit(source) and has_unit(target) and tick_ratio(source, target) != 1
+from .nodes import node_of
 
 
 def has_kernel_cast(source: DType, target: DType) -> bool:
@@ -75,29 +74,34 @@ def emit_cast(code: Assembler, value: Value, dtype: DType) -> Value:
     return code.add(Operation.CAST, dtype, value)
 
 
-@lru_cache(maxsize=256)
-def _kernel_step(source: DType, target: DType) -> Step:
-    target = canonical(target)
-    emit = partial(emit_cast, dtype=target)
-    build = partial(cast, dtype=target)
-    return Step(str(target), target, build, emit, may_fail=changes_unit(source, target))
-
-
 def _astype(array: Array, dtype: DType) -> Array:
     return array.astype(dtype)
 
 
+@lru_cache(maxsize=256)
+def _kernel_step(source: DType, target: DType) -> Step | None:
+    if not has_kernel_cast(source, target):
+        return None
+    target, may_fail = canonical(target), changes_unit(source, target)
+    build, emit, compute = (partial(each, dtype=target) for each in (cast, emit_cast, _astype))
+    return Step(str(target), target, build, emit, None if may_fail else compute, may_fail=may_fail)
+
+
 def cast_in_numpy(node: Node, dtype: DType) -> Node:
     """A cast whose result is an array before any kernel runs."""
-    build = partial(cast_in_numpy, dtype=dtype)
-    return node_of(Step(str(dtype), dtype, build, compute=partial(_astype, dtype=dtype)), node)
+    build, compute = partial(cast_in_numpy, dtype=dtype), partial(_astype, dtype=dtype)
+    may_fail = node.dtype.kind in "OSUT"
+    return node_of(Step(str(dtype), dtype, build, None, compute, may_fail=may_fail), node)
 
 
 def cast(node: Node, dtype: DType) -> Node:
     """The node's values in a dtype that is complete: with its size and its unit."""
-    if has_kernel_cast(node.dtype, dtype):
-        return node_of(_kernel_step(node.dtype, dtype), node)
-    return cast_in_numpy(node, native(dtype))
+    step = _kernel_step(node.dtype, dtype)
+    return cast_in_numpy(node, native(dtype)) if step is None else node_of(step, node)
+
+
+def in_dtype(node: Node, dtype: DType) -> Node:
+    return node if native(node.dtype) == dtype else cast(node, dtype)
 
 
 def astype(node: Node, dtype: Any) -> Node:
@@ -111,7 +115,7 @@ def astype(node: Node, dtype: Any) -> Node:
     return cast(node, np.empty(0, node.dtype).astype(asked).dtype)
 
 
-def _time_constant(time: Scalar, dtype: DType) -> Constant:
+def _time_constant(time: np.generic, dtype: DType) -> Node:
     """A time that does not fit keeps its unit, and fails only where it is used."""
     array = asarray(time)
     ticks = int(array.view(INT64))
@@ -122,7 +126,7 @@ def _time_constant(time: Scalar, dtype: DType) -> Constant:
     return constant(time, asarray(ticks, INT64).view(dtype))
 
 
-def constant_in(scalar: Scalar, dtype: DType) -> Constant:
+def constant_in(scalar: Any, dtype: DType) -> Node:
     """A scalar as an argument of a step that promotes it to this dtype."""
     if type(scalar) not in WEAK_TYPES and scalar.dtype.kind == dtype.kind in "mM":
         return _time_constant(scalar, dtype)

@@ -1,14 +1,17 @@
-"""Nodes that select: between two branches, or the values that a condition lets through."""
+"""Nodes that test for truth, choose between two branches, or look an item up."""
 
 from functools import lru_cache, partial
 
 import numpy as np
 
+from .._kernels.engine.time_units import changes_unit
+from .._kernels.graph.nodes import Node, Step, typed
+from .._kernels.produce.operations import Operation
+from .._kernels.types import Array, DType
 from .._rules.dtypes import BOOL, canonical, is_kernel_dtype
-from .._rules.spec import Array, DType
 from .assembler import Assembler, Value
-from .casts import changes_unit, constant_in, emit_cast
-from .nodes import Form, Node, Scalar, Step, form_of, node_of
+from .casts import constant_in, emit_cast
+from .nodes import Term, node_of
 
 
 def mask_of(array: Array) -> Array:
@@ -35,32 +38,25 @@ def _emit_choice(dtype: DType, code: Assembler, cond: Value, hit: Value, miss: V
 def _choice_step(dtype: DType, hit: DType, miss: DType) -> Step:
     dtype = canonical(dtype)
     may_fail = changes_unit(hit, dtype) or changes_unit(miss, dtype)
-    build = partial(choose, dtype)
+    build = partial(_build_choice, dtype)
     return Step("where", dtype, build, partial(_emit_choice, dtype), may_fail=may_fail)
 
 
-def choose(dtype: DType, cond: Node, hit: Node | Scalar, miss: Node | Scalar) -> Node:
-    """np.where, given the dtype of its result, to which kernels can cast both branches."""
-    hit = hit if type(hit) is Node else constant_in(hit, dtype)
-    miss = miss if type(miss) is Node else constant_in(miss, dtype)
+def _build_choice(dtype: DType, cond: Node, hit: Term, miss: Term) -> Node:
+    hit = hit if isinstance(hit, Node) else constant_in(hit, dtype)
+    miss = miss if isinstance(miss, Node) else constant_in(miss, dtype)
     return node_of(_choice_step(dtype, hit.dtype, miss.dtype), as_test(cond), hit, miss)
 
 
-@lru_cache(maxsize=1024)
-def form_of_choice(dtype: DType, cond: Form, hit: Form, miss: Form) -> Form:
-    """The form that `choose` gives for three nodes."""
-    return form_of(_choice_step(dtype, hit.dtype, miss.dtype), cond, hit, miss)
+# np.where, given first the dtype of its result, to which kernels can cast both branches.
+choose = partial(typed, _build_choice, node_of)
 
 
-def _emit_selection(code: Assembler, cond: Value, values: Value) -> Value:
-    return code.only_where(values, code.truth(cond))
+def _emit_entry(table: Array, code: Assembler, index: Value) -> Value:
+    return code.add(Operation.TAKE, table.dtype, index, detail=table)
 
 
-@lru_cache(maxsize=64)
-def _selection_step(dtype: DType) -> Step:
-    return Step("select", canonical(dtype), selection, _emit_selection)
-
-
-def selection(cond: Node, values: Node) -> Node:
-    """Values of a kernel dtype, whose errors count only where the condition holds."""
-    return node_of(_selection_step(values.dtype), as_test(cond), values)
+def entry_of(table: Array, index: Node) -> Node:
+    """table[index], of a vector that nobody changes, and of indices that lie inside it."""
+    build, emit = partial(entry_of, table), partial(_emit_entry, table)
+    return node_of(Step("take", table.dtype, build, emit, cost=3, holds_table=True), index)

@@ -3,20 +3,28 @@
 import math
 import operator
 from collections.abc import Callable
-from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import asarray
 
+from .._kernels.engine.time_units import (
+    MAX_TICKS,
+    NAT,
+    changes_unit,
+    follows_calendar,
+    has_unit,
+    ticks_in,
+)
+from .._kernels.graph.nodes import Node, Step, constant
 from .._kernels.produce.operations import Operation
+from .._kernels.types import DType
 from .._rules.dtypes import BOOL, FLOAT32, INT64, UINT64, canonical, integer_range, is_kernel_dtype
-from .._rules.spec import WEAK_TYPES, DType
-from .._rules.times import MAX_TICKS, NAT, follows_calendar, has_unit, ticks_in
+from .._rules.spec import WEAK_TYPES, Scalar
 from .assembler import Assembler, Value
-from .casts import changes_unit, constant_in, emit_cast
-from .nodes import Node, Scalar, Step, as_written, constant, node_of
+from .casts import constant_in, emit_cast
+from .nodes import Term, as_written, node_of
 
 
 class _Comparison(NamedTuple):
@@ -100,7 +108,6 @@ def _kernel_step(ufunc: np.ufunc, left: DType, right: DType) -> Step | None:
     return _step(ufunc, partial(_emit, ufunc, loop[0]))
 
 
-@lru_cache(maxsize=256)
 def _numpy_step(ufunc: np.ufunc, left: DType, right: Any) -> Step:
     """Through the operator, as that also compares structures, and finds unlike kinds unequal."""
     function = COMPARISONS[ufunc].function
@@ -110,10 +117,11 @@ def _numpy_step(ufunc: np.ufunc, left: DType, right: Any) -> Step:
     except TypeError:
         name = right.__name__ if is_weak else right
         raise TypeError(f"cannot compare {left} with {name}") from None
-    return Step(ufunc.__name__, BOOL, partial(compare, ufunc), compute=function)
+    may_fail = any(getattr(each, "kind", "") == "O" for each in (left, right))
+    return Step(ufunc.__name__, BOOL, partial(compare, ufunc), None, function, may_fail=may_fail)
 
 
-def _against_place(ufunc: np.ufunc, left: Node, scalar: Scalar, place: float | Fraction) -> Node:
+def _against_place(ufunc: np.ufunc, left: Node, scalar: Scalar, place: Any) -> Node:
     """Move a scalar among the integers or ticks of an array, rather than widen every element."""
     dtype = canonical(left.dtype)
     least, greatest = (-MAX_TICKS, MAX_TICKS) if dtype.kind in "mM" else integer_range(dtype)
@@ -127,7 +135,7 @@ def _against_place(ufunc: np.ufunc, left: Node, scalar: Scalar, place: float | F
     return node_of(_foregone_step(ufunc, truth), left, constant(scalar, asarray(truth)))
 
 
-def _against_time(ufunc: np.ufunc, left: Node, time: Scalar) -> Node:
+def _against_time(ufunc: np.ufunc, left: Node, time: np.generic) -> Node:
     ticks = int(asarray(time).view(INT64))
     if ticks == NAT:
         return _against_place(ufunc, left, time, math.nan)
@@ -136,7 +144,7 @@ def _against_time(ufunc: np.ufunc, left: Node, time: Scalar) -> Node:
     return _against_place(ufunc, left, time, ticks_in(ticks, time.dtype, left.dtype))
 
 
-def _against_scalar(ufunc: np.ufunc, left: Node, scalar: Scalar) -> Node:
+def _against_scalar(ufunc: np.ufunc, left: Node, scalar: Any) -> Node:
     is_weak = type(scalar) in WEAK_TYPES
     kind: Any = type(scalar) if is_weak else scalar.dtype
     loop = _loop(ufunc, left.dtype, kind)
@@ -150,7 +158,7 @@ def _against_scalar(ufunc: np.ufunc, left: Node, scalar: Scalar) -> Node:
         return _against_place(ufunc, left, scalar, int(scalar))
     right = constant_in(scalar, dtype)
     if is_integer and dtype.kind == "f":
-        number = float(right.operands[0])
+        number = float(right.array)
         if left.dtype.itemsize < 8 or abs(number) < _EXACT_IN_FLOAT64:
             return _against_place(ufunc, left, scalar, number)
     return _between_nodes(ufunc, left, right)
@@ -161,10 +169,11 @@ def _between_nodes(ufunc: np.ufunc, left: Node, right: Node) -> Node:
     return node_of(_kernel_step(ufunc, *dtypes) or _numpy_step(ufunc, *dtypes), left, right)
 
 
-def compare(ufunc: np.ufunc, left: Node | Scalar, right: Node | Scalar) -> Node:
+def compare(ufunc: np.ufunc, left: Term, right: Term) -> Node:
     """At least one side is a node."""
-    if type(left) is not Node:
+    if not isinstance(left, Node):
+        assert isinstance(right, Node)
         return _against_scalar(COMPARISONS[ufunc].mirrored, right, left)
-    if type(right) is not Node:
+    if not isinstance(right, Node):
         return _against_scalar(ufunc, left, right)
     return _between_nodes(ufunc, left, right)

@@ -11,11 +11,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy._core.umath import clip  # type: ignore[attr-defined]
 
+from .._kernels.engine.time_units import MAX_TICKS
 from .._kernels.produce.operations import Operation
 from .._kernels.produce.program import has_loop
-from .._rules.dtypes import BOOL, FLOAT32, FLOAT64, is_bfloat16
-from .._rules.spec import DType
-from .._rules.times import MAX_TICKS
+from .._kernels.types import DType
+from .._rules.dtypes import BOOL, FLOAT32, FLOAT64, is_bfloat16, is_half
 from .assembler import Assembler, Value
 from .casts import emit_cast
 
@@ -47,7 +47,19 @@ _ALSO_FOR_BFLOAT16 = (
     *(np.floor_divide, np.remainder, np.fmod, np.copysign, np.heaviside, np.hypot),
     *(np.minimum, np.maximum, np.fmin, np.fmax, np.logaddexp, np.logaddexp2, np.ldexp),
 )
+_AS_CHEAP_AS_ADDING = (
+    *(np.add, np.subtract, np.multiply, np.negative, np.positive, np.absolute, np.square),
+    *(np.minimum, np.maximum, np.floor, np.ceil, np.trunc, np.rint, np.sign, np.conjugate),
+    *(np.left_shift, np.right_shift, *_ON_BOOLS, *CLASSES),
+)
 _NEGATIVE_POWER = (ValueError, "Integers to negative integer powers are not allowed.")
+
+
+def cost_of(ufunc: np.ufunc) -> int:
+    """Roughly, in additions."""
+    if ufunc in _AS_CHEAP_AS_ADDING:
+        return 1
+    return 3 if ufunc in (np.divide, np.sqrt, np.reciprocal, np.fmin, np.fmax, CLIP) else 15
 
 
 def _emit_operation(operation: Operation, dtype: DType, code: Assembler, *values: Value) -> Value:
@@ -67,6 +79,14 @@ def _emit_widened(
 ) -> Value:
     widened = [v if v.dtype.kind == "i" else emit_cast(code, v, wide) for v in values]
     return emit_cast(code, code.call(ufunc, BOOL if dtype == BOOL else wide, *widened), dtype)
+
+
+def emit_scalar_power(code: Assembler, *values: Value) -> Value:
+    return code.add(Operation.SCALAR_POWER, values[0].dtype, *values, detail=np.power)
+
+
+def emit_scalar_clip(code: Assembler, *values: Value) -> Value:
+    return code.add(Operation.SCALAR_CLIP, values[0].dtype, *values, detail=CLIP)
 
 
 def emit_checked_power(code: Assembler, base: Value, exponent: Value) -> Value:
@@ -136,7 +156,7 @@ def emitter_for(ufunc: np.ufunc, loop: tuple[DType, ...]) -> Emit | None:
         is_ratio = ufunc is np.divide and result == FLOAT64
         if not (ufunc in _SAFE_ON_TIMES or ufunc is CLIP or is_ratio):
             return None
-    elif first.itemsize == 2 and first.kind not in "iu" and ufunc in _ROUNDED_FROM_FLOAT32:
+    elif is_half(first) and ufunc in _ROUNDED_FROM_FLOAT32:
         return partial(_emit_widened, ufunc, FLOAT32, result)
     elif is_bfloat16(first):
         return _for_bfloat16(ufunc, loop)

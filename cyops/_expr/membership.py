@@ -3,7 +3,6 @@
 # NumPy types the result of indexing as Any.
 # mypy: no-warn-return-any
 
-import math
 from contextlib import suppress
 from functools import partial, reduce
 from numbers import Number
@@ -11,30 +10,39 @@ from typing import Any
 
 import numpy as np
 
+from .._kernels.engine.time_units import MAX_TICKS, follows_calendar, has_unit, tick_ratio, ticks_in
+from .._kernels.graph.nodes import Node, Step, constant, leaf
 from .._kernels.produce.members import Members
 from .._kernels.produce.operations import Operation
-from .._rules.dtypes import BOOL, FLOAT32, INT64, canonical, integer_range, is_kernel_dtype
-from .._rules.spec import Array, DType
-from .._rules.times import MAX_TICKS, follows_calendar, has_unit, ticks_in
+from .._kernels.types import Array, DType
+from .._rules.dtypes import (
+    BOOL,
+    FLOAT32,
+    FLOAT64,
+    INT64,
+    canonical,
+    integer_range,
+    is_half,
+    is_kernel_dtype,
+)
+from .._rules.spec import Scalar
 from .assembler import Assembler, Value
 from .casts import cast, emit_cast
-from .nodes import Node, Scalar, Step, constant, new_form, node_of
+from .comparisons import compare
+from .nodes import node_of
+from .sources import values_of
 
 # Up to here, an equality test for each value is faster than a lookup.
 _MAX_EQUALITY_TESTS = 8
 
 
-def _numbers_in(values: Array, dtype: DType) -> Array:
-    """The values that a dtype of numbers holds exactly."""
-    if dtype.kind in "biu" and values.dtype == dtype != BOOL:
-        return values
-    if dtype.kind in "biu" and values.dtype.kind in "biu":
-        least, greatest = integer_range(dtype)
-        values = values.astype(np.uint8) if values.dtype == BOOL else values
-        return values[(values >= least) & (values <= greatest)].astype(dtype)
-    if dtype.kind in "fc" and values.dtype.kind == "f":
-        rounded = values.astype(dtype)
-        return rounded[rounded == values]
+def _whole_in(floats: Array, dtype: DType) -> Array:
+    """Which floats an integer dtype holds."""
+    least, greatest = integer_range(dtype)
+    return (floats >= least) & (floats < float(greatest + 1)) & (floats == np.floor(floats))
+
+
+def _objects_in(values: Array, dtype: DType) -> Array:
     kept = []
     # Python compares an integer with a float exactly, where NumPy rounds it first.
     for value in values.tolist() if values.dtype.kind not in "mM" else ():
@@ -47,40 +55,62 @@ def _numbers_in(values: Array, dtype: DType) -> Array:
     return np.array(kept, dtype)
 
 
+def _numbers_in(values: Array, dtype: DType) -> Array:
+    """The values that a dtype of numbers holds exactly."""
+    if dtype.kind in "iu" and values.dtype == dtype:
+        return values
+    values = values.astype(FLOAT32) if is_half(values.dtype) else values
+    values = values.astype(np.uint8) if values.dtype == BOOL else values
+    if values.dtype.kind == "c" and dtype.kind != "c":
+        values = values.real[values.imag == 0]
+    if values.dtype.kind not in "iufc":
+        return _objects_in(values, dtype)
+    if dtype.kind in "biu" and values.dtype.kind == "f":
+        return values[_whole_in(values, dtype)].astype(dtype)
+    if dtype.kind in "biu":
+        least, greatest = integer_range(dtype)
+        return values[(values >= least) & (values <= greatest)].astype(dtype)
+    rounded = values.astype(dtype)
+    if values.dtype.kind in "fc":
+        return rounded[rounded == values]
+    floats = rounded.real.astype(FLOAT64)
+    return rounded[_whole_in(floats, values.dtype) & (floats.astype(values.dtype) == values)]
+
+
 def _times_in(values: Array, dtype: DType) -> Array:
     """The values that a dtype of times holds exactly."""
     if values.dtype.kind != dtype.kind:
         ticks = _numbers_in(values, INT64) if dtype.kind == "m" else np.empty(0, INT64)
         values = ticks.view(dtype)
     values = values[~np.isnat(values)]
+    ticks = values.astype(INT64)
     if values.dtype == dtype or not (has_unit(values.dtype) and has_unit(dtype)):
-        return values.astype(INT64).view(dtype)
+        return ticks.view(dtype)
     np.promote_types(values.dtype, dtype)  # refuses months against days
     if follows_calendar(dtype) and not follows_calendar(values.dtype):
         rounded = values.astype(dtype)
-        pairs = zip(rounded.astype(INT64).tolist(), values.astype(INT64).tolist(), strict=True)
-        return rounded[np.array([ticks_in(a, dtype, values.dtype) == b for a, b in pairs], bool)]
-    places = (ticks_in(ticks, values.dtype, dtype) for ticks in values.astype(INT64).tolist())
-    kept = [math.floor(at) for at in places if at.denominator == 1 and abs(at) <= MAX_TICKS]
-    return np.array(kept, INT64).view(dtype)
+        return rounded[values_of(compare(np.equal, leaf(rounded), leaf(values)))]
+    if follows_calendar(values.dtype) and not follows_calendar(dtype):  # distinct months are few
+        places = (ticks_in(each, values.dtype, dtype) for each in _distinct(ticks).tolist())
+        kept = [int(at) for at in places if at.denominator == 1 and abs(at) <= MAX_TICKS]
+        return np.array(kept, INT64).view(dtype)
+    times, parts = tick_ratio(values.dtype, dtype).as_integer_ratio()
+    ticks = ticks[ticks == 0] if parts > MAX_TICKS else ticks[ticks % parts == 0] // parts
+    return (ticks[abs(ticks) <= MAX_TICKS // times] * min(times, MAX_TICKS)).view(dtype)
 
 
 def _emit_lookup(members: Members, dtype: DType, code: Assembler, value: Value) -> Value:
     return code.add(Operation.IS_IN, BOOL, emit_cast(code, value, dtype), detail=members)
 
 
-def _table_node(step: Step, x: Node) -> Node:
-    return node_of(step, x, known_form=new_form(step, x.form, holds_table=True))
-
-
 def _look_up(members: Members, dtype: DType, x: Node) -> Node:
     build, emit = partial(_look_up, members, dtype), partial(_emit_lookup, members, dtype)
-    return _table_node(Step("isin", BOOL, build, emit), x)
+    return node_of(Step("isin", BOOL, build, emit, cost=6, holds_table=True), x)
 
 
 def _in_numpy(values: Array, x: Node) -> Node:
-    compute = partial(np.isin, test_elements=values)
-    return _table_node(Step("isin", BOOL, partial(_in_numpy, values), compute=compute), x)
+    build, compute = partial(_in_numpy, values), partial(np.isin, test_elements=values)
+    return node_of(Step("isin", BOOL, build, None, compute, holds_table=True), x)
 
 
 def _distinct(values: Array) -> Array:
@@ -108,7 +138,7 @@ def is_in(x: Node, values: Array) -> Node:
     if not is_kernel_dtype(x.dtype):
         return _in_numpy(values.copy(), x)
     dtype = canonical(x.dtype)
-    if dtype.itemsize == 2 and dtype.kind not in "iu":
+    if is_half(dtype):
         x, dtype = cast(x, FLOAT32), FLOAT32
     with np.errstate(all="ignore"):
         values = (_times_in if dtype.kind in "mM" else _numbers_in)(values, dtype)

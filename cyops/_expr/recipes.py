@@ -1,13 +1,13 @@
-"""A graph as a flat list of calls, apart from its arrays.
-
-Following the recipe with other arrays gives the same expression of those. That serves pickling
-and Dask's blocks, and needs no recursion however deep the graph is.
-"""
+"""A graph as a flat list of calls, apart from its arrays, as it travels to Dask's tasks."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple
 
-from .nodes import Constant, Node, Scalar, identity_of, leaf, substitute, walk
+from numpy import ndarray
+
+from .._kernels.graph.nodes import Node, identity_of, walk
+from .._rules.spec import Scalar
+from .nodes import Operand, as_node
 
 
 class Recipe(NamedTuple):
@@ -16,12 +16,17 @@ class Recipe(NamedTuple):
     scalars: tuple[Scalar, ...]
     calls: tuple[tuple[Callable[..., Node], tuple[int, ...]], ...]
 
-    def follow(self, arrays: Iterable[Any]) -> Node:
-        values: list[Any] = [*map(leaf, arrays), *self.scalars]
+    def follow(self, arrays: Iterable[Operand]) -> Node:
+        values: list[Any] = [*map(as_node, arrays), *self.scalars]
         for build, arguments in self.calls:
             values.append(build(*[values[at] for at in arguments]))
         root: Node = values[-1]
         return root
+
+
+def identity(array: Any) -> Hashable:
+    """What two arrays, of NumPy or Dask, share if they are the same items in the same order."""
+    return identity_of(array) if type(array) is ndarray else (array.name, str(array.chunks))
 
 
 def take_apart(root: Node) -> tuple[Recipe, list[Any]]:
@@ -31,11 +36,11 @@ def take_apart(root: Node) -> tuple[Recipe, list[Any]]:
     arrays: list[Any] = []
     known: dict[Hashable, int] = {}
     for node in order:
-        if node.step is None and type(node) is not Constant:
-            positions[node] = known.setdefault(identity_of(node.operands[0]), len(arrays))
+        if node.step is None and node.literal is None:
+            positions[node] = known.setdefault(identity(node.array), len(arrays))
             if positions[node] == len(arrays):
-                arrays.append(node.operands[0])
-    constants = [node for node in order if type(node) is Constant]
+                arrays.append(node.array)
+    constants = [node for node in order if node.literal is not None]
     steps = [(node, node.step) for node in order if node.step is not None]
     for position, node in enumerate([*constants, *(node for node, _ in steps)], len(arrays)):
         positions[node] = position
@@ -43,12 +48,3 @@ def take_apart(root: Node) -> tuple[Recipe, list[Any]]:
         (step.build, tuple(positions[at] for at in node.arguments)) for node, step in steps
     )
     return Recipe(tuple(node.literal for node in constants), calls), arrays
-
-
-def map_arrays(root: Node, change: Callable[[Any], Any]) -> Node:
-    """The same expression of changed arrays, which keep their dtypes."""
-    if root.step is None:
-        return leaf(change(root.operands[0]))
-    order = walk(root)
-    leaves = [node for node in order if node.step is None and type(node) is not Constant]
-    return substitute(order, {node: leaf(change(node.operands[0])) for node in leaves})

@@ -1,49 +1,37 @@
-"""Makes arrays and graphs ready for a kernel, and evaluates graphs.
+"""Makes graphs ready for a kernel, and evaluates them.
 
 Two kinds of part become arrays before the kernel runs: those that only NumPy can compute, and
-small ones that broadcasting would compute again and again.
+those that broadcasting would compute again and again.
 """
 
 from collections import Counter
-from collections.abc import Hashable
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from .._arrays.output import allocate, same_or_apart_from
+from .._arrays.output import allocate_in_order, is_same_view, overlap, snapshot, unrepeated
 from .._kernels.consume.values import write_values
-from .._kernels.produce.program import Program
+from .._kernels.engine.tiling import get_tile_bytes
+from .._kernels.graph.nodes import Node, identity_of, leaf, lowered, walk
+from .._kernels.types import Array, Axes, Compiled, Shape, Source
+from .._rules.arguments import broadcast
 from .._rules.dtypes import is_kernel_dtype, native
-from .._rules.spec import Array, Shape
-from .choices import as_test, mask_of, selection
-from .lowering import Output, key_of, lower
-from .nodes import (
-    Constant,
-    Node,
-    Operand,
-    as_node,
-    identity_of,
-    leaf,
-    substitute,
-    walk,
-    with_arguments,
-)
+from .choices import as_test, choose, mask_of
+from .lowering import assemble
+from .nodes import Operand, as_node, leaves_of, map_arrays, node_of, substitute
 
-Compiled: TypeAlias = tuple[Program, tuple[Array, ...], Shape]
-Source: TypeAlias = Array | Compiled
-
-# A part is computed beforehand if the whole is this large, and this many times larger than it.
-MIN_SIZE_FOR_PARTS = 2**16
-_MIN_REPEATS = 16
-_MAX_BYTES_OF_PARTS = 4 << 20
+# A part is computed beforehand if that saves this many additions for each of its items.
+_LEAST_SAVING = 15
 # How many of NumPy's results a part may refer to before it is evaluated, which frees them.
 _MAX_HELD_RESULTS = 2
+_MAX_FLAGS = 1 << 18
 
 
-def _for_numpy(node: Node) -> Any:
-    return node.literal if type(node) is Constant else values_of(node)
+def is_large(size: int) -> bool:
+    """Whether it pays to study an expression of so many items before it runs."""
+    return size > 2 * get_tile_bytes()
 
 
 def _without_numpy_steps(root: Node) -> Node:
@@ -53,15 +41,16 @@ def _without_numpy_steps(root: Node) -> Node:
     done: dict[Node, Node] = {}
     held: Counter[Node] = Counter()
     for node in order:
-        if not node.form.needs_numpy:
+        if not node.needs_numpy:
             continue
         assert node.step is not None
-        if node.step.compute is None:
-            done[node] = with_arguments(node, [done.get(each, each) for each in node.arguments])
+        if node.step.emit is not None:
+            done[node] = node_of(node.step, *[done.get(each, each) for each in node.arguments])
             held[node] = sum(held[each] for each in node.arguments)
             if held[node] > _MAX_HELD_RESULTS and node is not root:
                 done[node], held[node] = leaf(values_of(done[node])), 1
         else:
+            assert node.step.compute is not None
             for each in node.arguments:
                 if each.step and uses[each] > 1:
                     done[each], held[each] = leaf(values_of(done.get(each, each))), 1
@@ -75,7 +64,11 @@ def _without_numpy_steps(root: Node) -> Node:
     return done[root]
 
 
-def _as_result(computed: Any, node: Node) -> Array:
+def _for_numpy(node: Node) -> object:
+    return values_of(node) if node.literal is None else node.literal
+
+
+def _as_result(computed: object, node: Node) -> Array:
     """NumPy gives a result without axes as the item itself, which may be a list."""
     if isinstance(computed, ndarray) and computed.shape == node.shape:
         return np.asarray(computed, node.dtype)
@@ -84,94 +77,115 @@ def _as_result(computed: Any, node: Node) -> Array:
     return result
 
 
-def _with_small_parts_evaluated(root: Node, size: int) -> Node:
-    largest = size // _MIN_REPEATS
-    form = root.form
-    if form.nodes and sum(array.size > largest for array in root.operands) == form.arrays:
+def _with_repeats_stored(root: Node, size: int) -> Node:
+    def is_worth_storing(node: Node) -> bool:
+        repeats = size // prod(node.shape)
+        return not node.may_fail and (repeats - 1) * node.cost >= _LEAST_SAVING
+
+    if is_worth_storing(root):
+        return leaf(values_of(root))
+    kept = [node for node in walk(root) if not is_worth_storing(node)]
+    parts = {each for node in kept for each in node.arguments if is_worth_storing(each)}
+    return substitute(root, {part: leaf(values_of(part)) for part in parts})
+
+
+def _ready(root: Operand | None, shape: Shape) -> Operand | None:
+    if not isinstance(root, Node):
         return root
-    order = walk(root)
-    small = {node for node in order if prod(node.shape) <= largest and not node.form.may_fail}
-    parts = [each for node in order if node not in small for each in node.arguments]
-    evaluated: dict[Node, Node] = {}
-    room = _MAX_BYTES_OF_PARTS
-    for part in dict.fromkeys([*parts, root]):
-        if part.step and part in small and (n := prod(part.shape) * part.dtype.itemsize) <= room:
-            evaluated[part] = leaf(values_of(part))
-            room -= n
-    return substitute(order, evaluated) if evaluated else root
+    root = _without_numpy_steps(root) if root.needs_numpy else root
+    may_repeat = root.repeats or root.shape != shape
+    return _with_repeats_stored(root, prod(shape)) if may_repeat and is_large(prod(shape)) else root
 
 
-def _compile(root: Node, output: Output, shape: Shape) -> Compiled:
-    if root.form.needs_numpy:
-        root = _without_numpy_steps(root)
-    if prod(shape) > MIN_SIZE_FOR_PARTS:
-        root = _with_small_parts_evaluated(root, prod(shape))
-    program, operands = lower(root, output)
-    return program, operands, shape
+def source_of(
+    shape: Shape, cond: Operand | None, values: Operand | None = None, labels: Operand | None = None
+) -> Compiled:
+    """What a kernel reads. The operands have kernel dtypes, and broadcast to the shape."""
+    return lowered(assemble, shape, cond, values, labels) or lowered(
+        assemble, shape, *[_ready(root, shape) for root in (cond, values, labels)], is_ready=True
+    )
 
 
-def condition_source(cond: Operand, shape: Shape | None = None) -> Source:
-    """Where something of any dtype is nonzero, over its own shape or one that it broadcasts to."""
-    if isinstance(cond, ndarray):
-        cond = cond if is_kernel_dtype(cond.dtype) else mask_of(cond)
-        return cond if shape is None else np.broadcast_to(cond, shape)
-    form = cond.form
-    if shape is None and (form.arrays == 1 or prod(cond.shape) <= MIN_SIZE_FOR_PARTS):
-        key = key_of("condition", cond.operands) if form.arrays > 1 else "condition"
-        if known := form.programs.get(key):
-            return known[0], cond.operands + known[1], cond.shape
-    if form.needs_numpy:
-        cond = as_test(cond)
-    return _compile(cond, "condition", cond.shape if shape is None else shape)
+def hits_of(cond: Operand) -> Source:
+    """The source of where something of any dtype is nonzero."""
+    if not is_kernel_dtype(cond.dtype):
+        cond = as_test(as_node(cond))
+    return cond if type(cond) is ndarray else source_of(cond.shape, cond)
 
 
-def values_source(x: Operand, where: Operand | None = None) -> Source:
-    """Values of a kernel dtype, and perhaps a condition with which they broadcast."""
-    if where is not None:
-        root = selection(as_node(where), as_node(x))
-        return _compile(root, "both", root.shape)
-    return x if isinstance(x, ndarray) else _compile(x, "values", x.shape)
+def items_of(x: Operand) -> Source:
+    return x if type(x) is ndarray else source_of(x.shape, None, x)
 
 
-def write(node: Node, out: Array, *, is_new: bool = False, changes: Array | None = None) -> None:
-    """Evaluate into an array of the node's dtype, which may overlap its operands unless new.
+def guarded(x: Node, cond: Operand) -> Node:
+    """The values at the hits, without the errors that the other items would cause."""
+    if not x.may_fail:
+        return x
+    if not x.needs_numpy:
+        return choose(x.dtype, as_node(cond), x, leaf(np.zeros((), x.dtype)))
+    shape = broadcast(x.shape, cond.shape)
+    result, mask = np.zeros(shape, x.dtype), np.broadcast_to(mask_of(values_of(cond)), shape)
 
-    `changes` are bools, apart from `out`, that are false only where it is right already.
-    """
-    if not is_kernel_dtype(node.dtype):
-        out[...] = values_of(node)
-        return
-    program, operands, shape = _compile(node, "values", out.shape)
-    if not is_new:
-        operands = _safe_from(out, operands)
-    write_values((program, operands, shape), out, changes)
+    def at_hits(array: Array) -> Any:
+        return array.reshape(()) if array.size == 1 else np.broadcast_to(array, shape)[mask]
+
+    if mask.any():
+        result[mask] = values_of(map_arrays(x, at_hits))
+    return leaf(result)
 
 
-def _safe_from(out: Array, operands: tuple[Array, ...]) -> tuple[Array, ...]:
-    """Copy what writing would spoil, once even if it comes as several views."""
-    copies: dict[Hashable, Array] = {}
-
-    def safe(array: Array) -> Array:
-        if array is out or not np.may_share_memory(array, out):
-            return array
-        key = identity_of(array)
-        if key not in copies:
-            copies[key] = same_or_apart_from(out, array)
-        return copies[key]
-
-    return tuple(map(safe, operands))
+def memory_order(x: Operand) -> Axes | None:
+    """The axes from slowest to fastest in NumPy's result. None if that is not asked, or is C's."""
+    if not (isinstance(x, Node) and x.keeps_order):
+        return None
+    arrays = {identity_of(node.array): node.array for node in leaves_of(x)}
+    corners = [array[(*[slice(2)] * array.ndim, ...)] for array in arrays.values()][:31]
+    dtypes: Any = [None] * len(corners) + [bool]
+    result = np.nditer([*corners, None], ["zerosize_ok", "refs_ok"], op_dtypes=dtypes).operands[-1]
+    if result.flags.c_contiguous or result.ndim != x.ndim:
+        return None
+    return tuple(sorted(range(x.ndim), key=lambda axis: -result.strides[axis]))
 
 
 def values_of(x: Operand) -> Array:
     """The array of a leaf, or else a new one."""
     if isinstance(x, ndarray):
         return x
-    if x.step is not None and x.step.emit is None:
-        x = _without_numpy_steps(x)
-        return np.asarray(x.operands[0], order="C")
     if x.step is None:
-        array: Array = x.operands[0]
+        array: Array = x.array
         return array
-    result = allocate(x.shape, native(x.dtype))
-    write(x, result, is_new=True)
+    if x.step.emit is None:
+        return np.asarray(_without_numpy_steps(x).array, order="K" if x.keeps_order else "C")
+    result = allocate_in_order(x.shape, native(x.dtype), memory_order(x))
+    write_values(source_of(x.shape, None, x), result)
     return result
+
+
+def sparse_flags(cond: Operand, out: Array) -> Array | None:
+    """A condition that broadcasts far, as new bools, by which `write` can pass over tiles."""
+    is_sparse = is_large(out.size) and prod(cond.shape) <= min(out.size // 64, _MAX_FLAGS)
+    return mask_of(values_of(cond)) if is_sparse else None
+
+
+def write(x: Operand, out: Array, changes: Array | None = None) -> None:
+    """Evaluate into an array of the same dtype, which may overlap the operands.
+
+    `changes` are bools, apart from `out`, that are false only where it is right already.
+    """
+    if not is_kernel_dtype(x.dtype):
+        out[...] = values_of(x)
+        return
+    program, operands, shape = source_of(out.shape, None, x)
+    spoiled = [
+        array is not out and overlap(array, out) and not is_same_view(array, out)
+        for array in operands
+    ]
+    if any(spoiled):
+        pairs = list(zip(operands, spoiled, strict=True))
+        if sum(unrepeated(array).nbytes for array, is_spoiled in pairs if is_spoiled) > out.nbytes:
+            result = np.empty_like(out)
+            write_values((program, operands, shape), result)
+            write(result, out)
+            return
+        operands = tuple(snapshot(array) if is_spoiled else array for array, is_spoiled in pairs)
+    write_values((program, operands, shape), out, changes)

@@ -1,21 +1,37 @@
 """Builds the node of an element-wise ufunc, with the dtypes that NumPy would use."""
 
-import math
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from .._rules.dtypes import BOOL, canonical, is_kernel_dtype
-from .._rules.spec import WEAK_TYPES, DType
+from .._kernels.engine.time_units import changes_unit
+from .._kernels.graph.nodes import Node, Step, typed
+from .._kernels.types import DType
+from .._rules.dtypes import BOOL, FLOAT32, FLOAT64, canonical, is_kernel_dtype
+from .._rules.spec import WEAK_TYPES
 from .assembler import Assembler, Value
-from .casts import cast, cast_in_numpy, changes_unit, constant_in, emit_cast, has_kernel_cast
+from .casts import cast, cast_in_numpy, constant_in, emit_cast, has_kernel_cast, in_dtype
 from .comparisons import COMPARISONS, compare
-from .loops import LOGICAL, Emit, emit_checked_power, emitter_for, time_sums_may_fail
-from .nodes import Constant, Node, Scalar, Step, as_written, node_of
+from .loops import (
+    CLIP,
+    LOGICAL,
+    Emit,
+    cost_of,
+    emit_checked_power,
+    emit_scalar_clip,
+    emit_scalar_power,
+    emitter_for,
+    time_sums_may_fail,
+)
+from .nodes import Term, as_written, node_of
 
 
-def _kind_of(operand: Node | Scalar) -> Any:
+# NumPy's loops for these give other bits if all arguments but the first are scalars.
+_WITH_SCALARS: dict[np.ufunc, Emit] = {np.power: emit_scalar_power, CLIP: emit_scalar_clip}
+
+
+def _kind_of(operand: Any) -> Any:
     """What NumPy promotes by: a dtype, or the type of a Python number."""
     return type(operand) if type(operand) in WEAK_TYPES else operand.dtype
 
@@ -45,20 +61,18 @@ def _emit_in_loop(emit: Emit, loop: tuple[DType, ...], code: Assembler, *values:
 
 @lru_cache(maxsize=2048)
 def _kernel_step(ufunc: np.ufunc, emit: Emit, loop: tuple[DType, ...], *dtypes: DType) -> Step:
-    may_fail = emit is emit_checked_power or any(map(changes_unit, dtypes, loop))
+    changes_units = any(map(changes_unit, dtypes, loop))
+    may_fail = changes_units or emit is emit_checked_power
     may_fail |= ufunc in (np.add, np.subtract) and loop[-1].kind in "mM" and time_sums_may_fail()
-    emit = partial(_emit_in_loop, emit, loop)
-    return Step(ufunc.__name__, loop[-1], partial(apply, ufunc), emit, may_fail=may_fail)
+    build = partial(_build, ufunc, has_scalars=emit in _WITH_SCALARS.values())
+    emit, compute = partial(_emit_in_loop, emit, loop), None if changes_units else ufunc
+    cost = cost_of(ufunc)
+    return Step(ufunc.__name__, loop[-1], build, emit, compute, cost=cost, may_fail=may_fail)
 
 
-@lru_cache(maxsize=256)
-def _numpy_step(ufunc: np.ufunc, dtype: DType) -> Step:
-    return Step(ufunc.__name__, dtype, partial(apply, ufunc), compute=ufunc)
-
-
-def _for_numpy(operand: Node | Scalar, dtype: DType) -> Node:
+def _for_numpy(operand: Any, dtype: DType) -> Node:
     """Change a time's unit beforehand, as NumPy might wrap it."""
-    if type(operand) is Node:
+    if isinstance(operand, Node):
         return cast(operand, dtype) if changes_unit(operand.dtype, dtype) else operand
     is_other_time = type(operand) not in WEAK_TYPES and changes_unit(operand.dtype, dtype)
     if is_other_time and constant_in(operand, dtype).dtype != dtype:
@@ -66,32 +80,41 @@ def _for_numpy(operand: Node | Scalar, dtype: DType) -> Node:
     return as_written(operand)
 
 
-def _as_scalar_exponent(exponent: Node, dtype: DType) -> Node:
-    """NumPy's loop rounds otherwise for a single exponent, so it must see it as one."""
-    is_ready = exponent.dtype == dtype and (exponent.step is None or exponent.step.emit is None)
-    if is_ready or None in exponent.shape or math.prod(exponent.shape) != 1:
-        return exponent
-    return cast_in_numpy(exponent, dtype)
+def _is_single(node: Node) -> bool:
+    return all(extent == 1 for extent in node.shape)
+
+
+def _as_loaded(scalar: Node, dtype: DType) -> Node:
+    """The loop must find a scalar in memory, and not in a strip."""
+    is_ready = scalar.dtype == dtype and (scalar.step is None or scalar.step.emit is None)
+    return scalar if is_ready else cast_in_numpy(scalar, dtype)
 
 
 def _may_be_negative(exponent: Node) -> bool:
-    return exponent.literal < 0 if type(exponent) is Constant else exponent.dtype.kind == "i"
+    return exponent.dtype.kind == "i" if exponent.literal is None else bool(exponent.literal < 0)
 
 
-def apply(ufunc: np.ufunc, *operands: Node | Scalar) -> Node:
-    """At least one operand is a node."""
+def _build(ufunc: np.ufunc, *operands: Term, has_scalars: bool | None = None) -> Node:
+    """A block of Dask is told whether the step `has_scalars`, as it may have one item by chance."""
     if ufunc in COMPARISONS:
         return compare(ufunc, *operands)
     loop, emit = _resolve(ufunc, *map(_kind_of, operands))
     if emit is None:
-        return node_of(_numpy_step(ufunc, loop[-1]), *map(_for_numpy, operands, loop))
+        may_fail = any(dtype.kind in "OSUTmM" for dtype in loop)
+        build = partial(_build, ufunc)
+        step = Step(ufunc.__name__, loop[-1], build, None, ufunc, may_fail=may_fail)
+        return node_of(step, *map(_for_numpy, operands, loop))
     arguments = [
-        operand if type(operand) is Node else constant_in(operand, dtype)
+        operand if isinstance(operand, Node) else constant_in(operand, dtype)
         for operand, dtype in zip(operands, loop, strict=False)
     ]
-    if ufunc is np.power and loop[1].kind == "f":
-        arguments[1] = _as_scalar_exponent(arguments[1], loop[1])
-    elif ufunc is np.power and loop[1].kind == "i" and _may_be_negative(arguments[1]):
+    first, *others = arguments
+    if ufunc in _WITH_SCALARS and loop[0] in (FLOAT32, FLOAT64):
+        if has_scalars is None:
+            has_scalars = all(not x.shape or (_is_single(x) and not _is_single(first)) for x in others)
+        if has_scalars:
+            emit, arguments[1:] = _WITH_SCALARS[ufunc], [_as_loaded(x, loop[0]) for x in others]
+    elif ufunc is np.power and loop[1].kind == "i" and _may_be_negative(others[0]):
         emit = emit_checked_power
     step = _kernel_step(ufunc, emit, loop, *[argument.dtype for argument in arguments])
     return node_of(step, *arguments)
@@ -104,20 +127,20 @@ class _Spy(np.ndarray[Any, Any]):
         return ufunc, inputs[0].dtype
 
 
-@lru_cache(maxsize=256, typed=True)
-def _power_shortcut(dtype: DType, exponent: Scalar) -> tuple[np.ufunc, DType]:
-    shortcut: Any = np.empty(0, dtype).view(_Spy) ** exponent
-    return shortcut[0], canonical(shortcut[1])
-
-
-def raise_to(base: Node | Scalar, exponent: Node | Scalar) -> Node:
+def _build_power(power: np.ufunc, base: Any, exponent: Term) -> Node:
     """`**`, which for some exponents is square, sqrt or their like, and which depends on NumPy."""
-    if type(exponent) is Node or not is_kernel_dtype(base.dtype):
-        return apply(np.power, base, exponent)
-    ufunc, dtype = _power_shortcut(base.dtype, exponent)
-    if ufunc is np.power:
-        return apply(ufunc, base, exponent)
-    base = base if base.dtype == dtype else cast(base, dtype)
+    if isinstance(exponent, Node) or not is_kernel_dtype(base.dtype):
+        return _build(power, base, exponent)
+    shortcut: Any = np.empty(0, base.dtype).view(_Spy) ** exponent
+    ufunc, dtype = shortcut[0], canonical(shortcut[1])
+    if ufunc is power:
+        return _build(power, base, exponent)
+    base = in_dtype(base, dtype)
     if ufunc.__name__ == "_ones_like":  # the power of the base itself may keep a signalling NaN
-        return apply(np.power, cast(apply(np.isnan, base), dtype), 0)
-    return apply(ufunc, base)
+        return _build(power, cast(_build(np.isnan, base), dtype), 0)
+    return _build(ufunc, base)
+
+
+# Each takes a ufunc and its operands, which are nodes and scalars, and at least one node.
+apply = partial(typed, _build, node_of)
+apply_power_operator = partial(typed, _build_power, node_of)

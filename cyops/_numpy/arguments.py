@@ -1,129 +1,153 @@
 """Takes in the arguments of NumPy's functions as NumPy would, and declines those that it cannot."""
 
-from itertools import pairwise
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy import ndarray
 
-from .._arrays.checks import check, check_mask, check_same_unit
-from .._arrays.facts import Use
-from .._arrays.foreign import is_dask_array
 from .._arrays.output import writable
-from .._expr.lazy import Expression, lazy
-from .._rules.arguments import broadcast
-from .._rules.dtypes import is_kernel_dtype
-from .._rules.spec import Array, Shape
-from .handlers import Declined, Misread
+from .._expr.nodes import Operand, Term, as_node
+from .._expr.operands import usable
+from .._expr.ufuncs import apply
+from .._kernels.graph.nodes import Handle, Node, recall
+from .._kernels.types import Array, Shape
+from .._ops.calls import Definition, check_call, run_call
+from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype
+
+_T = TypeVar("_T")
+# What the user passed for an array, and for an option. A handler checks both before it trusts them.
+Given: TypeAlias = object
+Option: TypeAlias = Any
 
 # The default of many of NumPy's parameters, which wrappers pass on.
-NO_VALUE: Any = np._NoValue
+NO_VALUE: Option = np._NoValue
 
-_NUMBERS = frozenset({bool, int, float, complex})
+NUMBERS = frozenset({bool, int, float, complex})
 # A memory map is the one subclass that leaves NumPy's results plain.
-_ARRAYS = frozenset({ndarray, np.memmap})
-_CONVERTED = frozenset({list, tuple, range, *_ARRAYS, *_NUMBERS})
+ARRAYS = frozenset({ndarray, np.memmap})
+_CONVERTED = frozenset({list, tuple, range, *ARRAYS, *NUMBERS})
+_REFUSALS = (TypeError, ValueError, OverflowError)
 
 
-def as_array(value: Any, may_be_chunked: bool = False) -> Any:
-    """An ndarray or an expression, of numbers or times.
-
-    An expression loses its labels and units, which NumPy would not see in the evaluated array.
-    """
-    if isinstance(value, Expression):
-        node, facts = value._node, value._facts
-        if node.form.over_dask and not may_be_chunked:
-            raise Declined
-        if facts is not None:
-            if facts.boxed:
-                raise Declined
-            value = value._holding(node, None)
-        dtype = node.dtype
-    elif type(value) in _CONVERTED or isinstance(value, np.generic):
-        value = np.asarray(value)
-        dtype = value.dtype
-    else:
-        raise Declined
-    if not is_kernel_dtype(dtype) and dtype.kind not in "fc":
-        raise Declined
-    return value
+class Declined(Exception):
+    """The call is one for NumPy. The message says why, and perhaps what to write instead."""
 
 
-def as_reduced(value: Any, use: Use, where: Any = True) -> Any:
-    """As `as_array`, unless NumPy would overlook an order of categories or the mask's labels."""
-    if isinstance(value, Expression) and (facts := value._facts) is not None:
-        try:
-            check(use, facts._replace(rounded=False))  # NumPy's functions do mean the floats
-            if isinstance(where, Expression):
-                check_mask(where._facts, facts)
-        except (TypeError, ValueError) as error:
-            raise Misread(error) from None
-        if facts.boxed and use is Use.EXTREME and value.dtype.kind == "M":
-            return value  # as objects, NaT would win or lose by its position
-    return as_array(value, True)
+class Selection(NamedTuple):
+    """x[cond], not yet copied. The condition covers the first axes of the values."""
+
+    values: Node
+    cond: Node
 
 
-def check_units_agree(*values: Any) -> None:
-    """For a function that mixes these values, of which NumPy would see only the magnitudes."""
-    facts = [each._facts for each in values if isinstance(each, Expression) and each._facts]
+def is_over_dask(value: Given) -> bool:
+    return bool(getattr(value._node if isinstance(value, Handle) else value, "over_dask", False))
+
+
+def if_allowed(rule: Callable[..., _T], *arguments: Any) -> _T:
+    """Call a rule or a builder of nodes. What it refuses, NumPy answers or refuses in its words."""
     try:
-        for first, second in pairwise(each for each in facts if each.unit is not None):
-            check_same_unit(first, second)
-    except TypeError as error:
-        raise Misread(error) from None
+        return rule(*arguments)
+    except _REFUSALS as refusal:
+        # NumPy would only compute a whole array to raise the same.
+        if isinstance(refusal, np.exceptions.AxisError) or any(map(is_over_dask, arguments)):
+            raise
+        raise Declined(str(refusal)) from None
 
 
-def as_expression(value: Any) -> Any:
-    return lazy(as_array(value))
+def run_op(op: Definition, arrays: tuple[Any, ...], options: tuple[Any, ...] = ()) -> Any:
+    if known := recall(op, arrays, options):
+        return known[0][1](*known[1])
+    return run_call(op, *if_allowed(lambda *arrays: check_call(op, arrays, options), *arrays))
 
 
-def as_operand(value: Any) -> Any:
-    """An expression, or a scalar as it is, so that a Python number takes its partner's dtype."""
-    if type(value) in _NUMBERS or (isinstance(value, np.generic) and is_kernel_dtype(value.dtype)):
-        return value
-    return as_expression(value)
+def step(ufunc: np.ufunc, *terms: Any) -> Node:
+    return if_allowed(apply, ufunc, *terms)
 
 
-def as_branch(value: Any) -> Any:
-    """As `as_operand`, for an op, which needs no wrapper around an array."""
-    return value if type(value) in _NUMBERS else as_array(value)
+def as_array(value: Given, may_be_chunked: bool = False) -> Operand:
+    """An array or a node, of numbers or times."""
+    operand: Operand
+    if isinstance(value, Handle | Node):
+        operand = value if isinstance(value, Node) else usable(value)
+        if operand.over_dask and not may_be_chunked:
+            raise Declined("only the reductions run on Dask")
+    elif type(value) is Selection:
+        raise Declined("it needs the selected items side by side")
+    elif type(value) in _CONVERTED or isinstance(value, np.generic):
+        operand = np.asarray(value)
+    else:
+        raise Declined(f"a {type(value).__name__} answers for itself; pass a plain array")
+    dtype = operand.dtype
+    if not (dtype.type in KERNEL_TYPES or is_kernel_dtype(dtype) or dtype.kind in "fc"):
+        raise Declined(f"no kernel takes dtype {dtype}")
+    return operand
+
+
+def as_term(value: Any) -> Term:
+    """A scalar stays one, so that a Python number takes its partner's dtype."""
+    if type(value) in NUMBERS or (isinstance(value, np.generic) and is_kernel_dtype(value.dtype)):
+        return np.bool_(value) if type(value) is bool else value  # type: ignore[no-any-return]
+    return as_node(as_array(value))
+
+
+def as_selected(*values: Given) -> tuple[list[Node], Node | None]:
+    """Arrays of one shape, or selections by one condition from such; and that condition."""
+    first = values[0]
+    if type(first) is not Selection:
+        nodes, cond = [as_node(as_array(value)) for value in values], None
+    elif all(type(value) is Selection and value.cond is first.cond for value in values):
+        nodes, cond = [value.values for value in values], first.cond  # type: ignore[attr-defined]
+    else:
+        raise Declined("its arrays are selected by different conditions; name one mask for all")
+    if any(node.shape != (nodes[0] if cond is None else cond).shape for node in nodes):
+        raise Declined("its arrays differ in shape")
+    return nodes, cond
 
 
 def check_fits(shape: Shape, whole: Shape) -> None:
     """NumPy broadcasts a mask to the data and a result to `out`, but never the other way."""
-    if shape != whole and broadcast(whole, shape) != whole:
-        raise Declined
+    pairs = zip(reversed(shape), reversed(whole), strict=False)
+    if len(shape) > len(whole) or any(a not in (1, b, None) and b is not None for a, b in pairs):
+        raise Declined(f"shape {shape} does not broadcast to {whole}")
 
 
-def as_mask(where: Any, shape: Shape, may_be_chunked: bool = False) -> Any:
+def as_mask(where: Given, shape: Shape, may_be_chunked: bool = False) -> Operand | None:
     """A `where=` for values of this shape, or None if it is the default."""
     if where is True or where is NO_VALUE:
         return None
-    where = as_array(lazy(where) if is_dask_array(where) else where, may_be_chunked)
-    if where.dtype.kind != "b":
-        raise Declined
-    if None not in shape:
-        check_fits(where.shape, shape)
-    return where
+    is_dask = may_be_chunked and hasattr(where, "numblocks")
+    mask = as_array(as_node(where) if is_dask else where, may_be_chunked)  # type: ignore[arg-type]
+    if mask.dtype.kind != "b":
+        raise Declined("where= is not bool")
+    if mask.shape != shape:
+        check_fits(mask.shape, shape)
+    return mask
 
 
-def as_out(out: Any) -> Array:
-    """A plain view to write through."""
-    if type(out) not in _ARRAYS:
-        raise Declined
-    return writable(out)
+def as_target(out: Any) -> tuple[Array, Array]:
+    """An `out` as it is returned, and a plain view to write through. `lazy(x)` stands for x."""
+    if isinstance(out, Handle) and type(out._node.array) is ndarray:
+        out = out._node.array.view()
+    if type(out) not in ARRAYS:
+        raise Declined(f"a {type(out).__name__} as out= answers for itself")
+    return out, if_allowed(writable, out)
 
 
-def as_axis(axis: Any) -> Any:
-    """NumPy takes no bool for an axis, as our ops do."""
+def as_axis(axis: Option) -> Option:
     if type(axis) is bool or (type(axis) is tuple and bool in map(type, axis)):
-        raise Declined
+        raise Declined("NumPy takes no bool for an axis")
     return axis
 
 
-def as_flag(keepdims: Any) -> bool:
-    if keepdims is NO_VALUE:
-        return False
-    if type(keepdims) not in (bool, int):
-        raise Declined
-    return bool(keepdims)
+def as_flag(keepdims: Option) -> bool:
+    if keepdims is not NO_VALUE and type(keepdims) not in (bool, int):
+        raise Declined("keepdims is no bool")
+    return keepdims is not NO_VALUE and bool(keepdims)
+
+
+def in_c_order(*nodes: Term) -> None:
+    """For a function whose result follows no operand's order in memory, as ours would."""
+    if any(isinstance(node, Node) and node.keeps_order for node in nodes):
+        raise Declined("an array is not in C order")

@@ -1,120 +1,258 @@
 """NumPy's element-wise functions that are no ufuncs, and its comparisons of whole arrays."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .._expr import composites, table
-from .._expr.lazy import Lazy
-from .._ops.find import find_first
-from .._ops.reduce import truth
-from .._ops.select import evaluate
-from .._rules.dtypes import check_holds
-from .arguments import NO_VALUE, as_array, as_expression, as_operand, check_units_agree
-from .handlers import Declined, declining, serves
-from .ufuncs import Assignment, as_target, assignment
+from .._expr import composites
+from .._expr.bins import place_among
+from .._expr.casts import cast, has_kernel_cast, in_dtype
+from .._expr.choices import choose
+from .._expr.membership import is_in
+from .._expr.nodes import as_node
+from .._expr.sources import is_large, values_of
+from .._expr.views import index
+from .._kernels.graph.nodes import Node
+from .._ops.find import FIND_FIRST, NONZERO
+from .._rules import select as rules
+from .._rules.arguments import axis_index
+from .._rules.dtypes import FLOAT32, FLOAT64, INT64, check_holds, is_kernel_dtype, native
+from .._run.select import choice
+from .arguments import (
+    NO_VALUE,
+    NUMBERS,
+    Declined,
+    Given,
+    Option,
+    as_array,
+    as_term,
+    if_allowed,
+    in_c_order,
+    run_op,
+    step,
+)
+from .masks import list_hits
+from .writes import store
 
 # NumPy 2.0 refuses a Python int beyond the dtype, which later versions take for no bound.
 _CLIP_REFUSES_WIDE_BOUNDS = np.__version__.startswith("2.0.")
-# Fewer are tested again in less time than it takes to slice an expression.
-_MIN_ITEMS_TO_SKIP = 2**16
 
 
-def _finished(expression: Any) -> Any:
-    result = evaluate(expression)
-    return result if result.shape else result[()]
+def _node(value: Given) -> Node:
+    return as_node(as_array(value))
 
 
-@serves(np.isclose)
-def _isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
-    check_units_agree(a, b, atol)
-    x, y, rtol, atol = map(as_operand, (a, b, rtol, atol))
-    return _finished(composites.isclose(x, y, rtol, atol, equal_nan))
+def _as_an_array(node: Node) -> Any:
+    """For a function that gives an array even without axes, where a ufunc gives a scalar."""
+    return node if node.shape else values_of(node)
 
 
-def _atol_suffices(x: Any, y: Any, rtol: Any, atol: Any) -> bool:
-    """Whether a pair that differs by less than `atol` is close, however NumPy's steps round."""
-    is_alike = type(x) is type(y) is Lazy and x.dtype == y.dtype and x.dtype.kind in "fc"
-    return is_alike and type(atol) is float and type(rtol) in (int, float) and 0 <= rtol <= 1
+def _first_hit(cond: Node) -> int:
+    first: int = run_op(FIND_FIRST, (cond,), (None,))
+    return first
 
 
-@serves(np.allclose)
-def _allclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> bool:
-    check_units_agree(a, b, atol)
-    x, y, rtol, atol = map(as_operand, (a, b, rtol, atol))
-    first = 0
-    if _atol_suffices(x, y, rtol, atol):
-        # This takes a third of the steps, so the full test begins only where it fails.
-        first = find_first(~(abs(x - y) < atol))
+def _where(condition: Given, x: Given = NO_VALUE, y: Given = NO_VALUE, /) -> Any:
+    if x is NO_VALUE:
+        return list_hits(NONZERO, condition)
+    cond = as_array(condition)
+    hit, miss = (each if type(each) in (int, float, complex) else as_array(each) for each in (x, y))
+    dtype = if_allowed(rules.where, cond, hit, miss).dtype
+    if not is_kernel_dtype(dtype):
+        raise Declined(f"no kernel takes dtype {dtype}")
+    return _as_an_array(choice(dtype, cond, hit, miss))  # type: ignore[arg-type]
+
+
+def _select(condlist: Given, choicelist: Given, default: Given = 0) -> Any:
+    if not (isinstance(condlist, list | tuple) and isinstance(choicelist, list | tuple)):
+        raise Declined("its conditions or choices are no list")
+    conds, terms = list(map(_node, condlist)), list(map(as_term, (*choicelist, default)))
+    if not conds or len(conds) != len(choicelist) or any(cond.dtype.kind != "b" for cond in conds):
+        raise Declined("its conditions are not one of bools for each choice")
+    in_c_order(*conds, *terms)
+    dtype = native(if_allowed(np.result_type, *(getattr(term, "dtype", term) for term in terms)))
+    if not is_kernel_dtype(dtype) or dtype.kind in "mM":
+        raise Declined(f"no kernel takes dtype {dtype}")
+    result: Any = terms[-1]
+    for cond, term in zip(conds[::-1], terms[-2::-1], strict=True):
+        result = if_allowed(choose, dtype, cond, term, result)
+    return _as_an_array(result)
+
+
+def _closeness(a: Given, b: Given, rtol: Given, atol: Given, equal_nan: Option) -> Node:
+    terms = [each if type(each) in NUMBERS else as_term(each) for each in (a, b, rtol, atol)]
+    if not any(isinstance(term, Node) for term in terms[:2]):
+        raise Declined("both sides are scalars")
+    return composites.isclose(step, *terms, equal_nan)
+
+
+def _isclose(
+    a: Given, b: Given, rtol: Given = 1e-05, atol: Given = 1e-08, equal_nan: Option = False
+) -> Node:
+    return _closeness(a, b, rtol, atol, equal_nan)
+
+
+def _allclose(
+    a: Given, b: Given, rtol: Option = 1e-05, atol: Given = 1e-08, equal_nan: Option = False
+) -> bool:
+    x, y, first = as_term(a), as_term(b), 0
+    is_alike = (
+        isinstance(x, Node) and isinstance(y, Node) and x.dtype == y.dtype and x.dtype.kind in "fc"
+    )
+    if is_alike and type(atol) is float and type(rtol) in (int, float) and 0 <= rtol <= 1:
+        # A pair within `atol` is close, however NumPy's steps round. That takes a third of the
+        # steps, so the full test begins only where it fails.
+        gap = step(np.absolute, step(np.subtract, x, y))
+        first = _first_hit(step(np.invert, step(np.less, gap, atol)))
         if first < 0:
             return True
-    close = composites.isclose(x, y, rtol, atol, equal_nan)
-    if first >= _MIN_ITEMS_TO_SKIP:
-        close = close[first // math.prod(close.shape[1:]) :]
-    return bool(truth.all(close))
+    close = _closeness(a, b, rtol, atol, equal_nan)
+    if is_large(first):
+        close = index(close, (slice(first // math.prod(close.shape[1:]), None),))
+    return _first_hit(step(np.invert, close)) < 0
 
 
-@serves(np.array_equal)
-def _array_equal(a1: Any, a2: Any, equal_nan: Any = False) -> bool:
-    check_units_agree(a1, a2)
-    x, y = as_expression(a1), as_expression(a2)
+def _array_equal(a1: Given, a2: Given, equal_nan: Option = False) -> bool:
+    x, y = _node(a1), _node(a2)
     if x.shape != y.shape:
         return False
-    differs = x != y
-    return not truth.any(differs & ~(x.isnan() & y.isnan()) if equal_nan else differs)
+    differs = step(np.not_equal, x, y)
+    if equal_nan:
+        both = step(np.bitwise_and, step(np.isnan, x), step(np.isnan, y))
+        differs = step(np.bitwise_and, differs, step(np.invert, both))
+    return _first_hit(differs) < 0
 
 
-@serves(np.isin)
 def _isin(
-    element: Any,
-    test_elements: Any,
-    assume_unique: Any = False,
-    invert: Any = False,
-    *,
-    kind: Any = None,
-) -> Any:
-    check_units_agree(element, test_elements)
-    x, values = as_expression(element), np.asarray(as_array(test_elements))
+    element: Given, test_elements: Given, assume_unique: Option = False, invert: Option = False, *,
+    kind: Option = None,
+) -> Any:  # fmt: skip
+    x, values = _node(element), values_of(as_array(test_elements)).ravel()
     kinds = {x.dtype.kind, values.dtype.kind}
     if kind not in (None, "sort") or (len(kinds) > 1 and not kinds.isdisjoint("mM")):
-        raise Declined
+        raise Declined("no kernel takes this kind=, or times beside numbers")
+    in_c_order(x)
     if not kinds.isdisjoint("biu") and not kinds.issubset("biu"):
         # NumPy rounds an integer before it compares it with a float, and the method does not.
-        common = np.result_type(x.dtype, values.dtype)
-        x = x.astype(common) if x.dtype.kind in "iu" and x.dtype.itemsize == 8 else x
+        common = if_allowed(np.result_type, x.dtype, values.dtype)
+        x = cast(x, common) if x.dtype.kind in "iu" and x.dtype.itemsize == 8 else x
         values = values.astype(common)
-    is_member = x.isin(values)
-    return evaluate(~is_member if invert else is_member)
+    is_member = if_allowed(is_in, x, values)
+    return _as_an_array(step(np.invert, is_member) if invert else is_member)
 
 
-def _clipped(a: Any, low: Any, high: Any) -> Any:
-    check_units_agree(a, low, high)
-    x = as_expression(a)
-    if low is None and high is None:
-        raise Declined
-    if _CLIP_REFUSES_WIDE_BOUNDS:
-        for bound in (low, high):
-            if type(bound) is int and x.dtype.kind in "iu":
-                check_holds(x.dtype, bound)
-    return composites.clip(x, *[each if each is None else as_operand(each) for each in (low, high)])
+def _clip_method(a: Given, /, min: Given = None, max: Given = None, out: Given = None) -> Any:
+    x = _node(a)
+    if min is None and max is None:
+        raise Declined("it has no bounds")
+    for bound in (min, max):
+        if _CLIP_REFUSES_WIDE_BOUNDS and type(bound) is int and x.dtype.kind in "iu":
+            if_allowed(check_holds, x.dtype, bound)
+    clipped = composites.clip(
+        step, x, *[None if each is None else as_term(each) for each in (min, max)]
+    )
+    return clipped if out is None else store(clipped, out)
 
 
-@declining
-def _prepare_clip(
-    a: Any, a_min: Any = NO_VALUE, a_max: Any = NO_VALUE, out: Any = None, **bounds: Any
-) -> Any:
+def _clip(
+    a: Given, a_min: Given = NO_VALUE, a_max: Given = NO_VALUE, out: Given = None, *,
+    min: Given = None, max: Given = None,
+) -> Any:  # fmt: skip
     if a_min is NO_VALUE and a_max is NO_VALUE:
-        a_min, a_max = bounds.pop("min", None), bounds.pop("max", None)
-    if bounds:
-        raise Declined
-    clipped = _clipped(a, a_min, a_max)
-    return _finished(clipped) if out is None else assignment(clipped, *as_target(out))
+        return _clip_method(a, min, max, out)
+    if min is not None or max is not None:
+        raise Declined("its bounds are given twice")
+    return _clip_method(a, a_min, a_max, out)
 
 
-def _clip(*args: Any, **kwargs: Any) -> Any:
-    result = _prepare_clip(*args, **kwargs)
-    return result.run() if type(result) is Assignment else result
+def _native_floats(x: Given) -> Node:
+    node = _node(x)
+    if node.dtype not in (FLOAT32, FLOAT64):
+        raise Declined("only that of native float32 and float64 has a kernel")
+    return node
 
 
-table.NUMPY_FUNCTIONS[np.clip] = _clip
+def _nan_to_num(
+    x: Given, copy: Option = True, nan: Given = 0.0, posinf: Given = None, neginf: Given = None
+) -> Node:
+    node = result = _native_floats(x)
+    limits = np.finfo(node.dtype)
+    values = nan, limits.max if posinf is None else posinf, limits.min if neginf is None else neginf
+    if copy is not True or not all(
+        isinstance(value, int | float | np.floating) for value in values
+    ):
+        raise Declined("only a copy with scalars in it has a kernel")
+    tests = step(np.isnan, node), step(np.equal, node, np.inf), step(np.equal, node, -np.inf)
+    for test, value in zip(tests, values, strict=True):
+        result = if_allowed(choose, node.dtype, test, value, result)
+    return result
+
+
+def _round(a: Given, decimals: Option = 0, out: Given = None) -> Node:
+    x = _native_floats(a)
+    if out is not None or type(decimals) is not int or abs(decimals) > 22:
+        raise Declined("no kernel takes its out= or decimals")
+    if not decimals:
+        return step(np.rint, x)
+    there, back = (np.multiply, np.divide) if decimals > 0 else (np.divide, np.multiply)
+    scale = float(10 ** abs(decimals))
+    return step(back, step(np.rint, step(there, x, scale)), scale)
+
+
+def _diff(a: Given, n: Option = 1, axis: Option = -1) -> Node:
+    x = _node(a)
+    if type(n) is not int or not 1 <= n <= 4 or not x.shape:
+        raise Declined("only the first four differences of an array have a kernel")
+    before = (slice(None),) * if_allowed(axis_index, axis, x.ndim)
+    for _ in range(n):
+        later, earlier = (index(x, (*before, part)) for part in (slice(1, None), slice(-1)))
+        x = step(np.not_equal if x.dtype.kind == "b" else np.subtract, later, earlier)
+    return x
+
+
+def _digitize(x: Given, bins: Given, right: Option = False) -> Node:
+    node, edges = _node(x), values_of(as_array(bins))
+    kinds = node.dtype.kind + edges.dtype.kind
+    if not set(kinds) <= set("iuf") or edges.ndim != 1 or not len(edges) or not node.shape:
+        raise Declined("only that of real numbers, in a vector of bins, has a kernel")
+    in_c_order(node)
+    if "f" not in kinds and np.result_type(node.dtype, edges.dtype).kind == "f":
+        edges = edges.astype(FLOAT64)  # as NumPy rounds integers of both signs
+    is_rising = bool((edges[1:] >= edges[:-1]).all())
+    if np.isnan(edges[0]) or not (is_rising or (edges[1:] <= edges[:-1]).all()):
+        raise Declined("its bins are out of order")
+    starts = np.array(edges if is_rising else edges[::-1], native(edges.dtype))
+    below = place_among(starts, np.array(np.inf), bool(right), node)
+    if node.dtype.kind == "f":
+        below = choose(below.dtype, step(np.isnan, node), len(edges) - 1, below)
+    places = step(np.add, below, 1) if is_rising else step(np.subtract, len(edges) - 1, below)
+    return in_dtype(places, INT64)
+
+
+def _astype(x: Given, dtype: Option, /, *, copy: Option = True) -> Any:
+    node, asked = _node(x), if_allowed(np.dtype, dtype)
+    is_plain = asked.isnative and asked.metadata is None and node.dtype.kind not in "cmM"
+    if not (is_plain and asked.kind not in "mM" and has_kernel_cast(node.dtype, asked)):
+        raise Declined(f"the cast from {node.dtype} to {asked} has no kernel")
+    if not copy and node.dtype == asked:
+        raise Declined("it changes nothing")
+    return _as_an_array(cast(node, asked))
+
+
+HANDLERS: dict[object, Callable[..., Any]] = {
+    np.where: _where,
+    np.select: _select,
+    np.isclose: _isclose,
+    np.allclose: _allclose,
+    np.array_equal: _array_equal,
+    np.isin: _isin,
+    np.clip: _clip,
+    "clip": _clip_method,
+    np.nan_to_num: _nan_to_num,
+    **dict.fromkeys((np.round, np.around, "round"), _round),
+    np.diff: _diff,
+    np.digitize: _digitize,
+    **dict.fromkeys((np.astype, "astype"), _astype),
+}

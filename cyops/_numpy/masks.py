@@ -1,4 +1,4 @@
-"""NumPy's functions that list, count or choose by hits, and its triangles."""
+"""NumPy's functions that list or count hits, and those on diagonals and triangles."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,52 +6,75 @@ from typing import Any
 
 import numpy as np
 
-from .._expr.lazy import Expression
-from .._ops import bands, find, indices, select
-from .._rules.select import ABSENT
-from .arguments import as_array, as_axis, as_branch, as_flag, check_units_agree
-from .handlers import Declined, is_time, serves
+from .._expr.nodes import as_node
+from .._expr.sources import values_of
+from .._ops import bands, diagonals, find
+from .._ops.calls import Definition
+from .._ops.reductions import COUNT_NONZERO
+from .arguments import Declined, Given, Option, as_array, in_c_order, run_op
+from .reductions import lanes_of, within_mask
 
 # It is int up to NumPy 2.2, and np.intp from then on.
 _COUNT_TYPE = type(np.count_nonzero(()))
 
 
-@serves(np.where)
-def _where(condition: Any, x: Any = ABSENT, y: Any = ABSENT, /) -> Any:
-    if x is ABSENT:
-        return indices.nonzero(as_array(condition))
-    check_units_agree(x, y)
-    try:
-        return select.where(as_array(condition), as_branch(x), as_branch(y))
-    except OverflowError:
-        if is_time(x) or is_time(y):
-            raise
-        raise Declined from None  # a time in the condition is not what overflowed
+def list_hits(op: Definition, /, a: Given) -> Any:
+    return run_op(op, (as_array(a),), (np.int64, None))
 
 
-@serves(np.count_nonzero)
-def _count_nonzero(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
-    if axis is None and keepdims is False:
-        return _COUNT_TYPE(find.count_nonzero(as_array(a)))
-    counts = find.count_nonzero(as_array(a), as_axis(axis), keepdims=as_flag(keepdims))
+def _count_nonzero(a: Given, axis: Option = None, *, keepdims: Option = False) -> Any:
+    counts = within_mask(lanes_of(a, axis, keepdims)).reduce(COUNT_NONZERO)
+    counts = int(counts) if hasattr(counts, "dask") and axis is None and not counts.ndim else counts
     if type(counts) is not int:
         return counts
     return np.intp(counts) if keepdims else _COUNT_TYPE(counts)
 
 
-def _list_hits(op: Callable[..., Any], a: Any) -> Any:
-    return op(as_array(a))
+def _keep_triangle(op: Definition, /, m: Given, k: Option = 0) -> Any:
+    x = as_node(as_array(m))
+    if x.step is None or x.ndim < 2 or type(k) is not int:
+        return run_op(op, (x, None), (k,))
+    values = values_of(x)
+    return op.plan((values, None), (k,)).run(values, None, values)  # which spares a second array
 
 
-def _keep_triangle(op: Callable[..., Any], m: Any, k: Any = 0) -> Any:
-    m = as_array(m)
-    if isinstance(m, Expression) and m._node.step is not None and m.ndim > 1:
-        values = select.evaluate(m)
-        return op(values, k, out=values)  # which spares a second array
-    return op(m, k)
+def _trace(
+    a: Given,
+    offset: Option = 0,
+    axis1: Option = 0,
+    axis2: Option = 1,
+    dtype: Option = None,
+    out: Given = None,
+) -> Any:
+    if dtype is not None or out is not None or type(offset) is not int or abs(offset) >= 2**31:
+        raise Declined("no kernel takes its dtype=, out= or offset")
+    x = as_array(a)
+    if x.ndim > 3:
+        in_c_order(as_node(x))
+    return run_op(diagonals.TRACE, (x,), (offset, axis1, axis2))
 
 
-for _op in (indices.nonzero, indices.flatnonzero, indices.argwhere):
-    serves(getattr(np, _op.__name__))(partial(_list_hits, _op))
-serves(np.triu)(partial(_keep_triangle, bands.triu))
-serves(np.tril)(partial(_keep_triangle, bands.tril))
+def _trace_of_last_axes(x: Given, /, *, offset: Option = 0) -> Any:
+    return _trace(x, offset, -2, -1)
+
+
+def _diag(v: Given, k: Option = 0) -> Any:
+    x = as_array(v)
+    if x.ndim != 1 or not x.dtype.isnative:
+        raise Declined("only that of a vector in native byte order has a kernel")
+    return run_op(diagonals.MATRIX_DIAG, (x,), (k,))
+
+
+HANDLERS: dict[object, Callable[..., Any]] = {
+    np.nonzero: partial(list_hits, find.NONZERO),
+    "nonzero": partial(list_hits, find.NONZERO),
+    np.flatnonzero: partial(list_hits, find.FLATNONZERO),
+    np.argwhere: partial(list_hits, find.ARGWHERE),
+    np.count_nonzero: _count_nonzero,
+    np.triu: partial(_keep_triangle, bands.TRIU),
+    np.tril: partial(_keep_triangle, bands.TRIL),
+    np.trace: _trace,
+    "trace": _trace,
+    np.linalg.trace: _trace_of_last_axes,
+    np.diag: _diag,
+}

@@ -1,272 +1,382 @@
-"""NumPy's reductions, as functions and as methods of expressions.
+"""NumPy's reductions: as functions, as methods of an array, and as `reduce` of a ufunc.
 
-Each handler first takes the name of our op or its `nan=`, and then NumPy's parameters. On a Dask
-expression it gives a Dask array, which a method hands on and a function computes.
+On Dask a handler gives a Dask array, which a method hands on and a function computes.
 """
 
-from functools import partial
-from typing import Any
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import generic
 
-from .._arrays.facts import Use
-from .._arrays.foreign import is_dask_array
-from .._expr import table
-from .._expr.lazy import lazy
-from .._expr.table import OPS, Handler
-from .._ops.reduce.intake import NanOption
-from .._rules.dtypes import BOOL, FLOAT64, is_kernel_dtype
-from .._rules.reduce import has_nan, result_dtype
-from .._rules.spec import DType
-from .arguments import NO_VALUE, as_axis, as_flag, as_mask, as_out, as_reduced
-from .handlers import Declined, computed, declining, serves
+from .._expr.casts import in_dtype
+from .._expr.nodes import Operand, as_node
+from .._expr.sources import memory_order, values_of
+from .._expr.views import index
+from .._expr.writes import note_write
+from .._kernels.types import Array, DType
+from .._ops import reductions as ops
+from .._ops.calls import Definition
+from .._rules.dtypes import BOOL, FLOAT64, has_nan, is_kernel_dtype, native
+from .._rules.reductions import Statistic, dtype_of
+from .._rules.spec import WEAK_TYPES
+from .arguments import (
+    NO_VALUE,
+    Declined,
+    Given,
+    Option,
+    Selection,
+    as_array,
+    as_axis,
+    as_flag,
+    as_mask,
+    as_target,
+    if_allowed,
+    in_c_order,
+    run_op,
+    step,
+)
 
-# By the prefix of NumPy's name, our `nan=`.
-NAN_FORMS: dict[str, NanOption] = {"": "propagate", "nan": "omit"}
+
+class Lanes(NamedTuple):
+    """What NumPy's arguments ask to reduce."""
+
+    x: Operand
+    where: Operand | None
+    axis: Option
+    keepdims: bool
+    nan: str
+
+    def reduce(
+        self, op: Definition, ddof: object = 0, q: object = None, initial: object = None
+    ) -> Any:
+        x, where, axis, keepdims, nan = self
+        order = None if axis is None or q is not None else memory_order(x)
+        return run_op(op, (x, where, initial), (axis, nan, keepdims, ddof, q, None, order))
+
+    def selects_any(self) -> bool:
+        """Whether a selection has any item. The search stops at the first."""
+        return bool(run_op(ops.ANY, (self.where, None, None), (None, "propagate", False)))
+
+    def cast(self, dtype: DType) -> "Lanes":
+        return self._replace(x=in_dtype(as_node(self.x), dtype))
 
 
-def _as_values(a: Any, nan: str, use: Use, where: Any = True) -> Any:
-    x = as_reduced(a, use, where)
-    if nan == "omit" and x.dtype.kind in "mM":  # of NumPy's nan forms, only some skip NaT
-        raise Declined
-    return x
+def lanes_of(
+    a: Given,
+    axis: Option = None,
+    keepdims: Option = False,
+    where: Given = True,
+    nan: str = "propagate",
+) -> Lanes:
+    x: Operand
+    mask: Operand | None
+    if type(a) is Selection:
+        x, covered = a.values, a.cond.ndim
+        if not (axis is None or (type(axis) is int and axis == 0)) or keepdims or where is not True:
+            raise Declined("a selection is reduced in place only whole, or along axis 0")
+        mask = index(a.cond, (..., *[None] * (x.ndim - covered))) if x.ndim > covered else a.cond
+        axis = axis if axis is None else tuple(range(covered))
+    else:
+        x = as_array(a, True)
+        mask = None if where is True else as_mask(where, x.shape, True)
+    if nan == "omit" and x.dtype.kind in "mM":
+        raise Declined("of NumPy's nan forms, only some skip NaT")
+    if axis is not None and not x.shape:
+        raise Declined("only some of NumPy's reductions allow an axis of a scalar")
+    axis = axis if axis is None else as_axis(axis)
+    return tuple.__new__(Lanes, (x, mask, axis, keepdims is not False and as_flag(keepdims), nan))
 
 
-def delivered(result: Any, out: Any) -> Any:
-    """An `out` of another dtype declines, as it would change the dtype that NumPy computes in."""
+def computed(result: Any) -> Any:
+    """An op's result in memory, even if it is a Dask array."""
+    return np.asarray(result)[()] if hasattr(result, "dask") else result
+
+
+def delivered(result: Any, out: Given) -> Any:
     if out is None:
         return result
-    view, result = as_out(out), np.asarray(result)
+    (out, view), result = as_target(out), np.asarray(result)
     if view.shape != result.shape or view.dtype != result.dtype:
-        raise Declined
+        raise Declined("an out= of another dtype would change the one that NumPy computes in")
+    note_write(view)
     view[...] = result
     return out
 
 
-def _reduced(
-    op: str, nan: str, x: Any, axis: Any, keepdims: Any, where: Any, **options: Any
-) -> Any:
-    if axis is None and where is True and keepdims is False and not options:
-        return OPS[op](x, nan=nan)  # the commonest call, without the cost of unpacking
-    if where is not True:
-        options["where"] = as_mask(where, x.shape, True)
-    if keepdims is not False:
-        options["keepdims"] = as_flag(keepdims)
-    if axis is not None and not x.shape:  # which some of NumPy's reductions allow, and some not
-        raise Declined
-    return OPS[op](x, axis if axis is None else as_axis(axis), nan=nan, **options)
-
-
-def _requested(dtype: Any, x: Any) -> DType:
-    """A `dtype=` for x, if it is a number's and drops no part of the values."""
-    asked: DType = np.dtype(dtype)
-    kinds = "iufc" if x.dtype.kind in "biu" else "c" if x.dtype.kind == "c" else "fc"
-    is_number = x.dtype.kind not in "mM" and asked.kind in kinds
-    if not (is_number and is_kernel_dtype(asked) and asked.isnative):
-        raise Declined
+def _requested(dtype: Option, source: DType, kinds: str) -> DType:
+    """A `dtype=` of one of these kinds, if it drops no part of the values."""
+    asked: DType = if_allowed(np.dtype, dtype)
+    suitable = (
+        "iufc" if source.kind in "biu" else {"c": "c", "m": "", "M": ""}.get(source.kind, "fc")
+    )
+    if not (
+        asked.kind in suitable and asked.kind in kinds and asked.isnative and is_kernel_dtype(asked)
+    ):
+        raise Declined(f"NumPy rounds to dtype={asked} at each step")
     return asked
 
 
-def _in_dtype(x: Any, dtype: DType) -> Any:
-    return x if x.dtype == dtype else lazy(x).astype(dtype)
-
-
-def _rounded(result: Any, dtype: DType) -> Any:
-    if result.dtype == dtype:
+def _rounded(result: Any, dtype: DType | None) -> Any:
+    if dtype is None or result.dtype == dtype:
         return result
     with np.errstate(all="ignore"):
         return result.astype(dtype)
 
 
-def _as_initial(initial: Any, dtype: DType) -> Any:
-    """The scalar that NumPy starts from. None asks it to start from the first item instead."""
-    if initial is None or not isinstance(initial, int | float | complex | generic):
-        raise Declined
-    if isinstance(initial, generic) and initial.dtype.kind == dtype.kind in "mM":
-        OPS["evaluate"](lazy(initial).astype(dtype))  # raises where NumPy would wrap
+def _as_initial(initial: Option, dtype: DType) -> Array:
+    """The scalar that NumPy starts from."""
+    if not isinstance(initial, int | float | complex | np.generic):
+        raise Declined("initial is no scalar")
+    if isinstance(initial, np.generic) and initial.dtype.kind == dtype.kind in "mM":
+        values_of(in_dtype(as_node(np.asarray(initial)), dtype))  # raises where NumPy would wrap
     with np.errstate(all="ignore"):
-        return np.maximum.reduce(np.empty(0, dtype), initial=initial)
+        return np.asarray(
+            if_allowed(partial(np.maximum.reduce, initial=initial), np.empty(0, dtype))
+        )
 
 
-def total(
-    nan: str,
-    a: Any,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: Any = False,
-    initial: Any = NO_VALUE,
-    where: Any = True,
-) -> Any:
-    x = _as_values(a, nan, Use.REDUCE, where)
+def _sum(
+    nan: str, /, a: Given, axis: Option = None, dtype: Option = None, out: Given = None,
+    keepdims: Option = False, initial: Option = NO_VALUE, where: Given = True,
+) -> Any:  # fmt: skip
+    lanes = lanes_of(a, axis, keepdims, where, nan)
     if dtype is None and initial is NO_VALUE:
-        return delivered(_reduced("sum", nan, x, axis, keepdims, where), out)
-    dtype = result_dtype("sum", x.dtype) if dtype is None else _requested(dtype, x)
+        return delivered(lanes.reduce(ops.SUM), out)
+    source = lanes.x.dtype
+    dtype = (
+        if_allowed(dtype_of, Statistic.SUM, source)
+        if dtype is None
+        else _requested(dtype, source, "iufc")
+    )
     # Integers wrap alike before and after they are added, and a count is exact.
-    if x.dtype.kind != "b" and dtype.kind not in "iu":
-        x = _in_dtype(x, dtype)
+    if source.kind != "b" and dtype.kind not in "iu":
+        lanes = lanes.cast(dtype)
     if initial is NO_VALUE:
-        return delivered(_rounded(_reduced("sum", nan, x, axis, keepdims, where), dtype), out)
+        return delivered(_rounded(lanes.reduce(ops.SUM), dtype), out)
     if dtype.kind in "fcV":  # so that the result is rounded once
-        x = _in_dtype(x, np.promote_types(dtype, FLOAT64))
+        lanes = lanes.cast(np.promote_types(dtype, FLOAT64))
     start = _as_initial(initial, dtype)
-    result = _reduced("sum", nan, x, axis, keepdims, where)
+    result = lanes.reduce(ops.SUM)
     with np.errstate(all="ignore"):
-        return delivered(_rounded(result + start.astype(result.dtype), dtype), out)
+        return delivered(_rounded(result + start[()].astype(result.dtype), dtype), out)
 
 
-def _inexact(dtype: Any, x: Any) -> DType:
-    asked = _requested(dtype, x)
-    if asked.kind in "iu":  # NumPy truncates at each step
-        raise Declined
-    return asked
+def _at_least(lanes: Lanes, dtype: DType) -> Lanes:
+    """Such that a mean is as precise as this dtype. That of integers is float64 anyway."""
+    source = lanes.x.dtype
+    return (
+        lanes if source.kind in "biu" else lanes.cast(if_allowed(np.promote_types, source, dtype))
+    )
 
 
 def _mean(
-    nan: str,
-    a: Any,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: Any = False,
-    *,
-    where: Any = True,
-) -> Any:
-    x = _as_values(a, nan, Use.REDUCE, where)
-    if dtype is None:
-        return delivered(_reduced("mean", nan, x, axis, keepdims, where), out)
-    dtype = _inexact(dtype, x)
-    result = _reduced("mean", nan, _at_least(x, dtype), axis, keepdims, where)
+    nan: str, /, a: Given, axis: Option = None, dtype: Option = None, out: Given = None,
+    keepdims: Option = False, *, where: Given = True,
+) -> Any:  # fmt: skip
+    lanes = lanes_of(a, axis, keepdims, where, nan)
+    if dtype is None and out is None:
+        return lanes.reduce(ops.MEAN)
+    dtype = dtype if dtype is None else _requested(dtype, lanes.x.dtype, "fc")
+    result = (lanes if dtype is None else _at_least(lanes, dtype)).reduce(ops.MEAN)
     return delivered(_rounded(result, dtype), out)
 
 
-def _at_least(x: Any, dtype: DType) -> Any:
-    """x, such that its mean is as precise as this dtype. That of integers is float64 anyway."""
-    return x if x.dtype.kind in "biu" else _in_dtype(x, np.promote_types(x.dtype, dtype))
-
-
 def _spread(
-    op: str,
-    nan: str,
-    a: Any,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    ddof: Any = 0,
-    keepdims: Any = False,
-    *,
-    where: Any = True,
-) -> Any:
-    x = _as_values(a, nan, Use.REDUCE, where)
+    op: Definition, nan: str, /, a: Given, axis: Option = None, dtype: Option = None,
+    out: Given = None, ddof: Option = 0, keepdims: Option = False, *, where: Given = True,
+) -> Any:  # fmt: skip
+    lanes = lanes_of(a, axis, keepdims, where, nan)
     if dtype is not None:
-        dtype = _inexact(dtype, x)
-        if dtype.kind == "c":
-            raise Declined
-        x = _at_least(x, dtype)
-    if not ddof >= 0:
-        raise Declined
-    result = _reduced(op, nan, x, axis, keepdims, where, ddof=ddof)
-    if ddof > 1 and not (nan == "omit" and has_nan(x.dtype)):
-        result = _dividing_by_zero(result, partial(_reduced, op, nan, x, axis, keepdims, where))
-    return delivered(result if dtype is None else _rounded(result, dtype), out)
+        dtype = _requested(dtype, lanes.x.dtype, "f")
+        lanes = _at_least(lanes, dtype)
+    if not (isinstance(ddof, int | float | np.integer | np.floating) and ddof >= 0):
+        raise Declined("ddof is negative or no number")
+    result = lanes.reduce(op, ddof)
+    # With no more than `ddof` items we give NaN, and NumPy infinity unless they are equal.
+    is_chunked = hasattr(result, "dask")
+    may_differ = ddof > 1 and not (nan == "omit" and has_nan(lanes.x.dtype))
+    if may_differ and (is_chunked or np.isnan(result).any()):
+        infinity = result.dtype.type(np.inf)
+        result = np.where(np.isnan(result) & (lanes.reduce(op) > 0), infinity, result)
+        result = result if is_chunked else result[()]
+    return delivered(_rounded(result, dtype), out)
 
 
-def _dividing_by_zero(spread: Any, without_ddof: Handler) -> Any:
-    """With no more than `ddof` items we give NaN, and NumPy infinity unless they are equal."""
-    is_chunked = is_dask_array(spread)
-    if not (is_chunked or np.isnan(spread).any()):
-        return spread
-    infinity = spread.dtype.type(np.inf)
-    result = np.where(np.isnan(spread) & (without_ddof() > 0), infinity, spread)
-    return result if is_chunked else result[()]
-
-
-def _spread_function(op: str, nan: str, *args: Any, correction: Any = NO_VALUE, **rest: Any) -> Any:
+def _spread_function(
+    op: Definition, nan: str, /, a: Given, axis: Option = None, dtype: Option = None,
+    out: Given = None, ddof: Option = 0, keepdims: Option = False, *, where: Given = True,
+    correction: Option = NO_VALUE,
+) -> Any:  # fmt: skip
     """The functions have a second name for `ddof`, which the methods lack."""
-    if correction is not NO_VALUE:
-        if rest.get("ddof", 0) != 0:
-            raise Declined
-        rest["ddof"] = correction
-    return _spread(op, nan, *args, **rest)
+    if correction is not NO_VALUE and ddof != 0:
+        raise Declined("ddof and correction are both given")
+    ddof = ddof if correction is NO_VALUE else correction
+    return _spread(op, nan, a, axis, dtype, out, ddof, keepdims, where=where)
 
 
-def extreme(
-    op: str,
-    nan: str,
-    a: Any,
-    axis: Any = None,
-    out: Any = None,
-    keepdims: Any = False,
-    initial: Any = NO_VALUE,
-    where: Any = True,
-) -> Any:
-    x = _as_values(a, nan, Use.EXTREME, where)
-    if initial is NO_VALUE or initial is None:
-        if 0 in x.shape or not (where is True or where is NO_VALUE):
-            raise Declined  # NumPy has no answer for a lane that may be empty
-        return delivered(_reduced(op, nan, x, axis, keepdims, where), out)
-    start = _as_initial(initial, result_dtype(op, x.dtype))
-    if nan == "omit" and start != start:
-        start = None
-    return delivered(_reduced(op, nan, x, axis, keepdims, where, initial=start), out)
+def _extreme(
+    op: Definition, nan: str, /, a: Given, axis: Option = None, out: Given = None,
+    keepdims: Option = False, initial: Option = NO_VALUE, where: Given = True,
+) -> Any:  # fmt: skip
+    lanes = lanes_of(a, axis, keepdims, where, nan)
+    if initial is not NO_VALUE and initial is not None:
+        start = _as_initial(initial, native(lanes.x.dtype))
+        is_ignored = nan == "omit" and start != start
+        return delivered(lanes.reduce(op, initial=None if is_ignored else start), out)
+    is_selection = type(a) is Selection
+    may_be_empty = not lanes.selects_any() if is_selection else lanes.where is not None
+    if may_be_empty or 0 in lanes.x.shape:
+        raise Declined("NumPy has no answer for a lane that may be empty; pass initial=")
+    return delivered(lanes.reduce(op), out)
 
 
 def _position(
-    op: str, nan: str, a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False
-) -> Any:
-    x = _as_values(a, nan, Use.EXTREME)
+    op: Definition, nan: str, /, a: Given, axis: Option = None, out: Given = None, *,
+    keepdims: Option = False,
+) -> Any:  # fmt: skip
+    x = as_array(a, True)
     if 0 in x.shape:
-        raise Declined
-    result = _reduced(op, nan, x, axis, keepdims, True)
+        raise Declined("the array is empty")
+    lanes = lanes_of(x, axis, keepdims, True, nan)
+    result = run_op(op, (x, None, None), (lanes.axis, nan, lanes.keepdims))  # always in C order
     if nan == "omit":
         result = computed(result)
         if (result.min() if result.shape else result) < 0:
-            raise Declined  # NumPy has no answer for a lane of NaN
+            raise Declined("NumPy has no answer for a lane of NaN")
     return delivered(result, out)
 
 
-def truth(
-    op: str,
-    a: Any,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: Any = False,
-    *,
-    where: Any = True,
-) -> Any:
+def _truth(
+    op: Definition, /, a: Given, axis: Option = None, dtype: Option = None, out: Given = None,
+    keepdims: Option = False, *, where: Given = True,
+) -> Any:  # fmt: skip
     """These are the parameters of `ndarray.any`, whose documentation omits `dtype`."""
-    cond = as_reduced(a, Use.TRUTH, where)
-    if dtype is not None and np.dtype(dtype) != BOOL:
-        raise Declined
-    if (mask := as_mask(where, cond.shape, True)) is not None:
-        cond, mask = lazy(cond).astype(BOOL), lazy(mask)
-        cond = cond & mask if op == "any" else cond | ~mask
-    if axis is None and keepdims is False:
-        return delivered(OPS[op](cond), out)
-    return delivered(OPS[op](cond, as_axis(axis), keepdims=as_flag(keepdims)), out)
+    if dtype is not None and if_allowed(np.dtype, dtype) != BOOL:
+        raise Declined("dtype is not bool")
+    lanes = lanes_of(a, axis, keepdims, where)
+    return delivered(within_mask(lanes, op is ops.ALL).reduce(op), out)
 
 
-def _truth_function(op: str, a: Any, axis: Any = None, *args: Any, **kwargs: Any) -> Any:
-    return truth(op, a, axis, None, *args, **kwargs)
+def within_mask(lanes: Lanes, outside: bool = False) -> Lanes:
+    """For an op on hits, which has no `where`: what is left out becomes true or false."""
+    if lanes.where is None:
+        return lanes
+    cond, mask = in_dtype(as_node(lanes.x), BOOL), as_node(lanes.where)
+    if outside:
+        return lanes._replace(x=step(np.bitwise_or, step(np.invert, mask), cond), where=None)
+    return lanes._replace(x=step(np.bitwise_and, mask, cond), where=None)
 
 
-def _register(name: str, method: Handler, function: Handler, *leading: str) -> None:
-    """Serve the method, the function and its nan form."""
-    table.METHODS[name] = declining(partial(method, *leading, "propagate"), computes=False)
-    for prefix, nan in NAN_FORMS.items():
-        serves(getattr(np, prefix + name))(partial(function, *leading, nan))
+def _truth_function(
+    op: Definition, /, a: Given, axis: Option = None, out: Given = None, keepdims: Option = False,
+    *, where: Given = True,
+) -> Any:  # fmt: skip
+    return _truth(op, a, axis, None, out, keepdims, where=where)
 
 
-_register("sum", total, total)
-_register("mean", _mean, _mean)
-for _name in ("var", "std"):
-    _register(_name, _spread, _spread_function, _name)
-for _name in ("min", "max"):
-    _register(_name, extreme, extreme, _name)
-    _register("arg" + _name, _position, _position, "arg" + _name)
-    table.NUMPY_FUNCTIONS[getattr(np, "a" + _name)] = table.NUMPY_FUNCTIONS[getattr(np, _name)]
-for _name in ("any", "all"):
-    table.METHODS[_name] = declining(partial(truth, _name), computes=False)
-    serves(getattr(np, _name))(partial(_truth_function, _name))
+def _ranked_lanes(a: Given, axis: Option, keepdims: Option, nan: str) -> Lanes:
+    lanes = lanes_of(a, tuple(axis) if type(axis) is list else axis, keepdims, True, nan)
+    if lanes.x.dtype.kind in "cmM" or not lanes.x.shape:
+        raise Declined("quantiles of a scalar, of times or of complex numbers have no kernel")
+    if axis is not None and lanes.x.ndim > 2:
+        in_c_order(as_node(lanes.x))
+    return lanes
+
+
+def _median(
+    nan: str, /, a: Given, axis: Option = None, out: Given = None, overwrite_input: Option = False,
+    keepdims: Option = False,
+) -> Any:  # fmt: skip
+    return delivered(_ranked_lanes(a, axis, keepdims, nan).reduce(ops.MEDIAN), out)
+
+
+@lru_cache(maxsize=256)
+def _quantile_dtype(function: Callable[..., Any], dtype: DType, q_kind: Any, q_ndim: int) -> DType:
+    """Ask NumPy, as its versions differ. `q_ndim` is -1 for a scalar that is no array."""
+    q = q_kind(1) if isinstance(q_kind, type) else np.ones((1,) * max(q_ndim, 0), q_kind)
+    result: DType = if_allowed(
+        function, np.zeros(2, dtype), q[()] if q_ndim < 0 and q_kind not in WEAK_TYPES else q
+    ).dtype
+    if result.kind in "biu":
+        raise Declined(
+            "an integer q picks an item, which a float might not hold; write q as a float"
+        )
+    return native(result)
+
+
+def _quantile(
+    function: Callable[..., Any], whole: int, nan: str, /, a: Given, q: Given, axis: Option = None,
+    out: Given = None, overwrite_input: Option = False, method: Option = "linear",
+    keepdims: Option = False,
+) -> Any:  # fmt: skip
+    """`whole` is the q of the greatest item."""
+    lanes, given = _ranked_lanes(a, axis, keepdims, nan), values_of(as_array(q))
+    if method != "linear" or given.dtype.kind not in "iuf":
+        raise Declined('only method="linear" of a real q has a kernel')
+    q_kind: Any = type(q) if type(q) in WEAK_TYPES else given.dtype
+    q_ndim = -1 if isinstance(q, int | float | np.generic) else given.ndim
+    dtype = _quantile_dtype(function, lanes.x.dtype, q_kind, q_ndim)
+    is_empty = 0 in lanes.x.shape or (type(a) is Selection and not lanes.selects_any())
+    if is_empty and nan != "omit":
+        raise Declined("the array is empty")
+    shares = np.divide(given, whole, dtype=np.float64) if given.ndim else float(given) / whole
+    is_exact = dtype == FLOAT64 and lanes.x.dtype.kind in "biu"
+    return delivered((lanes if is_exact else lanes.cast(dtype)).reduce(ops.QUANTILE, q=shares), out)
+
+
+def _reduce(
+    ufunc: np.ufunc, /, array: Given, axis: Option = 0, dtype: Option = None,
+    out: tuple[Given] = (None,), keepdims: Option = False, initial: Option = NO_VALUE,
+    where: Given = True,
+) -> Any:  # fmt: skip
+    if ufunc is np.add:
+        return _sum("propagate", array, axis, dtype, out[0], keepdims, initial, where)
+    if ufunc in _EXTREMES and dtype is None:
+        return _extreme(*_EXTREMES[ufunc], array, axis, out[0], keepdims, initial, where)
+    if ufunc in _TRUTHS and initial is NO_VALUE:
+        return _truth(_TRUTHS[ufunc], array, axis, dtype, out[0], keepdims, where=where)
+    raise Declined(f"{ufunc.__name__}.reduce has no kernel")
+
+
+_EXTREMES: dict[np.ufunc, tuple[Definition, str]] = {
+    np.minimum: (ops.MIN, "propagate"),
+    np.maximum: (ops.MAX, "propagate"),
+    np.fmin: (ops.MIN, "omit"),
+    np.fmax: (ops.MAX, "omit"),
+}
+_TRUTHS: dict[np.ufunc, Definition] = {np.logical_or: ops.ANY, np.logical_and: ops.ALL}
+# By name, the handlers that take `nan=` next.
+_METHODS: dict[str, Callable[..., Any]] = {
+    "sum": _sum,
+    "mean": _mean,
+    **{op.name: partial(_spread, op) for op in (ops.VAR, ops.STD)},
+    **{op.name: partial(_extreme, op) for op in (ops.MIN, ops.MAX)},
+    **{op.name: partial(_position, op) for op in (ops.ARGMIN, ops.ARGMAX)},
+}
+_FUNCTIONS = {
+    **_METHODS,
+    **{op.name: partial(_spread_function, op) for op in (ops.VAR, ops.STD)},
+    "median": _median,
+}
+_NAN_FORMS = {"": "propagate", "nan": "omit"}
+
+HANDLERS: dict[object, Callable[..., Any]] = {
+    **{name: partial(handler, "propagate") for name, handler in _METHODS.items()},
+    **{
+        getattr(np, prefix + name): partial(handler, nan)
+        for name, handler in _FUNCTIONS.items()
+        for prefix, nan in _NAN_FORMS.items()
+    },
+    **{
+        getattr(np, prefix + name): partial(_quantile, getattr(np, prefix + name), whole, nan)
+        for name, whole in (("quantile", 1), ("percentile", 100))
+        for prefix, nan in _NAN_FORMS.items()
+    },
+    **{op.name: partial(_truth, op) for op in (ops.ANY, ops.ALL)},
+    np.any: partial(_truth_function, ops.ANY),
+    np.all: partial(_truth_function, ops.ALL),
+    np.amin: partial(_extreme, ops.MIN, "propagate"),
+    np.amax: partial(_extreme, ops.MAX, "propagate"),
+    "reduce": _reduce,
+}

@@ -2,107 +2,41 @@
 
 from __future__ import annotations
 
-import math
-from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
-import numpy as np
-from numpy import ndarray
-
-from .._arrays.facts import Use
-from .._arrays.output import allocate, apart_from, is_same_view, writable, zeros_come_free
-from .._expr.operands import values_for
-from .._kernels.matrix import copying, traces
-from .._kernels.matrix.diagonals import set_diagonal
+from .._kernels.types import Array
 from .._rules import diagonals as rules
-from .._rules.dtypes import (
-    is_kernel_dtype,
-    kernel_dtypes_except,
-)
-from .._rules.spec import WEAK_TYPES, Array, Chunked, DType, Shape
-from . import fallbacks as _fallbacks
-from .registry import op
-from .storing import storable, take_matrices_and_values
+from .._rules.dtypes import kernel_dtypes_except
+from .._rules.spec import Use
+from .._run import matrices as run
+from .calls import Definition, call
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-
-def _diagonals(x: Array, offset: int, axis1: int = -2, axis2: int = -1) -> Array:
-    """A view with the diagonal as its last axis."""
-    if offset:  # ndarray.diagonal takes its offset as a C int, and crashes on extreme ones
-        corner = [slice(None)] * x.ndim
-        corner[axis2 if offset > 0 else axis1] = slice(abs(offset), None)
-        x = x[tuple(corner)]
-    return x.diagonal(0, axis1, axis2)
-
-
-def _paired_diagonal(x: Array) -> Array:
-    """The view x[i, i] over every index i of the first half of the axes."""
-    pairs_left = x.ndim // 2
-    while pairs_left:
-        x = x.diagonal(0, 0, pairs_left)
-        pairs_left -= 1
-    return x
-
-
-def _copy(source: Array, out: Array) -> None:
-    if is_kernel_dtype(out.dtype):
-        copying.copy(source, out)
-    else:
-        _fallbacks.copy(source, out)
+TRACE = Definition(
+    "trace", rules.trace, run.trace, Use.REDUCE, dtypes=kernel_dtypes_except("datetime")
+)
+DIAG = Definition("diag", rules.diag, run.diag, Use.COPY, synonyms=("MatrixDiag",))
+DIAG_PART = Definition(
+    "diag_part", rules.diag_part, run.diag_part, Use.COPY, synonyms=("DiagPart",)
+)
+MATRIX_DIAG = Definition("matrix_diag", rules.matrix_diag, run.matrix_diag, Use.COPY)
+MATRIX_DIAG_PART = Definition(
+    "matrix_diag_part", rules.matrix_diag_part, run.matrix_diag_part, Use.COPY
+)
+MATRIX_SET_DIAG = Definition(
+    "matrix_set_diag",
+    rules.matrix_set_diag,
+    run.matrix_set_diag,
+    Use.STORE,
+    Use.STORE,
+    synonyms=("MatrixSetDiag",),
+)
 
 
-def _copy_out(view: Array, shape: Shape, dtype: DType, out: Array | None) -> Array:
-    if out is None:
-        out = allocate(shape, dtype)
-        _copy(view, out)
-    else:
-        result = writable(out)
-        _copy(apart_from(result, view), result)
-    return out
-
-
-def _write_with_diagonal(x: Array | None, values: Array, offset: int, out: Array) -> None:
-    """Write x, or else zeros, to a separate `out`, and `values` onto one of its diagonals."""
-    if not is_kernel_dtype(out.dtype):
-        _fallbacks.copy(np.zeros((), out.dtype) if x is None else x, out)
-        _fallbacks.copy(values, _diagonals(out, offset))
-        return
-    set_diagonal(x, values, offset and rules.clamp_offset(offset, out.shape), out)
-
-
-def _new_matrices(v: Array, offset: int, shape: Shape, dtype: DType) -> Array:
-    if zeros_come_free(math.prod(shape) * dtype.itemsize):
-        result = allocate(shape, dtype, True)
-        _copy(v, _diagonals(result, offset))
-    else:
-        result = allocate(shape, dtype)
-        _write_with_diagonal(None, v, offset, result)
-    return result
-
-
-@overload
-def trace(
-    x: Chunked,
-    /,
-    offset: SupportsIndex = 0,
-    *,
-    axis1: SupportsIndex = -2,
-    axis2: SupportsIndex = -1,
-) -> Any: ...
-@overload
 def trace(
     x: ArrayLike,
-    /,
-    offset: SupportsIndex = 0,
-    *,
-    axis1: SupportsIndex = -2,
-    axis2: SupportsIndex = -1,
-    out: Array | None = None,
-) -> Array: ...
-@op(rules.trace, arrays={"x": Use.REDUCE}, dtypes=kernel_dtypes_except("datetime"))
-def trace(
-    x: Any,
     /,
     offset: SupportsIndex = 0,
     *,
@@ -135,29 +69,10 @@ def trace(
     >>> cyops.trace([[1, 2], [3, 4]], offset=1)
     np.int64(2)
     """
-    x = x if type(x) is ndarray else values_for(x, Use.REDUCE)
-    shape, dtype, offset, axis1, axis2 = rules.trace(x, offset, axis1, axis2, out)
-    diagonals = _diagonals(x, offset, axis1, axis2)
-    result = allocate(shape, dtype) if out is None else writable(out)
-    if out is not None:
-        diagonals = apart_from(result, diagonals)
-    if not diagonals.size:
-        _copy(np.zeros((), dtype), result)
-    elif is_kernel_dtype(x.dtype):
-        traces.sum_diagonals(diagonals, result)
-    else:
-        _fallbacks.sum_diagonals(diagonals, result)
-    if out is not None:
-        return out
-    return result if shape else result[()]
+    return call(TRACE, (x,), (offset, axis1, axis2), out)
 
 
-@overload
-def diag(x: Chunked, /) -> Any: ...
-@overload
-def diag(x: ArrayLike, /, *, out: Array | None = None) -> Array: ...
-@op(rules.diag, arrays={"x": Use.COPY}, synonyms=("MatrixDiag",))
-def diag(x: Any, /, *, out: Array | None = None) -> Any:
+def diag(x: ArrayLike, /, *, out: Array | None = None) -> Any:
     """Build the array with ``result[i, i] = x[i]`` for every index ``i`` of `x`, and else zeros.
 
     Unlike np.diag, it always builds. `matrix_diag_part` reads a matrix's diagonal.
@@ -181,30 +96,10 @@ def diag(x: Any, /, *, out: Array | None = None) -> Any:
     >>> cyops.diag(np.ones((2, 3))).shape
     (2, 3, 2, 3)
     """
-    x = x if type(x) is ndarray else values_for(x, Use.COPY)
-    shape, dtype = rules.diag(x, out)
-    if out is not None:
-        result = writable(out)
-        x = apart_from(result, x)
-        _copy(np.zeros((), dtype), result)
-        _copy(x, _paired_diagonal(result))
-        return out
-    if x.ndim == 1:
-        return _new_matrices(x, 0, shape, dtype)
-    try:
-        result = allocate(shape, dtype, True)
-    except MemoryError as error:
-        raise MemoryError(f"{error}; {rules.BATCH_HINT}") from None
-    _copy(x, _paired_diagonal(result))
-    return result
+    return call(DIAG, (x,), (), out)
 
 
-@overload
-def diag_part(x: Chunked, /) -> Any: ...
-@overload
-def diag_part(x: ArrayLike, /, *, out: Array | None = None) -> Array: ...
-@op(rules.diag_part, arrays={"x": Use.COPY}, synonyms=("DiagPart",))
-def diag_part(x: Any, /, *, out: Array | None = None) -> Any:
+def diag_part(x: ArrayLike, /, *, out: Array | None = None) -> Any:
     """Give ``x[i, i]`` for every index ``i`` of half the shape: the inverse of `diag`.
 
     Parameters
@@ -224,19 +119,10 @@ def diag_part(x: Any, /, *, out: Array | None = None) -> Any:
     array([[1, 2],
            [3, 4]])
     """
-    x = x if type(x) is ndarray else values_for(x, Use.COPY)
-    shape, dtype = rules.diag_part(x, out)
-    return _copy_out(_paired_diagonal(x), shape, dtype, out)
+    return call(DIAG_PART, (x,), (), out)
 
 
-@overload
-def matrix_diag(v: Chunked, /, offset: SupportsIndex = 0) -> Any: ...
-@overload
-def matrix_diag(
-    v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None
-) -> Array: ...
-@op(rules.matrix_diag, arrays={"v": Use.COPY})
-def matrix_diag(v: Any, /, offset: SupportsIndex = 0, *, out: Array | None = None) -> Any:
+def matrix_diag(v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None) -> Any:
     """Build a square matrix around each vector of a batch.
 
     Parameters
@@ -258,23 +144,12 @@ def matrix_diag(v: Any, /, offset: SupportsIndex = 0, *, out: Array | None = Non
            [0, 0, 2],
            [0, 0, 0]])
     """
-    v = v if type(v) is ndarray else values_for(v, Use.COPY)
-    shape, dtype, offset = rules.matrix_diag(v, offset, out)
-    if out is None:
-        return _new_matrices(v, offset, shape, dtype)
-    result = writable(out)
-    _write_with_diagonal(None, apart_from(result, v), offset, result)
-    return out
+    return call(MATRIX_DIAG, (v,), (offset,), out)
 
 
-@overload
-def matrix_diag_part(x: Chunked, /, offset: SupportsIndex = 0) -> Any: ...
-@overload
 def matrix_diag_part(
     x: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None
-) -> Array: ...
-@op(rules.matrix_diag_part, arrays={"x": Use.COPY})
-def matrix_diag_part(x: Any, /, offset: SupportsIndex = 0, *, out: Array | None = None) -> Any:
+) -> Any:
     """Copy a diagonal out of each matrix.
 
     Parameters
@@ -295,27 +170,11 @@ def matrix_diag_part(x: Any, /, offset: SupportsIndex = 0, *, out: Array | None 
     array([[ 1,  5],
            [ 7, 11]])
     """
-    x = x if type(x) is ndarray else values_for(x, Use.COPY)
-    shape, dtype, offset = rules.matrix_diag_part(x, offset, out)
-    return _copy_out(_diagonals(x, offset), shape, dtype, out)
+    return call(MATRIX_DIAG_PART, (x,), (offset,), out)
 
 
-@overload
-def matrix_set_diag(x: Chunked, v: ArrayLike, /, offset: SupportsIndex = 0) -> Any: ...
-@overload
-def matrix_set_diag(x: ArrayLike, v: Chunked, /, offset: SupportsIndex = ...) -> Any: ...
-@overload
 def matrix_set_diag(
     x: ArrayLike, v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None
-) -> Array: ...
-@op(
-    rules.matrix_set_diag,
-    arrays={"x": Use.STORE, "v": Use.STORE},
-    synonyms=("MatrixSetDiag",),
-    weak=("v",),
-)
-def matrix_set_diag(
-    x: Any, v: Any, /, offset: SupportsIndex = 0, *, out: Array | None = None
 ) -> Any:
     """Replace a diagonal of each matrix.
 
@@ -340,20 +199,4 @@ def matrix_set_diag(
     array([[7, 1, 1],
            [1, 8, 1]])
     """
-    if type(x) is not ndarray or (type(v) is not ndarray and type(v) not in WEAK_TYPES):
-        x, v = take_matrices_and_values(x, v)
-    shape, dtype, offset = rules.matrix_set_diag(x, v, offset, out)
-    if dtype.kind in "mM" and type(v) is ndarray and not _diagonals(x, offset).size:
-        v = np.zeros((), dtype)  # no time is stored, so none can overflow
-    values = storable(v, dtype)
-    if out is None:
-        result = allocate(shape, dtype)
-        _write_with_diagonal(x, values, offset, result)
-        return result
-    result = writable(out)
-    values = apart_from(result, values)
-    if is_same_view(x, result):
-        _copy(values, _diagonals(result, offset))
-    else:
-        _write_with_diagonal(apart_from(result, x), values, offset, result)
-    return out
+    return call(MATRIX_SET_DIAG, (x, v), (offset,), out)

@@ -1,98 +1,108 @@
-"""Counting and locating the hits of a condition."""
+"""Listing and locating the hits of a condition, and runs of them."""
 
 from __future__ import annotations
 
-from itertools import starmap
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
-from numpy import empty, ndarray
 
-from .._arrays.output import allocate
-from .._expr.nodes import Operand
-from .._expr.operands import TRUTH, take_for, truth_source
-from .._expr.sources import condition_source
-from .._kernels.consume import searches
-from .._kernels.consume.lanes import answer_lanes
-from .._kernels.engine.leaf_table import Question
 from .._rules import find as rules
-from .._rules.dtypes import INT64, KERNEL_TYPES
-from .._rules.spec import Chunked, Shape
-from .registry import COND, op
+from .._rules.spec import Use
+from .._run import find as run
+from .calls import Definition, call
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import ArrayLike, DTypeLike
 
-Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...]
-_COUNT, _FIRST, _LAST = Question.COUNT, Question.FIRST, Question.LAST
+ARGWHERE = Definition("argwhere", rules.argwhere, run.argwhere, Use.TRUTH)
+NONZERO = Definition("nonzero", rules.nonzero, run.nonzero, Use.TRUTH)
+FLATNONZERO = Definition("flatnonzero", rules.flatnonzero, run.flatnonzero, Use.TRUTH)
+FIND_FIRST = Definition("find_first", rules.search, run.find_first, Use.TRUTH)
+FIND_LAST = Definition("find_last", rules.search, run.find_last, Use.TRUTH)
+BOUNDING_BOX = Definition("bounding_box", rules.bounding_box, run.bounding_box, Use.TRUTH)
+FIND_RUNS = Definition("find_runs", rules.find_runs, run.find_runs, Use.TRUTH)
+LONGEST_RUN = Definition("longest_run", rules.search, run.longest_run, Use.TRUTH)
 
 
-def _answer_lanes(cond: Operand, question: Question, axes: tuple[int, ...], shape: Shape) -> Any:
-    result = allocate(shape, INT64)
-    answer_lanes(condition_source(cond), question, axes, result)
-    return result if shape else result[()]
-
-
-@overload
-def count_nonzero(cond: Chunked, /, axis: Axes | None = ..., *, keepdims: bool = ...) -> Any: ...
-@overload
-def count_nonzero(
-    cond: ArrayLike, /, axis: None = None, *, keepdims: Literal[False] = False
-) -> int: ...
-@overload
-def count_nonzero(cond: ArrayLike, /, axis: Axes, *, keepdims: bool = ...) -> NDArray[np.int64]: ...
-@overload
-def count_nonzero(cond: ArrayLike, /, axis: Axes | None = ..., *, keepdims: bool = ...) -> Any: ...
-@op(rules.count_nonzero, arrays=COND)
-def count_nonzero(cond: Any, /, axis: Axes | None = None, *, keepdims: bool = False) -> Any:
-    """Count the hits.
+def argwhere(
+    cond: ArrayLike, /, *, dtype: DTypeLike = np.int64, limit: SupportsIndex | None = None
+) -> Any:
+    """Give the coordinates of the hits, one row each, in C order.
 
     Parameters
     ----------
     cond : array_like or Condition
-    axis : int or tuple of int, optional
-        The axes to count along; all of them by default.
-    keepdims : bool, optional
-        Keep the counted axes, with length 1.
+        An array is true where it is nonzero.
+    dtype : integer dtype, optional
+        It must hold the largest index that the shape allows.
+    limit : int, optional
+        Give only the first this many hits, and stop scanning once they are found.
 
     Returns
     -------
-    int, or int64 ndarray if `axis` or `keepdims` is given
+    ndarray of shape (count, cond.ndim)
 
     Examples
     --------
     >>> x = np.array([[0, 7, 0], [3, 0, 9]])
-    >>> cyops.count_nonzero(x)
-    3
-    >>> cyops.count_nonzero(cyops.lazy(x) > 5, axis=0)
-    array([0, 1, 1])
+    >>> cyops.argwhere(x)
+    array([[0, 1],
+           [1, 0],
+           [1, 2]])
+    >>> cyops.argwhere(cyops.lazy(x) > 5, limit=1)
+    array([[0, 1]])
     """
-    if axis is None and not keepdims:
-        is_ready = type(cond) is ndarray and cond.dtype.type in KERNEL_TYPES
-        return searches.count(cond if is_ready else truth_source(cond))
-    cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
-    shape, dtype, axes = rules.count_nonzero(cond, axis, keepdims)
-    if axes is not None:
-        return _answer_lanes(cond, _COUNT, axes, shape)
-    total = searches.count(condition_source(cond))
-    return np.full(shape, total, dtype) if shape else total
+    return call(ARGWHERE, (cond,), (dtype, limit))
 
 
-def _find_along(cond: Any, axis: SupportsIndex, question: Question) -> Any:
-    cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
-    shape, _, index = rules.find(cond, axis)
-    assert index is not None
-    return _answer_lanes(cond, question, (index,), shape)
+def nonzero(
+    cond: ArrayLike, /, *, dtype: DTypeLike = np.int64, limit: SupportsIndex | None = None
+) -> Any:
+    """Give the indices of the hits, one contiguous vector for each axis.
+
+    Parameters
+    ----------
+    cond : array_like or Condition
+        With at least one axis.
+    dtype, limit
+        As for `argwhere`.
+
+    Returns
+    -------
+    tuple of ndarray
+
+    Examples
+    --------
+    >>> cyops.nonzero([[0, 7, 0], [3, 0, 9]])
+    (array([0, 1, 1]), array([1, 0, 2]))
+    """
+    return call(NONZERO, (cond,), (dtype, limit))
 
 
-@overload
-def find_first(cond: Chunked, /, axis: SupportsIndex | None = ...) -> Any: ...
-@overload
-def find_first(cond: ArrayLike, /, axis: None = None) -> int: ...
-@overload
-def find_first(cond: ArrayLike, /, axis: SupportsIndex) -> NDArray[np.int64]: ...
-@op(rules.find, arrays=COND)
-def find_first(cond: Any, /, axis: SupportsIndex | None = None) -> Any:
+def flatnonzero(
+    cond: ArrayLike, /, *, dtype: DTypeLike = np.int64, limit: SupportsIndex | None = None
+) -> Any:
+    """Give the indices of the hits in the flattened array.
+
+    Parameters
+    ----------
+    cond : array_like or Condition
+    dtype, limit
+        As for `argwhere`.
+
+    Returns
+    -------
+    ndarray of shape (count,)
+
+    Examples
+    --------
+    >>> cyops.flatnonzero([[0, 7, 0], [3, 0, 9]])
+    array([1, 3, 5])
+    """
+    return call(FLATNONZERO, (cond,), (dtype, limit))
+
+
+def find_first(cond: ArrayLike, /, axis: SupportsIndex | None = None) -> Any:
     """Give the index of the first hit, or -1. The scan stops there.
 
     Parameters
@@ -113,20 +123,10 @@ def find_first(cond: Any, /, axis: SupportsIndex | None = None) -> Any:
     >>> cyops.find_first(cyops.lazy(x) > 5, axis=0)
     array([-1,  0,  1])
     """
-    if axis is not None:
-        return _find_along(cond, axis, _FIRST)
-    is_ready = type(cond) is ndarray and cond.dtype.type in KERNEL_TYPES
-    return searches.find(cond if is_ready else truth_source(cond), False)
+    return call(FIND_FIRST, (cond,), (axis,))
 
 
-@overload
-def find_last(cond: Chunked, /, axis: SupportsIndex | None = ...) -> Any: ...
-@overload
-def find_last(cond: ArrayLike, /, axis: None = None) -> int: ...
-@overload
-def find_last(cond: ArrayLike, /, axis: SupportsIndex) -> NDArray[np.int64]: ...
-@op(rules.find, arrays=COND)
-def find_last(cond: Any, /, axis: SupportsIndex | None = None) -> Any:
+def find_last(cond: ArrayLike, /, axis: SupportsIndex | None = None) -> Any:
     """Give the index of the last hit, or -1. The scan runs backwards and stops there.
 
     Parameters
@@ -144,18 +144,10 @@ def find_last(cond: Any, /, axis: SupportsIndex | None = None) -> Any:
     >>> cyops.find_last([[0, 7, 0], [3, 0, 9]], axis=1)
     array([1, 2])
     """
-    if axis is not None:
-        return _find_along(cond, axis, _LAST)
-    is_ready = type(cond) is ndarray and cond.dtype.type in KERNEL_TYPES
-    return searches.find(cond if is_ready else truth_source(cond), True)
+    return call(FIND_LAST, (cond,), (axis,))
 
 
-@overload
-def bounding_box(cond: Chunked, /) -> Any: ...
-@overload
-def bounding_box(cond: ArrayLike, /) -> tuple[slice, ...]: ...
-@op(rules.bounding_box, arrays=COND)
-def bounding_box(cond: Any, /) -> Any:
+def bounding_box(cond: ArrayLike, /) -> Any:
     """Give the smallest box around all hits.
 
     Parameters
@@ -172,9 +164,56 @@ def bounding_box(cond: Any, /) -> Any:
     >>> cyops.bounding_box([[0, 0, 0], [0, 7, 0], [0, 0, 9]])
     (slice(1, 3, None), slice(1, 3, None))
     """
-    cond = cond if type(cond) is ndarray else take_for(cond, TRUTH)
-    if not (ndim := cond.ndim):
-        return ()
-    bounds = empty((ndim, 2), INT64)
-    searches.bound(condition_source(cond), bounds)
-    return tuple(starmap(slice, bounds.tolist()))
+    return call(BOUNDING_BOX, (cond,), ())
+
+
+def find_runs(
+    cond: ArrayLike, /, axis: SupportsIndex | None = None, *, min_length: SupportsIndex = 1
+) -> Any:
+    """Give the start and the stop of each run of consecutive hits.
+
+    Parameters
+    ----------
+    cond : array_like or Condition
+    axis : int, optional
+        Find the runs of each lane along this axis, rather than of the flattened array.
+    min_length : int, optional
+        Leave out the runs that are shorter than this.
+
+    Returns
+    -------
+    tuple of int64 ndarray
+        ``(starts, stops)``, where each stop is just past its run. With `axis`, an index vector for
+        each other axis comes first, and the runs are listed lane by lane in C order.
+
+    Examples
+    --------
+    >>> rain = np.array([0, 0, 3, 0, 5, 2, 0, 0, 0])
+    >>> cyops.find_runs(cyops.lazy(rain) < 1, min_length=2)
+    (array([0, 6]), array([2, 9]))
+    >>> cyops.find_runs([[0, 1, 1], [1, 0, 1]], axis=1)
+    (array([0, 1, 1]), array([1, 0, 2]), array([3, 1, 3]))
+    """
+    return call(FIND_RUNS, (cond,), (axis, min_length))
+
+
+def longest_run(cond: ArrayLike, /, axis: SupportsIndex | None = None) -> Any:
+    """Give the length of the longest run of consecutive hits, or 0 if there are no hits.
+
+    Parameters
+    ----------
+    cond : array_like or Condition
+    axis : int, optional
+        Answer for each lane along this axis, rather than for the flattened array.
+
+    Returns
+    -------
+    int, or int64 ndarray if `axis` is given
+
+    Examples
+    --------
+    >>> rain = np.array([[0, 0, 3], [0, 5, 0], [0, 2, 0]])
+    >>> cyops.longest_run(cyops.lazy(rain) < 1, axis=0)
+    array([3, 1, 2])
+    """
+    return call(LONGEST_RUN, (cond,), (axis,))

@@ -2,80 +2,33 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, overload
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 
-import numpy as np
-from numpy import ndarray
-
-from .._arrays.facts import Use
-from .._arrays.output import allocate
-from .._expr.operands import ORDER, take_for
-from .._expr.sources import values_of, values_source
-from .._kernels.consume import order as kernels
-from .._kernels.produce import pairs
 from .._rules import order as rules
-from .._rules.dtypes import BOOL, INT64, is_kernel_dtype, kernel_dtypes_except
-from .._rules.spec import ArraySpec, Chunked, DType
-from . import fallbacks as _fallbacks
-from .find import find_first
-from .registry import op
+from .._rules.dtypes import kernel_dtypes_except
+from .._rules.spec import Use
+from .._run.order import check_order
+from .calls import Definition, call
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import ArrayLike
 
 NanRule: TypeAlias = Literal["fail", "last", "pass"]
 
-_NAN_CODES = {
-    "fail": pairs.NanRule.FAIL,
-    "last": pairs.NanRule.LAST,
-    "pass": pairs.NanRule.PASS,
-}
-_RANKED = {"x": Use.ORDER}
-_ORDERED_DTYPES = kernel_dtypes_except("complex")
+
+def _define(name: str, rule: Callable[..., object] = rules.is_sorted) -> Definition:
+    return Definition(name, rule, check_order, Use.ORDER, dtypes=kernel_dtypes_except("complex"))
 
 
-@lru_cache(maxsize=64)
-def _flat_code(dtype: DType, nan: str) -> pairs.NanRule | None:
-    """The rule's verdict on a check without an axis: the code of `nan`, if the kernel can run."""
-    rules.monotonic(ArraySpec((), dtype), None, nan)
-    return _NAN_CODES[nan] if is_kernel_dtype(dtype) else None
+IS_STRICTLY_INCREASING = _define("is_strictly_increasing")
+IS_NON_DECREASING = _define("is_non_decreasing")
+IS_SORTED = _define("is_sorted")
+FIRST_UNSORTED = _define("first_unsorted", rules.first_unsorted)
 
 
-def _check(x: Any, axis: Any, strict: bool, descending: bool, nan: Any, answer: DType) -> Any:
-    """Give the first break of each lane, or whether it has none if `answer` is bool."""
-    is_plain = axis is None and type(x) is ndarray and type(nan) is str
-    if is_plain and (code := _flat_code(x.dtype, nan)) is not None:
-        first: Any = kernels.first_break(x, strict, descending, code)
-        return first < 0 if answer is BOOL else first
-    x = x if type(x) is ndarray else take_for(x, ORDER)
-    shape, _, axis = rules.monotonic(x, axis, nan)
-    if not is_kernel_dtype(x.dtype):
-        lanes = values_of(x).ravel() if axis is None else np.moveaxis(values_of(x), axis, -1)
-        breaks = _fallbacks.order_breaks(lanes, strict, descending, nan)
-        first = find_first(breaks) if axis is None else find_first(breaks, -1)
-    elif axis is None:
-        first = kernels.first_break(values_source(x), strict, descending, _NAN_CODES[nan])
-    else:
-        result = allocate(shape, answer)
-        kernels.lane_breaks(values_source(x), strict, descending, _NAN_CODES[nan], axis, result)
-        return result if shape else result[()]
-    return first < 0 if answer is BOOL else first
-
-
-@overload
 def is_strictly_increasing(
-    x: Chunked, /, axis: SupportsIndex | None = ..., *, nan: NanRule = ...
-) -> Any: ...
-@overload
-def is_strictly_increasing(x: ArrayLike, /, axis: None = None, *, nan: NanRule = ...) -> bool: ...
-@overload
-def is_strictly_increasing(
-    x: ArrayLike, /, axis: SupportsIndex, *, nan: NanRule = ...
-) -> NDArray[np.bool_]: ...
-@op(rules.monotonic, arrays=_RANKED, dtypes=_ORDERED_DTYPES)
-def is_strictly_increasing(
-    x: Any, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
+    x: ArrayLike, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
 ) -> Any:
     """Tell whether every element is below the next.
 
@@ -95,22 +48,11 @@ def is_strictly_increasing(
     >>> cyops.is_strictly_increasing([[1, 2], [4, 3]], axis=1)
     array([ True, False])
     """
-    return _check(x, axis, True, False, nan, BOOL)
+    return call(IS_STRICTLY_INCREASING, (x,), (axis, True, False, nan))
 
 
-@overload
 def is_non_decreasing(
-    x: Chunked, /, axis: SupportsIndex | None = ..., *, nan: NanRule = ...
-) -> Any: ...
-@overload
-def is_non_decreasing(x: ArrayLike, /, axis: None = None, *, nan: NanRule = ...) -> bool: ...
-@overload
-def is_non_decreasing(
-    x: ArrayLike, /, axis: SupportsIndex, *, nan: NanRule = ...
-) -> NDArray[np.bool_]: ...
-@op(rules.monotonic, arrays=_RANKED, dtypes=_ORDERED_DTYPES)
-def is_non_decreasing(
-    x: Any, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
+    x: ArrayLike, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
 ) -> Any:
     """Tell whether no element is above the next.
 
@@ -130,42 +72,11 @@ def is_non_decreasing(
     >>> cyops.is_non_decreasing([5, np.nan, 1], nan="pass")
     True
     """
-    return _check(x, axis, False, False, nan, BOOL)
+    return call(IS_NON_DECREASING, (x,), (axis, False, False, nan))
 
 
-@overload
-def is_sorted(
-    x: Chunked,
-    /,
-    axis: SupportsIndex | None = ...,
-    *,
-    strict: bool = ...,
-    descending: bool = ...,
-    nan: NanRule = ...,
-) -> Any: ...
-@overload
 def is_sorted(
     x: ArrayLike,
-    /,
-    axis: None = None,
-    *,
-    strict: bool = ...,
-    descending: bool = ...,
-    nan: NanRule = ...,
-) -> bool: ...
-@overload
-def is_sorted(
-    x: ArrayLike,
-    /,
-    axis: SupportsIndex,
-    *,
-    strict: bool = ...,
-    descending: bool = ...,
-    nan: NanRule = ...,
-) -> NDArray[np.bool_]: ...
-@op(rules.is_sorted, arrays=_RANKED, dtypes=_ORDERED_DTYPES)
-def is_sorted(
-    x: Any,
     /,
     axis: SupportsIndex | None = None,
     *,
@@ -200,42 +111,11 @@ def is_sorted(
     >>> cyops.is_sorted([1, 2, np.nan]), cyops.is_sorted([1, 2, np.nan], nan="last")
     (False, True)
     """
-    return _check(x, axis, strict, descending, nan, BOOL)
+    return call(IS_SORTED, (x,), (axis, strict, descending, nan))
 
 
-@overload
-def first_unsorted(
-    x: Chunked,
-    /,
-    axis: SupportsIndex | None = ...,
-    *,
-    strict: bool = ...,
-    descending: bool = ...,
-    nan: NanRule = ...,
-) -> Any: ...
-@overload
 def first_unsorted(
     x: ArrayLike,
-    /,
-    axis: None = None,
-    *,
-    strict: bool = ...,
-    descending: bool = ...,
-    nan: NanRule = ...,
-) -> int: ...
-@overload
-def first_unsorted(
-    x: ArrayLike,
-    /,
-    axis: SupportsIndex,
-    *,
-    strict: bool = ...,
-    descending: bool = ...,
-    nan: NanRule = ...,
-) -> NDArray[np.int64]: ...
-@op(rules.first_unsorted, arrays=_RANKED, dtypes=_ORDERED_DTYPES)
-def first_unsorted(
-    x: Any,
     /,
     axis: SupportsIndex | None = None,
     *,
@@ -261,4 +141,4 @@ def first_unsorted(
     >>> cyops.first_unsorted([[1, 2, 3], [1, 1, 2]], axis=1, strict=True)
     array([-1,  1])
     """
-    return _check(x, axis, strict, descending, nan, INT64)
+    return call(FIRST_UNSORTED, (x,), (axis, strict, descending, nan))

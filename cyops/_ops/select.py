@@ -2,72 +2,42 @@
 
 from __future__ import annotations
 
-import math
-import sys
-from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
-from numpy import ndarray
 
-from .._arrays.checks import check, check_mask
-from .._arrays.facts import Facts, Use, box
-from .._arrays.output import allocate, writable
-from .._expr.casts import changes_unit
-from .._expr.choices import choose, mask_of, selection
-from .._expr.indexing import index
-from .._expr.nodes import Node, Operand, as_node
-from .._expr.operands import boxed, pair, take, take_for
-from .._expr.shortcuts import known_choice
-from .._expr.sources import (
-    MIN_SIZE_FOR_PARTS,
-    condition_source,
-    values_of,
-    values_source,
-    write,
-)
-from .._kernels.consume import searches
-from .._kernels.consume.compress import compress
-from .._kernels.consume.extract import extract
-from .._kernels.consume.values import write_values
-from .._kernels.matrix.copying import copy
-from .._kernels.produce.hits import Hits
+from .._kernels.types import Array
+from .._rules import find as find_rules
 from .._rules import select as rules
-from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype
-from .._rules.select import ABSENT
-from .._rules.spec import WEAK_TYPES, Array, Chunked, DType, Shape
-from .indices import coordinates
-from .registry import op
+from .._rules.spec import Use
+from .._run import select as run
+from .._run.find import argwhere
+from .calls import Definition, call
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
-
-_PLAIN_TYPES = frozenset({ndarray, *WEAK_TYPES})
-_MAX_FLAGS = 1 << 18
+    from numpy.typing import ArrayLike
 
 
-def _compress(x: Node, cond: Operand, first: int, shape: Shape) -> Array:
-    """Spread the condition over all axes of x. Its hits in C order are then the result's items."""
-    outer, inner = shape[:first], shape[first + 1 :]
-    items_per_hit = math.prod(outer + inner)
-    if not items_per_hit:
-        return allocate((*outer, searches.count(condition_source(cond)), *inner), x.dtype)
-    if inner:
-        cond = index(as_node(cond), (..., *[None] * len(inner)))
-    hits = Hits(condition_source(cond, x.shape), sys.maxsize, x.dtype.itemsize)
-    result = allocate((*outer, hits.count // items_per_hit, *inner), x.dtype)
-    selected = selection(as_node(cond), x) if x.form.may_fail else x
-    compress(hits, values_source(selected), result.reshape(-1))
-    return result
+class _Absent:
+    """The default of where's x and y. None will not do, as that is refused as an operand."""
+
+    def __repr__(self) -> str:
+        return "<absent>"
 
 
-@overload
-def boolean_mask(x: Chunked, cond: ArrayLike, /, axis: SupportsIndex = ...) -> Any: ...
-@overload
-def boolean_mask(x: ArrayLike, cond: Chunked, /, axis: SupportsIndex = ...) -> Any: ...
-@overload
-def boolean_mask(x: ArrayLike, cond: ArrayLike, /, axis: SupportsIndex = ...) -> Array: ...
-@op(rules.boolean_mask, arrays={"x": Use.COPY, "cond": Use.TRUTH})
-def boolean_mask(x: Any, cond: Any, /, axis: SupportsIndex = 0) -> Any:
+ABSENT: Any = _Absent()
+
+BOOLEAN_MASK = Definition(
+    "boolean_mask", rules.boolean_mask, run.boolean_mask, Use.SELECT, Use.TRUTH
+)
+_WHERE_ALONE = Definition("where", find_rules.argwhere, argwhere, Use.TRUTH)
+WHERE = Definition(
+    "where", rules.where, run.where, Use.TRUTH, Use.CHOOSE, Use.CHOOSE, synonyms=("Where",)
+)
+EVALUATE = Definition("evaluate", rules.evaluate, run.evaluate, Use.COPY)
+
+
+def boolean_mask(x: ArrayLike, cond: ArrayLike, /, axis: SupportsIndex = 0) -> Any:
     """Select the parts of an array at the hits, as ``x[cond]`` does.
 
     Parameters
@@ -92,83 +62,12 @@ def boolean_mask(x: Any, cond: Any, /, axis: SupportsIndex = 0) -> Any:
     array([[1, 3],
            [4, 6]])
     """
-    x, x_facts = (x, None) if type(x) is ndarray else take(x)
-    cond, cond_facts = (cond, None) if type(cond) is ndarray else take(cond)
-    shape, dtype, first = rules.boolean_mask(x, cond, axis)
-    inner = shape[first + 1 :]
-    if x_facts is not None or cond_facts is not None:
-        check_mask(check(Use.TRUTH, cond_facts), check(Use.COPY, x_facts), len(inner))
-    if dtype.type not in KERNEL_TYPES and not is_kernel_dtype(dtype):
-        return np.ascontiguousarray(
-            values_of(x)[(slice(None),) * first + (values_of(cond),)], dtype
-        )
-    if type(x) is Node:
-        return box(_compress(x, cond, first, shape), x_facts)
-    hit_bytes = x.size and math.prod(inner) * dtype.itemsize
-    hits = Hits(cond if type(cond) is ndarray else condition_source(cond), sys.maxsize, hit_bytes)
-    result = allocate(shape[:first] + (hits.count,) + inner, dtype)  # noqa: RUF005
-    if result.size:
-        extract(hits, x, first, first + cond.ndim, result)
-        if dtype is not x.dtype:
-            copy(result.view(x.dtype), result)  # into native byte order
-    return result if x_facts is None else box(result, x_facts)
+    return call(BOOLEAN_MASK, (x, cond), (axis,))
 
 
-def _take_branches(cond_facts: Facts | None, x: Any, y: Any) -> tuple[Any, Any]:
-    """Python numbers stay such, so that they take their partner's dtype."""
-    hit, hit_facts = take(x, _PLAIN_TYPES)
-    miss, miss_facts = take(y, _PLAIN_TYPES)
-    hit, miss, facts = pair(Use.CHOOSE, hit, hit_facts, miss, miss_facts)
-    if facts is None:
-        return hit, miss
-    check_mask(cond_facts, facts)
-    return boxed(hit, facts), boxed(miss, facts)
-
-
-def _branch(operand: Operand, dtype: DType) -> Any:
-    """A single time in another unit goes as a scalar, which is converted only once."""
-    if isinstance(operand, ndarray) and not operand.shape and changes_unit(operand.dtype, dtype):
-        return operand[()]
-    return as_node(operand)
-
-
-def _few_flags(cond: Operand, size: int) -> Array | None:
-    """A condition that broadcasts far, as new bools, by which a kernel can pass over tiles."""
-    if size > MIN_SIZE_FOR_PARTS and math.prod(cond.shape) <= min(size // 64, _MAX_FLAGS):
-        return mask_of(values_of(cond))
-    return None
-
-
-def _write_choice(
-    cond: Operand, hit: Operand, miss: Operand, dtype: DType, out: Array, is_new: bool
-) -> None:
-    if not (is_kernel_dtype(hit.dtype) and is_kernel_dtype(miss.dtype)):
-        out[...] = np.where(values_of(cond), values_of(hit), values_of(miss))
-        return
-    choice = choose(dtype, as_node(cond), _branch(hit, dtype), _branch(miss, dtype))
-    if choice.form.may_fail and not is_new:
-        searches.count(condition_source(choice))  # raises while out is still untouched
-    changes = _few_flags(cond, out.size) if miss is out else None
-    write(choice, out, is_new=is_new, changes=changes)
-
-
-@overload
-def where(cond: Chunked, x: Any = ..., y: Any = ..., /) -> Any: ...
-@overload
-def where(cond: ArrayLike, x: Chunked, y: Any, /) -> Any: ...
-@overload
-def where(cond: ArrayLike, x: ArrayLike, y: Chunked, /) -> Any: ...
-@overload
 def where(
-    cond: ArrayLike, x: ArrayLike = ..., y: ArrayLike = ..., /, *, out: Array | None = ...
-) -> Array: ...
-@op(
-    rules.where,
-    arrays={"cond": Use.TRUTH, "x": Use.CHOOSE, "y": Use.CHOOSE},
-    weak=("x", "y"),
-    synonyms=("Where",),
-)
-def where(cond: Any, x: Any = ABSENT, y: Any = ABSENT, /, *, out: Array | None = None) -> Any:
+    cond: ArrayLike, x: ArrayLike = ABSENT, y: ArrayLike = ABSENT, /, *, out: Array | None = None
+) -> Any:
     """Choose from `x` at the hits and from `y` elsewhere. Given `cond` alone, do `argwhere`.
 
     Unlike ``np.where(cond)``, which is `nonzero`, the one-argument form gives rows of coordinates.
@@ -195,41 +94,20 @@ def where(cond: Any, x: Any = ABSENT, y: Any = ABSENT, /, *, out: Array | None =
     array([[0, 1],
            [1, 0]])
     """
-    cond, facts = (cond, None) if type(cond) is ndarray else take(cond)
-    if facts is not None:
-        facts = check(Use.TRUTH, facts)
-    if x is ABSENT or y is ABSENT:
-        _, dtype = rules.where(cond, x, y, out)
-        return coordinates(cond, dtype, None)
-    if not (type(x) in _PLAIN_TYPES and type(y) in _PLAIN_TYPES):
-        x, y = _take_branches(facts, x, y)
-    shape, dtype = rules.where(cond, x, y, out)
-    hit = np.array(x, dtype) if type(x) in WEAK_TYPES else x
-    miss = np.array(y, dtype) if type(y) in WEAK_TYPES else y
+    if y is not ABSENT:
+        return call(WHERE, (cond, x, y), (), out)
+    if x is not ABSENT:
+        raise ValueError("where: give both x and y, or neither")
     if out is not None:
-        _write_choice(cond, hit, miss, dtype, writable(out), False)
-        return out
-    result = allocate(shape, dtype)
-    source = (
-        known_choice(dtype, cond, hit, miss, shape) if result.size <= MIN_SIZE_FOR_PARTS else None
-    )
-    if source is None:
-        _write_choice(cond, hit, miss, dtype, result, True)
-    else:
-        write_values(source, result)
-    return result
+        raise ValueError("where: out needs x and y: the number of hits is not known in advance")
+    return call(_WHERE_ALONE, (cond,), (np.int64, None))
 
 
-@overload
-def evaluate(expr: Chunked, /) -> Any: ...
-@overload
-def evaluate(expr: ArrayLike, /, *, out: Array | None = ...) -> NDArray[Any]: ...
-@op(rules.evaluate, arrays={"expr": Use.COPY})
-def evaluate(expr: Any, /, *, out: Array | None = None) -> Any:
+def evaluate(expr: ArrayLike, /, *, out: Array | None = None) -> Any:
     """Compute the values of an expression, in one pass and with no temporaries.
 
-    An expression reads its arrays afresh at each use. Evaluate one that is used several times,
-    or whose arrays are about to change.
+    An expression is computed again at each use. Evaluate one that is used several times, or
+    whose arrays are about to change.
 
     Parameters
     ----------
@@ -251,8 +129,4 @@ def evaluate(expr: Any, /, *, out: Array | None = None) -> Any:
     >>> cyops.evaluate(cyops.lazy(x) - x[::-1], out=x)
     array([-2.,  0.,  2.])
     """
-    expr = take_for(expr, Use.COPY)
-    shape, dtype = rules.evaluate(expr, out)
-    result = allocate(shape, dtype) if out is None else writable(out)
-    write(as_node(expr), result, is_new=out is None)
-    return result if out is None else out
+    return call(EVALUATE, (expr,), (), out)

@@ -1,7 +1,6 @@
-"""Shape and dtype rules. They see metadata alone and import no kernel.
+"""Validation and shape inference, on metadata alone.
 
-An op's rule takes the op's arguments in the op's order. It raises whatever they deserve, and
-returns the result's shape and dtype followed by the options in normal form. The op and `infer`
-both call it, so they cannot disagree. The longer steps are cached, as they would otherwise
-take most of a small call's time.
+An op's rule takes the op's operands and then its options. It raises whatever they deserve, and
+returns a request: the result's shape and dtype, and the options in normal form. A list of shapes
+stands for a tuple of results.
 """

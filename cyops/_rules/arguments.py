@@ -1,13 +1,13 @@
 """Checks that the rules of every family share."""
 
-from functools import lru_cache
 from operator import index
 from typing import Any
 
 import numpy as np
 
+from .._kernels.types import Axes, DType, Shape
 from .dtypes import native
-from .spec import ArraySpec, DType, Shape
+from .spec import ArraySpec
 
 MAX_AXES = 64
 
@@ -19,7 +19,7 @@ def integer(name: str, value: Any) -> int:
         raise TypeError(f"{name} must be an integer, not {value!r}") from None
 
 
-def axis_index(axis: Any, ndim: int) -> int:
+def axis_index(axis: object, ndim: int) -> int:
     number = integer("axis", axis)
     if not -ndim <= number < ndim:
         raise np.exceptions.AxisError(number, ndim)
@@ -30,27 +30,17 @@ def without_axis(shape: Shape, axis: int) -> Shape:
     return shape[:axis] + shape[axis + 1 :]
 
 
-@lru_cache(maxsize=256)
-def _reduced(shape: Shape, axis: int | tuple[int, ...], keepdims: bool) -> tuple[Shape, Shape]:
-    if isinstance(axis, tuple):
-        axes = tuple(sorted(axis_index(each, len(shape)) for each in axis))
-        if len(set(axes)) < len(axes):
-            raise ValueError(f"axis {axis} names an axis twice")
-    elif not shape and axis in (0, -1):
-        axes = ()  # NumPy's reductions allow this
-    else:
-        axes = (axis_index(axis, len(shape)),)
-    kept = [1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes]
-    return tuple(kept), axes
-
-
-def reduced_along(shape: Shape, axis: Any, keepdims: bool) -> tuple[Shape, tuple[int, ...]]:
-    """The shape that reducing one axis or a tuple of them leaves, and those axes in order."""
-    if isinstance(axis, tuple):
-        axis = tuple([integer("axis", each) for each in axis])
-    elif type(axis) is not int:
-        axis = integer("axis", axis)
-    return _reduced(shape, axis, bool(keepdims))
+def axes_among(axis: object, ndim: int) -> Axes:
+    """The axes that None, one axis or a tuple of them names, in order."""
+    if axis is None:
+        return tuple(range(ndim))
+    if not isinstance(axis, tuple):
+        is_excused = not ndim and integer("axis", axis) in (0, -1)  # as in NumPy's reductions
+        return () if is_excused else (axis_index(axis, ndim),)
+    axes = tuple(sorted(axis_index(each, ndim) for each in axis))
+    if len(set(axes)) < len(axes):
+        raise ValueError(f"axis {axis} names an axis twice")
+    return axes
 
 
 def check_rank(shape: Shape) -> Shape:
@@ -89,7 +79,7 @@ def broadcast(first: Shape, second: Shape) -> Shape:
     return tuple(extents)
 
 
-def check_out(out: Any, shape: Shape, dtype: DType) -> None:
+def check_out(out: object, shape: Shape, dtype: DType) -> None:
     if not isinstance(out, np.ndarray | ArraySpec):
         raise TypeError(f"out must be a numpy.ndarray, not {type(out).__name__}")
     if unify(out.shape, shape) is None:

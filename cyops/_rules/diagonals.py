@@ -1,12 +1,12 @@
-"""Rules of the diagonal family."""
+"""Rules of the ops on diagonals and bands."""
 
 import math
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arguments import axis_index, check_out, check_rank, integer, unify
+from .._kernels.types import DType, Shape
+from .arguments import axis_index, check_rank, integer, unify
 from .dtypes import (
     INT64,
     UINT64,
@@ -17,13 +17,25 @@ from .dtypes import (
     is_kernel_dtype,
     native,
 )
-from .spec import WEAK_TYPES, DType, Shape, Shaped
+from .spec import WEAK_TYPES, Result, Shaped
 
 MAX_DIAG_RANK = 3
 BATCH_HINT = "for a batch of matrices, use matrix_diag or matrix_diag_part"
 
-# The lowest and highest offsets to keep. An infinite one keeps that whole side.
-Band = tuple[float, float]
+
+class Diagonal(NamedTuple):
+    shape: Shape
+    dtype: DType
+    offset: int
+    axes: tuple[int, int] = (-2, -1)  # of the rows and the columns
+
+
+class Band(NamedTuple):
+    shape: Shape
+    dtype: DType
+    # The offsets to keep. An infinite one keeps that whole side.
+    lowest: float
+    highest: float
 
 
 def _check_matrices(shape: Shape) -> Shape:
@@ -32,14 +44,6 @@ def _check_matrices(shape: Shape) -> Shape:
     return shape
 
 
-def clamp_offset(offset: Any, shape: Shape) -> int:
-    """Bring an offset outside the matrix to the nearest such, which C arithmetic can hold."""
-    rows, columns = shape[-2], shape[-1]
-    clamped: int = -rows if offset < -rows else columns if offset > columns else offset
-    return clamped
-
-
-@lru_cache(maxsize=256)
 def _diagonals_shape(shape: Shape, offset: int) -> Shape:
     *batch, rows, columns = _check_matrices(shape)
     if rows is None or columns is None:
@@ -47,15 +51,6 @@ def _diagonals_shape(shape: Shape, offset: int) -> Shape:
     return (*batch, max(min(rows + min(offset, 0), columns - max(offset, 0)), 0))
 
 
-def _result_dtype(source: DType, shape: Shape, out: Any) -> DType:
-    """The dtype of a result that holds the source's items, which `out` must match."""
-    dtype = source if source.isnative else native(source)
-    if out is not None:
-        check_out(out, shape, dtype)
-    return dtype
-
-
-@lru_cache(maxsize=64)
 def _sum_dtype(dtype: DType) -> DType:
     kind = dtype.kind
     if kind in "biu":
@@ -69,85 +64,54 @@ def _sum_dtype(dtype: DType) -> DType:
     return canonical(result)
 
 
-@lru_cache(maxsize=256)
-def _batch_axes(shape: Shape, axis1: int, axis2: int) -> tuple[Shape, int, int]:
-    """The shape without the two matrix axes, and those axes counted from the first."""
-    ndim = len(_check_matrices(shape))
-    first, second = axis_index(axis1, ndim), axis_index(axis2, ndim)
-    if first == second:
+def trace(x: Shaped, offset: object, axis1: object, axis2: object) -> Diagonal:
+    offset = integer("offset", offset)
+    axis1, axis2 = integer("axis1", axis1), integer("axis2", axis2)
+    ndim = len(_check_matrices(x.shape))
+    axes = axis_index(axis1, ndim), axis_index(axis2, ndim)
+    if axes[0] == axes[1]:
         raise ValueError(f"axis1, {axis1}, and axis2, {axis2}, are the same axis")
-    return tuple(n for axis, n in enumerate(shape) if axis not in (first, second)), first, second
+    shape = tuple(extent for axis, extent in enumerate(x.shape) if axis not in axes)
+    return Diagonal(shape, _sum_dtype(x.dtype), offset, axes)
 
 
-def trace(
-    x: Shaped, offset: Any, axis1: Any, axis2: Any, out: Any
-) -> tuple[Shape, DType, int, int, int]:
-    offset = offset if type(offset) is int else integer("offset", offset)
-    if type(axis1) is not int or type(axis2) is not int:
-        axis1, axis2 = integer("axis1", axis1), integer("axis2", axis2)
-    shape, first, second = _batch_axes(x.shape, axis1, axis2)
-    return shape, _result_dtype(_sum_dtype(x.dtype), shape, out), offset, first, second
-
-
-def diag(x: Shaped, out: Any) -> tuple[Shape, DType]:
+def diag(x: Shaped) -> Result:
     half = x.shape or (1,)
     if len(half) > MAX_DIAG_RANK:
         raise ValueError(f"x has shape {half}, more than {MAX_DIAG_RANK} axes; {BATCH_HINT}")
-    return half + half, _result_dtype(x.dtype, half + half, out)
+    return Result(half + half, native(x.dtype))
 
 
-@lru_cache(maxsize=256)
-def _half_shape(shape: Shape) -> Shape:
-    rank = len(shape) // 2
-    half = unify(shape[:rank], shape[rank:])
+def diag_part(x: Shaped) -> Result:
+    rank = len(x.shape) // 2
+    half = unify(x.shape[:rank], x.shape[rank:])
     if half is None or not 1 <= rank <= MAX_DIAG_RANK:
         raise ValueError(
             f"x must have a shape S + S, with 1 to {MAX_DIAG_RANK} axes in S, but has shape "
-            f"{shape}; {BATCH_HINT}"
+            f"{x.shape}; {BATCH_HINT}"
         )
-    return half
+    return Result(half, native(x.dtype))
 
 
-def diag_part(x: Shaped, out: Any) -> tuple[Shape, DType]:
-    shape = _half_shape(x.shape)
-    return shape, _result_dtype(x.dtype, shape, out)
-
-
-@lru_cache(maxsize=256)
-def _squares_shape(shape: Shape, offset: int) -> Shape:
-    if not shape:
+def matrix_diag(v: Shaped, offset: object) -> Diagonal:
+    offset = integer("offset", offset)
+    if not v.shape:
         raise ValueError("v must have at least 1 axis, but has shape ()")
-    side = None if shape[-1] is None else shape[-1] + abs(offset)
-    return check_rank((*shape[:-1], side, side))
+    side = None if v.shape[-1] is None else v.shape[-1] + abs(offset)
+    return Diagonal(check_rank((*v.shape[:-1], side, side)), native(v.dtype), offset)
 
 
-def matrix_diag(v: Shaped, offset: Any, out: Any) -> tuple[Shape, DType, int]:
-    offset = offset if type(offset) is int else integer("offset", offset)
-    shape = _squares_shape(v.shape, offset)
-    return shape, _result_dtype(v.dtype, shape, out), offset
+def matrix_diag_part(x: Shaped, offset: object) -> Diagonal:
+    offset = integer("offset", offset)
+    return Diagonal(_diagonals_shape(x.shape, offset), native(x.dtype), offset)
 
 
-def matrix_diag_part(x: Shaped, offset: Any, out: Any) -> tuple[Shape, DType, int]:
-    offset = offset if type(offset) is int else integer("offset", offset)
-    shape = _diagonals_shape(x.shape, offset)
-    return shape, _result_dtype(x.dtype, shape, out), offset
-
-
-@lru_cache(maxsize=256)
 def _can_store(source: DType, target: DType) -> bool:
     if is_integer(source) and (target.kind == "b" or is_integer(target)):
         return True
     # ml_dtypes does not declare bfloat16 to be of the floats' kind.
     pair = [np.dtype(np.float32) if is_bfloat16(each) else each for each in (source, target)]
     return np.can_cast(pair[0], pair[1], "same_kind")
-
-
-@lru_cache(maxsize=256)
-def _check_fills_diagonals(given: Shape, shape: Shape, offset: int) -> None:
-    wanted = _diagonals_shape(shape, offset)
-    pairs = zip(reversed(given), reversed(wanted), strict=False)
-    if len(given) > len(wanted) or any(a not in (1, b, None) and b is not None for a, b in pairs):
-        raise ValueError(f"v has shape {given}, which does not broadcast to the diagonal, {wanted}")
 
 
 def _check_stores(name: str, value: Any, dtype: DType) -> None:
@@ -160,46 +124,40 @@ def _check_stores(name: str, value: Any, dtype: DType) -> None:
         check_holds(dtype, value)
 
 
-def _check_fill(fill: Any, dtype: DType) -> None:
-    if type(fill) not in WEAK_TYPES and fill.shape:
-        raise ValueError(f"fill must be a scalar, but has shape {fill.shape}")
-    _check_stores("fill", fill, dtype)
+def matrix_set_diag(x: Shaped, v: Shaped | complex, offset: object) -> Diagonal:
+    offset = integer("offset", offset)
+    given, wanted = getattr(v, "shape", ()), _diagonals_shape(x.shape, offset)
+    pairs = zip(reversed(given), reversed(wanted), strict=False)
+    if len(given) > len(wanted) or any(a not in (1, b, None) and b is not None for a, b in pairs):
+        raise ValueError(f"v has shape {given}, which does not broadcast to the diagonal, {wanted}")
+    _check_stores("v", v, x.dtype)
+    return Diagonal(x.shape, native(x.dtype), offset)
 
 
-def matrix_set_diag(x: Shaped, v: Any, offset: Any, out: Any) -> tuple[Shape, DType, int]:
-    shape, dtype, offset = x.shape, x.dtype, integer("offset", offset)
-    _check_fills_diagonals(() if type(v) in WEAK_TYPES else v.shape, shape, offset)
-    _check_stores("v", v, dtype)
-    return shape, _result_dtype(dtype, shape, out), offset
+def _band(shape: Shape, dtype: DType, fill: object, lowest: float, highest: float) -> Band:
+    if fill_shape := getattr(fill, "shape", ()):
+        raise ValueError(f"fill must be a scalar, but has shape {fill_shape}")
+    if fill is not None:
+        _check_stores("fill", fill, dtype)
+    return Band(shape, native(dtype), lowest, highest)
 
 
-def matrix_band_part(
-    x: Shaped, num_lower: Any, num_upper: Any, out: Any, fill: Any
-) -> tuple[Shape, DType, Band]:
+def matrix_band_part(x: Shaped, fill: object, num_lower: object, num_upper: object) -> Band:
     shape = _check_matrices(x.shape)
     lower, upper = integer("num_lower", num_lower), integer("num_upper", num_upper)
-    band = (-lower if lower >= 0 else -math.inf, upper if upper >= 0 else math.inf)
-    if fill is not None:
-        _check_fill(fill, x.dtype)
-    return shape, _result_dtype(x.dtype, shape, out), band
+    lowest, highest = -lower if lower >= 0 else -math.inf, upper if upper >= 0 else math.inf
+    return _band(shape, x.dtype, fill, lowest, highest)
 
 
 def _triangle_shape(x: Shaped) -> Shape:
-    shape = x.shape
-    if not shape:
+    if not x.shape:
         raise ValueError("x must have at least 1 axis, but has shape ()")
-    return shape + shape if len(shape) == 1 else shape
+    return x.shape * 2 if len(x.shape) == 1 else x.shape
 
 
-def triu(x: Shaped, k: Any, out: Any, fill: Any) -> tuple[Shape, DType, Band]:
-    shape, band = _triangle_shape(x), (integer("k", k), math.inf)
-    if fill is not None:
-        _check_fill(fill, x.dtype)
-    return shape, _result_dtype(x.dtype, shape, out), band
+def triu(x: Shaped, fill: object, k: object) -> Band:
+    return _band(_triangle_shape(x), x.dtype, fill, integer("k", k), math.inf)
 
 
-def tril(x: Shaped, k: Any, out: Any, fill: Any) -> tuple[Shape, DType, Band]:
-    shape, band = _triangle_shape(x), (-math.inf, integer("k", k))
-    if fill is not None:
-        _check_fill(fill, x.dtype)
-    return shape, _result_dtype(x.dtype, shape, out), band
+def tril(x: Shaped, fill: object, k: object) -> Band:
+    return _band(_triangle_shape(x), x.dtype, fill, -math.inf, integer("k", k))

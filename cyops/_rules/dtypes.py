@@ -1,12 +1,11 @@
 """Which dtypes the kernels take."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from .spec import DType
+from .._kernels.types import DType
 
 BOOL = np.dtype(np.bool_)
+INT32 = np.dtype(np.int32)
 INT64 = np.dtype(np.int64)
 UINT64 = np.dtype(np.uint64)
 FLOAT32 = np.dtype(np.float32)
@@ -20,7 +19,6 @@ KERNEL_DTYPES = (
 )
 # On Windows and on Apple's processors they equal float64 and complex128, also as a cache's keys.
 _LONG_DOUBLES = "gG" if np.dtype(np.longdouble) == FLOAT64 else ""
-# Those that NumPy itself defines. A small call asks this set first, which is faster than any call.
 KERNEL_TYPES = frozenset(np.dtype(code).type for code in "?bhilqBHILQefdFDMm" + _LONG_DOUBLES)
 _INTEGER_RANGES: dict[type, tuple[int, int]] = {
     np.bool_: (0, 1),
@@ -51,10 +49,25 @@ def has_integer_range(dtype: DType) -> bool:
     return dtype.kind in "bm" or is_integer(dtype)
 
 
-# A cache answers faster than a Python function can start, and every call asks.
-@lru_cache(maxsize=256)
 def is_kernel_dtype(dtype: DType) -> bool:
     return dtype.type in KERNEL_TYPES or is_bfloat16(dtype)
+
+
+def is_half(dtype: DType) -> bool:
+    return dtype.type is np.float16 or is_bfloat16(dtype)
+
+
+def is_float(dtype: DType) -> bool:
+    """NumPy gives most of those of ml_dtypes no kind."""
+    return dtype.kind == "f" or (dtype.kind == "V" and "float" in dtype.type.__name__)
+
+
+def has_nan(dtype: DType) -> bool:
+    """Whether NaN or NaT is among its values."""
+    if dtype.type.__module__ == "numpy" or not is_float(dtype):
+        return dtype.kind in "fcmM"
+    with np.errstate(all="ignore"):
+        return bool(np.isnan(np.array(np.nan).astype(dtype)))
 
 
 def native(dtype: DType) -> DType:

@@ -1,18 +1,24 @@
-"""Rules of the order family."""
+"""Rules of the order checks."""
 
-from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from .arguments import axis_index, without_axis
+from .._kernels.types import DType, Shape
 from .dtypes import BOOL, INT64
-from .spec import DType, Shape, Shaped
+from .find import search
+from .spec import Shaped
 
-NAN_RULES = ("fail", "last", "pass")
+
+class Ordering(NamedTuple):
+    shape: Shape
+    dtype: DType
+    axis: int | None
+    strict: bool
+    descending: bool
+    nan: str
 
 
-@lru_cache(maxsize=64)
 def _has_order(dtype: DType) -> bool:
     try:
         np.less.resolve_dtypes((dtype, dtype, None))
@@ -21,27 +27,16 @@ def _has_order(dtype: DType) -> bool:
     return dtype.kind != "c"
 
 
-def monotonic(
-    x: Shaped, axis: Any, nan: Any, answer: DType = BOOL
-) -> tuple[Shape, DType, int | None]:
+def first_unsorted(
+    x: Shaped, axis: object, strict: object, descending: object, nan: object
+) -> Ordering:
     if not _has_order(x.dtype):
         raise TypeError(f"values of dtype {x.dtype} have no order")
-    if not isinstance(nan, str) or nan not in NAN_RULES:
+    if not isinstance(nan, str) or nan not in ("fail", "last", "pass"):
         raise ValueError(f"nan must be 'fail', 'last' or 'pass', not {nan!r}")
-    if axis is None:
-        return (), answer, None
-    shape = x.shape
-    axis = axis_index(axis, len(shape))
-    return without_axis(shape, axis), answer, axis
+    shape, _, index = search(x, axis)
+    return Ordering(shape, INT64, index, bool(strict), bool(descending), nan)
 
 
-def is_sorted(
-    x: Shaped, axis: Any, strict: bool, descending: bool, nan: Any
-) -> tuple[Shape, DType, int | None]:
-    return monotonic(x, axis, nan)
-
-
-def first_unsorted(
-    x: Shaped, axis: Any, strict: bool, descending: bool, nan: Any
-) -> tuple[Shape, DType, int | None]:
-    return monotonic(x, axis, nan, INT64)
+def is_sorted(x: Shaped, axis: object, strict: object, descending: object, nan: object) -> Ordering:
+    return first_unsorted(x, axis, strict, descending, nan)._replace(dtype=BOOL)

@@ -1,27 +1,26 @@
-"""Arrays as the rules see them."""
+"""Arrays as the rules see them, and what an op may do with one."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, TypeAlias
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
+
+from .._kernels.types import DType, Shape
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-DType: TypeAlias = np.dtype[Any]
-# Its extents are ints; those of a spec may also be None.
-Shape: TypeAlias = tuple[Any, ...]
 # Python's own numbers have no dtype: they take that of the array they meet.
 WEAK_TYPES = frozenset({int, float, complex})
+Scalar: TypeAlias = complex | np.generic
 
 
 class Shaped(Protocol):
-    """An array, an expression's node or an ArraySpec."""
+    """An array, a node or an ArraySpec."""
 
     @property
     def shape(self) -> Shape: ...
@@ -30,13 +29,29 @@ class Shaped(Protocol):
     def dtype(self) -> DType: ...
 
 
-class Chunked(Protocol):
-    """A Dask array. Dask has few annotations, so what an op gives for one is typed as Any."""
+class Result(NamedTuple):
+    """The request of an op without options."""
 
-    def __dask_graph__(self) -> Any: ...
+    shape: Shape
+    dtype: DType
 
 
-@dataclass(frozen=True, init=False, repr=False)
+class Use(Enum):
+    """What is about to be done with an operand's values."""
+
+    TRUTH = auto()  # taken as a condition
+    CLASSIFY = auto()  # isnan, isinf, isfinite
+    EQUAL = auto()
+    ORDER = auto()  # compared or ranked; the result holds none of the values
+    EXTREME = auto()  # as ORDER, but the result holds values: max, clip, median
+    ARITHMETIC = auto()
+    REDUCE = auto()  # summed or averaged
+    SELECT = auto()  # some are picked out
+    COPY = auto()  # moved, perhaps among zeros
+    CHOOSE = auto()  # mixed with another operand's in one result, as by `where`
+    STORE = auto()  # written into another operand's matrices
+
+
 class ArraySpec:
     """The shape and dtype of an array, without its data.
 
@@ -70,3 +85,14 @@ class ArraySpec:
 
     def __repr__(self) -> str:
         return f"ArraySpec(shape={self.shape}, dtype={self.dtype})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ArraySpec) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self.shape, self.dtype))
+
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise AttributeError(f"ArraySpec: it is immutable, so {name} cannot change")
+
+    __delattr__ = __setattr__

@@ -11,7 +11,7 @@ from warnings import catch_warnings
 import numpy as np
 
 import cyops
-from cyops._expr import protocols
+from cyops._lazy import protocols
 from tests import arrays, oracles
 from tests.differential import describe_call
 

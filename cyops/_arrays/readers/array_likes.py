@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._rules.spec import Array
-from ..facts import Facts, Reading
+from ..._kernels.types import Array
+from ..facts import Facts, Reading, Text
 from ..foreign import check_not_over_dask, check_unmasked
 
 
@@ -31,6 +31,8 @@ def plain_array(value: Any, owner: str) -> Array:
 
 def read(value: Any, owner: str) -> Reading:
     array = plain_array(value, owner)
+    if array.dtype.kind in "SU" and hasattr(value, "rstrip") and isinstance(value, np.ndarray):
+        return array, Facts(owner, text=Text.STRIPPED)  # a chararray, as FITS files give
     for name in ("unit", "units"):  # as unyt and its like have
         unit = getattr(value, name, None)
         if "Unit" in type(unit).__name__:

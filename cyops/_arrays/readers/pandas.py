@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..._rules.spec import Array
-from ..facts import Facts, Reading, Zone
+from ..._kernels.types import Array
+from ..facts import Facts, Habit, Reading, Text, Zone
 from ..labels import labelled
 from . import array_likes, pyarrow
-from .parts import joined_facts, refuse_nulls
+from .parts import joined_facts, refuse_nulls, with_habits
+
+_HABITS = Habit.SKIPS_NAN | Habit.DIVIDES_BY_ONE_LESS
 
 
 def _timestamps(index_type: Any, zone: Any, instants: Array) -> Array:
@@ -47,6 +49,11 @@ def _read_values(values: Any, owner: str) -> Reading:
         return array, facts._replace(own_order=".cat.codes, .codes", ranks=lambda: values.codes)
     if hasattr(dtype, "storage"):  # strings, whose nulls read as NaN
         return array, facts._replace(nulls=bool(values.isna().any()))
+    if array.dtype == object:
+        is_parsed = not isinstance(getattr(dtype, "categories", values).dtype, np.dtype)
+        is_parsed &= bool(array.size) and not isinstance(array.flat[0], str)
+        nulls = bool(sys.modules["pandas"].isna(array).any())
+        return array, facts._replace(nulls=nulls, text=Text.PARSED if is_parsed else Text.PLAIN)
     return array, facts
 
 
@@ -54,7 +61,7 @@ def _read_frame(frame: Any, owner: str) -> Reading:
     axes = (labelled(frame.index), labelled(frame.columns))
     # A block holds many columns of one dtype. The public ways to the dtypes visit every column.
     blocks = [block.values for block in frame._mgr.blocks]
-    if len(blocks) == 1 and type(blocks[0]) is np.ndarray:
+    if len(blocks) == 1 and type(blocks[0]) is np.ndarray and blocks[0].dtype != object:
         return frame.to_numpy(), Facts(owner, axes)
     parts = [_read_values(values, owner) for values in blocks]
     if len({values.dtype for values in blocks}) == 1 and (facts := parts[0][1]) and facts.boxed:
@@ -68,10 +75,11 @@ def _read_frame(frame: Any, owner: str) -> Reading:
 
 def read(value: Any, owner: str) -> Reading:
     if hasattr(type(value), "columns"):
-        return _read_frame(value, owner)
+        habits = _HABITS | Habit.WORKS_BY_COLUMN | Habit.KEYS_ARE_LABELS
+        return with_habits(_read_frame(value, owner), owner, habits)
     if not hasattr(value, "__array__"):
         if type(value).__name__ in ("Period", "Interval"):
-            return np.array(value, object), Facts(owner)
+            return np.array(value, object), Facts(owner, text=Text.PARSED)
         if type(value).__name__ == "NAType":
             refuse_nulls(owner)
         return array_likes.read(value, owner)
@@ -79,6 +87,11 @@ def read(value: Any, owner: str) -> Reading:
         array, facts = _read_values(np.asarray(value), owner)
     else:
         array, facts = _read_values(getattr(value, "array", value), owner)
-    if hasattr(type(value), "index"):
-        facts = (facts or Facts(owner))._replace(axes=(labelled(value.index),))
-    return array, facts
+    return array, facts_of(value, facts or Facts(owner))
+
+
+def facts_of(column: Any, inner: Facts) -> Facts:
+    """Those of its values, and its own."""
+    if not hasattr(type(column), "index"):
+        return inner._replace(habits=_HABITS)
+    return inner._replace(axes=(labelled(column.index),), habits=_HABITS | Habit.KEYS_ARE_LABELS)

@@ -5,8 +5,8 @@ from typing import NoReturn
 
 import numpy as np
 
-from ..._rules.spec import Array
-from ..facts import MIXED_UNITS, NO_FACTS, Facts, Reading, Zone
+from ..._kernels.types import Array
+from ..facts import MIXED_UNITS, NO_FACTS, Facts, Habit, Reading, Text, Zone
 from ..integers import changed_by_float64, large_items
 from ..times import check_times_fit
 
@@ -16,6 +16,10 @@ def refuse_nulls(owner: str) -> NoReturn:
         f"this {owner} holds nulls, which would be misread; fill or drop them first "
         "(.fill_null(...), .fillna(...))"
     )
+
+
+def with_habits(reading: Reading, owner: str, habits: Habit) -> Reading:
+    return reading[0], (reading[1] or Facts(owner))._replace(habits=habits)
 
 
 def _large_integers(part: Array) -> Array:
@@ -44,6 +48,7 @@ def joined_facts(owner: str, whole: Array, parts: Sequence[Reading]) -> Facts:
         else MIXED_UNITS,
         unit_is_a_note=all(facts.unit_is_a_note for facts in each),
         zone=zone,
+        text=next((facts.text for facts in each if facts.text), Text.PLAIN),
         own_order=next((facts.own_order for facts in each if facts.own_order), ""),
         nulls=any(facts.nulls for facts in each),
         large_integers=bool(large) or any(facts.large_integers for facts in each),

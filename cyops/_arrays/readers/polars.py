@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from ..._rules.spec import Array
-from ..facts import Facts, Reading, Zone
+from ..._kernels.types import Array
+from ..facts import Facts, Habit, Reading, Zone
 from ..integers import EXACT_LIMIT
 from ..labels import labelled
 from . import array_likes
-from .parts import joined_facts, refuse_nulls
+from .parts import joined_facts, refuse_nulls, with_habits
 
 # Up to this height, a pass over a frame's values is quicker than a question to each column.
 _SHORT_COLUMN = 10_000
+_HABITS = Habit.SKIPS_NAN | Habit.DIVIDES_BY_ONE_LESS
+_FRAME_HABITS = _HABITS | Habit.WORKS_BY_COLUMN | Habit.KEYS_ARE_ORTHOGONAL
 
 
 def _items(column: Any) -> Any:
@@ -37,7 +39,7 @@ def _read_column(column: Any, owner: str) -> Reading:
     array, dtype = np.asarray(column), items.dtype
     if hasattr(dtype, "fields"):
         facts = _read_frame(items.struct.unnest(), owner)[1]
-        return array, facts and facts._replace(axes=(), ranks=None)
+        return array, facts and facts._replace(axes=(), own_order='.rank("dense")', ranks=None)
     if array.dtype.kind == "M":
         zone = Zone.ZONED if getattr(dtype, "time_zone", None) else Zone.NAIVE
         return array, Facts(owner, zone=zone)
@@ -80,9 +82,9 @@ def _read_frame(frame: Any, owner: str) -> Reading:
 
 def read(value: Any, owner: str) -> Reading:
     if hasattr(type(value), "get_columns"):
-        return _read_frame(value, owner)
+        return with_habits(_read_frame(value, owner), owner, _FRAME_HABITS)
     if hasattr(type(value), "to_physical") and hasattr(type(value), "__array__"):
-        return _read_column(value, owner)
+        return with_habits(_read_column(value, owner), owner, _HABITS)
     if hasattr(type(value), "collect"):
         raise TypeError(f"NumPy cannot read this {owner} as an array; pass .collect()")
     return array_likes.read(value, owner)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..facts import Facts, Reading, Zone
+from ..facts import Facts, Habit, Reading, Zone
 from ..labels import labelled
 from . import array_likes
 from .parts import joined_facts, refuse_nulls
@@ -65,7 +65,7 @@ def _read_table(table: Any, owner: str) -> Reading:
     columns = [_read_column(column, owner) for column in table.columns]
     arrays = [column for column, _ in columns]
     array = np.stack(arrays, axis=1)  # as np.asarray(table) does
-    facts = joined_facts(owner, array, columns)._replace(axes=axes)
+    facts = joined_facts(owner, array, columns)._replace(axes=axes, habits=Habit.KEYS_ARE_LABELS)
     if facts.large_integers and not facts.own_order:
         facts = facts._replace(ranks=lambda: np.stack(arrays, axis=1, dtype=object))
     return array, facts

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ..._kernels.types import Array
 from ..._rules.arguments import MAX_AXES
-from ..._rules.spec import Array
 from ..facts import Facts, Reading
 from ..integers import large_items
 from ..times import check_times_fit

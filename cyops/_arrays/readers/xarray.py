@@ -2,10 +2,21 @@
 
 from typing import Any
 
-from ..facts import Facts, Reading
+from ..facts import Facts, Habit, Reading
 from ..foreign import check_not_over_dask
 from ..labels import Axis
 from . import array_likes, read_container
+
+
+def facts_of(value: Any, inner: Facts) -> Facts:
+    """Those of its data, and its own. It reads no values."""
+    indexes = getattr(value, "xindexes", {})
+    axes = tuple(
+        # Only an index that is backed by pandas has `.index`.
+        Axis(dim, getattr(indexes.get(dim), "index", None), range(length))
+        for dim, length in zip(value.dims, value.shape, strict=True)
+    )
+    return inner._replace(axes=axes, habits=Habit.SKIPS_NAN | Habit.KEYS_ARE_ORTHOGONAL)
 
 
 def read(value: Any, owner: str) -> Reading:
@@ -13,10 +24,4 @@ def read(value: Any, owner: str) -> Reading:
         return array_likes.read(value, owner)
     check_not_over_dask(value, owner)
     array, facts = read_container(value.data, owner)
-    indexes = getattr(value, "xindexes", {})
-    axes = tuple(
-        # Only an index that is backed by pandas has `.index`.
-        Axis(dim, getattr(indexes.get(dim), "index", None), range(length))
-        for dim, length in zip(value.dims, array.shape, strict=True)
-    )
-    return array, (facts or Facts(owner))._replace(axes=axes)
+    return array, facts_of(value, facts or Facts(owner))

@@ -1,5 +1,5 @@
-from ..._rules.spec import Array
 from ..produce.program import Source
+from ..types import Array
 
 def longest_in_lanes(source: Source, axis: int, out: Array) -> None: ...
 def longest_in_all(source: Source) -> int: ...

@@ -1,6 +1,6 @@
-from ..._rules.spec import Array
 from ..produce.pairs import NanRule
 from ..produce.program import Source
+from ..types import Array
 
 def first_break(source: Source, strict: bool, descending: bool, nan_rule: NanRule) -> int: ...
 def lane_breaks(

@@ -1,5 +1,5 @@
 from collections.abc import Callable
 
-from ..._rules.spec import Array
+from ..types import Array
 
 def fill_in_cancelled(reduce: Callable[..., object], q: Array, out: Array) -> None: ...

@@ -19,8 +19,8 @@ import numpy as np
 from .quantile_sift import MAX_BRACKETS, Pass
 
 if TYPE_CHECKING:
-    from ..._rules.spec import Array, Shape
     from ..produce.program import Source
+    from ..types import Array
 
 # A bracket reaches this many standard errors to either side, so one in 2,000 misses.
 _REACH = 3.5

@@ -1,4 +1,4 @@
-from ..._rules.spec import Array
+from ..types import Array
 from ..produce.program import Source
 
 MAX_BRACKETS: int

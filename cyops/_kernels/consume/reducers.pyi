@@ -1,5 +1,5 @@
-from ..._rules.spec import Array, DType
 from ..engine.statistic_table import Answer
+from ..types import Array, DType
 
 class Reducer:
     def __init__(self, dtype: DType, answers: tuple[Answer, ...]) -> None: ...

@@ -1,5 +1,5 @@
-from ..._rules.spec import Array
 from ..produce.program import Source
+from ..types import Array
 
 class Runs:
     def __init__(self, source: Source, axis: int | None, min_length: int) -> None: ...

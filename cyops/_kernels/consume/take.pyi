@@ -1,3 +1,3 @@
-from ..._rules.spec import Array
+from ..types import Array
 
 def take_rows(x: Array, rows: Array, out: Array) -> bool: ...

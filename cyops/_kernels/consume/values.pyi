@@ -1,4 +1,4 @@
-from ..._rules.spec import Array
 from ..produce.program import Source
+from ..types import Array
 
 def write_values(source: Source, out: Array, changes: Array | None = None) -> None: ...

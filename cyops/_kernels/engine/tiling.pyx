@@ -17,6 +17,10 @@ cdef enum:
 tile_bytes = MAX_TILE_BYTES
 
 
+def get_tile_bytes():
+    return tile_bytes
+
+
 def set_tile_bytes(Py_ssize_t n_bytes):
     """Shrink tiles, so that small test arrays have many seams. Returns the old setting."""
     global tile_bytes

@@ -1,4 +1,4 @@
-from ..._rules.spec import Array
+from ..types import Array
 
 def copy_inside(
     x: Array, low: int, high: int, fill: Array | None, out: Array, is_zeroed: bool

@@ -1,3 +1,3 @@
-from ..._rules.spec import Array
+from ..types import Array
 
 def copy(source: Array, out: Array) -> None: ...

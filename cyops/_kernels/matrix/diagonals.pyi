@@ -1,3 +1,3 @@
-from ..._rules.spec import Array
+from ..types import Array
 
 def set_diagonal(x: Array | None, values: Array, offset: int, out: Array) -> None: ...

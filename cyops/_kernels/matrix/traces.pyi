@@ -1,3 +1,3 @@
-from ..._rules.spec import Array
+from ..types import Array
 
 def sum_diagonals(diagonals: Array, out: Array) -> None: ...

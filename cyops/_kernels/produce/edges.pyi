@@ -1,4 +1,4 @@
-from ..._rules.spec import Array
+from ..types import Array
 
 class Edges:
     def __init__(self, starts: Array, last: Array) -> None: ...

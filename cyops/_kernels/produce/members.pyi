@@ -1,4 +1,4 @@
-from ..._rules.spec import Array
+from ..types import Array
 
 class Members:
     def __init__(self, values: Array) -> None: ...

@@ -3,7 +3,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..._rules.spec import Array, DType, Shape
+from ..types import Array, DType, Shape
 from .operations import Operation
 
 class Program:

@@ -1,0 +1,79 @@
+"""Parts a masked array, or a column with nulls, into its values and a mask of what is missing."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..._kernels.types import Array
+from ..facts import Facts
+from ..foreign import is_dask_array, is_from
+from . import pandas, read_container
+
+# The values, which are arbitrary where they are missing; their facts; and the mask.
+Parted: TypeAlias = tuple[Array, Facts | None, Array]
+
+
+def _from_arrow(column: Any) -> Parted | None:
+    if hasattr(column, "chunks"):
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if hasattr(column, "dictionary_decode"):
+        is_ordered, column = column.type.ordered, column.dictionary_decode()
+        if is_ordered:
+            return None
+    if not str(column.type).startswith(
+        ("int", "uint", "half", "float", "double", "bool", "time", "date", "dur")
+    ):
+        return None
+    # The same memory without its bitmap.
+    buffers = [None, column.buffers()[1]]
+    values = type(column).from_buffers(column.type, len(column), buffers, 0, column.offset)
+    return *read_container(values), np.asarray(column.is_null())
+
+
+def _from_polars(column: Any) -> Parted | None:
+    if not (
+        column.dtype.is_numeric() or column.dtype.is_temporal() or column.dtype.to_python() is bool
+    ):
+        return None
+    filled = column.to_physical().fill_null(strategy="zero").cast(column.dtype)
+    return *read_container(filled), np.asarray(column.is_null())
+
+
+def _from_pandas(column: Any) -> Parted | None:
+    values, owner = getattr(column, "array", column), type(column).__name__
+    parted: Parted | None
+    if hasattr(values, "_mask"):  # no public way gives both without a copy
+        parted = values._data, None, values._mask
+    elif hasattr(values.dtype, "pyarrow_dtype"):
+        parted = _from_arrow(values.__arrow_array__())
+    elif hasattr(values, "codes") and len(values.categories):
+        parted = *read_container(values.fillna(values.categories[0])), values.isna()
+    else:
+        parted = np.asarray(values), None, np.asarray(values.isna())
+    if parted is None:
+        return None
+    return parted[0], pandas.facts_of(column, parted[1] or Facts(owner)), parted[2]
+
+
+def part_missing(value: Any) -> Parted | None:
+    """None for anything else, and for a column of what is no number, bool or time."""
+    if is_dask_array(value) and hasattr(value._meta, "filled"):
+        import dask.array
+
+        return dask.array.ma.getdata(value), None, dask.array.ma.getmaskarray(value)  # type: ignore[no-untyped-call]
+    if isinstance(value, np.ndarray) and hasattr(value, "filled"):
+        if value.dtype.names:
+            return None
+        array, facts = read_container(
+            getattr(value, "unmasked", np.ndarray.view(value, np.ndarray))
+        )
+        if facts is None and getattr(value, "unit", None) is not None:
+            facts = Facts(type(value).__name__, unit=value.unit, unit_is_a_note=True)  # type: ignore[attr-defined]
+        return array, facts, np.asarray(value.mask)  # type: ignore[attr-defined]
+    if is_from(value, "pandas") and getattr(value, "ndim", 0) == 1:
+        return _from_pandas(value)
+    if is_from(value, "polars") and hasattr(value, "to_physical"):
+        return _from_polars(value)
+    if is_from(value, "pyarrow") and hasattr(value, "null_count"):
+        return _from_arrow(value)
+    return None

@@ -1,0 +1,174 @@
+"""Reading and writing through a key: selections, lookups in a table, and assignments."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from .._arrays.output import is_same_view
+from .._expr.casts import in_dtype
+from .._expr.choices import choose, entry_of
+from .._expr.views import index, is_basic
+from .._kernels.graph.gate import Gate, Pending, leaf_in_order
+from .._kernels.graph.nodes import Node
+from .._numpy.arguments import ARRAYS, Declined, Selection, as_array, as_term, check_fits, in_c_order
+from .._numpy.reductions import lanes_of
+from .._numpy.statistics import BOUNDS
+from .._numpy.writes import store
+from .._rules.dtypes import integer_range
+from .._run.select import rows_of
+from .arithmetic import check_quiet, fits, replace
+from .harmless import is_plain
+from .operands import current, for_handler, is_selection, left, waiting_among
+from .recording import on_kernels
+from .waiting import are_alike, before_pass, before_write, real, wait
+
+# A larger table is not copied, and so its items are looked up at once.
+_MOST_TABLE_ITEMS = 2**20
+
+
+def _is_array(value: object) -> bool:
+    return type(value) is Pending or type(value) in ARRAYS
+
+
+def _node(value: object) -> Node:
+    node = for_handler([real(value) if is_selection(value) else value])[0]
+    return as_array(node)  # type: ignore[return-value]
+
+
+def _with_mask_alone(array: Any, key: Any) -> tuple[Any, Any]:
+    """`x[mask, 0]` is `x[:, 0][mask]`, of a view."""
+    if type(key) is tuple and key and type(key[0]) in ARRAYS and key[0].dtype == bool:
+        is_simple = all(type(part) in (int, slice) for part in key[1:])
+        if is_simple and 0 < key[0].ndim <= real(array).ndim - len(key[1:]):
+            try:
+                return real(array)[(*[slice(None)] * key[0].ndim, *key[1:])], key[0]
+            except IndexError:
+                pass  # which NumPy will raise again, with the right axis
+    return array, key
+
+
+def _condition(values: Node, key: Node) -> Node:
+    if not key.shape or key.shape != values.shape[: key.ndim]:
+        raise Declined("its mask does not fit the array")
+    return key
+
+
+def _look_up(table: Any, key: object) -> Any:
+    labels = _node(key)
+    if table.ndim != 1 or not 0 < len(table) <= _MOST_TABLE_ITEMS or not table.dtype.isnative:
+        with on_kernels("take"):
+            in_c_order(leaf_in_order(table))
+            if labels.ndim != 1 or labels.dtype != np.int64:
+                raise Declined("only a table of one axis, or a vector of int64 indices, has a kernel")
+            return rows_of(np.asarray(table), np.asarray(real(key)))
+    in_c_order(labels)
+    as_array(table)
+    least, greatest = integer_range(labels.dtype)
+    if not (-len(table) <= least and greatest < len(table)):
+        before_pass(waiting_among([key]), 2)
+        labels = _node(key)
+        with on_kernels("bounds of the indices"):
+            _, least, greatest = lanes_of(labels).reduce(BOUNDS)
+    if int(least) < -len(table) or int(greatest) >= len(table):
+        raise Declined("an index is outside the table")
+    return wait(entry_of(np.array(table), labels))
+
+
+def item(gate: Gate, array: Any, key: Any) -> Any:
+    if not (_is_array(array) and is_plain(array) and is_plain(key)):
+        is_harmless = type(array) in (list, tuple, dict) and is_plain(key)
+        return left(gate, operator.getitem, (array, key), {}, "" if is_harmless else "it answers for itself", is_harmless)
+    try:
+        whole, alone = _with_mask_alone(array, key)
+        if not (_is_array(alone) and gate.any_large((whole, alone))):
+            raise Declined("only a mask or one array of indices has a kernel")
+        labels = _node(alone)
+        if labels.dtype.kind in "iu" and math.prod(labels.shape) > 1 and gate.any_large((current(alone),)):
+            return _look_up(real(whole), alone)
+        if labels.dtype.kind != "b":
+            raise Declined("its key is no mask, nor many indices")
+        values = _node(whole)
+        cond = _condition(values, _node(alone))
+        if values.ndim > cond.ndim:
+            in_c_order(values)
+        return wait(values, cond)
+    except Declined as reason:
+        return left(gate, operator.getitem, (array, key), {}, str(reason))
+
+
+def _values_at_hits(value: Any, target: Node, cond: Node) -> Node:
+    """What `target[cond] = value` stores, at each place."""
+    trailing = target.shape[cond.ndim :]
+    if is_selection(value):
+        if not (are_alike(value.cond, cond) and value.node.ndim == target.ndim):
+            raise Declined("its values are selected by another condition")
+        check_fits(value.node.shape, target.shape)
+        return value.node  # type: ignore[no-any-return]
+    if _is_array(value):
+        node = _node(value)
+        check_fits(node.shape, trailing)
+        return node
+    as_term(value)
+    stored = np.zeros((1, *trailing) if np.ndim(value) else 1, target.dtype)
+    try:
+        stored[np.ones(1, bool)] = value
+    except (TypeError, ValueError, OverflowError) as refusal:
+        raise Declined(str(refusal)) from None
+    if np.ndim(value) > len(trailing):
+        raise Declined("its values are one for each hit")
+    return leaf_in_order(stored[0, ...])
+
+
+def _assign_through_mask(value: Any, array: Any, key: object) -> None:
+    target = _node(array)
+    cond = _condition(target, _node(key))
+    values = _values_at_hits(value, target, cond)
+    spread = index(cond, (..., *[None] * (target.ndim - cond.ndim))) if target.ndim > cond.ndim else cond
+    if type(current(array)) is Pending and fits(values, target.dtype, "unsafe"):
+        replace(array, choose(target.dtype, spread, in_dtype(values, target.dtype), target))
+        return
+    array = real(array)
+    before_write(array, (value, key))
+    before_pass(waiting_among((value, key)))
+    # Some of the operands may have been computed by now.
+    target, cond = _node(array), _node(key)
+    values = _values_at_hits(current(value), target, cond)
+    with on_kernels("setitem"):
+        store(values, array, index(cond, (..., *[None] * (target.ndim - cond.ndim))), "unsafe")
+
+
+def assign(gate: Gate, value: Any, array: Any, key: Any) -> Any:
+    if not (_is_array(array) and is_plain(array) and is_plain(key) and is_plain(value)):
+        is_harmless = type(array) in (list, dict) and is_plain(key)
+        return left(gate, operator.setitem, (array, key, value), {}, "" if is_harmless else "it answers for itself", is_harmless)
+    reason = "only a mask, or slices that take a formula, have a kernel"
+    try:
+        check_quiet()
+        whole, alone = _with_mask_alone(array, key)
+        if _is_array(alone) and _node(alone).dtype.kind == "b" and gate.any_large((whole, alone)):
+            return _assign_through_mask(value, whole, alone)
+    except Declined as declined:
+        reason = str(declined)
+    target, parts = real(array), key if type(key) is tuple else (key,)
+    if is_basic(parts):
+        try:
+            target = target[parts if ... in parts else (*parts, ...)]
+        except (IndexError, TypeError, ValueError):
+            return left(gate, operator.setitem, (array, key, value), {}, reason)
+        if type(value) is Pending and not is_selection(value) and target.ndim:
+            before_write(target, [value])
+            before_pass(waiting_among([value]))
+            try:
+                check_quiet()
+                with on_kernels(_node(value)):
+                    store(_node(value), target, casting="unsafe")
+                return None
+            except Declined as declined:
+                reason = str(declined)
+        elif type(value) in ARRAYS and is_same_view(value, target) and target.flags.writeable:
+            return None  # as after `x[a:b] += y`
+    value, key = real(value), real(key)
+    before_write(target)
+    return left(gate, operator.setitem, (array, key, value), {}, reason)

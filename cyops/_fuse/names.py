@@ -1,0 +1,135 @@
+"""What the syntax tells of a function's variables: which may wait, and where each is last read."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+
+# They reach the variables without naming them.
+_READ_ALL = frozenset({"locals", "vars", "eval", "exec", "dir"})
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
+
+# The syntax that the transformer knows. It leaves all else as it is, with all that is inside.
+KNOWN = frozenset(
+    getattr(ast, name)
+    for name in """
+    Expr Assign AugAssign AnnAssign Return Delete Raise Assert Pass Break Continue Global Nonlocal
+    If For While With Try TryStar Match Name Constant BinOp UnaryOp Compare BoolOp IfExp NamedExpr
+    Call Attribute Subscript Slice Starred Tuple List Set Dict JoinedStr FormattedValue ListComp
+    SetComp DictComp
+    """.split()  # noqa: SIM905
+)
+
+
+def _is_unknown(node: ast.AST) -> bool:
+    return isinstance(node, ast.expr | ast.stmt | ast.pattern) and type(node) not in KNOWN
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+    declared = (each.names for each in ast.walk(node) if isinstance(each, ast.Global | ast.Nonlocal))
+    return names.union(*declared)
+
+
+def _known_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    for child in () if _is_unknown(node) else ast.iter_child_nodes(node):
+        yield from _known_nodes(child)
+
+
+def may_wait(body: Sequence[ast.stmt]) -> set[str]:
+    """The variables that only the body's own, known syntax can read."""
+    assigned: set[str] = set()
+    exposed: set[str] = set()
+    for statement in body:
+        if _names_in(statement) & _READ_ALL:
+            return set()
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                exposed.update(re.findall(r"\w+", node.value))
+        for node in _known_nodes(statement):
+            if _is_unknown(node) or isinstance(node, ast.Global | ast.Nonlocal):
+                exposed |= _names_in(node)
+            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                assigned.add(node.id)
+    return {name for name in assigned - exposed if not name.startswith("__")}
+
+
+class LastReads:
+    """Finds the reads after which a variable's value is not needed, by going backwards."""
+
+    def __init__(self, body: Sequence[ast.stmt]) -> None:
+        self.found: set[ast.Name] = set()
+        self._always: set[str] = set()  # needed if an exception is caught
+        self._after_loop: set[str] = set()
+        self._next_round: set[str] = set()
+        self._block(body, set())
+
+    def _expression(self, node: ast.AST | None, needed: set[str]) -> set[str]:
+        """What is needed before a node, whose parts run in the order of its fields or not at all."""
+        if node is None:
+            return needed
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            is_last = node.id not in needed | self._always
+            (self.found.add if is_last else self.found.discard)(node)
+            return needed | {node.id}
+        if _is_unknown(node) or isinstance(node, (*_COMPREHENSIONS, ast.Dict)):
+            return needed | _names_in(node)
+        for child in reversed(list(ast.iter_child_nodes(node))):
+            needed = self._expression(child, needed)
+        return needed
+
+    def _block(self, body: Sequence[ast.stmt], needed: set[str]) -> set[str]:
+        for statement in reversed(body):
+            needed = self._statement(statement, needed)
+        return needed
+
+    def _loop(self, node: ast.For | ast.While, after: set[str]) -> set[str]:
+        outer, test = (self._after_loop, self._next_round), getattr(node, "test", None)
+        at_end = self._block(node.orelse, after) | _names_in(getattr(node, "target", ast.Pass()))
+        head: set[str] = set()
+        while True:  # until going round once more needs nothing new
+            self._after_loop, self._next_round = after, head
+            again = head | self._expression(test, at_end | self._block(node.body, head))
+            if again == head:
+                break
+            head = again
+        self._after_loop, self._next_round = outer
+        return self._expression(getattr(node, "iter", None), head)
+
+    def _guarded(self, node: ast.With | ast.Try | ast.TryStar, after: set[str]) -> set[str]:
+        """An exception can leave the body at any point, and the function still go on."""
+        rest = [child for child in ast.iter_child_nodes(node) if child not in node.body]
+        outer = self._always
+        caught = after.union(self._after_loop, self._next_round, *map(_names_in, rest))
+        self._always = outer | caught
+        needed = self._block(node.body, caught) | caught
+        self._always = outer
+        return needed
+
+    def _statement(self, node: ast.stmt, needed: set[str]) -> set[str]:
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                return self._expression(value, needed - {name})
+            case ast.Assign(targets=[ast.Subscript() as target], value=value):
+                return self._expression(value, self._expression(target, needed))
+            case ast.AugAssign(target=ast.Name(id=name), value=value):
+                return self._expression(value, needed | {name})
+            case ast.AugAssign(target=ast.Subscript()) | ast.Expr():
+                return self._expression(node, needed)
+            case ast.Assign(targets=targets, value=value):
+                return self._expression(value, needed.union(*map(_names_in, targets)))
+            case ast.Return(value=value):
+                return self._expression(value, set())
+            case ast.Break():
+                return set(self._after_loop)
+            case ast.Continue():
+                return set(self._next_round)
+            case ast.If(test=test, body=body, orelse=orelse):
+                return self._expression(test, self._block(body, needed) | self._block(orelse, needed))
+            case ast.For() | ast.While():
+                return self._loop(node, needed)
+            case ast.With() | ast.Try() | ast.TryStar():
+                return self._guarded(node, needed)
+        leaves_a_loop = any(isinstance(each, ast.Break | ast.Continue) for each in ast.walk(node))
+        jumps = self._after_loop | self._next_round if leaves_a_loop else set()
+        return needed | _names_in(node) | jumps

@@ -1,0 +1,95 @@
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..produce.program import Program
+
+_Plan = TypeVar("_Plan", covariant=True)
+
+class Stamp:
+    @property
+    def array(self) -> NDArray[Any]: ...
+    is_spoiled: bool
+    def cover_all(self, known: dict[Hashable, int]) -> None: ...
+
+class Step:
+    name: str
+    dtype: np.dtype[Any]
+    build: Callable[..., Node]
+    emit: Callable[..., Any] | None
+    compute: Callable[..., Any] | None
+    window: Any
+    cost: int
+    may_fail: bool
+    holds_table: bool
+    def __init__(
+        self,
+        name: str,
+        dtype: np.dtype[Any],
+        build: Callable[..., Node] | None = None,
+        emit: Callable[..., Any] | None = None,
+        compute: Callable[..., Any] | None = None,
+        *,
+        window: object = None,
+        cost: int = 1,
+        may_fail: bool = False,
+        holds_table: bool = False,
+    ) -> None: ...
+
+class Node:
+    step: Step | None
+    arguments: tuple[Node, ...]
+    shape: tuple[Any, ...]
+    dtype: np.dtype[Any]
+    array: Any  # of NumPy or Dask
+    literal: Any
+    stamp: Stamp | None
+    origins: tuple[tuple[int, int], ...]
+    cost: int
+    ndim: int
+    over_dask: bool
+    needs_numpy: bool
+    may_fail: bool
+    has_views: bool
+    repeats: bool
+    keeps_order: bool
+
+class Handle:
+    _node: Node
+    _facts: Any
+
+class _Planner(Protocol[_Plan]):
+    def plan(self, operands: tuple[Any, ...], options: tuple[Any, ...]) -> _Plan: ...
+
+def sampled_stamps() -> list[Stamp]: ...
+def identity_of(array: NDArray[Any]) -> Hashable: ...
+def leaf(
+    array: NDArray[Any],
+    stamp: Stamp | None = None,
+    origins: tuple[tuple[int, int], ...] = (),
+    keeps_order: bool = False,
+) -> Node: ...
+def constant(literal: object, array: NDArray[Any]) -> Node: ...
+def absent_leaf(array: object, shape: tuple[Any, ...], dtype: np.dtype[Any]) -> Node: ...
+def joined(step: Step, arguments: tuple[Node, ...], shape: tuple[Any, ...]) -> Node: ...
+def as_value(node: Node) -> Node: ...
+def walk(root: Node) -> list[Node]: ...
+def check_unchanged(root: Node) -> int: ...
+def typed(
+    build: Callable[..., Node], node_of: Callable[..., Node], ufunc: object, *operands: object
+) -> Node: ...
+def plain_operands(values: tuple[object, ...]) -> list[Any] | None: ...
+def recall(
+    op: _Planner[_Plan], arrays: tuple[object, ...], options: tuple[object, ...]
+) -> tuple[_Plan, tuple[Any, ...]] | None: ...
+def plan_call(
+    op: _Planner[_Plan], operands: tuple[object, ...], options: tuple[object, ...]
+) -> _Plan: ...
+def lowered(
+    assemble: Callable[[list[Any]], tuple[Program, Sequence[NDArray[Any]]]],
+    shape: tuple[Any, ...],
+    *roots: Node | NDArray[Any] | None,
+    is_ready: bool = False,
+) -> tuple[Program, tuple[NDArray[Any], ...], tuple[Any, ...]]: ...

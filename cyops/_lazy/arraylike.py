@@ -1,0 +1,239 @@
+"""The side of an expression that resembles an ndarray: attributes, indexing and conversion."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+import numpy as np
+from numpy import ndarray
+
+from .._arrays.checks import check, relabelled
+from .._arrays.facts import Facts, Habit, box
+from .._arrays.labels import indexed, padded
+from .._errors import naming
+from .._expr.nodes import as_node
+from .._expr.operands import Held, usable
+from .._expr.sources import values_of
+from .._expr.views import is_basic, spelled_out, transposed, view
+from .._expr.writes import expect_write, origins_of
+from .._kernels.graph.nodes import Node, leaf
+from .._kernels.types import Array, DType, Shape
+from .._ops.select import boolean_mask, evaluate
+from .._rules.spec import Use
+from .._run.select import rows_of
+from .meanings import check_items, check_key
+from .protocols import reduction_method, run_function
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+
+
+class OnClassOnly:
+    """A method that NumPy finds, as it asks the class, and xarray does not, as it asks instances.
+
+    xarray would keep an object with __array_function__ as its data, rather than evaluate it.
+    """
+
+    def __get__(self, instance: object, owner: type | None = None) -> object:
+        if instance is not None:
+            raise AttributeError("__array_function__")
+        return run_function
+
+
+class ArrayLikeness(Held):
+    __slots__ = ()
+
+    __array_function__ = OnClassOnly()
+
+    sum = reduction_method("sum")
+    mean = reduction_method("mean")
+    var = reduction_method("var")
+    std = reduction_method("std")
+    min = reduction_method("min")
+    max = reduction_method("max")
+    argmin = reduction_method("argmin")
+    argmax = reduction_method("argmax")
+    any = reduction_method("any")
+    all = reduction_method("all")
+
+    @classmethod
+    def _holding(cls, node: Node, facts: Facts | None) -> Self:
+        result = cls.__new__(cls)
+        result._node, result._facts = node, facts
+        return result
+
+    @classmethod
+    def _restore(cls, values: Array, facts: Facts | None) -> Self:
+        return cls._holding(as_node(values), facts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        facts = self._facts and self._facts._replace(is_detached=False)
+        return self._restore, (evaluate(Held(self._node, None)), facts)
+
+    @property
+    def shape(self) -> Shape:
+        """The shape that the operands broadcast to. An extent that Dask does not know is None."""
+        return self._node.shape
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self._node.shape)
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(_known(self.shape))
+
+    @property
+    def dtype(self) -> DType:
+        """The dtype of the values."""
+        return self._node.dtype
+
+    @property
+    def T(self) -> Self:
+        """The expression with its axes reversed."""
+        node, facts = self._node, self._facts
+        facts = facts and relabelled(facts, padded(facts.axes, node.ndim)[::-1])
+        is_known = None not in node.shape
+        return self._holding(transposed(node) if is_known else as_node(self._chunked().T), facts)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("lazy: an expression without axes has no len()")
+        return int(_known(self.shape[:1])[0])
+
+    def __repr__(self) -> str:
+        from .formulas import formula_of
+
+        name, formula = type(self).__name__, formula_of(self._node)
+        return f"<cyops.{name} of shape {self.shape} and dtype {self.dtype}: {formula}>"
+
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if hasattr(type(self), name)]
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            f"{type(self).__name__}: it has no single truth value; combine conditions with & and "
+            "|, as in (0 < lazy(x)) & (lazy(x) < 1), not with `and`, `or` or a chained comparison"
+        )
+
+    def _chunked(self) -> Any:
+        return evaluate(Held(self._node, None)) if self._node.step else self._node.array
+
+    def _values(self, keeps: bool) -> Array:
+        """Its array, whatever the facts. If it `keeps` that, the array is now the expression."""
+        with naming("evaluate"):
+            node = usable(self)
+            if node.over_dask:
+                return np.asarray(self._chunked())
+            values = values_of(node)
+        # This may be NumPy asking for the key of `x[cond] = 0`, after which we still must answer.
+        is_key = node.dtype.kind == "b"
+        origins = origins_of(node) if is_key else ()
+        if node.step is not None and (keeps or is_key):
+            node = self._node = leaf(values, None, origins)
+        del node
+        expect_write(origins)
+        return values
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        node, facts = self._node, self._facts
+        is_boxed = facts is not None and facts.boxed
+        if copy is False and (is_boxed or type(node.array) is not ndarray):
+            name = type(self).__name__
+            raise ValueError(f"{name}: its values do not exist yet, so copy=False cannot be met")
+        is_same = not is_boxed and (dtype is None or np.dtype(dtype) == node.dtype)
+        del node  # or its stamps would count as those of another expression
+        values = self._values(keeps=is_same and not copy)
+        if is_boxed or self._node.array is None or self._node.over_dask:
+            return np.asarray(box(values, facts), dtype)
+        return np.array(values.view(), dtype, copy=copy)
+
+    def to_dask_array(self) -> Any:
+        """The values as a Dask array. This is how ``dask.array.asarray`` asks for them."""
+        import dask.array
+
+        values = self._chunked() if self._node.over_dask else np.array(self)
+        return dask.array.asarray(values)  # type: ignore[no-untyped-call]
+
+    def _part(self, key: tuple[Any, ...]) -> Any:
+        node, facts = self._node, self._facts
+        spelled = spelled_out(key, node.shape)
+        facts = facts and relabelled(facts, indexed(facts.axes, spelled, node.ndim))
+        is_known = None not in node.shape
+        part = self._holding(
+            view(node, spelled) if is_known else as_node(self._chunked()[key]), facts
+        )
+        return part if part.shape or ... in key else part._selectable()[()]
+
+    def __getitem__(self, key: Any) -> Any:
+        node, facts = self._node, self._facts
+        if type(key) is slice and facts is None and type(node.array) is ndarray and node.shape:
+            return self._holding(leaf(node.array[key], None, node.origins), None)
+        parts = key if type(key) is tuple else (key,)
+        if len(parts) == 1 and hasattr(parts[0], "dtype"):
+            key = parts[0]
+        is_mask = getattr(getattr(key, "dtype", None), "kind", "") == "b"
+        if is_mask and key.ndim and not hasattr(key, "filled"):
+            shape = tuple(extent if extent == extent else None for extent in key.shape)
+            if shape == self.shape[: key.ndim]:
+                return boolean_mask(self, key)
+        is_slice = (
+            len(parts) == 1 and is_basic(parts) and not isinstance(parts[0], int | np.integer)
+        )
+        is_mask = is_mask or (
+            type(key) is list and bool(key) and isinstance(key[0], bool | np.bool_)
+        )
+        if facts is not None and not (is_slice or is_mask):
+            with naming("lazy"):
+                check_key(self, parts)
+        return self._part(parts) if is_basic(parts) else rows_of(self._selectable(), key)
+
+    def _selectable(self) -> Array:
+        """The values, unless giving some of them would hide that they were rounded."""
+        with naming("lazy"):
+            check(Use.COPY, self._facts)
+        return box(self._values(keeps=False), self._facts)
+
+    def __iter__(self) -> Iterator[Any]:
+        with naming("lazy"):
+            check_items(self._facts, "iteration", Habit.WORKS_BY_COLUMN)
+        return iter(np.asarray(self))
+
+    def __contains__(self, value: Any) -> bool:
+        with naming("lazy"):
+            check_items(self._facts, "`in`", Habit.WORKS_BY_COLUMN | Habit.KEYS_ARE_LABELS)
+        return bool(np.count_nonzero(self == value))
+
+    def __setitem__(self, key: object, value: object) -> NoReturn:
+        raise TypeError(
+            "lazy: an expression cannot be assigned to; assign to the array itself, as in "
+            "x[cond] = v, or to x = cyops.evaluate(expression)"
+        )
+
+
+def _known(shape: Shape) -> Shape:
+    if None in shape:
+        raise ValueError("lazy: chunk sizes are unknown; call compute_chunk_sizes() first")
+    return shape
+
+
+class _Missing:
+    """An attribute that only an ndarray has. A __getattr__ would slow down all the others."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type) -> NoReturn:
+        raise AttributeError(
+            f"{owner.__name__!r} object has no attribute {self._name!r}; cyops.evaluate(...) gives "
+            "an ndarray, which has"
+        )
+
+
+for _name in {name for name in dir(ndarray) if name[0] != "_"} - set(vars(ArrayLikeness)):
+    setattr(ArrayLikeness, _name, _Missing(_name))

@@ -1,0 +1,366 @@
+"""lazy, Lazy and Condition: the operators and methods that build expressions."""
+
+# The class of a result follows from its dtype, which no annotation can say.
+# mypy: no-warn-return-any
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Set
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+import numpy as np
+from numpy import ndarray
+
+from .._arrays.checks import check_cast, outlasting
+from .._arrays.facts import Facts
+from .._arrays.intake import read_members, read_to_keep
+from .._errors import NAMED_ERRORS, name_error, naming
+from .._expr import composites
+from .._expr.bins import bin_of, checked_edges
+from .._expr.casts import astype, cast, in_dtype
+from .._expr.errstate import error_state, reporting, wants_errors
+from .._expr.membership import is_in
+from .._expr.nodes import as_node
+from .._expr.operands import take
+from .._expr.sources import values_of
+from .._expr.ufuncs import apply, apply_power_operator
+from .._kernels.graph.nodes import Handle, Node, as_value, check_unchanged, leaf, plain_operands
+from .._rules.dtypes import BOOL, INT64, native
+from .hooks import WithHooks
+from .meanings import check_nan_ignored
+from .operands import (
+    BITWISE,
+    answers_for_itself,
+    check_beside,
+    is_plain,
+    operands_of,
+    values_and_edges,
+)
+from .protocols import check_target, run_ufunc
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
+
+    Arithmetic = Callable[["Expression", Any], "Lazy"]
+    Test = Callable[["Expression", Any], "Condition"]
+
+_PRECEDENCE_HINT = "&, |, ^ and ~ bind tighter than comparisons, so write (x > 0) & (x < 1)"
+
+_new = Handle.__new__
+
+
+def _reported(node: Node) -> Node:
+    """NumPy raises where a step is written. Dask can only do so when it is computed."""
+    step = reporting(node)
+    if step is node or node.over_dask:
+        return step
+    check_unchanged(step)
+    return leaf(values_of(take(step)[0]))
+
+
+def _wrap(node: Node, facts: Facts | None) -> Any:
+    if wants_errors(error_state()):
+        node = _reported(node)
+    result: Expression = _new(Condition if node.dtype is BOOL else Lazy)
+    result._node, result._facts = node, facts
+    return result
+
+
+def _call(ufunc: np.ufunc, *values: object, build: Callable[..., Node] = apply) -> Any:
+    """One of the values is an expression."""
+    try:
+        operands, facts = plain_operands(values), None
+        if operands is None:
+            operands, facts = operands_of(ufunc, values)
+        try:
+            node = build(ufunc, *operands)
+        except TypeError as error:
+            raise TypeError(f"{error}; {_PRECEDENCE_HINT}") if ufunc in BITWISE else error from None
+        if node.dtype is not BOOL and ufunc in BITWISE and Condition in map(type, values):
+            raise TypeError(
+                f"a condition combines with conditions and bool arrays, not {node.dtype}; "
+                f"{_PRECEDENCE_HINT}"
+            )
+    except NAMED_ERRORS as error:
+        name_error("lazy", error)
+        raise
+    return _wrap(node, facts)
+
+
+def _on_values(ufunc: np.ufunc, function: Callable[..., Any], reflected: bool = False) -> Any:
+    """An operator that evaluates the expression, and leaves the rest to NumPy or the operand."""
+
+    def method(self: Expression, other: Any) -> Any:
+        if getattr(other, "__array_ufunc__", True) is None:
+            return NotImplemented
+        with naming("lazy"):
+            check_beside(ufunc, (other, self) if reflected else (self, other))
+        values = np.asarray(self)
+        other = np.asarray(other) if isinstance(other, Expression) else other
+        return function(other, values) if reflected else function(values, other)
+
+    return method
+
+
+def _operator(ufunc: np.ufunc, function: Callable[..., Any], reflected: bool = False) -> Any:
+    build = apply_power_operator if ufunc is np.power else apply
+    on_values = _on_values(ufunc, function, reflected)
+
+    def method(self: Expression, other: Any) -> Any:
+        if type(other) not in _USUAL and answers_for_itself(
+            other, ufunc, type(self) is Condition, reflected
+        ):
+            return on_values(self, other)
+        return (
+            _call(ufunc, other, self, build=build)
+            if reflected
+            else _call(ufunc, self, other, build=build)
+        )
+
+    return method
+
+
+def _in_place(ufunc: np.ufunc, function: Callable[..., Any]) -> Any:
+    def method(self: Expression, other: Any) -> Expression:
+        if self._node.step is None:
+            check_target(self)
+            ufunc(self, other, out=(self,))
+            return self
+        result = function(self, other)
+        if not isinstance(result, Expression) or result.shape != self.shape:
+            raise TypeError("lazy: the result does not fit this expression; write a = a & b")
+        if not np.can_cast(result.dtype, self.dtype, "same_kind"):
+            raise TypeError(f"lazy: {result.dtype} does not fit {self.dtype}; write a = a & b")
+        self._node, self._facts = in_dtype(result._node, native(self.dtype)), result._facts
+        return self
+
+    return method
+
+
+def _both_ways(ufunc: np.ufunc, function: Callable[..., Any]) -> tuple[Arithmetic, Arithmetic]:
+    return _operator(ufunc, function), _operator(ufunc, function, reflected=True)
+
+
+def _scalar_or_lazy(value: Any) -> Any:
+    is_scalar = value is None or isinstance(value, np.generic | int | float | complex)
+    return value if is_scalar else lazy(value)
+
+
+def _refuse_in_place(self: Expression, other: object) -> NoReturn:
+    raise TypeError(
+        "lazy: this in-place operator would not change the array, as it does in NumPy; write "
+        "x = x + y to build an expression, or cyops.evaluate(x + y, out=array) to store it"
+    )
+
+
+class Expression(WithHooks):
+    """What `Lazy` and `Condition` share."""
+
+    __slots__ = ()
+
+    def __init__(self, *args: NoReturn) -> None:
+        name = type(self).__name__
+        raise TypeError(f"{name}: build one from cyops.lazy(x), as in cyops.lazy(x) > 0")
+
+    __lt__: Test = _operator(np.less, operator.lt)
+    __le__: Test = _operator(np.less_equal, operator.le)
+    __gt__: Test = _operator(np.greater, operator.gt)
+    __ge__: Test = _operator(np.greater_equal, operator.ge)
+    if TYPE_CHECKING:  # Pyright would give an assigned one the type of `object`'s
+
+        def __eq__(self, other: object) -> Condition: ...  # type: ignore[override]
+        def __ne__(self, other: object) -> Condition: ...  # type: ignore[override]
+    else:
+        __eq__ = _operator(np.equal, operator.eq)
+        __ne__ = _operator(np.not_equal, operator.ne)
+
+    __add__, __radd__ = _both_ways(np.add, operator.add)
+    __sub__, __rsub__ = _both_ways(np.subtract, operator.sub)
+    __mul__, __rmul__ = _both_ways(np.multiply, operator.mul)
+    __truediv__, __rtruediv__ = _both_ways(np.divide, operator.truediv)
+    __floordiv__, __rfloordiv__ = _both_ways(np.floor_divide, operator.floordiv)
+    __mod__, __rmod__ = _both_ways(np.remainder, operator.mod)
+    __pow__, __rpow__ = _both_ways(np.power, operator.pow)
+    __lshift__, __rlshift__ = _both_ways(np.left_shift, operator.lshift)
+    __rshift__, __rrshift__ = _both_ways(np.right_shift, operator.rshift)
+    __and__, __rand__ = _both_ways(np.bitwise_and, operator.and_)
+    __or__, __ror__ = _both_ways(np.bitwise_or, operator.or_)
+    __xor__, __rxor__ = _both_ways(np.bitwise_xor, operator.xor)
+
+    __matmul__ = _on_values(np.matmul, operator.matmul)
+    __rmatmul__ = _on_values(np.matmul, operator.matmul, reflected=True)
+    __divmod__ = _on_values(np.divmod, divmod)
+    __rdivmod__ = _on_values(np.divmod, divmod, reflected=True)
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = _refuse_in_place
+    __imod__ = __ipow__ = __imatmul__ = __ilshift__ = __irshift__ = _refuse_in_place
+    __iand__ = _in_place(np.bitwise_and, operator.and_)
+    __ior__ = _in_place(np.bitwise_or, operator.or_)
+    __ixor__ = _in_place(np.bitwise_xor, operator.xor)
+
+    def __neg__(self) -> Lazy:
+        return _call(np.negative, self)
+
+    def __pos__(self) -> Lazy:
+        return _call(np.positive, self)
+
+    def __abs__(self) -> Lazy:
+        return _call(np.absolute, self)
+
+    def __invert__(self) -> Self:
+        return _call(np.invert, self)
+
+    def isnan(self) -> Condition:
+        """True where the value is NaN or NaT."""
+        return _call(np.isnan, self)
+
+    def isinf(self) -> Condition:
+        """True where the value is infinite."""
+        return _call(np.isinf, self)
+
+    def isfinite(self) -> Condition:
+        """True where the value is neither infinite, NaN nor NaT."""
+        return _call(np.isfinite, self)
+
+    def astype(self, dtype: DTypeLike) -> Lazy:
+        """The values in another dtype. A time beyond its new unit is an OverflowError."""
+        with naming("lazy"):
+            node = astype(as_value(self._node), dtype)
+            if node.dtype.kind in "iuSUT":
+                check_nan_ignored(self._facts, "astype", self)
+            return _wrap(node, check_cast(self._facts, node.dtype))
+
+    def clip(self, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Lazy:
+        """The values limited to an interval, as by np.clip."""
+        bounds = list(map(_scalar_or_lazy, (min, max)))
+        with naming("lazy"):
+            check_nan_ignored(self._facts, "clip", *(each for each in bounds if each is not None))
+        return composites.clip(_call, self, *bounds)
+
+    def isin(self, values: ArrayLike | Set[Any]) -> Condition:
+        """True where the value is one of these, which are read at once.
+
+        Integers match exactly, whatever their dtypes. NaN and NaT match nothing.
+        """
+        with naming("lazy"):
+            node = self._node
+            given, own = take(list(values) if isinstance(values, Set) else values)
+            x = node.array if type(node.array) is ndarray else node
+            members, facts = read_members(values_of(given), own, x, self._facts)
+            check_nan_ignored(self._facts, "isin", members)
+            return _wrap(is_in(as_value(node), members), facts)
+
+    def isclose(
+        self,
+        other: ArrayLike,
+        rtol: ArrayLike = 1e-05,
+        atol: ArrayLike = 1e-08,
+        equal_nan: bool = False,
+    ) -> Condition:
+        """True where ``abs(self - other) <= atol + rtol * abs(other)``, as in np.isclose."""
+        y, relative, absolute = map(_scalar_or_lazy, (other, rtol, atol))
+        return composites.isclose(_call, self, y, relative, absolute, equal_nan)
+
+    def bin(self, edges: ArrayLike) -> Lazy:
+        """The int64 bin of each value, or -1 for NaN and for what lies outside. It suits `by=`.
+
+        `edges` are at least two numbers or times in order, which are read at once. A bin includes
+        its left edge, and the last one its right edge too, as in np.histogram.
+        """
+        with naming("lazy"):
+            x, given, facts = values_and_edges(self, edges)
+            bounds = checked_edges(values_of(take(given)[0]), x.dtype)
+            facts = (outlasting(facts) or Facts("Lazy"))._replace(n_bins=len(bounds) - 1)
+            return _wrap(cast(bin_of(x, bounds), INT64), facts)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        is_element_wise = method == "__call__" and ufunc.nout == 1 and ufunc.signature is None
+        if is_element_wise and not options and all(map(is_plain, inputs)):
+            return _call(ufunc, *inputs)
+        if method == "__call__":
+            with naming("lazy"):
+                check_beside(ufunc, inputs, *options.get("out", ()), options.get("where"))
+        return run_ufunc(ufunc, method, inputs, options)
+
+
+class Lazy(Expression):
+    """An array, or arithmetic on arrays, that an op computes as it scans. `lazy` makes one.
+
+    Operators, NumPy's ufuncs and slicing build further expressions, with NumPy's shapes, dtypes
+    and values. An expression holds its arrays, not copies, and raises if it finds them changed.
+
+    Examples
+    --------
+    >>> x = cyops.lazy(np.array([1.0, 2.0, 9.0]))
+    >>> steps = abs(x[1:] - x[:-1])
+    >>> steps
+    <cyops.Lazy of shape (2,) and dtype float64: abs(a - b)>
+    >>> cyops.flatnonzero(steps > 5)
+    array([1])
+    """
+
+    __module__ = "cyops"
+    __slots__ = ()
+
+
+class Condition(Expression):
+    """A mask that need not be allocated: the op that receives it evaluates it as it scans.
+
+    Comparing a `lazy` array builds one. Conditions combine with each other and with bool arrays
+    through ``&``, ``|``, ``^`` and ``~``.
+
+    Examples
+    --------
+    >>> x = cyops.lazy(np.array([1, 5, 9]))
+    >>> cond = (x > 2) & ~(x == 9)
+    >>> cond.shape
+    (3,)
+    >>> np.asarray(cond)
+    array([False,  True, False])
+    """
+
+    __module__ = "cyops"
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        def __and__(self, other: ArrayLike) -> Condition: ...  # type: ignore[override]
+
+        __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = __and__  # type: ignore[assignment]
+
+
+# Operands that never answer for themselves.
+_USUAL = frozenset({int, float, ndarray, Lazy, Condition})
+
+
+def lazy(x: ArrayLike) -> Any:
+    """Wrap an array so that arithmetic and comparisons on it build expressions, not arrays.
+
+    Parameters
+    ----------
+    x : array_like
+        Held, not copied. The wrapper is a view of it, and what is built on the wrapper means the
+        values that `x` has then.
+
+    Returns
+    -------
+    Lazy
+        An expression is returned as it is.
+
+    Examples
+    --------
+    >>> image = np.array([[10, 250], [201, 30]], np.uint8)
+    >>> cyops.argwhere(cyops.lazy(image) > 200)
+    array([[0, 1],
+           [1, 0]])
+    """
+    if type(x) is ndarray:
+        result = _new(Lazy)
+        result._node, result._facts = leaf(x), None
+        return result
+    if isinstance(x, Expression):
+        return x
+    with naming("lazy"):
+        array, facts = read_to_keep(x)
+    return Lazy._holding(as_node(array), facts)

@@ -1,0 +1,168 @@
+"""A call of NumPy's that does not stay lazy: its handler answers, or else NumPy, on the values."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from .._arrays.checks import refuse_units
+from .._arrays.facts import box
+from .._expr.sources import values_of
+from .._expr.writes import note_write
+from .._kernels.graph.nodes import Handle, Node
+from .._numpy import answer
+from .._numpy.arguments import Declined
+from .._numpy.reductions import computed
+from .._ops.select import evaluate
+from .meanings import check_call, flattened
+
+# These only ask their argument for an attribute.
+_READ_NO_VALUES = (np.shape, np.ndim, np.size)
+_WRITE_TO_FIRST = (np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask)
+_PARAMETERS_IN_C: dict[object, list[str]] = {
+    np.concatenate: ["arrays", "axis", "out"],
+    np.dot: ["a", "b", "out"],
+}
+# The kernels answer these for zoned times too.
+_PICK_TIMES = ("min", "max", "amin", "amax", "argmin", "argmax")
+
+
+def check_target(value: object) -> None:
+    """A write may go through a wrapper only if it then reaches what was wrapped."""
+    if not isinstance(value, Handle):
+        return
+    facts = value._facts
+    if type(value._node.array) is not ndarray:
+        raise TypeError(
+            "lazy: an expression has no memory to write to; pass an array, such as "
+            "cyops.evaluate(expression)"
+        )
+    if facts is not None and (facts.is_detached or facts.boxed):
+        raise TypeError(
+            f"lazy: this {facts.owner} was copied or is read-only, so a write would be lost; "
+            "assign cyops.evaluate(...) to it in its own way"
+        )
+    if facts is not None and facts.unit is not None:
+        refuse_units(facts)
+
+
+@lru_cache(maxsize=512)
+def written_parameters(function: Callable[..., Any]) -> tuple[tuple[int, str], ...]:
+    """The position and name of each parameter that a function of NumPy's writes to."""
+    import inspect
+
+    try:
+        names = list(inspect.signature(function).parameters)
+    except ValueError:  # older NumPy gives functions in C no signature
+        names = _PARAMETERS_IN_C.get(function, ["dst"])
+    targets = [(at, name) for at, name in enumerate(names) if name == "out"]
+    return (*targets, (0, names[0])) if function in _WRITE_TO_FIRST else tuple(targets)
+
+
+def _targets(key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
+    function = getattr(np, key, None) if isinstance(key, str) else key
+    places = written_parameters(function) if function else ()
+    found = [args[at] if at < len(args) else kwargs.get(name) for at, name in places]
+    if key in ("any", "all"):  # the methods take `dtype` before it
+        found = list(args[3:4])
+    return flattened([*found, kwargs.get("out"), *args[1:2] * (key == "at")])
+
+
+def _evaluated(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_evaluated, value))
+    return np.asarray(value) if isinstance(value, Handle) else value
+
+
+def call_again(
+    function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any], targets: list[Any]
+) -> Any:
+    """Let NumPy answer, with each expression among the arguments evaluated."""
+    for target in targets:
+        check_target(target)
+    args, kwargs = _evaluated(args), {key: _evaluated(each) for key, each in kwargs.items()}
+    for target in map(_evaluated, targets):
+        if isinstance(target, ndarray):
+            note_write(target)
+    return function(*args, **kwargs)
+
+
+def _on_kernels(key: Any, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """The finished result of a handler, once the containers have allowed the call."""
+    boxed = None
+    for value in (*args, *kwargs.values()):
+        if type(value) in (list, tuple) or getattr(value, "_facts", None) is not None:
+            wrapped = [
+                x._facts
+                for x in flattened((*args, *kwargs.values()))
+                if isinstance(x, Handle) and x._facts
+            ]
+            if wrapped and name:
+                check_call(name, tuple(args), kwargs, key is name)
+            for target in _targets(key, args, kwargs) if wrapped else ():
+                check_target(target)
+            boxed = next((facts for facts in wrapped if facts.boxed), None)
+            if boxed and (name not in _PICK_TIMES or kwargs.keys() - {"axis"} or len(args) > 2):
+                raise Declined("zoned times come out as objects")
+            break
+    result = answer(key, args, kwargs)
+    if type(result) is Node:
+        result = values_of(result)
+        return result if result.shape else result[()]
+    return result if boxed is None else box(np.asarray(result), boxed)[()]
+
+
+def run_function(self: Handle, function: Any, types: object, args: Any, kwargs: Any) -> Any:
+    """This is __array_function__."""
+    try:
+        result = _on_kernels(function, function.__name__, args, kwargs)
+    except Declined:
+        pass
+    else:
+        return computed(result) if hasattr(result, "dask") else result
+    holds_expression = any(isinstance(x, Handle) for x in flattened((*args, *kwargs.values())))
+    if not holds_expression or (function in _READ_NO_VALUES and None not in self._node.shape):
+        # An expression in another kind of sequence would only bring the call back here.
+        return getattr(function, "_implementation", function)(*args, **kwargs)
+    return call_again(function, args, kwargs, _targets(function, args, kwargs))
+
+
+def run_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:
+    """The inputs of a plain call have passed the checks of an operator."""
+    if method not in ("__call__", "outer"):  # NumPy leaves an input that was named among these too
+        options = {key: each for key, each in options.items() if key not in ("array", "indices")}
+    name = "" if method == "__call__" else _REDUCTIONS.get((ufunc, method), ufunc.__name__)
+    try:
+        return computed(_on_kernels(method, name, (ufunc, *inputs), options))
+    except Declined:
+        targets = _targets(method, (ufunc, *inputs), options)
+    return call_again(getattr(ufunc, method), inputs, options, targets)
+
+
+# The functions that make the same use of their array.
+_REDUCTIONS = {
+    (ufunc, method): name
+    for name, ufuncs in {
+        "nansum": (np.add,),
+        "nanmax": (np.minimum, np.maximum, np.fmin, np.fmax),
+        "count_nonzero": (np.logical_and, np.logical_or),
+    }.items()
+    for ufunc in ufuncs
+    for method in ("reduce", "accumulate", "reduceat")
+}
+
+
+def reduction_method(name: str) -> Callable[..., Any]:
+    def method(self: Handle, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return _on_kernels(name, name, (self, *args), kwargs)
+        except Declined:
+            targets = _targets(name, (self, *args), kwargs)
+        values = evaluate(self) if self._node.over_dask else np.asarray(self)  # type: ignore[arg-type]
+        return call_again(getattr(values, name), args, kwargs, targets)
+
+    method.__name__ = method.__qualname__ = name
+    method.__doc__ = f"Give what ``ndarray.{name}`` gives, with its parameters."
+    return method

@@ -1,0 +1,88 @@
+"""Storing an expression as NumPy would: a ufunc with `out=`, `np.copyto` and `np.putmask`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._expr.casts import has_kernel_cast, in_dtype
+from .._expr.choices import choose
+from .._expr.nodes import as_node
+from .._expr.sources import sparse_flags, write
+from .._expr.writes import note_write
+from .._kernels.graph.nodes import Node, leaf
+from .._kernels.types import Array
+from .._rules.dtypes import native
+from .arguments import (
+    Declined,
+    Given,
+    Option,
+    as_array,
+    as_mask,
+    as_target,
+    as_term,
+    check_fits,
+    if_allowed,
+    step,
+)
+
+
+def store(values: Node, out: Given, where: Given = True, casting: Option = "same_kind") -> Array:
+    out, view = as_target(out)
+    dtype = native(view.dtype)
+    check_fits(values.shape, view.shape)
+    if casting not in ("same_kind", "unsafe") or not np.can_cast(values.dtype, dtype, casting):
+        raise Declined(f"casting={casting!r} from {values.dtype} to {dtype} has no kernel")
+    if values.needs_numpy or not has_kernel_cast(values.dtype, dtype):
+        raise Declined("NumPy computes it either way, and needs no temporary for that")
+    if values.dtype.kind == "c" != dtype.kind:
+        raise Declined("NumPy warns that it drops the imaginary parts")
+    values, flags = in_dtype(values, dtype), None
+    if (mask := as_mask(where, view.shape)) is not None:
+        values, flags = choose(dtype, as_node(mask), values, leaf(view)), sparse_flags(mask, view)
+    note_write(view)
+    write(values, view, flags)
+    return out
+
+
+def _call(
+    ufunc: np.ufunc, /, *inputs: Given, out: tuple[Given, ...] = (), where: Given = True,
+    casting: Option = "same_kind",
+) -> Array:  # fmt: skip
+    if len(out) != 1 or ufunc.signature is not None:
+        raise Declined("only a ufunc with one result takes options on the kernels, with out=")
+    terms = list(map(as_term, inputs))
+    if any(isinstance(term, Node) for term in terms):
+        return store(step(ufunc, *terms), out[0], where, casting)
+    return store(leaf(np.asarray(if_allowed(ufunc, *terms))), out[0], where, casting)
+
+
+def as_stored(value: Given, dst: Given, put: Callable[[Array], object]) -> Node:
+    """A scalar becomes what NumPy would store, which `put` shows on an array of one item."""
+    term = as_term(value)
+    if isinstance(term, Node):
+        return term
+    item = np.zeros((), as_target(dst)[1].dtype)
+    if_allowed(put, item)
+    return leaf(item)
+
+
+def _copyto(dst: Given, src: Any, casting: Option = "same_kind", where: Given = True) -> None:
+    store(as_stored(src, dst, lambda item: np.copyto(item, src, casting)), dst, where, casting)
+
+
+def _putmask(a: Given, /, mask: Given, values: Any) -> None:
+    view = as_target(a)[1]
+    stored, cond = as_stored(values, a, lambda item: np.putmask(item, True, values)), as_array(mask)
+    if cond.shape != view.shape or stored.shape not in ((), view.shape):
+        raise Declined("its mask or values are flattened and repeated")
+    if not np.can_cast(stored.dtype, view.dtype):
+        raise Declined(f"NumPy does not cast {stored.dtype} to {view.dtype} here")
+    store(stored, a, cond)
+
+
+HANDLERS: dict[object, Callable[..., Any]] = {
+    "__call__": _call,
+    np.copyto: _copyto,
+    np.putmask: _putmask,
+}

@@ -1,0 +1,129 @@
+"""What a reduction takes in: values that may be missing, a condition, `initial` and the keys."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._arrays.checks import check
+from .._arrays.facts import Facts
+from .._expr.casts import cast
+from .._expr.choices import choose
+from .._expr.nodes import as_node
+from .._expr.operands import pair
+from .._expr.sources import values_of
+from .._expr.ufuncs import apply
+from .._kernels.graph.nodes import Node
+from .._rules import reductions as rules
+from .._rules.dtypes import INT64
+from .._rules.spec import WEAK_TYPES, Use
+from .._run import reduce as run
+from .calls import Definition, Intake, Plan, take_for
+
+
+def _take_parted(value: object, use: Use, reads: bool) -> tuple[Any, Facts | None, Any]:
+    """As `take_for`, with a mask of what is missing, and the error that stands without leave."""
+    try:
+        return *take_for(value, use, reads), None
+    except TypeError as refusal:
+        from .._arrays.readers.missing import part_missing
+
+        if (parted := part_missing(value)) is None:
+            raise
+        values, facts, is_missing = parted
+        check(use, facts)
+        operand = values if isinstance(values, np.ndarray) else as_node(values)
+        return operand, facts, (as_node(is_missing), refusal)
+
+
+def _take_key(key: Any, reads: bool) -> tuple[Any, Facts | None]:
+    dtype = getattr(key, "dtype", None) if not hasattr(key, "as_py") else None
+    kind = str(getattr(key, "type", None) if dtype is None else dtype).lower()
+    if kind.startswith(("categor", "dictionary", "enum")):
+        raise TypeError(
+            "by holds categories, whose values are no positions; pass their codes "
+            "(.cat.codes, .to_physical(), .indices)"
+        )
+    operand, facts, missing = _take_parted(key, Use.EQUAL, reads)
+    if missing is None or operand.dtype.kind not in "biu":
+        return operand, facts
+    labels = as_node(operand)
+    if labels.dtype.kind == "b":
+        facts = (facts or Facts(type(key).__name__))._replace(n_bins=2)
+    elif labels.dtype.kind == "u" and labels.dtype.itemsize == 8:
+        labels = apply(np.minimum, labels, 2**63 - 1)
+    labels = labels if labels.dtype.kind == "i" else cast(labels, INT64)
+    return choose(labels.dtype.newbyteorder("="), missing[0], -1, labels), facts
+
+
+def _as_keys(by: Any) -> tuple[object, ...]:
+    def is_array(item: object) -> bool:
+        return bool(getattr(item, "shape", ())) or hasattr(item, "null_count")
+
+    if isinstance(by, list) and any(map(is_array, by)):
+        raise TypeError("by is a list of arrays; pass several keys as a tuple, or np.stack them")
+    if not isinstance(by, tuple):
+        return (by,)
+    if not by or not all(is_array(key) or isinstance(key, Sequence) for key in by):
+        raise TypeError("a tuple in by= must hold keys, each an array; pass labels as a list")
+    return by
+
+
+class ReductionDefinition(Definition):
+    """The arrays are x, `where`, `initial` and perhaps `by`. The options are those of the rule."""
+
+    def __init__(self, reduction: rules.Reduction) -> None:
+        rule = partial(rules.reduce, reduction)
+        super().__init__(
+            reduction.name, rule, run.plan, reduction.use, dtypes=reduction.kernel_dtypes
+        )
+
+    def take_in(self, arrays: Sequence[Any], options: tuple[Any, ...], reads: bool) -> Intake:
+        given, where, initial, *by = arrays
+        x, facts, missing = _take_parted(given, self.uses[0], reads)
+        where_facts = unknown = None
+        if where is not None:
+            where, where_facts, unknown = _take_parted(where, Use.TRUTH, reads)
+        for is_missing, refusal in filter(None, (missing, unknown)):
+            if self.uses[0] is Use.TRUTH:
+                raise refusal
+            if not (isinstance(options[1], str) and options[1] == "omit"):
+                raise TypeError(f'{refusal}, or leave those items out with nan="omit"')
+            if where is None or where.dtype.kind == "b":
+                is_present = apply(np.logical_not, is_missing)
+                where = (
+                    is_present
+                    if where is None
+                    else apply(np.bitwise_and, as_node(where), is_present)
+                )
+        keys = [_take_key(key, reads) for key in _as_keys(*by)] if by else []
+        if any(key_facts and key_facts.n_bins for _, key_facts in keys):
+            options = _with_bins(options, [key_facts and key_facts.n_bins for _, key_facts in keys])
+        operands = (x, where, _take_initial(initial, x, facts), *[key for key, _ in keys])
+        return Intake(operands, options, [facts, where_facts, *[each for _, each in keys]])
+
+    def plan(self, operands: tuple[Any, ...], options: tuple[Any, ...]) -> Plan:
+        request = self.rule(*operands[:3], operands[3:], *options)
+        return Plan(request, self.run(request))
+
+
+def _with_bins(options: tuple[Any, ...], n_bins: list[int | None]) -> tuple[Any, ...]:
+    given = options[5] if isinstance(options[5], tuple) else (options[5],) * len(n_bins)
+    if len(given) != len(n_bins):
+        return options  # for the rule to refuse
+    groups = tuple(n if count is None else count for count, n in zip(given, n_bins, strict=True))
+    return (*options[:5], groups, *options[6:])
+
+
+def _take_initial(initial: object, x: Any, facts: Facts | None) -> object:
+    if initial is None or (facts is None and type(initial) in WEAK_TYPES):
+        return initial
+    value, own = (
+        (initial, None) if type(initial) in WEAK_TYPES else take_for(initial, Use.CHOOSE, True)
+    )
+    if getattr(value, "over_dask", False):
+        raise TypeError("initial must be a scalar in memory; compute it first")
+    if facts is not None or own is not None:
+        value = pair(Use.EXTREME, x, facts, value, own)[1]
+    return values_of(value) if isinstance(value, Node) else value
