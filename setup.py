@@ -49,13 +49,13 @@ COMMON_FLAGS = [
     "-fno-strict-aliasing",
     "-fno-math-errno",
     "-ffp-contract=off",
+    # Only when it inlines does a constant argument specialise a loop, and a view cost nothing.
+    *(["-DCYTHON_INLINE=inline __attribute__((always_inline))"] if OPTIMIZE else []),
 ]
 LEAF_FLAGS = [
     *(["-O3"] if OPTIMIZE else []),
     # Lets the compiler vectorise conditional float code. It changes no value.
     "-fno-trapping-math",
-    # The leaves specialise a loop by calling it with a constant, which works only if it inlines.
-    *(["-DCYTHON_INLINE=inline __attribute__((always_inline))"] if OPTIMIZE else []),
 ]
 AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = [*AVX2_FLAGS, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]

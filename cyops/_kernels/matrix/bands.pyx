@@ -90,6 +90,11 @@ cdef void copy_band(
         fill_gap(filler, out, written, band.rows * band.columns * width)
 
 
+cdef void flag_nonzero(Span pattern, uint64_t[::1] bits) noexcept nogil:
+    cdef any_item[::1] items = as_items(pattern, pattern.n_bytes, 1)
+    leaves.test[<int>UINT8](NONZERO, items, items, pattern.n_bytes, bits)
+
+
 @cython.final
 cdef class CopyBand(BandJob):
     cdef const Operand* x
@@ -135,15 +140,15 @@ cdef class CopyBand(BandJob):
     cdef int repeat_fill(self, cnp.ndarray fill) except -1:
         """Make enough of it to lie beside the pattern, or to be worth a call of memcpy."""
         cdef Py_ssize_t n_bytes = self.pattern_bytes
-        cdef any_item[::1] pattern
+        cdef Span pattern
         self.repeated_fill = fill.repeat(
             min(max(n_bytes, <Py_ssize_t>PATTERN_BYTES) // self.out.width, self.space.tile_size)
         )
         self.filler = Span(self.repeated_fill.data, cnp.PyArray_NBYTES(self.repeated_fill))
         if n_bytes:
-            pattern = as_items(Span(<char*>address(self.pattern, 0, n_bytes), n_bytes), n_bytes, 1)
+            pattern = Span(<char*>address(self.pattern, 0, n_bytes), n_bytes)
             self.pattern_bits = numpy.zeros(words_for(n_bytes) + 1, numpy.uint64)
-            leaves.test[<int>UINT8](NONZERO, pattern, pattern, n_bytes, self.pattern_bits)
+            flag_nonzero(pattern, self.pattern_bits)
         return 0
 
     cdef void apply_pattern(self, Span items, Span out) noexcept nogil:
