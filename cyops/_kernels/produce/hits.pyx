@@ -29,6 +29,8 @@ cdef enum:
     BYTES_PER_TRANSPOSED_SIDE = 512
     # in tiles that span this many rows of memory before they grow along them.
     TRANSPOSED_ROWS = 128
+    # Items that have fewer bytes than this, in all operands, are quicker to transpose themselves.
+    LEAST_TRANSPOSED_BYTES = 8
 
 
 cdef cnp.ndarray allocate_words(cnp.npy_intp n_words):
@@ -155,15 +157,16 @@ cdef int transposed_axis(Scan scan, const Box* region) noexcept:
     cdef int i, axis, last = scan.ndim - 1
     cdef Py_ssize_t shortest = max(tile_bytes // BYTES_PER_TRANSPOSED_SIDE, 2)
     cdef const Operand* operand
-    cdef bint suits, moves
+    cdef Py_ssize_t n_bytes
+    cdef bint suits
     for axis in range(last):
-        suits, moves = min(region.extent[axis], region.extent[last]) >= shortest, False
+        suits, n_bytes = min(region.extent[axis], region.extent[last]) >= shortest, 0
         for i in range(scan.n_operands):
             operand = scan.operands + i
             if operand.strides[axis] and operand.strides[last]:
                 suits &= distance(operand.strides[axis]) == operand.width
-                moves = True
-        if suits and moves:
+                n_bytes += operand.width
+        if suits and n_bytes >= LEAST_TRANSPOSED_BYTES:
             return axis
     return -1
 
