@@ -1,4 +1,4 @@
-# Whether each item is one of a sorted set of members.
+# Whether each item is one of some members.
 
 ctypedef fused member_t:
     boolean
@@ -44,16 +44,22 @@ cdef void look_up(
     const member_t[::1] items, const member_t[::1] members, const uint8_t[::1] table,
     uint64_t[::1] words,
 ) noexcept nogil:
-    """There is at least one member. `table` is empty, or flags each integer from the least on."""
+    """`table` flags each integer from the first member on. If it is empty, members are sorted."""
+    cdef member_t last[64]
+    cdef const member_t* group
     cdef uint8_t flags[64]
     cdef Py_ssize_t word, n
     memset(flags, 0, sizeof(flags))
     for word in range(words_for(items.shape[0])):
         n = min(items.shape[0] - 64 * word, 64)
-        if table.shape[0] == 0 or n < 64:
-            bisect(part(items, 64 * word, n), members, view(&flags[0], 64))
+        group = address(items, 64 * word, n)
+        if table.shape[0] == 0:
+            bisect(view(group, n), members, view(&flags[0], 64))
         elif member_t in integer_t:
-            read_table(part(items, 64 * word, n), members[0], table, view(&flags[0], 64))
+            if n < 64:
+                clear_group(last, sizeof(member_t))
+                group = <member_t*>memcpy(last, group, n * sizeof(member_t))
+            read_table(view(group, 64), members[0], table, view(&flags[0], 64))
         words[word] = nonzero_to_word(<const char*>flags)
 
 
