@@ -2,15 +2,17 @@
 
 cimport cython
 cimport numpy as cnp
+from libc.stdint cimport uint64_t
 
+from ..engine.bits cimport bitmap_bytes, next_run
 from ..engine.kinds cimport BOOL
 from ..engine.leaf_table cimport NONZERO, leaves
 from ..engine.memory cimport Part, Span, any_item, claim, subspan
-from ..engine.space cimport Box, Operand
+from ..engine.space cimport Box, Operand, first_row, next_row, resize
 from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport destination, load, store
-from ..engine.views cimport as_bytes, as_items
-from ..produce.evaluator cimport Evaluator, condition_of, values_of
+from ..engine.views cimport as_bytes, as_items, as_words
+from ..produce.evaluator cimport RUN_ITEMS, Evaluator, condition_of, values_of
 from ..produce.program cimport Program
 from ..produce.scan cimport ScanJob
 
@@ -23,9 +25,33 @@ cdef class WriteValues(ScanJob):
     cdef const Operand* out
     cdef const Operand* changes
     cdef Part buffer
+    cdef Part changed
 
-    cdef bint may_change(self, const Box* tile, Span buffer) noexcept nogil:
+    cdef void write(self, const Box* box, char* scratch) noexcept nogil:
+        cdef Span buffer = claim(scratch, self.buffer)
+        cdef Span items = destination(self.out, box, buffer)
+        if self.source.program.values < 0:
+            leaves.unpack(self.source.bits(box, scratch), as_bytes(items))
+        elif self.source.program.values + 1 == self.source.program.length:
+            items = self.source.values(box, scratch, items)
+        else:  # later instructions may read an operand that is `out` itself
+            items = self.source.values(box, scratch, subspan(buffer, 0, items.n_bytes))
+        store(self.out, box, items, buffer)
+
+    cdef void write_rows(self, const Box* box, char* scratch) noexcept nogil:
+        cdef Box row
+        if not self.source.by_rows:
+            self.write(box, scratch)
+            return
+        first_row(box, &row)
+        self.write(&row, scratch)
+        while next_row(box, &row):
+            self.write(&row, scratch)
+
+    cdef void write_changes(self, const Box* tile, char* scratch) noexcept nogil:
         """Looks at each flag once, however far it broadcasts."""
+        cdef uint64_t[::1] bits = as_words(claim(scratch, self.changed))
+        cdef Py_ssize_t n_flags, start = 0, stop = 0
         cdef Box part
         cdef int axis
         part.ndim, part.size = tile.ndim, 1
@@ -33,21 +59,26 @@ cdef class WriteValues(ScanJob):
             part.start[axis] = tile.start[axis]
             part.extent[axis] = tile.extent[axis] if self.changes.strides[axis] else 1
             part.size *= part.extent[axis]
-        cdef any_item[::1] flags = as_items(load(self.changes, &part, buffer), part.size, 1)
-        return leaves.count_truths[BOOL](NONZERO, flags, flags, part.size) > 0
+        n_flags = part.size
+        cdef Span flags = load(self.changes, &part, claim(scratch, self.buffer))
+        cdef any_item[::1] items = as_items(flags, n_flags, 1)
+        leaves.test[BOOL](NONZERO, items, items, n_flags, bits)
+        cdef Py_ssize_t n_changed = leaves.count_bits(bits, 0, n_flags)
+        if not n_flags == part.extent[0] == tile.extent[0] or n_changed * RUN_ITEMS > tile.size:
+            if n_changed:
+                self.write_rows(tile, scratch)
+            return
+        for axis in range(1, tile.ndim):
+            part.extent[axis] = tile.extent[axis]
+        while next_run(bits, n_flags, &start, &stop):
+            resize(&part, 0, tile.start[0] + start, stop - start)
+            self.write_rows(&part, scratch)
 
     cdef void visit(self, const Box* tile, char* scratch) noexcept nogil:
-        cdef Span buffer = claim(scratch, self.buffer)
-        if self.changes and not self.may_change(tile, buffer):
-            return
-        cdef Span items = destination(self.out, tile, buffer)
-        if self.source.program.values < 0:
-            leaves.unpack(self.source.bits(tile, scratch), as_bytes(items))
-        elif self.source.program.values + 1 == self.source.program.length:
-            items = self.source.values(tile, scratch, items)
-        else:  # later instructions may read an operand that is `out` itself
-            items = self.source.values(tile, scratch, subspan(buffer, 0, items.n_bytes))
-        store(self.out, tile, items, buffer)
+        if self.changes:
+            self.write_changes(tile, scratch)
+        else:
+            self.write_rows(tile, scratch)
 
 
 def write_values(source, cnp.ndarray out not None, cnp.ndarray changes=None):
@@ -70,6 +101,7 @@ def write_values(source, cnp.ndarray out not None, cnp.ndarray changes=None):
         raise ValueError("the program must give one output, with the shape of out")
     if scan.size:
         scan.sort_by_memory()
-        scan.cut_tiles((4 if is_condition else 2) * tile_bytes)
+        scan.cut_tiles((8 if job.changes else 4 if is_condition else 2) * tile_bytes)
         job.buffer = job.reserve(scan.tile_size * job.out.width)
+        job.changed = job.reserve(bitmap_bytes(scan.tile_size) if job.changes else 0)
         job.run_tiles()

@@ -48,3 +48,33 @@ cdef inline uint64_t word_at(const uint64_t[::1] bits, Py_ssize_t start) noexcep
 cdef inline void clear_tail(uint64_t[::1] bits, Py_ssize_t n_bits) noexcept nogil:
     """Clear what follows bit `n_bits` in its word."""
     bits[n_bits >> 6] &= low_bits(n_bits & 63)
+
+
+cdef inline void append_bits(
+    uint64_t[::1] out, Py_ssize_t start, const uint64_t[::1] bits, Py_ssize_t n
+) noexcept nogil:
+    """Put n bits after the first `start`, which end within a word. What follows is unspecified."""
+    cdef Py_ssize_t i, word = start >> 6
+    cdef int shift = start & 63
+    cdef uint64_t carried = out[word] & low_bits(shift)
+    for i in range(words_for(shift + n)):
+        out[word + i] = carried | bits[i] << shift
+        carried = bits[i] >> (64 - shift)
+
+
+cdef inline Py_ssize_t next_unlike(
+    const uint64_t[::1] bits, Py_ssize_t start, Py_ssize_t n, uint64_t like
+) noexcept nogil:
+    """The first of n bits, from `start` on, that differs from those of a word; or else n."""
+    while start < n and word_at(bits, start) == like:
+        start += 64
+    return n if start >= n else min(start + lowest_bit(word_at(bits, start) ^ like), n)
+
+
+cdef inline bint next_run(
+    const uint64_t[::1] bits, Py_ssize_t n, Py_ssize_t* start, Py_ssize_t* stop
+) noexcept nogil:
+    """Step through the runs of hits among n bits, from a `stop` of 0."""
+    start[0] = next_unlike(bits, stop[0], n, 0)
+    stop[0] = next_unlike(bits, start[0], n, ~(<uint64_t>0))
+    return start[0] < n

@@ -32,6 +32,26 @@ cdef enum Connective:
     OR
     XOR
 
+# What a link of a chain does to the running result.
+cdef enum Action:
+    NO_ACTION
+    # With an operand.
+    TAKE
+    PLUS
+    MINUS
+    SUBTRACT_FROM
+    TIMES
+    OVER
+    DIVIDE_INTO
+    # Without.
+    SQUARE
+    NEGATE
+    ABSOLUTE
+    ROOT
+    # These leave it alone.
+    PUT  # stores it
+    FETCH  # prefetches the items, which a later strip will read
+
 # What to tell of each lane's hits.
 cpdef enum Question:
     COUNT
@@ -44,6 +64,12 @@ ctypedef struct Block:
     Py_ssize_t stacks
     Py_ssize_t rows
     Py_ssize_t columns
+
+ctypedef struct Link:
+    Action action
+    bint is_scalar
+    char* items
+    uint64_t scalar  # its bytes, copied, since the chain may overwrite them
 
 ctypedef struct TimeSum:
     bint subtracts
@@ -81,6 +107,7 @@ ctypedef Py_ssize_t (*Compress)(
 ctypedef void (*CopyPlane)(void*, Plane, Plane, Py_ssize_t, Py_ssize_t) noexcept nogil
 ctypedef void (*SwapBytes)(const char*, any_item[::1]) noexcept nogil
 ctypedef void (*Convert)(const any_item[::1], any_item[::1]) noexcept nogil
+ctypedef void (*RunChain)(void*, const Link*, int, Py_ssize_t) noexcept nogil
 ctypedef void (*AddTimes)(
     TimeSum, const any_item[::1], const any_item[::1], any_item[::1]
 ) noexcept nogil
@@ -128,6 +155,8 @@ ctypedef struct Leaves:
     void (*take)(Py_ssize_t, const char*, const int64_t[::1], char*, Py_ssize_t) noexcept nogil
     # leaves/conversions.pxi, by source and target; NULL where that takes several steps
     Convert convert[N_KINDS][N_KINDS]
+    # leaves/chains.pxi
+    RunChain run_chain[MAX_WIDTH + 1]
     # leaves/times.pxi
     AddTimes add_times
     CompareTimes compare_times

@@ -73,6 +73,26 @@ cdef inline void resize(Box* box, int axis, Py_ssize_t start, Py_ssize_t extent)
     box.size = product(box.extent, 0, box.ndim)
 
 
+cdef inline void first_row(const Box* box, Box* row) noexcept nogil:
+    """A row runs along the last axis."""
+    cdef int axis, last = box.ndim - 1
+    for axis in range(box.ndim):
+        row.start[axis], row.extent[axis] = box.start[axis], 1
+    row.ndim = box.ndim
+    row.size = row.extent[last] = box.extent[last]
+
+
+cdef inline bint next_row(const Box* box, Box* row) noexcept nogil:
+    """Returns False after the last."""
+    cdef int axis
+    for axis in range(box.ndim - 2, -1, -1):
+        row.start[axis] += 1
+        if row.start[axis] < box.start[axis] + box.extent[axis]:
+            return True
+        row.start[axis] = box.start[axis]
+    return False
+
+
 cdef inline void packed_strides(
     const Py_ssize_t* extent, int ndim, Py_ssize_t width, Py_ssize_t* strides
 ) noexcept nogil:

@@ -3,6 +3,7 @@
 include "common.pxi"
 include "moves.pxi"
 include "conversions.pxi"
+include "chains.pxi"
 include "times.pxi"
 include "membership.pxi"
 include "traces.pxi"
@@ -18,4 +19,5 @@ cdef void export(const item_t* item, Kind kind) noexcept:
 
 def install():
     export_every_kind()
+    export_chains()
     export_times()

@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int64_t, uint64_t
 
 from ..engine.kinds cimport Kind
@@ -6,6 +7,9 @@ from ..engine.space cimport Box, Operand
 from .instructions cimport Register
 from .program cimport Instruction, Program
 from .scan cimport Scan
+
+cdef enum:
+    RUN_ITEMS = 256  # starting on a box costs about as much as passing over this many items
 
 ctypedef struct Input:
     # The operand of one OPEN instruction.
@@ -38,6 +42,7 @@ cdef class Evaluator(Scan):
     cdef const Operand* labels_operand
     cdef Kind label_kind
     cdef int label_width
+    cdef bint by_rows  # whether a tile runs a row at a time
     cdef Py_ssize_t strip_size
     cdef Py_ssize_t register_bytes
     cdef Part registers
@@ -51,20 +56,40 @@ cdef class Evaluator(Scan):
     cdef int bind(self, object source, bint wants_values, int n_results) except -1
     cdef Py_ssize_t steps_cost(self) noexcept
     cdef const Operand* bare_operand(self) noexcept nogil
+
+    @cython.final
+    cdef inline bint is_cached(self, const Operand* operand) noexcept nogil
+
     cdef const char* values_after(self, const Box* box) noexcept nogil
-    cdef Register open_input(
+    cdef bint selects_rows(self) noexcept
+    cdef bint suits_rows(self) noexcept
+
+    @cython.final
+    cdef inline Register open_input(
         self, Py_ssize_t input, const Box* box, char* scratch, Span room
     ) noexcept nogil
-    cdef void open_tile(
-        self, Py_ssize_t input, const Box* box, char* scratch, Span room
+
+    @cython.final
+    cdef inline void open_tile(
+        self, Py_ssize_t input, const Box* box, char* scratch, Span room, const char* overwritten
     ) noexcept nogil
-    cdef Span place_of(
-        self, Py_ssize_t index, Py_ssize_t first, Py_ssize_t n, char* scratch, Span room
-    ) noexcept nogil
-    cdef Span room_of(self, Py_ssize_t index, const Outputs* rooms) noexcept nogil
+
+    @cython.final
+    cdef inline Span room_of(self, Py_ssize_t index, const Outputs* rooms) noexcept nogil
+
     cdef Outputs run(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil
-    cdef Outputs run_watched(self, const Box* box, char* scratch, Outputs rooms) noexcept with gil
-    cdef Outputs run_strips(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil
+    cdef Outputs run_until(
+        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
+    ) noexcept nogil
+    cdef Outputs run_watched(
+        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
+    ) noexcept with gil
+    cdef Outputs run_rows(
+        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
+    ) noexcept nogil
+    cdef Outputs run_strips(
+        self, Py_ssize_t stop, const Box* box, Py_ssize_t offset, char* scratch, Outputs rooms
+    ) noexcept nogil
     cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil
     cdef uint64_t[::1] last_bits(self, char* scratch) noexcept nogil
     cdef const Instruction* only_test(self) noexcept nogil

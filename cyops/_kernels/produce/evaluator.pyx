@@ -1,29 +1,33 @@
 """Runs a Program over any box of its operands, and gives any of bits, values and labels.
 
-Operands are opened once for the box: in place if they can be, and otherwise gathered. The
-instructions then run on one strip of it after another, so that temporaries stay in the L1 cache.
-Between instructions the next strip is prefetched, so that the memory works while they compute.
+Operands are opened once for the box: in place if they can be, and otherwise gathered. A box of long
+rows that do not follow each other runs a row at a time, so that those are read in place too. The
+instructions run on one strip after another, so that temporaries stay in the L1 cache. Meanwhile the
+next strip is prefetched, so that the memory works while they compute.
 """
 
+cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_Occurred
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.string cimport memset
 
-from ..engine.bits cimport bitmap_bytes, clear_tail
+from ..engine.bits cimport append_bits, bitmap_bytes, clear_tail, next_unlike
 from ..engine.casts cimport kind_of
 from ..engine.jobs cimport Job
 from ..engine.leaf_table cimport NOT, leaves
 from ..engine.memory cimport CACHE_LINE, claim, prefetch_later, subspan
 from ..engine.schedule cimport whole_lines
+from ..engine.space cimport first_row, next_row
 from ..engine.system cimport shared_min
 from ..engine.tiling cimport TiledSpace, tile_bytes
 from ..engine.transfer cimport gather, has_pitch, in_place, load_first, locate, reads_in_place
 from ..engine.views cimport as_words
+from .chains cimport Chain, add_fetch, extend_chain, run_chain
 from .instructions cimport compute_bits, compute_items, holding, items_of, repeat_first
 from .loops cimport is_foreign
-from .program cimport CALL_LOOP, CLEAR, COMBINE, FAIL, OPEN, TEST
+from .program cimport BLEND, CALL_LOOP, COMBINE, FAIL, OPEN, TEST, Skip
 
 from .operations import Operation
 
@@ -33,9 +37,10 @@ cdef enum:
     # In units of tile_bytes, the most that all gathered operands take, and all registers.
     BUFFER_TILES = 32
     REGISTER_TILES = 16
-    # Strips in a tile. Temporaries must fit in the L1 cache; tests alone write only bits.
-    STRIPS_WITH_TEMPORARIES = 8
-    STRIPS_OF_TESTS = 4
+    # Strips in tile_bytes. A few temporaries must fit in the L1 cache.
+    STRIPS = 4
+    # If more rows than this fit there, gathering them is quicker than starting on each.
+    SHORT_ROWS = 32
     # The most items times their cost in a tile, which keeps Ctrl-C prompt.
     MAX_TILE_WORK = 1 << 23
     # Up to this many tests go over a whole tile each, which lets them read several streams.
@@ -45,8 +50,7 @@ cdef enum:
     # A core can have about this much on its way from memory. Asking for more would stall it.
     PREFETCH_BYTES = 32 * CACHE_LINE
 
-cdef Instruction NO_HITS
-NO_HITS.opcode = CLEAR
+cdef Span NO_ROOM = Span(NULL, 0)
 
 # For a plain array of each kind, the programs that give its hits and its values.
 cdef dict BARE_PROGRAMS = {}
@@ -116,12 +120,16 @@ cdef class Evaluator(Scan):
         """The operand whose items are the values, if the program does nothing else."""
         return self.inputs[0].operand if self.program.length == 1 else NULL
 
+    @cython.final
+    cdef inline bint is_cached(self, const Operand* operand) noexcept nogil:
+        return self.size * operand.width < CACHED_TILES * tile_bytes
+
     cdef const char* values_after(self, const Box* box) noexcept nogil:
         """Where the values that follow a box lie, if they are one run of memory; else NULL."""
         cdef const Operand* operand = self.values_operand
         if operand == NULL or not has_pitch(operand, box, operand.width):
             return NULL
-        if self.size * operand.width < CACHED_TILES * tile_bytes:
+        if self.is_cached(operand):
             return NULL
         return locate(operand, box) + box.size * operand.width
 
@@ -142,10 +150,9 @@ cdef class Evaluator(Scan):
 
     cdef void reserve(self, Job job) noexcept:
         cdef Program program = self.program
-        cdef int n_strips = STRIPS_WITH_TEMPORARIES if program.has_temporaries else STRIPS_OF_TESTS
-        cdef Py_ssize_t i, strip_bytes = tile_bytes // n_strips
+        cdef Py_ssize_t i, strip_bytes = tile_bytes // STRIPS
         cdef Input* input
-        self.strip_size = self.tile_size
+        self.strip_size, self.by_rows = self.tile_size, self.suits_rows()
         if program.has_temporaries or program.n_tests > FEW_TESTS:
             strip_bytes = min(strip_bytes, REGISTER_TILES * tile_bytes // program.n_registers)
             self.strip_size = min(max(strip_bytes // self.widest & ~63, 64), self.tile_size)
@@ -177,7 +184,40 @@ cdef class Evaluator(Scan):
             raise error(message)
         return 0
 
-    cdef Register open_input(
+    cdef bint selects_rows(self) noexcept:
+        """Whether there is a condition, and it is the same all along the last axis."""
+        cdef Py_ssize_t index, input = 0
+        for index in range(self.program.condition):
+            if self.program.instructions[index].opcode == OPEN:
+                if self.inputs[input].operand.strides[self.ndim - 1]:
+                    return False
+                input += 1
+        return self.program.condition >= 0
+
+    cdef bint suits_rows(self) noexcept:
+        """Whether long rows of a tile can be read or written where they lie, and the whole not."""
+        cdef const Operand* operand
+        cdef bint gains = False
+        cdef int i, last = self.ndim - 1
+        cdef Py_ssize_t row_bytes = self.extent[last] * self.widest
+        cdef Box tile
+        if self.extent[last] == self.tile_size or row_bytes * SHORT_ROWS < tile_bytes:
+            return False
+        self.tile(0, &tile)
+        for i in range(self.n_operands):
+            operand = self.operands + i
+            if operand.passive:
+                continue
+            if operand.strides[last] == 0:
+                gains |= not has_pitch(operand, &tile, 0)
+            elif operand.strides[last] != operand.width or operand.swapped or not operand.aligned:
+                return False
+            else:  # a row that all rows share is gathered only once
+                gains |= not reads_in_place(operand, &tile) and operand.strides[last - 1] != 0
+        return gains
+
+    @cython.final
+    cdef inline Register open_input(
         self, Py_ssize_t input, const Box* box, char* scratch, Span room
     ) noexcept nogil:
         """An input's items in a box. If there is `room`, they are an output, and go there."""
@@ -197,49 +237,60 @@ cdef class Evaluator(Scan):
             opened.gathered_from = locate(operand, box) if self.is_whole_tile(box) else NULL
         return holding(subspan(buffer, 0, box.size * operand.width), box.size, operand.width)
 
-    cdef void open_tile(
-        self, Py_ssize_t input, const Box* box, char* scratch, Span room
+    @cython.final
+    cdef inline void open_tile(
+        self, Py_ssize_t input, const Box* box, char* scratch, Span room, const char* overwritten
     ) noexcept nogil:
-        """Open an input, and note what to prefetch. One that is gathered is read a tile at once."""
+        """Open an input, and note what to prefetch. One that is gathered is read a tile at once.
+
+        One that a choice overwrites may be left as it is, and then need not be read.
+        """
         cdef const Operand* operand = self.inputs[input].operand
         cdef Opened* opened = <Opened*>claim(scratch, self.opened).data + input
-        cdef const char* start = locate(operand, box)
+        cdef const char* start
         opened.tile, opened.upcoming = self.open_input(input, box, scratch, room), NULL
-        if self.strip_size < box.size and has_pitch(operand, box, operand.width):
+        if self.strip_size >= box.size or self.is_cached(operand):
+            return
+        start = locate(operand, box)
+        if has_pitch(operand, box, operand.width) and start != overwritten:
             opened.upcoming = start + operand.width * (
                 self.strip_size if opened.tile.span.data == start else box.size
             )
 
-    cdef Span place_of(
-        self, Py_ssize_t index, Py_ssize_t first, Py_ssize_t n, char* scratch, Span room
-    ) noexcept nogil:
-        """Where an instruction writes a strip: in an output, or else in its register."""
-        cdef const Instruction* instruction = self.program.instructions + index
-        cdef Py_ssize_t start = instruction.result * self.register_bytes
-        if room.data:
-            return subspan(room, first * instruction.width, n * instruction.width)
-        if index == self.program.condition:
-            return subspan(claim(scratch, self.words), first // 8, bitmap_bytes(n))
-        return subspan(claim(scratch, self.register_room), start, self.register_bytes)
-
-    cdef Span room_of(self, Py_ssize_t index, const Outputs* rooms) noexcept nogil:
+    @cython.final
+    cdef inline Span room_of(self, Py_ssize_t index, const Outputs* rooms) noexcept nogil:
         """The room for an instruction's items, if they are an output."""
         if index == self.program.values:
             return rooms.values
         if index == self.program.labels:
             return rooms.labels
-        return Span(NULL, 0)
+        return NO_ROOM
 
     cdef Outputs run(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil:
         """Each output is in its room, or in an operand. One that is computed must have room."""
-        if self.loop_errors is None:
-            return self.run_strips(box, scratch, rooms)
-        return self.run_watched(box, scratch, rooms)
+        rooms = self.run_until(self.program.length, box, scratch, rooms)
+        if self.program.labels == self.program.values:
+            rooms.labels = rooms.values
+        return rooms
 
-    cdef Outputs run_watched(self, const Box* box, char* scratch, Outputs rooms) noexcept with gil:
+    cdef Outputs run_until(
+        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
+    ) noexcept nogil:
+        """Run the instructions before `stop`."""
+        if self.loop_errors is None:
+            rooms = self.run_rows(stop, box, scratch, rooms)
+        else:
+            rooms = self.run_watched(stop, box, scratch, rooms)
+        if self.program.condition >= 0:
+            clear_tail(self.last_bits(scratch), box.size)
+        return rooms
+
+    cdef Outputs run_watched(
+        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
+    ) noexcept with gil:
         """Another library's loop may raise, and a worker needs a thread state to keep the error."""
         with nogil:
-            rooms = self.run_strips(box, scratch, rooms)
+            rooms = self.run_rows(stop, box, scratch, rooms)
         try:
             raise_pending()
         except BaseException as error:
@@ -247,71 +298,121 @@ cdef class Evaluator(Scan):
                 self.loop_errors.append(error)
         return rooms
 
-    cdef Outputs run_strips(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil:
-        cdef Span spare = claim(scratch, self.spare)
+    cdef Outputs run_rows(
+        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
+    ) noexcept nogil:
+        cdef Py_ssize_t offset = 0, length = box.extent[box.ndim - 1]
+        cdef Box row
+        if (
+            not self.by_rows
+            or length in (1, box.size)
+            # An output must be packed, so such an operand is gathered in any case.
+            or (self.values_operand and not reads_in_place(self.values_operand, box))
+            or (self.labels_operand and not reads_in_place(self.labels_operand, box))
+        ):
+            return self.run_strips(stop, box, 0, scratch, rooms)
+        first_row(box, &row)
+        while offset < box.size:
+            self.run_strips(stop, &row, offset, scratch, rooms)
+            offset += length
+            next_row(box, &row)
+        if self.values_operand:
+            rooms.values = in_place(self.values_operand, box)
+        if self.labels_operand:
+            rooms.labels = in_place(self.labels_operand, box)
+        return rooms
+
+    cdef Outputs run_strips(
+        self, Py_ssize_t stop, const Box* box, Py_ssize_t offset, char* scratch, Outputs rooms
+    ) noexcept nogil:
+        """What is computed goes to the rooms and the bits, from item `offset` on."""
+        cdef Span spare = claim(scratch, self.spare), words = claim(scratch, self.words)
+        cdef Span register_room = claim(scratch, self.register_room)
         cdef Register* registers = <Register*>claim(scratch, self.registers).data
         cdef Opened* opened = <Opened*>claim(scratch, self.opened).data
-        cdef Py_ssize_t first = 0, n_opened = 0, n, index, input, fetching, skip_to
+        cdef Py_ssize_t first = 0, n_opened = 0, n, index, input, fetching, skip_to, at
+        cdef Py_ssize_t condition = self.program.condition
+        cdef bint stops = max(self.program.values, self.program.labels) > condition
+        cdef bint chains = self.loop_errors is None
+        cdef const Instruction* instructions = self.program.instructions
         cdef const Instruction* instruction
-        cdef const Instruction* step
-        cdef Py_ssize_t last_output = max(self.program.values, self.program.labels)
         cdef Outputs outputs = rooms
         cdef Span room, place
         cdef Register* result
+        cdef Chain chain
+        cdef const char* overwritten = NULL
+        if instructions[stop - 1].opcode == BLEND:
+            overwritten = rooms.values.data
+        chain.n_links = 0
         while first < box.size:
-            n, input, fetching, skip_to = min(self.strip_size, box.size - first), 0, 0, -1
-            for index in range(self.program.length):
-                instruction = self.program.instructions + index
+            n, input, fetching, skip_to = min(self.strip_size, box.size - first), 0, 0, 0
+            at = offset + first
+            for index in range(stop):
+                instruction = instructions + index
                 result = registers + instruction.result
+                if instruction.skip.length and index >= skip_to:
+                    if not is_needed(&instruction.skip, registers):
+                        skip_to = index + instruction.skip.length
                 room = self.room_of(index, &rooms)
                 if instruction.opcode == OPEN:
                     if input == n_opened:
-                        self.open_tile(input, box, scratch, room)
+                        self.open_tile(input, box, scratch, room, overwritten)
                         if index == self.program.values:
                             outputs.values = opened[input].tile.span
                         elif index == self.program.labels:
                             outputs.labels = opened[input].tile.span
                         n_opened += 1
-                    result[0] = open_strip(opened + input, first, n, index > skip_to)
+                    result[0] = open_strip(opened + input, first, n, index >= skip_to)
                     input += 1
                     continue
-                if index < skip_to:
+                if room.data:
+                    place = subspan(room, at * instruction.width, n * instruction.width)
+                elif index == condition and at & 63 == 0:
+                    place = subspan(words, at // 8, bitmap_bytes(n))
+                else:
+                    place = subspan(
+                        register_room, instruction.result * self.register_bytes, self.register_bytes
+                    )
+                if index < skip_to:  # any items will do, as none is chosen
+                    result[0] = holding(place, 1 if instruction.width else n, instruction.width)
+                    continue
+                if instruction.opcode == CALL_LOOP and instruction.detail.loop.action and chains:
+                    result[0] = extend_chain(&chain, instruction, registers, n, place)
+                    if instruction.ends_chain:
+                        fetching = fetch_in_chain(&chain, result, opened, fetching, input)
+                        run_chain(&chain, result)
                     continue
                 fetching = prefetch_pending(opened, fetching, input, PREFETCH_BYTES)
-                place = self.place_of(index, first, n, scratch, room)
-                if instruction.opcode == FAIL:
-                    if has_hit(registers + instruction.arguments[0]):
-                        shared_min(&self.failure, instruction.detail.position)
-                elif instruction.width:
+                if instruction.width:
                     result[0] = compute_items(instruction, registers, n, place, spare)
                     if result.n < n and room.data:
                         repeat_first(place, n, instruction.width)
+                elif instruction.opcode == FAIL:
+                    if has_hit(registers + instruction.arguments[0]):
+                        shared_min(&self.failure, instruction.detail.position)
                 else:
-                    step = &NO_HITS if index == skip_to else <Instruction*>instruction
-                    result[0] = compute_bits(step, registers, n, place)
-                    if last_output > index == self.program.condition:
-                        if not has_hit(result):
-                            break
-                    elif instruction.skip and not has_hit(result):
-                        skip_to = index + instruction.skip
+                    result[0] = compute_bits(instruction, registers, n, place)
+                    if index == condition and at & 63:
+                        append_bits(as_words(words), at, as_words(result.span), n)
+                    if index == condition and stops and not has_hit(result):
+                        break
             prefetch_pending(opened, fetching, input, PY_SSIZE_T_MAX)
             first += n
-        if self.program.condition >= 0:
-            clear_tail(self.last_bits(scratch), box.size)
-        if self.program.labels == self.program.values:
-            outputs.labels = outputs.values
         return outputs
 
     cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil:
         """A box's values. If there is a condition, they hold only at the hits of `last_bits`."""
         room = subspan(room, 0, box.size * self.width)
-        return self.run(box, scratch, Outputs(room, Span(NULL, 0))).values
+        return self.run(box, scratch, room_for(room)).values
 
     cdef uint64_t[::1] last_bits(self, char* scratch) noexcept nogil:
         return as_words(claim(scratch, self.words))
 
     cdef uint64_t[::1] bits(self, const Box* box, char* scratch) noexcept nogil:
-        self.run(box, scratch, Outputs(Span(NULL, 0), Span(NULL, 0)))
+        cdef Py_ssize_t stop = self.program.length
+        if self.program.values >= 0 or self.program.labels >= 0:
+            stop = self.program.condition + 1
+        self.run_until(stop, box, scratch, room_for(NO_ROOM))
         return self.last_bits(scratch)
 
     cdef const Instruction* only_test(self) noexcept nogil:
@@ -328,7 +429,7 @@ cdef class Evaluator(Scan):
         cdef const Instruction* test = self.only_test()
         cdef Register* registers = <Register*>claim(scratch, self.registers).data
         cdef Py_ssize_t input, n_true
-        if test == NULL:
+        if test == NULL or self.by_rows:
             return Scan.count(self, box, scratch)
         for input in range(self.program.n_opens):
             registers[self.program.instructions[input].result] = self.open_input(
@@ -354,19 +455,25 @@ cdef class Evaluator(Scan):
         return self.count(box, scratch) == 0
 
 
+cdef inline Outputs room_for(Span values) noexcept nogil:
+    cdef Outputs rooms
+    rooms.values, rooms.labels = values, NO_ROOM
+    return rooms
+
+
 cdef int raise_pending() except -1:
     return -1 if PyErr_Occurred() else 0
 
 
 cdef inline Register open_strip(
-    Opened* opened, Py_ssize_t first, Py_ssize_t n, bint is_needed
+    Opened* opened, Py_ssize_t first, Py_ssize_t n, bint prefetches
 ) noexcept nogil:
     """If this strip is needed, the next one likely is."""
     cdef int width = opened.tile.width
     opened.pending = Span(NULL, 0)
     if opened.tile.n == 1:
         return opened.tile
-    if opened.upcoming and is_needed:
+    if opened.upcoming and prefetches:
         opened.pending = Span(<char*>opened.upcoming + first * width, n * width)
     return holding(subspan(opened.tile.span, first * width, n * width), n, width)
 
@@ -386,8 +493,26 @@ cdef inline Py_ssize_t prefetch_pending(
     return input
 
 
+cdef inline Py_ssize_t fetch_in_chain(
+    Chain* chain, const Register* result, Opened* opened, Py_ssize_t input, Py_ssize_t stop
+) noexcept nogil:
+    """As `prefetch_pending`, for all that a chain can ask for while it runs."""
+    while input < stop:
+        if opened[input].pending.n_bytes and not add_fetch(chain, opened[input].pending, result):
+            break
+        input += 1
+    return input
+
+
 cdef inline bint has_hit(const Register* bits) noexcept nogil:
     return leaves.first_bit(as_words(bits.span), 0, bits.n) >= 0
+
+
+cdef inline bint is_needed(const Skip* skip, const Register* registers) noexcept nogil:
+    cdef const Register* bits = registers + skip.guard
+    if skip.needs_hit:
+        return has_hit(bits)
+    return next_unlike(as_words(bits.span), 0, bits.n, ~(<uint64_t>0)) < bits.n
 
 
 cdef Evaluator condition_of(object source, int n_results=0):

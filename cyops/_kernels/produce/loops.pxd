@@ -1,5 +1,7 @@
 cimport numpy as cnp
 
+from ..engine.leaf_table cimport Action
+
 cdef enum:
     MAX_ARGUMENTS = 3
 
@@ -17,6 +19,7 @@ ctypedef struct Loop:
     const void** data
     UfuncLoop numpys  # what was there at first, if that was NumPy's own
     Strides strides
+    Action action  # that does the same in a chain, if any
     int cost  # for each item, in cheap steps
 
 

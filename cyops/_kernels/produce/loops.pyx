@@ -3,6 +3,7 @@
 cimport numpy as cnp
 from cpython.object cimport PyTypeObject
 
+from ..engine cimport leaf_table
 from ..engine.system cimport library_of
 
 import numpy
@@ -35,6 +36,17 @@ cdef frozenset CHEAP = ARITHMETIC | EXTREMES | {
     "floor", "ceil", "trunc", "rint", "sign", "signbit",
     "bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift",
 }
+# IEEE 754 leaves these no choice of result.
+cdef dict ACTIONS = {
+    "add": leaf_table.PLUS,
+    "subtract": leaf_table.MINUS,
+    "multiply": leaf_table.TIMES,
+    "divide": leaf_table.OVER,
+    "square": leaf_table.SQUARE,
+    "negative": leaf_table.NEGATE,
+    "absolute": leaf_table.ABSOLUTE,
+    "sqrt": leaf_table.ROOT,
+}
 
 
 cdef Strides strides_for(str name, cnp.dtype first) except *:
@@ -53,6 +65,9 @@ cdef Loop loop_at(function, int index, cnp.dtype first) except *:
     if library_of(<void*>loop.numpys) != NUMPY_LIBRARY:
         loop.numpys = NULL
     loop.strides = strides_for(function.__name__, first)
+    loop.action = leaf_table.NO_ACTION
+    if first.num in (cnp.NPY_FLOAT, cnp.NPY_DOUBLE) and function.__name__ in ACTIONS:
+        loop.action = <Action><int>ACTIONS[function.__name__]
     loop.cost = 1 if function.__name__ in CHEAP and first.num != cnp.NPY_FLOAT16 else COSTLY
     return loop
 
@@ -62,7 +77,7 @@ cdef Loop find_loop(function, dtypes) except *:
     if not isinstance(function, numpy.ufunc):
         raise TypeError(f"{function!r} is no ufunc")
     cdef const PyUFuncObject* ufunc = <PyUFuncObject*>function
-    cdef Loop missing = Loop(NULL, NULL, NULL, ANY_STRIDES, 0)
+    cdef Loop missing = Loop(NULL, NULL, NULL, ANY_STRIDES, leaf_table.NO_ACTION, 0)
     cdef int n = ufunc.nargs, index, i
     cdef int wanted[MAX_ARGUMENTS + 1]
     if len(dtypes) != n or n > MAX_ARGUMENTS + 1 or ufunc.nout != 1 or ufunc.core_enabled:

@@ -2,6 +2,9 @@ from ..engine.casts cimport Cast
 from ..engine.leaf_table cimport Connective, Predicate, TickScale, TimeSum
 from .loops cimport MAX_ARGUMENTS, Loop
 
+cdef enum:
+    LONGEST_CHAIN = 16  # in instructions
+
 cdef enum Opcode:
     # These give items.
     OPEN
@@ -38,6 +41,13 @@ ctypedef union Detail:
     void* edges
     Entries entries
 
+ctypedef struct Skip:
+    # This many instructions, from here on, give only a branch of a BLEND or an argument of an AND.
+    int length
+    # They are not needed in a strip where this register has no hit, or else has only hits.
+    int guard
+    bint needs_hit
+
 ctypedef struct Instruction:
     Opcode opcode
     int kind  # of the items that it gives, or that it tests
@@ -45,7 +55,11 @@ ctypedef struct Instruction:
     int n_arguments
     int arguments[MAX_ARGUMENTS]  # registers
     int result  # a register
-    int skip  # where it has no hit, so has the AND this far on, which alone needs what is between
+    Skip skip
+    # In a chain: the argument that the instruction before it gave, or -1, and what follows it.
+    int held
+    bint is_stored
+    bint ends_chain
     Detail detail
 
 
@@ -65,7 +79,12 @@ cdef class Program:
     cdef bint has_temporaries  # whether any register holds items of its own
     cdef list details  # keeps alive what the instructions point to
 
-    cdef list last_uses(self)
-    cdef void plan_skips(self, list last_use) except *
+    cdef tuple count_uses(self)
+    cdef bint is_output(self, Py_ssize_t index) noexcept
+    cdef void plan_skip(
+        self, int guard, int last, bint needs_hit, list last_use, list n_uses
+    ) except *
+    cdef void plan_skips(self, list last_use, list n_uses) except *
+    cdef void plan_chains(self, list n_uses) except *
     cdef void allocate_registers(self, list last_use) except *
     cdef void survey(self) noexcept

@@ -41,6 +41,7 @@ cdef dict CONNECTIVES = {
     Operation.OR: (leaf_table.OR, 2),
     Operation.XOR: (leaf_table.XOR, 2),
 }
+cdef tuple GUARDED = (Operation.WHERE, Operation.AND)
 cdef tuple LOOP_CALLS = (Operation.UFUNC, Operation.SCALAR_POWER, Operation.SCALAR_CLIP)
 
 
@@ -222,8 +223,12 @@ cdef class Program:
         cdef Assembler assembler = Assembler(self)
         self.condition = self.values = self.labels = -1
         self.details = []
+        # A guard's bits must come before the steps that it may skip.
+        guards = {step[2][0] for step in steps if step[0] in GUARDED and step[2]}
         for position, (operation, dtype, arguments, detail) in enumerate(steps):
             assembler.add(operation, dtype, arguments, detail)
+            if position in guards:
+                assembler.bits(position)
             if position == condition:
                 self.condition = assembler.bits(position)
         if values is not None and 0 <= values < len(assembler.dtypes):
@@ -236,43 +241,85 @@ cdef class Program:
             if assembler.dtypes[labels].kind not in "biu":
                 raise TypeError(f"labels cannot have dtype {assembler.dtypes[labels]}")
             self.labels = assembler.items(labels)
-        last_use = self.last_uses()
-        self.plan_skips(last_use)
+        last_use, n_uses = self.count_uses()
+        self.plan_skips(last_use, n_uses)
+        self.plan_chains(n_uses)
         self.allocate_registers(last_use)
         self.survey()
 
     def __dealloc__(self):
         PyMem_Free(self.instructions)
 
-    cdef list last_uses(self):
-        cdef list last_use = list(range(self.length))
+    cdef tuple count_uses(self):
+        """For each instruction, the last one that takes it, and how many times it is taken."""
+        cdef list last_use = list(range(self.length)), n_uses = [0] * self.length
         cdef Py_ssize_t index
         cdef int i
         for index in range(self.length):
             for i in range(self.instructions[index].n_arguments):
                 last_use[self.instructions[index].arguments[i]] = index
-        return last_use
+                n_uses[self.instructions[index].arguments[i]] += 1
+        return last_use, n_uses
 
-    cdef void plan_skips(self, list last_use) except *:
-        """Let each AND skip its second argument where the first has no hit. Operands still open."""
-        cdef const Instruction* both
-        cdef Py_ssize_t index, first, between
+    cdef bint is_output(self, Py_ssize_t index) noexcept:
+        return index in (self.condition, self.values, self.labels)
+
+    cdef void plan_skip(
+        self, int guard, int last, bint needs_hit, list last_use, list n_uses
+    ) except *:
+        """Guard the instructions up to `last` that serve only it. Operands still open."""
+        cdef int first = last + 1
+        cdef Opcode opcode
+        if n_uses[last] > 1:
+            return
+        while first - 1 > guard and last - first < LONGEST_SKIP and not self.is_output(first - 1):
+            opcode = self.instructions[first - 1].opcode
+            if opcode == FAIL or (opcode != OPEN and first <= last and last_use[first - 1] > last):
+                break
+            first -= 1
+        if first <= last:
+            self.instructions[first].skip = Skip(last + 1 - first, guard, needs_hit)
+
+    cdef void plan_skips(self, list last_use, list n_uses) except *:
+        cdef Instruction* joint
+        cdef const int* taken
+        cdef Py_ssize_t index
         for index in range(self.length):
-            both = self.instructions + index
-            first = min(both.arguments[0], both.arguments[1])
-            if both.opcode != COMBINE or both.detail.connective != leaf_table.AND:
+            joint = self.instructions + index
+            taken = joint.arguments
+            if joint.opcode == BLEND:
+                self.plan_skip(taken[0], taken[1], True, last_use, n_uses)
+                self.plan_skip(taken[0], taken[2], False, last_use, n_uses)
+            elif joint.opcode == COMBINE and joint.detail.connective == leaf_table.AND:
+                self.plan_skip(
+                    min(taken[0], taken[1]), max(taken[0], taken[1]), True, last_use, n_uses
+                )
+
+    cdef void plan_chains(self, list n_uses) except *:
+        """A chain is a run of arithmetic on one kind, that no skip enters or leaves."""
+        cdef Instruction* instruction
+        cdef Instruction* before = NULL
+        cdef Py_ssize_t index, source, length = 0
+        cdef set after_skips = set()
+        for index in range(self.length):
+            instruction = self.instructions + index
+            if instruction.skip.length or index in after_skips:
+                after_skips.add(index + instruction.skip.length)
+                before = NULL
+            if instruction.opcode == OPEN:
                 continue
-            for between in range(first + 1, index):
-                if between - first > LONGEST_SKIP:
-                    break
-                if between in (self.condition, self.values, self.labels):
-                    break
-                if self.instructions[between].opcode == FAIL:
-                    break
-                if self.instructions[between].opcode != OPEN and last_use[between] > index:
-                    break
+            if instruction.opcode != CALL_LOOP or not instruction.detail.loop.action:
+                before = NULL
+                continue
+            instruction.held, instruction.is_stored, instruction.ends_chain = -1, True, True
+            if before and before.kind == instruction.kind and length < LONGEST_CHAIN:
+                source, before.ends_chain, length = before - self.instructions, False, length + 1
+                if source in (instruction.arguments[0], instruction.arguments[1]):
+                    instruction.held = instruction.arguments[0] != source
+                    before.is_stored = n_uses[source] > 1 or self.is_output(source)
             else:
-                self.instructions[first].skip = index - first
+                length = 1
+            before = instruction
 
     cdef void allocate_registers(self, list last_use) except *:
         """A register is free after its last use. A result never shares one with its inputs."""
@@ -282,6 +329,8 @@ cdef class Program:
         cdef int i
         for index in range(self.length):
             instruction = self.instructions + index
+            if instruction.skip.length:
+                instruction.skip.guard = self.instructions[instruction.skip.guard].result
             instruction.result = free.pop() if free else self.n_registers
             self.n_registers = max(self.n_registers, instruction.result + 1)
             for i in range(instruction.n_arguments):
