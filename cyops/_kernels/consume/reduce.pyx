@@ -10,20 +10,22 @@ import numpy
 cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
 
+from ..engine.bits cimport bitmap_bytes, next_run
 from ..engine.jobs cimport Job
-from ..engine.kinds cimport INT64, MAX_WIDTH, UINT64
+from ..engine.kinds cimport INT64, MAX_WIDTH, UINT64, has_nan
 from ..engine.leaf_table cimport Block, leaves
 from ..engine.memory cimport CACHE_LINE, MAX_AXES, Part, Span, claim, subspan
-from ..engine.space cimport Box, Operand, packed_strides
+from ..engine.space cimport Box, Operand, packed_strides, resize
 from ..engine.statistic_table cimport MAX_ADDITIONS, Options
-from ..engine.system cimport shared_store
+from ..engine.system cimport shared_load, shared_min, shared_store
 from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport copy_strided, destination, locate, store
-from ..engine.views cimport as_integers, as_words
-from ..produce.evaluator cimport Evaluator, values_of
+from ..engine.views cimport address, as_integers, as_words
+from ..produce.evaluator cimport RUN_ITEMS, Evaluator, values_of
 from ..produce.scan cimport ScanJob
-from .lane_job cimport COLUMNS, STACKS, LaneJob
+from .lane_job cimport COLUMNS, ROWS, STACKS, LaneJob
 from .reducers cimport MAX_ANSWERS, Reducer, States
 
 cnp.import_array()
@@ -51,6 +53,9 @@ cdef class Reduction(LaneJob):
     # The arrays to write: one for each answer, or else for each array of states.
     cdef const Operand* outs[MAX_ANSWERS]
     cdef bint finishes
+    cdef bint selects_rows  # whether the condition keeps or drops each row of a matrix as a whole
+    cdef bint may_settle  # whether later tiles hold only later positions, and so may go unread
+    cdef int64_t settling_slice  # the first after which nothing can change, or -1
     cdef int64_t has_empty_lane
     cdef Py_ssize_t most_lanes  # in a tile
     cdef Py_ssize_t states_bytes  # of that many
@@ -59,6 +64,7 @@ cdef class Reduction(LaneJob):
     cdef Py_ssize_t n_tracks  # 0 if there is one slice
     cdef Span tracks
     cdef Part room
+    cdef Part kept_rows
     cdef Part fresh_states
     cdef Part running_states
     cdef Part answers
@@ -116,6 +122,7 @@ cdef class Reduction(LaneJob):
 
     cdef void reserve_for_folding(self, Job job) noexcept:
         self.room = job.reserve(self.scan.tile_size * self.source.width)
+        self.kept_rows = job.reserve(bitmap_bytes(self.scan.extent[0]) if self.selects_rows else 0)
         self.fresh_states = job.reserve(self.states_bytes if self.row_tiles > 1 else 0)
 
     cdef States track(self, Py_ssize_t number, Py_ssize_t lane_tile, Py_ssize_t n) noexcept nogil:
@@ -139,10 +146,47 @@ cdef class Reduction(LaneJob):
                     if places[i] >= 0:
                         places[i] = self.scan.flat_index(tile, places[i]) % length
 
+    cdef Py_ssize_t choose_rows(self, const Box* tile, char* scratch) noexcept nogil:
+        """Note which rows are selected, from their first items, and count them."""
+        cdef Span kept = subspan(claim(scratch, self.kept_rows), 0, bitmap_bytes(tile.extent[0]))
+        cdef Box column
+        column.ndim, column.start[1], column.extent[1] = 2, tile.start[1], 1
+        resize(&column, 0, tile.start[0], tile.extent[0])
+        memcpy(kept.data, address(self.source.bits(&column, scratch), 0, 0), kept.n_bytes)
+        return leaves.count_bits(as_words(kept), 0, column.size)
+
+    cdef bint fold_kept_rows(
+        self, const Box* tile, Py_ssize_t n_kept, const States* states, char* scratch
+    ) noexcept nogil:
+        """Pack those rows, so that the others are neither read nor passed over."""
+        cdef const uint64_t[::1] kept = as_words(claim(scratch, self.kept_rows))
+        cdef Span room = claim(scratch, self.room), place, items = room
+        cdef Py_ssize_t start = 0, stop = 0, used = 0
+        cdef Box rows
+        rows.ndim, rows.start[1], rows.extent[1] = 2, tile.start[1], tile.extent[1]
+        while next_run(kept, tile.extent[0], &start, &stop):
+            resize(&rows, 0, tile.start[0] + start, stop - start)
+            place = subspan(room, used, rows.size * self.source.width)
+            items, used = self.source.values(&rows, scratch, place), used + place.n_bytes
+            if stop - start < n_kept:
+                if items.data != place.data:
+                    memcpy(place.data, items.data, place.n_bytes)
+                items = room
+        rows.extent[0] = n_kept
+        self.reducer.fold_tile(
+            states, items, as_words(Span(NULL, 0)), self.block_of(rows.extent), NULL
+        )
+        return True
+
     cdef bint fold_tile(self, const Box* tile, const States* states, char* scratch) noexcept nogil:
         """Returns False, and leaves the states alone, if nothing in the tile is selected."""
-        cdef Span items = self.source.values(tile, scratch, claim(scratch, self.room))
         cdef const uint64_t[::1] bits = as_words(Span(NULL, 0))
+        cdef Py_ssize_t n_kept
+        if self.selects_rows:
+            n_kept = self.choose_rows(tile, scratch)
+            if n_kept * RUN_ITEMS <= tile.size:
+                return n_kept and self.fold_kept_rows(tile, n_kept, states, scratch)
+        cdef Span items = self.source.values(tile, scratch, claim(scratch, self.room))
         if self.source.program.condition >= 0:
             bits = self.source.last_bits(scratch)
             if leaves.first_bit(bits, 0, tile.size) < 0:
@@ -162,6 +206,13 @@ cdef class Reduction(LaneJob):
         cdef States fresh
         cdef Box tile
         for row_tile in range(first, min(first + self.tiles_per_slice, self.row_tiles)):
+            if <uint64_t>number > <uint64_t>shared_load(&self.settling_slice):
+                break
+            if self.may_settle and row_tile > first and not is_new:
+                if self.reducer.is_settled(states):
+                    if self.lane_tiles == 1:
+                        shared_min(&self.settling_slice, number)
+                    break
             self.tile_at(lane_tile, row_tile, &tile)
             if is_new:
                 is_new = not self.fold_tile(&tile, states, scratch)
@@ -224,6 +275,14 @@ cdef class Reduction(LaneJob):
         self.arrange(n_reduced_axes)
         self.cut_tiles()
         self.cut_slices()
+        self.selects_rows = (
+            self.scan.ndim == 2
+            and self.scan.group[0] == ROWS
+            and not self.reducer.has_positions
+            and self.source.selects_rows()
+        )
+        self.may_settle = self.finishes and self.first_column_axis - self.first_row_axis == 1
+        self.settling_slice = -1
         self.answers = self.reserve(self.most_lanes * MAX_WIDTH)
         self.buffer = self.reserve(2 * self.most_lanes * MAX_WIDTH)
         if not self.n_tracks:
@@ -235,9 +294,12 @@ cdef class Reduction(LaneJob):
         for first in range(0, self.n_slices, self.n_tracks):
             round = Round.__new__(Round)
             round.reduction, round.scan, round.first_slice = self, self.scan, first
+            round.searches = self.reducer.has_only_positions and has_nan(self.reducer.kind)
             self.reserve_for_folding(round)
             n_tasks = self.lane_tiles * min(self.n_tracks, self.n_slices - round.first_slice)
             round.run_groups(n_tasks, self.tiles_per_slice)
+            if self.settling_slice >= 0:
+                break
         return self.run_groups(self.lane_tiles, 1)
 
 
@@ -291,6 +353,8 @@ def reduce(
         states = tuple([numpy.empty(outs[0].size, dtype) for dtype in reducer.state_dtypes])
         clear(reducer, states)
         return reducer.finish(states, outs, ddof, initial)
+    if reducer.uncounted is not None and job.source.program.condition < 0:
+        job.reducer = reducer.uncounted
     job.run_all(len(axes))
     return job.has_empty_lane != 0
 

@@ -29,6 +29,8 @@ cdef class Reducer:
     cdef const Reading* readings[MAX_ANSWERS]
     cdef int array_of[MAX_ANSWERS]
     cdef bint has_positions
+    cdef bint has_only_positions
+    cdef Reducer uncounted  # one that keeps no counts, for lanes that are all full; or None
 
     cdef Py_ssize_t bytes_for(self, Py_ssize_t n_lanes) noexcept nogil
     cdef States lay_out(self, Span memory, Py_ssize_t n_lanes) noexcept nogil
@@ -41,6 +43,7 @@ cdef class Reducer:
     cdef void merge_into(self, const States* states, const States* others) noexcept nogil
     cdef void shift_positions(self, const States* states, Py_ssize_t shift) noexcept nogil
     cdef bint has_empty_lane(self, const States* states) noexcept nogil
+    cdef bint is_settled(self, const States* states) noexcept nogil
     cdef Span read(
         self, const States* states, int answer, Options options, Kind kind, Span out, Span buffer
     ) noexcept nogil

@@ -4,13 +4,13 @@ import numpy
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport int64_t
+from libc.stdint cimport INT64_MAX, int64_t
 from libc.string cimport memcpy, memset
 
 from ..engine.casts cimport Cast, convert, kind_of, plain_cast, step_towards
 from ..engine.kinds cimport INT64, MAX_WIDTH, width_of
 from ..engine.leaf_table cimport COUNT, NONZERO, leaves
-from ..engine.memory cimport subspan
+from ..engine.memory cimport Plane, subspan
 from ..engine.schedule cimport whole_lines
 from ..engine.statistic_table cimport KindStatistics, statistics
 from ..engine.views cimport as_integers, as_items, as_words
@@ -44,13 +44,13 @@ cdef Span span_of(cnp.ndarray array, Py_ssize_t n_items, Py_ssize_t width) excep
 cdef class Reducer:
     """Gives these answers for values of this dtype. It holds no state, and never changes."""
 
-    def __cinit__(self, dtype, tuple answers not None):
+    def __cinit__(self, dtype, tuple answers not None, bint counts=True):
         cdef const Reading* reading
         cdef int index
         if len(answers) > MAX_ANSWERS:
             raise ValueError(f"a reducer gives at most {MAX_ANSWERS} answers")
         self.dtype, self.answers, self.kind = dtype, answers, kind_of(dtype)
-        self.n_arrays, self.n_answers, self.widths[0] = 1, len(answers), sizeof(int64_t)
+        self.n_arrays, self.n_answers, self.widths[0] = 1, len(answers), counts * sizeof(int64_t)
         for position, answer in enumerate(answers):
             if answer == Answer.COUNT:
                 continue
@@ -65,6 +65,11 @@ cdef class Reducer:
             self.holds_places[index] = answer in (Answer.ARGMIN, Answer.ARGMAX)
             self.has_positions |= self.holds_places[index]
             self.array_of[position], self.n_arrays = index, max(self.n_arrays, index + 1)
+        self.has_only_positions = set(answers) <= {Answer.ARGMIN, Answer.ARGMAX}
+        if set(answers) <= {Answer.SUM, Answer.MIN, Answer.MAX}:
+            self.uncounted = Reducer(dtype, answers, False) if counts and answers else None
+        elif not counts:
+            raise ValueError(f"the answers {answers} need counts")
 
     def __reduce__(self):
         return Reducer, (self.dtype, self.answers)
@@ -95,14 +100,16 @@ cdef class Reducer:
     ) noexcept nogil:
         """Set the states to those of a tile. Without any words of bits, every item counts."""
         cdef int64_t[::1] counts = as_integers(states.arrays[0])
-        cdef Py_ssize_t i, size = block.stacks * block.rows * block.columns
+        cdef int64_t n_rows = block.rows
+        cdef Py_ssize_t size = block.stacks * block.rows * block.columns
         cdef int index
         if bits.shape[0]:
             memset(states.arrays[0].data, 0, states.arrays[0].n_bytes)
             leaves.fold_lanes[<int>COUNT](bits, block, 0, self.array(states, 0))
-        else:
-            for i in range(states.n):
-                counts[i] = block.rows
+        elif counts.shape[0]:
+            leaves.copy_plane[8](
+                NULL, Plane(states.arrays[0].data, 0, 8), Plane(<char*>&n_rows, 0, 0), 1, states.n
+            )
         for index in range(1, self.n_arrays):
             self.statistics[index].fold(
                 as_items(items, size, width_of(self.kind)),
@@ -126,7 +133,7 @@ cdef class Reducer:
             self.statistics[index].merge(
                 self.array(states, index), counts, self.array(others, index), other_counts
             )
-        for i in range(states.n):
+        for i in range(counts.shape[0]):
             counts[i] += other_counts[i]
 
     cdef void shift_positions(self, const States* states, Py_ssize_t shift) noexcept nogil:
@@ -142,6 +149,20 @@ cdef class Reducer:
     cdef bint has_empty_lane(self, const States* states) noexcept nogil:
         cdef any_item[::1] counts = self.array(states, 0)
         return leaves.count_truths[INT64](NONZERO, counts, counts, states.n) < states.n
+
+    cdef bint is_settled(self, const States* states) noexcept nogil:
+        """Whether the answers are positions that no later item can take, such as a NaN's."""
+        cdef int64_t[::1] places
+        cdef Py_ssize_t i
+        cdef int index
+        if not self.has_only_positions:
+            return False
+        for index in range(1, self.n_arrays):
+            places = as_integers(states.arrays[index])
+            for i in range(0, places.shape[0], 2):
+                if places[i] != INT64_MAX:
+                    return False
+        return True
 
     cdef Span read(
         self, const States* states, int answer, Options options, Kind kind, Span out, Span buffer

@@ -2,7 +2,8 @@
 #
 # A statistic keeps a small state for each lane. `fold` makes the states of a tile, `merge` joins
 # those of two parts of the same lanes, and an answer's `finish` reads the result off. Folding no
-# rows gives the state of an empty lane. All of them also see how many items each lane has.
+# rows gives the state of an empty lane. All of them also see how many items each lane has,
+# except that sums and extremes may get no counts if no lane is empty.
 
 from libc.stdint cimport int64_t, uint64_t
 

@@ -15,6 +15,17 @@ cdef inline void fill_with_worst(Join join, ordered_t* group) noexcept nogil:
         fill(group, <ordered_t>(INFINITY if join == LEAST else -INFINITY))
 
 
+cdef inline void join_rows(
+    Join join, const ordered_t[::1] items, Block block, ordered_t[::1] extremes
+) noexcept nogil:
+    cdef Py_ssize_t row, i, n = block.columns
+    for i in range(n):
+        extremes[i] = joined(join, items[i], items[n + i])
+    for row in range(2, block.rows):
+        for i in range(n):
+            extremes[i] = joined(join, extremes[i], items[row * n + i])
+
+
 cdef inline void fold_extremes(
     Join join, const ordered_t[::1] items, const uint64_t[::1] bits, Block block,
     ordered_t[::1] extremes, const char* upcoming,
@@ -25,6 +36,9 @@ cdef inline void fold_extremes(
     cdef ordered_t worst[64]
     cdef ordered_t best[64]
     cdef Py_ssize_t place, i
+    if has_few_rows(block, bits):
+        join_rows(join, items, block, extremes)
+        return
     fill_with_worst(join, &worst[0])
     while next_strip(&strip, block):
         fill_with_worst(join, &best[0])
@@ -76,11 +90,14 @@ cdef inline void finish_extremes(
     ordered_t[::1] out,
 ) noexcept nogil:
     cdef ordered_t other, extreme
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, n = out.shape[0]
     if options.initial:
         memcpy(&other, options.initial, sizeof(ordered_t))
         for i in range(out.shape[0]):
             out[i] = joined(join, extremes[i], other)
+        return
+    if counts.shape[0] < out.shape[0]:  # no lane is empty
+        memcpy(address(out, 0, n), address(extremes, 0, n), n * sizeof(ordered_t))
         return
     if ordered_t is time64:
         other.ticks = INT64_MIN

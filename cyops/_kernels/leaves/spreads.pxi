@@ -4,8 +4,8 @@
 ctypedef struct Spread:
     double pivot
     double offset  # of the mean from the pivot
-    # Their sum, about the mean. If that is too large for a double, minus that of the items over
-    # 2**600, since the variance or its root may still fit.
+    # Their sum, about the mean. If that is too large for a double, the variance or its root may
+    # still fit. Then this is negative: minus the root of the sum, over 2**64.
     double squares
 
 
@@ -29,16 +29,15 @@ cdef inline void find_pivots(
             select_group(<char*>pivots, found, group, <const char*>pivots, sizeof(number_t))
         pending ^= found
         place += block.columns
-    if number_t is int64_t or number_t is uint64_t:
-        for place in range(strip.n_lanes):  # a double must hold them
-            pivots[place] &= ~(<number_t>0x7FF if fabs(<double>pivots[place]) >= 2.0 ** 53 else 0)
     share_out(pivots, strip)
 
 
-cdef inline double deviation_of(number_t item, double centre) noexcept nogil:
-    """The lowest bits of a wide integer come last, so that they survive a large centre."""
+cdef inline double deviation_of(number_t item, number_t pivot, double centre) noexcept nogil:
+    """A double does not hold every 64-bit integer, so those are subtracted first."""
+    cdef double distance
     if number_t is int64_t or number_t is uint64_t:
-        return (<double>(item & ~(<number_t>0x7FF)) - centre) + <int32_t>(item & 0x7FF)
+        distance = <double>(<uint64_t>max(item, pivot) - <uint64_t>min(item, pivot))
+        return -distance if item < pivot else distance
     else:
         return <double>item - centre
 
@@ -60,14 +59,10 @@ cdef inline Spread pooled(Spread own, double n, Spread other, double other_n) no
     return Spread(pivot, own.offset + gap * share, own.squares + other.squares + between)
 
 
-cdef inline bint may_overflow(Spread spread) noexcept nogil:
-    cdef bint is_far = (fabs(spread.pivot) >= 2.0 ** 470) | (fabs(spread.offset) >= 2.0 ** 470)
-    return is_far | (spread.squares >= 2.0 ** 1000) | (spread.squares < 0)
-
-
 cdef inline Spread scaled_spread(Spread spread) noexcept nogil:
     cdef double scale = 2.0 ** -600
-    cdef double squares = -spread.squares if spread.squares < 0 else spread.squares * scale * scale
+    cdef double root = spread.squares * 2.0 ** -536
+    cdef double squares = root * root if spread.squares < 0 else spread.squares * scale * scale
     return Spread(spread.pivot * scale, spread.offset * scale, squares)
 
 
@@ -79,7 +74,8 @@ cdef Spread pooled_safely(Spread own, double n, Spread other, double other_n) no
     both = pooled(scaled_spread(own), n, scaled_spread(other), other_n)
     if is_inf(both.offset * 2.0 ** 600):
         both.pivot, both.offset = both.pivot + both.offset, 0
-    return Spread(both.pivot * 2.0 ** 600, both.offset * 2.0 ** 600, -both.squares)
+    both.squares = -sqrt(both.squares) * 2.0 ** 536
+    return Spread(both.pivot * 2.0 ** 600, both.offset * 2.0 ** 600, both.squares)
 
 
 cdef Spread spread_singly(
@@ -121,7 +117,7 @@ cdef void fold_spreads(
         while place < strip.end:
             group = group_at(items, bits, &strip, place, &pivots[0], &room[0])
             for i in range(64):
-                deviation = deviation_of(group[i], centres[i])
+                deviation = deviation_of(group[i], pivots[i], centres[i])
                 sums[i] += deviation
                 squares[i] += deviation * deviation
             place += strip.step
@@ -131,6 +127,11 @@ cdef void fold_spreads(
             spreads[strip.lane + i] = spread_of(
                 centres[i], sums[i], squares[i], counts[strip.lane + i]
             )
+        if number_t is int64_t or number_t is uint64_t:
+            for i in range(strip.n_lanes):  # what the pivot lost in becoming a double
+                spreads[strip.lane + i].offset += (
+                    <double>(pivots[i] & ~(<number_t>0x7FF)) - centres[i] + (pivots[i] & 0x7FF)
+                )
         if number_t is double:
             for i in range(strip.n_lanes):
                 if is_inf(squares[i]):
@@ -141,19 +142,18 @@ cdef void merge_spreads(
     Spread[::1] spreads, const int64_t[::1] counts, const Spread[::1] others,
     const int64_t[::1] other_counts,
 ) noexcept nogil:
-    cdef Py_ssize_t i, n_risks = 0
-    for i in range(spreads.shape[0]):
-        n_risks += may_overflow(spreads[i]) | may_overflow(others[i])
-    if n_risks:
-        for i in range(spreads.shape[0]):
+    cdef Py_ssize_t i, n = spreads.shape[0]
+    if n and may_overflow(<double*>&spreads[0], <const double*>&others[0], 3 * n, 2.0 ** 440):
+        for i in range(n):
             spreads[i] = pooled_safely(spreads[i], counts[i], others[i], other_counts[i])
     else:
-        for i in range(spreads.shape[0]):
+        for i in range(n):
             spreads[i] = pooled(spreads[i], as_real(counts[i]), others[i], as_real(other_counts[i]))
 
 
 cdef inline double scaled_variance(Spread spread, int64_t count, double ddof) noexcept nogil:
-    cdef double n = as_real(count), variance = fabs(spread.squares) / (n - ddof)
+    cdef double n = as_real(count), root = spread.squares * 2.0 ** -536
+    cdef double variance = (root * root if spread.squares < 0 else spread.squares) / (n - ddof)
     return variance if (n > 0) & (n > ddof) else NAN
 
 

@@ -39,6 +39,11 @@ cdef enum Join:
     GREATEST
 
 
+cdef inline bint has_few_rows(Block block, const uint64_t[::1] bits) noexcept nogil:
+    """Whether starting on each strip would take most of the time. A fold may go by rows instead."""
+    return block.stacks == 1 and 2 <= block.rows <= 4 and block.columns >= 64 and not bits.shape[0]
+
+
 cdef inline Strip strips_of(
     const item_t[::1] items, Block block, const char* upcoming, item_t* room
 ) noexcept nogil:

@@ -98,9 +98,22 @@ cdef void mend_overflows(
             place += block.columns
 
 
-cdef void fold_floats(
-    const floating[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    Total[::1] totals, const char* upcoming,
+cdef inline void add_few_rows(
+    const floating[::1] items, int n_rows, Py_ssize_t columns, Total[::1] totals
+) noexcept nogil:
+    """`n_rows` is a constant. The additions are those that strips would make."""
+    cdef Py_ssize_t row, i
+    cdef double total
+    for i in range(columns):
+        total = 0
+        for row in range(n_rows):
+            total += items[row * columns + i]
+        totals[i] = Total(total, 0)
+
+
+cdef inline void add_strips(
+    const floating[::1] items, const uint64_t[::1] bits, Block block, Total[::1] totals,
+    const char* upcoming,
 ) noexcept nogil:
     cdef floating room[ROOM]
     cdef Strip strip = strips_of(items, block, upcoming, &room[0])
@@ -109,8 +122,6 @@ cdef void fold_floats(
     cdef double sums[64]
     cdef Py_ssize_t place, i
     clear_group(zeros, sizeof(floating))
-    if floating is double:
-        forget_overflow()
     while next_strip(&strip, block):
         clear_group(sums, sizeof(double))
         place = strip.first
@@ -122,6 +133,22 @@ cdef void fold_floats(
         collapse(ADD, &sums[0], strip)
         for i in range(strip.n_lanes):
             totals[strip.lane + i] = Total(sums[i], 0)
+
+
+cdef void fold_floats(
+    const floating[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
+    Total[::1] totals, const char* upcoming,
+) noexcept nogil:
+    if floating is double:
+        forget_overflow()
+    if not has_few_rows(block, bits):
+        add_strips(items, bits, block, totals, upcoming)
+    elif block.rows == 2:
+        add_few_rows(items, 2, block.columns, totals)
+    elif block.rows == 3:
+        add_few_rows(items, 3, block.columns, totals)
+    else:
+        add_few_rows(items, 4, block.columns, totals)
     if floating is double:
         mend_overflows(address(items, 0, 0), 1, bits, block, &totals[0])
 
@@ -157,11 +184,20 @@ cdef void fold_complex(
         mend_overflows(<double*>address(items, 0, 0), 2, bits, block, &totals[0].re)
 
 
+cdef inline bint may_overflow(
+    const double* own, const double* others, Py_ssize_t n, double limit
+) noexcept nogil:
+    """Whether any field of some states is beyond a limit. Reading them as a row vectorises well."""
+    cdef int64_t found = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        found |= -<int64_t>((fabs(own[i]) > limit) | (fabs(others[i]) > limit))
+    return found != 0
+
+
 cdef void add_totals(Total* totals, const Total* others, Py_ssize_t n) noexcept nogil:
-    cdef Py_ssize_t i, n_huge = 0
-    for i in range(2 * n):
-        n_huge += is_huge((<double*>totals)[i]) | is_huge((<const double*>others)[i])
-    if n_huge:
+    cdef Py_ssize_t i
+    if may_overflow(<double*>totals, <const double*>others, 2 * n, 2.0 ** 959):
         for i in range(n):
             totals[i] = added_safely(totals[i], others[i])
     else:
