@@ -99,9 +99,12 @@ cdef Py_ssize_t compress(
 cdef void mask_bytes(
     const uint8_t[::1] source, const uint8_t[::1] mask, uint8_t[::1] out
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(out.shape[0]):
-        out[i] = source[i] & mask[i]
+    """The mask repeats."""
+    cdef Py_ssize_t i, start = 0
+    while start < out.shape[0]:
+        for i in range(min(mask.shape[0], out.shape[0] - start)):
+            out[start + i] = source[start + i] & mask[i]
+        start += mask.shape[0]
 
 
 cdef void export_selection(const cell_t* cell) noexcept:

@@ -152,42 +152,44 @@ cdef class CopyBand(BandJob):
         return 0
 
     cdef void apply_pattern(self, Span items, Span out) noexcept nogil:
-        cdef Py_ssize_t n = out.n_bytes
-        if self.filler.n_bytes:
+        cdef Py_ssize_t done = 0, n
+        if not self.filler.n_bytes:
+            leaves.mask_bytes(
+                as_bytes(items), part(self.pattern, 0, self.pattern_bytes), as_bytes(out)
+            )
+            return
+        while done < out.n_bytes:
+            n = min(self.pattern_bytes, out.n_bytes - done)
             leaves.blend[1](
                 self.pattern_bits,
-                as_items(items, n, 1),
+                as_items(subspan(items, done, n), n, 1),
                 as_items(self.filler, n, 1),
-                as_items(out, n, 1),
+                as_items(subspan(out, done, n), n, 1),
             )
-        else:
-            leaves.mask_bytes(as_bytes(items), self.pattern, as_bytes(out))
+            done += n
 
     cdef void visit(self, const Box* tile, char* scratch) noexcept nogil:
         cdef Band band = self.band_in(tile)
         cdef Span items = claim(scratch, self.buffer), buffer = claim(scratch, self.out_buffer)
         cdef Span out = destination(self.out, tile, buffer)
         cdef bint is_zeroed = self.is_zeroed and out.data == locate(self.out, tile)
-        cdef Py_ssize_t step = self.pattern_bytes or band.rows * band.columns * self.out.width
-        cdef Py_ssize_t done = 0, n
+        cdef Py_ssize_t matrix, n = band.rows * band.columns * self.out.width
         if band.low < band.columns and band.high > -band.rows:
             items = load(self.x, tile, items)
         elif self.is_zeroed:
             return
-        while done < out.n_bytes:
-            n = min(step, out.n_bytes - done)
-            if self.pattern_bytes:
-                self.apply_pattern(subspan(items, done, n), subspan(out, done, n))
-            else:
+        if self.pattern_bytes:
+            self.apply_pattern(items, out)
+        else:
+            for matrix in range(out.n_bytes // n):
                 copy_band(
                     &band,
                     self.out.width,
-                    as_bytes(subspan(items, done, n)),
+                    as_bytes(subspan(items, matrix * n, n)),
                     as_bytes(self.filler),
-                    as_bytes(subspan(out, done, n)),
+                    as_bytes(subspan(out, matrix * n, n)),
                     is_zeroed,
                 )
-            done += n
         store(self.out, tile, out, buffer)
 
 
