@@ -32,14 +32,20 @@ cdef inline void find_pivots(
     share_out(pivots, strip)
 
 
-cdef inline double deviation_of(number_t item, number_t pivot, double centre) noexcept nogil:
-    """A double does not hold every 64-bit integer, so those are subtracted first."""
-    cdef double distance
+cdef inline bint are_rounded(const number_t* pivots, const double* centres) noexcept nogil:
+    """Whether some pivot is an integer whose neighbours a double may not tell apart."""
+    cdef int64_t found = 0
+    cdef int i
     if number_t is int64_t or number_t is uint64_t:
-        distance = <double>(<uint64_t>max(item, pivot) - <uint64_t>min(item, pivot))
-        return -distance if item < pivot else distance
-    else:
-        return <double>item - centre
+        for i in range(64):
+            found |= -<int64_t>(fabs(centres[i]) >= 2.0 ** 52)
+    return found != 0
+
+
+cdef inline double exact_deviation(number_t item, number_t pivot) noexcept nogil:
+    """Of integers, which are subtracted before they are rounded."""
+    cdef double distance = <double>(<uint64_t>max(item, pivot) - <uint64_t>min(item, pivot))
+    return -distance if item < pivot else distance
 
 
 cdef inline Spread spread_of(
@@ -107,17 +113,20 @@ cdef void fold_spreads(
     cdef double squares[64]
     cdef Py_ssize_t place, i
     cdef double deviation
+    cdef bint is_wide
     while next_strip(&strip, block):
         find_pivots(items, bits, block, strip, &room[0], &pivots[0])
         clear_group(sums, sizeof(double))
         clear_group(squares, sizeof(double))
         for i in range(64):
             centres[i] = <double>pivots[i]
-        place = strip.first
+        place, is_wide = strip.first, are_rounded(&pivots[0], centres)
         while place < strip.end:
             group = group_at(items, bits, &strip, place, &pivots[0], &room[0])
             for i in range(64):
-                deviation = deviation_of(group[i], pivots[i], centres[i])
+                deviation = <double>group[i] - centres[i]
+                if is_wide:
+                    deviation = exact_deviation(group[i], pivots[i])
                 sums[i] += deviation
                 squares[i] += deviation * deviation
             place += strip.step
@@ -128,7 +137,7 @@ cdef void fold_spreads(
                 centres[i], sums[i], squares[i], counts[strip.lane + i]
             )
         if number_t is int64_t or number_t is uint64_t:
-            for i in range(strip.n_lanes):  # what the pivot lost in becoming a double
+            for i in range(strip.n_lanes if is_wide else 0):  # what the rounded pivot has lost
                 spreads[strip.lane + i].offset += (
                     <double>(pivots[i] & ~(<number_t>0x7FF)) - centres[i] + (pivots[i] & 0x7FF)
                 )
