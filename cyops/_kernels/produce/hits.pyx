@@ -30,6 +30,7 @@ cdef enum:
     # in tiles that span this many rows of memory before they grow along them.
     TRANSPOSED_ROWS = 128
     # Items that have fewer bytes than this, in all operands, are quicker to transpose themselves.
+    # Half as many are enough if each row of the bitmap is whole words, which threads never share.
     LEAST_TRANSPOSED_BYTES = 8
 
 
@@ -157,7 +158,7 @@ cdef int transposed_axis(Scan scan, const Box* region) noexcept:
     cdef int i, axis, last = scan.ndim - 1
     cdef Py_ssize_t shortest = max(tile_bytes // BYTES_PER_TRANSPOSED_SIDE, 2)
     cdef const Operand* operand
-    cdef Py_ssize_t n_bytes
+    cdef Py_ssize_t n_bytes, least = LEAST_TRANSPOSED_BYTES // (1 if scan.shape[last] & 63 else 2)
     cdef bint suits
     for axis in range(last):
         suits, n_bytes = min(region.extent[axis], region.extent[last]) >= shortest, 0
@@ -166,7 +167,7 @@ cdef int transposed_axis(Scan scan, const Box* region) noexcept:
             if operand.strides[axis] and operand.strides[last]:
                 suits &= distance(operand.strides[axis]) == operand.width
                 n_bytes += operand.width
-        if suits and n_bytes >= LEAST_TRANSPOSED_BYTES:
+        if suits and n_bytes >= least:
             return axis
     return -1
 
