@@ -32,20 +32,24 @@ cdef inline void find_pivots(
     share_out(pivots, strip)
 
 
-cdef inline bint are_rounded(const number_t* pivots, const double* centres) noexcept nogil:
-    """Whether some pivot is an integer whose neighbours a double may not tell apart."""
-    cdef int64_t found = 0
+cdef inline bint round_pivots(number_t* pivots) noexcept nogil:
+    """Move integers that no double may hold to ones that it does. Returns whether there are any."""
+    cdef number_t moved = 0, is_large
     cdef int i
     if number_t is int64_t or number_t is uint64_t:
         for i in range(64):
-            found |= -<int64_t>(fabs(centres[i]) >= 2.0 ** 52)
-    return found != 0
+            is_large = -<number_t>(fabs(<double>pivots[i]) >= 2.0 ** 52)
+            pivots[i] &= ~(is_large & 0x7FF)
+            moved |= is_large
+    return moved != 0
 
 
-cdef inline double exact_deviation(number_t item, number_t pivot) noexcept nogil:
-    """Of integers, which are subtracted before they are rounded."""
-    cdef double distance = <double>(<uint64_t>max(item, pivot) - <uint64_t>min(item, pivot))
-    return -distance if item < pivot else distance
+cdef inline double deviation_of(number_t item, double centre) noexcept nogil:
+    """The lowest bits of a wide integer come last, so that they survive a large centre."""
+    if number_t is int64_t or number_t is uint64_t:
+        return (<double>(item & ~(<number_t>0x7FF)) - centre) + <int32_t>(item & 0x7FF)
+    else:
+        return <double>item - centre
 
 
 cdef inline Spread spread_of(
@@ -116,17 +120,18 @@ cdef void fold_spreads(
     cdef bint is_wide
     while next_strip(&strip, block):
         find_pivots(items, bits, block, strip, &room[0], &pivots[0])
+        is_wide = round_pivots(&pivots[0])
         clear_group(sums, sizeof(double))
         clear_group(squares, sizeof(double))
         for i in range(64):
             centres[i] = <double>pivots[i]
-        place, is_wide = strip.first, are_rounded(&pivots[0], centres)
+        place = strip.first
         while place < strip.end:
             group = group_at(items, bits, &strip, place, &pivots[0], &room[0])
             for i in range(64):
                 deviation = <double>group[i] - centres[i]
                 if is_wide:
-                    deviation = exact_deviation(group[i], pivots[i])
+                    deviation = deviation_of(group[i], centres[i])
                 sums[i] += deviation
                 squares[i] += deviation * deviation
             place += strip.step
@@ -136,11 +141,6 @@ cdef void fold_spreads(
             spreads[strip.lane + i] = spread_of(
                 centres[i], sums[i], squares[i], counts[strip.lane + i]
             )
-        if number_t is int64_t or number_t is uint64_t:
-            for i in range(strip.n_lanes if is_wide else 0):  # what the rounded pivot has lost
-                spreads[strip.lane + i].offset += (
-                    <double>(pivots[i] & ~(<number_t>0x7FF)) - centres[i] + (pivots[i] & 0x7FF)
-                )
         if number_t is double:
             for i in range(strip.n_lanes):
                 if is_inf(squares[i]):
