@@ -21,8 +21,8 @@ ctypedef struct Opened:
     # What a thread knows of one input.
     Register tile
     const char* gathered_from  # where the whole tile in its buffer came from, if there is one
-    # The memory that the thread will read after the first strip, if it is one run; and of the
-    # part that follows the current strip, what is still to be prefetched.
+    # The memory that the thread will read after the first strip or this row, if it is one run; and
+    # of the part that follows the current strip, what is still to be prefetched.
     const char* upcoming
     Span pending
 

@@ -39,8 +39,10 @@ cdef enum:
     REGISTER_TILES = 16
     # Strips in tile_bytes. A few temporaries must fit in the L1 cache.
     STRIPS = 4
-    # If more rows than this fit there, gathering them is quicker than starting on each.
-    SHORT_ROWS = 32
+    # Gathering tile_bytes takes as long as starting this many instructions, and a row as long as
+    # this many to start.
+    STARTS_PER_TILE = 128
+    ROW_STARTS = 16
     # The most items times their cost in a tile, which keeps Ctrl-C prompt.
     MAX_TILE_WORK = 1 << 23
     # Up to this many tests go over a whole tile each, which lets them read several streams.
@@ -195,26 +197,28 @@ cdef class Evaluator(Scan):
         return self.program.condition >= 0
 
     cdef bint suits_rows(self) noexcept:
-        """Whether long rows of a tile can be read or written where they lie, and the whole not."""
+        """Whether rows of a tile can be read and written where they lie, and that spares enough."""
+        cdef Py_ssize_t gathered_bytes = 0  # for each item
         cdef const Operand* operand
-        cdef bint gains = False
         cdef int i, last = self.ndim - 1
-        cdef Py_ssize_t row_bytes = self.extent[last] * self.widest
         cdef Box tile
-        if self.extent[last] == self.tile_size or row_bytes * SHORT_ROWS < tile_bytes:
+        if self.extent[last] == self.tile_size or self.program.cost == 0:
             return False
         self.tile(0, &tile)
         for i in range(self.n_operands):
             operand = self.operands + i
-            if operand.passive:
+            if operand.passive or has_pitch(operand, &tile, 0):
                 continue
             if operand.strides[last] == 0:
-                gains |= not has_pitch(operand, &tile, 0)
+                gathered_bytes += operand.width
             elif operand.strides[last] != operand.width or operand.swapped or not operand.aligned:
                 return False
-            else:  # a row that all rows share is gathered only once
-                gains |= not reads_in_place(operand, &tile) and operand.strides[last - 1] != 0
-        return gains
+            elif operand.strides[last - 1] and not reads_in_place(operand, &tile):
+                gathered_bytes += operand.width  # but a row that all share is gathered only once
+        return (
+            gathered_bytes * self.extent[last] * STARTS_PER_TILE
+            >= tile_bytes * (ROW_STARTS + self.program.length)
+        )
 
     @cython.final
     cdef inline Register open_input(
@@ -249,10 +253,14 @@ cdef class Evaluator(Scan):
         cdef Opened* opened = <Opened*>claim(scratch, self.opened).data + input
         cdef const char* start
         opened.tile, opened.upcoming = self.open_input(input, box, scratch, room), NULL
-        if self.strip_size >= box.size or self.is_cached(operand):
+        if self.is_cached(operand) or not has_pitch(operand, box, operand.width):
             return
         start = locate(operand, box)
-        if has_pitch(operand, box, operand.width) and start != overwritten:
+        if start == overwritten:
+            return
+        if self.by_rows and box.size == box.extent[box.ndim - 1]:
+            opened.upcoming = start + operand.strides[box.ndim - 2]
+        elif self.strip_size < box.size:
             opened.upcoming = start + operand.width * (
                 self.strip_size if opened.tile.span.data == start else box.size
             )
