@@ -61,6 +61,7 @@ cdef class Evaluator(Scan):
     cdef inline bint is_cached(self, const Operand* operand) noexcept nogil
 
     cdef const char* values_after(self, const Box* box) noexcept nogil
+    cdef bint broadcasts(self) noexcept
     cdef bint selects_rows(self) noexcept
     cdef bint suits_rows(self) noexcept
 

@@ -153,18 +153,20 @@ cdef class Evaluator(Scan):
     cdef void reserve(self, Job job) noexcept:
         cdef Program program = self.program
         cdef Py_ssize_t i, strip_bytes = tile_bytes // STRIPS
+        cdef bint repeats = program.repeats_scalars and self.broadcasts()
+        cdef bint has_temporaries = program.has_temporaries or repeats
         cdef Input* input
         self.strip_size, self.by_rows = self.tile_size, self.suits_rows()
-        if program.has_temporaries or program.n_tests > FEW_TESTS:
+        if has_temporaries or program.n_tests > FEW_TESTS:
             strip_bytes = min(strip_bytes, REGISTER_TILES * tile_bytes // program.n_registers)
             self.strip_size = min(max(strip_bytes // self.widest & ~63, 64), self.tile_size)
         self.register_bytes = bitmap_bytes(self.strip_size)
-        if program.has_temporaries:
+        if has_temporaries:
             # With no gap between two arrays, some of NumPy's loops take them to overlap.
             self.register_bytes = self.strip_size * self.widest + CACHE_LINE
         self.register_bytes = whole_lines(self.register_bytes)
         self.register_room = job.reserve(program.n_registers * self.register_bytes)
-        self.spare = job.reserve(2 * self.register_bytes if program.repeats_scalars else 0)
+        self.spare = job.reserve(2 * self.register_bytes if repeats else 0)
         self.registers = job.reserve(program.n_registers * sizeof(Register))
         self.opened = job.reserve(program.n_opens * sizeof(Opened))
         self.words = job.reserve(bitmap_bytes(self.tile_size))
@@ -186,6 +188,16 @@ cdef class Evaluator(Scan):
             raise error(message)
         return 0
 
+    cdef bint broadcasts(self) noexcept:
+        """Whether some operand may be a scalar over a box of several items."""
+        cdef Py_ssize_t input
+        cdef int axis
+        for input in range(self.program.n_opens):
+            for axis in range(self.ndim):
+                if self.inputs[input].operand.strides[axis] == 0:
+                    return True
+        return False
+
     cdef bint selects_rows(self) noexcept:
         """Whether there is a condition, and it is the same all along the last axis."""
         cdef Py_ssize_t index, input = 0
@@ -202,7 +214,7 @@ cdef class Evaluator(Scan):
         cdef const Operand* operand
         cdef int i, last = self.ndim - 1
         cdef Box tile
-        if self.extent[last] == self.tile_size or self.program.cost == 0:
+        if self.n_tiles == 0 or self.extent[last] == self.tile_size or self.program.cost == 0:
             return False
         self.tile(0, &tile)
         for i in range(self.n_operands):

@@ -354,6 +354,6 @@ cdef class Program:
             if instruction.opcode == CALL_LOOP:
                 self.cost += instruction.detail.loop.cost - 1
                 if instruction.detail.loop.strides == FULL_ARRAYS and instruction.n_arguments > 1:
-                    self.repeats_scalars = self.has_temporaries = True
+                    self.repeats_scalars = True
             if instruction.width and instruction.opcode != OPEN:
                 self.has_temporaries |= index not in (self.values, self.labels)
