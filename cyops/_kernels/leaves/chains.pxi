@@ -108,9 +108,16 @@ cdef inline void run_stretch(const Link* link, const Link* end, Stretch stretch)
 
 
 cdef void run_chain(floating* item, const Link* links, int n_links, Py_ssize_t n) noexcept nogil:
-    """The first link takes. `item` only names the type."""
+    """The first link takes, and some link puts. `item` only names the type."""
     cdef Py_ssize_t start = 0, n_bytes = n * sizeof(floating)
     cdef int width = sizeof(floating)
+    cdef const Link* last = links + n_links - 1
+    while last.action != PUT:
+        last -= 1
+    if n_bytes >= 4 * HELD_VECTORS * VECTOR_BYTES:  # a store that straddles two lines is slow
+        start = -<size_t>last.items % VECTOR_BYTES
+    if start:
+        run_stretch(links, links + n_links, Stretch(0, 1, start, width))
     while n_bytes - start >= HELD_VECTORS * VECTOR_BYTES:
         run_stretch(links, links + n_links, Stretch(start, HELD_VECTORS, VECTOR_BYTES, width))
         start += HELD_VECTORS * VECTOR_BYTES
