@@ -246,6 +246,11 @@ cdef class Program:
         self.plan_chains(n_uses)
         self.allocate_registers(last_use)
         self.survey()
+        # One light step only waits for memory, which NumPy's loop does a little better.
+        cdef Instruction* last = self.instructions + self.length - 1
+        if self.cost == 1 and last.opcode == CALL_LOOP:
+            if last.detail.loop.action != leaf_table.ROOT:
+                last.detail.loop.action = leaf_table.NO_ACTION
 
     def __dealloc__(self):
         PyMem_Free(self.instructions)
