@@ -22,6 +22,10 @@ from .labelled import LAYOUTS, answer_of, each_group, quantiles, reduce, result_
 INTEGERS = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 
 
+def in_runs(rng, n, n_groups):
+    return rng.integers(-1, n_groups, n).repeat(rng.geometric(1 / 40, n))[:n]
+
+
 def exact_variance(items):
     items = [Fraction(item) if isinstance(item, float) else item for item in items]
     n = len(items)
@@ -93,7 +97,18 @@ def test_every_dtype_of_values(engine, rng, dtype):
 @pytest.mark.parametrize("dtype", ["c8", "c16"])
 def test_complex_sums(engine, rng, dtype):
     x = (rng.integers(-99, 99, 600) + 1j * rng.integers(-99, 99, 600)).astype(dtype)
-    check(x, rng.integers(-1, 5, 600), None, (0,), 5, (Answer.SUM, Answer.MEAN))
+    for labels in rng.integers(-1, 5, 600), in_runs(rng, 600, 5):
+        check(x, labels, None, (0,), 5, (Answer.SUM, Answer.MEAN))
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "u8", "f4", "f8"])
+def test_labels_in_runs(default_tiles, rng, dtype):
+    x, labels = rng.integers(-99, 99, (3, 2500)).astype(dtype), in_runs(rng, 2500, 6)
+    where = rng.random(x.shape) < 0.9
+    where[:, 300:500] = False
+    check(x, labels, None, (1,), 6)
+    check(x, labels, where, (0, 1), 5)
+    check(x[0], labels, None, (0,), 6, (Answer.COUNT,))
 
 
 def test_times(engine):
@@ -159,27 +174,30 @@ def test_no_group_affects_another(engine):
     np.testing.assert_allclose(answer_of(Answer.VARIANCE, x, labels, 5), variances, rtol=1e-15)
 
 
-def test_a_variance_keeps_its_digits(tier, rng):
+@pytest.mark.parametrize("step", [1, 2], ids=["in-runs", "singly"])
+def test_a_variance_keeps_its_digits(tier, rng, step):
     n = 300_000
     x = 2**40 + rng.integers(-1000, 1000, n)
     x[0] = 0  # the first pivot is far from all the others
-    labels = np.zeros(n, np.int8)
-    for n_groups in 1, n:
-        for items in x, x[1:]:
+    labels = -(np.arange(n) % step)
+    for items in x, x[step:]:
+        wanted = float(exact_variance(items[::step].tolist())) / 2**20
+        for n_groups in 1, n:
             found = answer_of(Answer.VARIANCE, items / 1024, labels[: len(items)], n_groups)[0]
-            assert found == pytest.approx(float(exact_variance(items.tolist())) / 2**20, rel=1e-11)
-        assert answer_of(Answer.VARIANCE, np.full(n, 0.1), labels, n_groups)[0] == 0
+            assert found == pytest.approx(wanted, rel=1e-11)
+    assert answer_of(Answer.VARIANCE, np.full(n, 0.1), labels, 1)[0] == 0
 
 
 def test_a_variance_at_the_ends_of_the_range(engine):
-    labels = np.zeros(3000, np.int8)
     for x, deviation in [
         (np.tile([1e308, -1e308], 1500), 1e308),
         (np.tile([1e153, -1e153], 1500), 1e153),
         (np.full(3000, 1.7e308), 0),
         (np.tile([2**62 + 1, 2**62 + 3], 1500), 1),
     ]:
-        assert answer_of(Answer.DEVIATION, x, labels, 1)[0] == pytest.approx(deviation, rel=1e-12)
+        for labels in np.zeros(3000, int), np.arange(3000) // 2 % 2:
+            found = answer_of(Answer.DEVIATION, x, labels, 2)[0]
+            assert found == pytest.approx(deviation, rel=1e-12)
 
 
 def test_ddof_and_initial(engine):
@@ -206,17 +224,28 @@ def test_the_states_of_two_parts_merge(engine, rng, shape, labels_shape, axes, n
     np.testing.assert_allclose(outs, wanted, rtol=1e-13)
 
 
+@pytest.mark.parametrize("tile_bytes", [256, 1024])
 @pytest.mark.parametrize("n_groups", [3, 200, 9000])
-def test_the_bits_are_the_same_for_any_threads_and_tier(rng, n_groups):
+def test_the_bits_are_the_same_for_any_threads_and_tier(rng, n_groups, tile_bytes):
     x, labels = rng.normal(size=30_000), rng.integers(-1, n_groups, 30_000)
-    labels[:9000].sort()
+    labels[:15_000] = in_runs(rng, 15_000, n_groups)
+    source = source_of(x, labels, rng.random(30_000) < 0.9)
     answers, results = [Answer.SUM, Answer.VARIANCE], set()
     for tier in TIERS:
         for threads in 1, 2, 5:
-            with _runtime.forced(simd=tier, threads=threads, tile_bytes=256):
-                outs, _, _ = reduce(source_of(x, labels), (0,), n_groups, x.dtype, answers)
+            with _runtime.forced(simd=tier, threads=threads, tile_bytes=tile_bytes):
+                outs, _, _ = reduce(source, (0,), n_groups, x.dtype, answers)
             results.add(np.nan_to_num(outs).tobytes())
     assert len(results) == 1
+
+
+def test_labels_outside_the_condition_change_no_bit(default_tiles, rng):
+    x, labels, where = rng.normal(size=9000), in_runs(rng, 9000, 4), rng.random(9000) < 0.8
+    first, second = (
+        reduce(source_of(x, by, where), (0,), 4, x.dtype, [Answer.SUM])[0]
+        for by in (labels, np.where(where, labels, 99))
+    )
+    np.testing.assert_array_equal(first, second)
 
 
 @pytest.mark.parametrize("n_groups", [5, 3000, 200_000])

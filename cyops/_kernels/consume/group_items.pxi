@@ -20,7 +20,7 @@ cdef class ItemReduction(Tables):
     # For each array of states: its accumulator, and the word of a record at which that starts.
     cdef const Accumulator* accumulators[1 + MAX_STATISTICS]
     cdef Py_ssize_t offsets[1 + MAX_STATISTICS]
-    cdef int first_added  # 1 if another accumulator keeps the counts
+    cdef int counted_by  # the accumulator that keeps the counts
     cdef Part states
     cdef Part other_states
 
@@ -33,9 +33,9 @@ cdef class ItemReduction(Tables):
             self.accumulators[i] = accumulator_for(self.reducer.statistics[i], self.reducer.kind)
             self.offsets[i] = self.record_words
             self.record_words += self.accumulators[i].n_words
-            if self.accumulators[i].counts:
-                self.offsets[0], self.first_added = self.offsets[i], 1
-        if not self.first_added:
+            if self.accumulators[i].read_counts != NULL:
+                self.counted_by = i
+        if self.counted_by == 0:
             self.offsets[0] = self.record_words
             self.record_words += 1
 
@@ -60,11 +60,9 @@ cdef class ItemReduction(Tables):
 
     cdef void add(self, const Batch* batch, uint64_t[::1] table) noexcept nogil:
         cdef int i
-        for i in range(self.first_added, self.reducer.n_arrays):
-            self.accumulators[i].scatter(
-                as_slots(batch.slots, batch.n),
-                as_items(batch.items, batch.n, self.groups.source.width if i else 0),
-                as_integers(batch.positions),
+        for i in range(self.counted_by > 0, self.reducer.n_arrays):
+            accumulate(
+                self.accumulators[i], batch, self.groups.source.width if i else 0,
                 words_from(table, self.offsets[i]),
             )
 
@@ -74,8 +72,11 @@ cdef class ItemReduction(Tables):
         self.results.reserve(job, n_cells)
 
     cdef void read_states(self, const uint64_t[::1] records, const States* states) noexcept nogil:
-        cdef int i
-        for i in range(self.reducer.n_arrays):
+        cdef int i = self.counted_by
+        self.accumulators[i].read_counts(
+            words_from(records, self.offsets[i]), self.record_words, self.reducer.array(states, 0)
+        )
+        for i in range(1, self.reducer.n_arrays):
             self.accumulators[i].read_states(
                 words_from(records, self.offsets[i]),
                 self.record_words,

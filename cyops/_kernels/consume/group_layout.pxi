@@ -6,10 +6,14 @@ ctypedef struct Cells:
     Py_ssize_t first_group
     Py_ssize_t n_groups
 
+cdef dict REAL_DTYPES = {
+    BOOL: "?", INT8: "i1", INT16: "i2", INT32: "i4", INT64: "i8", UINT8: "u1", UINT16: "u2",
+    UINT32: "u4", UINT64: "u8", FLOAT16: "f2", BFLOAT16: "bfloat16", FLOAT32: "f4", FLOAT64: "f8",
+}
 cdef cnp.ndarray NO_BYTES = numpy.empty(0, numpy.uint8)
 
 
-cdef inline Span bytes_of(cnp.ndarray array):
+cdef inline Span bytes_of(cnp.ndarray array) noexcept:
     return Span(array.data, cnp.PyArray_NBYTES(array))
 
 

@@ -7,10 +7,6 @@ cdef enum:
     RANKED_ITEM_COST = 32
 
 cdef object HALF = numpy.array([0.5])
-cdef dict HELD_DTYPES = {
-    BOOL: "?", INT8: "i1", INT16: "i2", INT32: "i4", INT64: "i8", UINT8: "u1", UINT16: "u2",
-    UINT32: "u4", UINT64: "u8", FLOAT16: "f2", BFLOAT16: "bfloat16", FLOAT32: "f4", FLOAT64: "f8",
-}
 
 
 @cython.final
@@ -23,7 +19,7 @@ cdef class Ranking(Tables):
     cdef Kind out_kind
     cdef bint is_counting
     cdef Span held
-    cdef Py_ssize_t[::1] panel_starts  # among the held items
+    cdef Span panel_starts  # among the held items
     cdef Py_ssize_t longest  # of the stretches that a thread ranks alone
     cdef uint64_t seed
     cdef Part converted
@@ -45,7 +41,7 @@ cdef class Ranking(Tables):
         groups.check_result(out, len(q))
         if len(q) and not 0 <= self.q[0] <= self.q[len(q) - 1] <= 1:
             raise ValueError("q must be within [0, 1]")
-        if not groups.source.width or groups.source.kind not in HELD_DTYPES:
+        if not groups.source.width or groups.source.kind not in REAL_DTYPES:
             raise TypeError("only real numbers have quantiles")
         if not is_inexact(self.out_kind) or is_complex(self.out_kind):
             raise TypeError(f"an out of dtype {out.descr} cannot hold quantiles")
@@ -57,10 +53,11 @@ cdef class Ranking(Tables):
         cdef list long_stretches = []
         self.is_counting, self.reads_values = True, False
         self.fill(True)
-        self.panel_starts = numpy.empty(self.n_panels, numpy.intp)
+        panel_starts = numpy.empty(self.n_panels, numpy.int64)
+        self.panel_starts = bytes_of(panel_starts)
         cdef Py_ssize_t n_held = self.lay_out_stretches(long_stretches)
         # Zeros, as a stretch stays partly unwritten if the input changes between the passes.
-        held = numpy.zeros(n_held, HELD_DTYPES[self.groups.source.kind])
+        held = numpy.zeros(n_held, REAL_DTYPES[self.groups.source.kind])
         self.held = bytes_of(held)
         self.is_counting, self.reads_values = False, True
         self.fill(False)
@@ -79,10 +76,7 @@ cdef class Ranking(Tables):
     cdef void add(self, const Batch* batch, uint64_t[::1] table) noexcept nogil:
         cdef int width = self.groups.source.width
         if self.is_counting:
-            group_leaves.count.scatter(
-                as_slots(batch.slots, batch.n), as_items(batch.items, 0, 0),
-                as_integers(batch.positions), table,
-            )
+            accumulate(&group_leaves.count, batch, 0, table)
         else:
             group_leaves.hold[width](
                 as_slots(batch.slots, batch.n), as_items(batch.items, batch.n, width), table,
@@ -104,7 +98,7 @@ cdef class Ranking(Tables):
         self.longest = 0
         for panel in range(self.n_panels):
             self.cells_of(panel, &cells)
-            self.panel_starts[panel] = stop
+            as_integers(self.panel_starts)[panel] = stop
             for cell in range(cells.n_groups * cells.lanes.size):
                 start = stop
                 for track in range(self.n_tracks):
@@ -173,7 +167,7 @@ cdef class Ranking(Tables):
         self, Py_ssize_t panel, Py_ssize_t slot, const Cells* cells, char* scratch
     ) noexcept nogil:
         cdef Py_ssize_t i, stop, n = cells.n_groups * cells.lanes.size
-        cdef Py_ssize_t start = self.panel_starts[panel]
+        cdef Py_ssize_t start = as_integers(self.panel_starts)[panel]
         cdef Span answers = claim(scratch, self.answers), rounded = claim(scratch, self.rounded)
         cdef int width = width_of(self.out_kind)
         if slot:

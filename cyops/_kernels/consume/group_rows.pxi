@@ -2,11 +2,12 @@
 # task stacks the rows of one group, and folds them as any lanes are folded, so it needs no table.
 
 cdef enum:
-    LEAST_ROW_ITEMS = 32  # for shorter rows, fetching each costs more than a table would
+    LEAST_ROW_ITEMS = 128  # for shorter rows, fetching each costs more than a table would
     # In units of tile_bytes: the rows that are folded at once, and the most rows in all.
     STACKED_TILES = 8
     MAX_ROW_TILES = 8
     PIECES_PER_TILE = 4  # of rows
+    PREFETCH_BYTES = 4096  # rows are asked for at least this far ahead
     MAX_GROUP_COST = 1 << 28  # in bytes moved, which keeps Ctrl-C prompt
 
 
@@ -125,7 +126,12 @@ cdef class RowReduction(ScanJob):
         cdef Span bits = claim(scratch, self.bits)
         cdef Box piece = lanes[0]
         cdef Py_ssize_t i
+        cdef const Operand* operand = self.source.values_operand
+        cdef Py_ssize_t ahead = parts_of(PREFETCH_BYTES, lanes.size * self.source.width)
         for i in range(n):
+            if operand and i + ahead < n and reads_in_place(operand, &piece):
+                piece.start[self.groups.first_row_axis] = rows[i + ahead]
+                group_leaves.fetch_bytes(locate(operand, &piece), piece.size * operand.width)
             piece.start[self.groups.first_row_axis] = rows[i]
             self.stack_row(&piece, i * self.pitch, scratch)
         if self.source.program.condition < 0:

@@ -15,7 +15,7 @@ from libc.math cimport INFINITY, NAN
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from ..engine.bits cimport bitmap_bytes, words_for
+from ..engine.bits cimport bitmap_bytes, clear_tail, highest_bit, words_for
 from ..engine.casts cimport kind_of
 from ..engine.group_table cimport *
 from ..engine.jobs cimport Job
@@ -26,12 +26,12 @@ from ..engine.rank_table cimport PACKING_SLACK, Census, Cut, Method, between, ra
 from ..engine.schedule cimport whole_lines
 from ..engine.space cimport Box, Operand, packed_strides
 from ..engine.statistic_table cimport *
-from ..engine.system cimport clock_ns, shared_store
+from ..engine.system cimport clock_ns, shared_load, shared_store
 from ..engine.teams cimport team_size
 from ..engine.tiling cimport tile_bytes
-from ..engine.transfer cimport copy_strided, load
+from ..engine.transfer cimport copy_strided, load, locate, reads_in_place
 from ..engine.views cimport address, as_integers, as_items, as_words, part, view
-from ..produce.evaluator cimport Evaluator, Outputs, labels_of
+from ..produce.evaluator cimport Evaluator, Outputs, labels_of, values_of
 from ..produce.scan cimport ScanJob
 from .lane_job cimport ROWS, LaneJob
 from .quantile_tiles cimport number_kind
@@ -45,6 +45,7 @@ cnp.import_array()
 
 include "group_layout.pxi"
 include "group_results.pxi"
+include "group_filling.pxi"
 include "group_tables.pxi"
 include "group_items.pxi"
 include "group_rows.pxi"

@@ -24,6 +24,11 @@ ctypedef struct Steps:
     uint32_t label
     uint32_t copy
 
+ctypedef struct Run:
+    # Neighbouring items with one slot. They start where the run before stops.
+    uint32_t slot
+    uint32_t stop
+
 ctypedef struct Stretch:
     # A record of where a group's items are to be held.
     int64_t next
@@ -33,15 +38,18 @@ ctypedef struct Stretch:
 ctypedef void (*Scatter)(
     const uint32_t[::1], const any_item[::1], const int64_t[::1], uint64_t[::1]
 ) noexcept nogil
+# (runs, their number, items, table)
+ctypedef void (*AddRuns)(const Run*, Py_ssize_t, const any_item[::1], uint64_t[::1]) noexcept nogil
 # (table, the words in a record, the statistic's states)
 ctypedef void (*ReadStates)(const uint64_t[::1], Py_ssize_t, any_item[::1]) noexcept nogil
 
 ctypedef struct Accumulator:
     int n_words
-    bint counts  # whether its first word is the number of items
     uint64_t empty  # its first word before any item; the others are 0
     Scatter scatter
+    AddRuns add_runs  # NULL if `scatter` is as quick
     ReadStates read_states
+    ReadStates read_counts  # NULL if it keeps none
 
 ctypedef struct KindAccumulators:
     # As in KindStatistics.
@@ -61,8 +69,12 @@ ctypedef void (*Hold)(
 ctypedef struct GroupLeaves:
     # leaves/slots.pxi
     CopyLabels copy_labels[N_KINDS]
-    void (*keep_between)(const int32_t[::1], LabelRange, uint64_t[::1]) noexcept nogil
+    void (*mark_between)(const int32_t[::1], LabelRange, uint64_t[::1]) noexcept nogil
     void (*find_slots)(uint32_t[::1], int32_t, Steps, const uint32_t[::1]) noexcept nogil
+    bint (*comes_in_runs)(const uint32_t[::1], int) noexcept nogil
+    Py_ssize_t (*list_runs)(const uint32_t[::1], const uint64_t[::1], uint64_t[::1]) noexcept nogil
+    void (*fetch_bytes)(const char*, Py_ssize_t) noexcept nogil
+    void (*fetch_records)(const uint32_t[::1], const uint64_t[::1]) noexcept nogil
     Ramp ramp[MAX_WIDTH + 1]
     Hold hold[MAX_WIDTH + 1]
     # leaves/accumulators.pxi

@@ -1,12 +1,24 @@
 # The statistics, for items that come one at a time and belong to any group. Each has a `scatter`,
 # which adds items to their records in turn, and a `read`, which gives the states that a fold would.
+#
+# An addition to a record must wait for the one before. So where labels come in runs, as in the
+# regions of an image, an `add_runs` sums each run first.
 
 from ..engine.group_table cimport *
+
+
+cdef extern from * nogil:
+    """
+    #define is_rare(truth) __builtin_expect(truth, 0)
+    """
+    bint is_rare(bint truth)
 
 cdef enum:
     # A variance moves its pivot to the mean after this many items, a power of two. So a first item
     # that lies far out costs few digits, however many follow.
     PIVOT_ITEMS = 1024
+    RUN_SUMS = 8  # that a run's floats are dealt out to, so that they add side by side
+    UNROLLED = 4  # where a step is so short that the loop around it would show
 
 # The sums of these may outgrow 64 bits.
 ctypedef fused wide_integer_t:
@@ -16,7 +28,7 @@ ctypedef fused wide_integer_t:
     uint64_t
 
 ctypedef struct FloatSum:
-    int64_t count
+    double count  # so that one vector addition does both
     double total
 
 ctypedef struct ComplexSum:
@@ -31,6 +43,12 @@ ctypedef struct NarrowSum:
 ctypedef struct WideSum:
     int64_t count
     Tally tally
+
+ctypedef union Sum:
+    FloatSum real
+    ComplexSum parts
+    NarrowSum narrow
+    WideSum wide
 
 ctypedef struct Deviations:
     int64_t count
@@ -50,13 +68,29 @@ cdef inline void* record_at(
     return address(table, slot, (n_bytes + 7) // 8)
 
 
+cdef inline Py_ssize_t start_of(const Run* runs, Py_ssize_t run) noexcept nogil:
+    return runs[run - 1].stop if run else 0
+
+
 cdef void scatter_counts(
     const uint32_t[::1] slots, const any_item[::1] items, const int64_t[::1] positions,
     uint64_t[::1] table,
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(slots.shape[0]):
+    cdef Py_ssize_t j, i = 0
+    while i + UNROLLED <= slots.shape[0]:
+        for j in range(UNROLLED):
+            table[slots[i + j]] += 1
+        i += UNROLLED
+    for i in range(i, slots.shape[0]):
         table[slots[i]] += 1
+
+
+cdef void count_runs(
+    const Run* runs, Py_ssize_t n_runs, const any_item[::1] items, uint64_t[::1] table
+) noexcept nogil:
+    cdef Py_ssize_t run
+    for run in range(n_runs):
+        table[runs[run].slot] += runs[run].stop - start_of(runs, run)
 
 
 cdef void read_counts(
@@ -67,33 +101,106 @@ cdef void read_counts(
         counts[i] = table[i * pitch]
 
 
-cdef inline void add_to_tally(Tally* tally, whole_t item) noexcept nogil:
-    cdef uint64_t low
-    if whole_t is time64:
-        tally[0] = Tally(tally.low + <uint64_t>item.ticks, tally.high + is_nan(item))
+cdef inline size_t sum_bytes(const summed_t* item) noexcept nogil:
+    if summed_t is float or summed_t is double:
+        return sizeof(FloatSum)
+    elif summed_t in complex_t:
+        return sizeof(ComplexSum)
+    elif summed_t is time64 or summed_t in wide_integer_t:
+        return sizeof(WideSum)
     else:
-        low = tally.low + <uint64_t>item
-        tally[0] = Tally(low, tally.high + (low < <uint64_t>item) - (item < 0))
+        return sizeof(NarrowSum)
+
+
+cdef inline void add_to_sum(Sum* record, summed_t item) noexcept nogil:
+    cdef uint64_t low
+    if summed_t is float or summed_t is double:
+        record.real.total += item
+    elif summed_t in complex_t:
+        record.parts.re += item.re
+        record.parts.im += item.im
+    elif summed_t is time64:
+        record.wide.tally.low += <uint64_t>item.ticks
+        record.wide.tally.high += is_nan(item)
+    elif summed_t in wide_integer_t:
+        low = record.wide.tally.low + <uint64_t>item
+        record.wide.tally.low = low
+        record.wide.tally.high += (low < <uint64_t>item) - (item < 0)
+    else:
+        record.narrow.total += item
+
+
+cdef inline void add_to_count(Sum* record, Py_ssize_t n, const summed_t* item) noexcept nogil:
+    if summed_t is float or summed_t is double:
+        record.real.count += n
+    else:
+        record.narrow.count += n  # which is where the others have theirs too
+
+
+cdef inline void scatter_sum(uint64_t[::1] table, uint32_t slot, summed_t item) noexcept nogil:
+    cdef Sum* record = <Sum*>record_at(table, slot, sum_bytes(&item))
+    add_to_count(record, 1, &item)
+    add_to_sum(record, item)
 
 
 cdef void scatter_sums(
     const uint32_t[::1] slots, const summed_t[::1] items, const int64_t[::1] positions,
     uint64_t[::1] table,
 ) noexcept nogil:
-    cdef Py_ssize_t i, slot
-    cdef summed_t item
-    for i in range(slots.shape[0]):
-        slot, item = slots[i], items[i]
-        table[slot] += 1
+    cdef Py_ssize_t j, i = 0
+    while i + UNROLLED <= slots.shape[0]:
+        for j in range(UNROLLED):
+            scatter_sum(table, slots[i + j], items[i + j])
+        i += UNROLLED
+    for i in range(i, slots.shape[0]):
+        scatter_sum(table, slots[i], items[i])
+
+
+cdef inline double moment_of(const number_t[::1] items, double centre, int power) noexcept nogil:
+    """The sum of the deviations, or of their squares. Both in one loop would not vectorise."""
+    cdef double sums[RUN_SUMS]
+    cdef Py_ssize_t i, j, n_whole = items.shape[0] // RUN_SUMS
+    cdef double deviation, total = 0
+    for j in range(RUN_SUMS):
+        sums[j] = 0
+    for i in range(n_whole):
+        for j in range(RUN_SUMS):
+            deviation = deviation_of(items[i * RUN_SUMS + j], centre)
+            sums[j] += deviation * deviation if power == 2 else deviation
+    for i in range(n_whole * RUN_SUMS, items.shape[0]):
+        deviation = deviation_of(items[i], centre)
+        total += deviation * deviation if power == 2 else deviation
+    for j in range(RUN_SUMS // 2):
+        total += sums[j] + sums[j + RUN_SUMS // 2]
+    return total
+
+
+cdef void sum_runs(
+    const Run* runs, Py_ssize_t n_runs, const summed_t[::1] items, uint64_t[::1] table
+) noexcept nogil:
+    cdef size_t n_bytes = sum_bytes(<summed_t*>NULL)
+    cdef Py_ssize_t run, i, start, n
+    cdef Sum* record
+    cdef Sum held
+    for run in range(n_runs):
+        start, n = start_of(runs, run), runs[run].stop - start_of(runs, run)
+        record = <Sum*>record_at(table, runs[run].slot, n_bytes)
         if summed_t is float or summed_t is double:
-            (<FloatSum*>record_at(table, slot, sizeof(FloatSum))).total += item
-        elif summed_t in complex_t:
-            (<ComplexSum*>record_at(table, slot, sizeof(ComplexSum))).re += item.re
-            (<ComplexSum*>record_at(table, slot, sizeof(ComplexSum))).im += item.im
-        elif summed_t is time64 or summed_t in wide_integer_t:
-            add_to_tally(&(<WideSum*>record_at(table, slot, sizeof(WideSum))).tally, item)
+            record.real.total += moment_of(part(items, start, n), 0, 1)
         else:
-            (<NarrowSum*>record_at(table, slot, sizeof(NarrowSum))).total += item
+            memcpy(&held, record, n_bytes)
+            for i in range(start, start + n):
+                add_to_sum(&held, items[i])
+            memcpy(record, &held, n_bytes)
+        add_to_count(record, n, <summed_t*>NULL)
+
+
+cdef void read_float_counts(
+    const uint64_t[::1] table, Py_ssize_t pitch, int64_t[::1] counts
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(counts.shape[0]):
+        counts[i] = <int64_t>(<FloatSum*>record_at(table, i * pitch, sizeof(FloatSum))).count
 
 
 cdef void read_float_sums(
@@ -155,23 +262,47 @@ cdef void pool_item(Deviations* record, double item, double lowest_bits) noexcep
     record.squares, record.earlier_squares = record.total * offset, both.squares
 
 
+cdef inline void add_deviation(Deviations* record, number_t item, bint moves_pivot) noexcept nogil:
+    cdef double deviation = deviation_of(item, record.pivot)
+    if is_rare(moves_pivot or not deviation * deviation < 2.0 ** 900):
+        pool_item(record, <double>item, deviation_of(item, <double>item))
+    else:
+        record.total += deviation
+        record.squares += deviation * deviation
+    record.count += 1
+
+
 cdef void scatter_deviations(
     const uint32_t[::1] slots, const number_t[::1] items, const int64_t[::1] positions,
     uint64_t[::1] table,
 ) noexcept nogil:
     cdef Deviations* record
-    cdef double deviation
-    cdef number_t item
     cdef Py_ssize_t i
     for i in range(slots.shape[0]):
-        record, item = <Deviations*>record_at(table, slots[i], sizeof(Deviations)), items[i]
-        deviation = deviation_of(item, record.pivot)
-        if record.count & (PIVOT_ITEMS - 1) and deviation * deviation < 2.0 ** 900:
-            record.total += deviation
-            record.squares += deviation * deviation
+        record = <Deviations*>record_at(table, slots[i], sizeof(Deviations))
+        add_deviation(record, items[i], record.count & (PIVOT_ITEMS - 1) == 0)
+
+
+cdef void add_deviations_of_runs(
+    const Run* runs, Py_ssize_t n_runs, const number_t[::1] items, uint64_t[::1] table
+) noexcept nogil:
+    cdef Py_ssize_t run, i, start, stop
+    cdef Deviations* record
+    cdef double squares
+    for run in range(n_runs):
+        start, stop = start_of(runs, run), runs[run].stop
+        record = <Deviations*>record_at(table, runs[run].slot, sizeof(Deviations))
+        if -record.count & (PIVOT_ITEMS - 1) < stop - start:  # the pivot is due to move in this run
+            add_deviation(record, items[start], True)
+            start += 1
+        squares = moment_of(part(items, start, stop - start), record.pivot, 2)
+        if squares < 2.0 ** 900:
+            record.count += stop - start
+            record.total += moment_of(part(items, start, stop - start), record.pivot, 1)
+            record.squares += squares
         else:
-            pool_item(record, <double>item, deviation_of(item, <double>item))
-        record.count += 1
+            for i in range(start, stop):
+                add_deviation(record, items[i], False)
 
 
 cdef void read_deviations(
@@ -182,14 +313,24 @@ cdef void read_deviations(
         spreads[i] = spread_in(<Deviations*>record_at(table, i * pitch, sizeof(Deviations)))
 
 
+cdef inline bint may_beat(Join join, ordered_t item, ordered_t best) noexcept nogil:
+    """As `beats`, with one comparison, which a NaN on either side passes."""
+    if ordered_t is time64:
+        return beats(join, item, best)
+    else:
+        return not (item >= best if join == LEAST else item <= best)
+
+
 cdef inline void scatter_extremes(
     Join join, const uint32_t[::1] slots, const ordered_t[::1] items, uint64_t[::1] table
 ) noexcept nogil:
+    """Few items beat those before them, and the others wait for no store."""
     cdef ordered_t* extreme
     cdef Py_ssize_t i
     for i in range(slots.shape[0]):
         extreme = <ordered_t*>record_at(table, slots[i], sizeof(ordered_t))
-        extreme[0] = joined(join, extreme[0], items[i])
+        if is_rare(may_beat(join, items[i], extreme[0])):
+            extreme[0] = joined(join, extreme[0], items[i])
 
 
 cdef void scatter_least(
@@ -226,7 +367,7 @@ cdef inline void scatter_best(
     for i in range(slots.shape[0]):
         best = <Best*>record_at(table, slots[i], sizeof(Best))
         key, earliness = key_of(join, items[i]), ~positions[i]
-        if (key > best.key) | ((key == best.key) & (earliness > best.earliness)):
+        if is_rare(key >= best.key) and ((key > best.key) | (earliness > best.earliness)):
             best[0] = Best(key, earliness)
 
 
@@ -254,8 +395,11 @@ cdef void read_places(
         places[i] = Place(best.key, ~best.earliness)
 
 
-cdef inline Accumulator counting(size_t n_bytes, void* scatter, void* read) noexcept:
-    return Accumulator(n_bytes // 8, True, 0, <Scatter>scatter, <ReadStates>read)
+cdef Accumulator counting(size_t n_bytes, void* scatter, void* add_runs, void* read) noexcept:
+    return Accumulator(
+        n_bytes // 8, 0, <Scatter>scatter, <AddRuns>add_runs, <ReadStates>read,
+        <ReadStates>read_counts,
+    )
 
 
 cdef inline Accumulator extreme_of(Join join, const ordered_t* item, void* scatter) noexcept:
@@ -263,28 +407,33 @@ cdef inline Accumulator extreme_of(Join join, const ordered_t* item, void* scatt
     cdef uint64_t empty = 0
     fill_with_worst(join, &worst[0])
     memcpy(&empty, worst, sizeof(ordered_t))
-    return Accumulator(1, False, empty, <Scatter>scatter, <ReadStates>read_extremes[ordered_t])
+    return Accumulator(1, empty, <Scatter>scatter, NULL, <ReadStates>read_extremes[ordered_t], NULL)
 
 
 cdef inline Accumulator place_of(void* scatter) noexcept:
-    return Accumulator(2, False, <uint64_t>INT64_MIN, <Scatter>scatter, <ReadStates>read_places)
+    cdef uint64_t least_key = <uint64_t>INT64_MIN
+    return Accumulator(2, least_key, <Scatter>scatter, NULL, <ReadStates>read_places, NULL)
 
 
 cdef void export_accumulators(const summed_t* item, Kind kind) noexcept:
     cdef KindAccumulators* row = &group_leaves.accumulators[kind]
-    cdef void* add = <void*>scatter_sums[summed_t]
-    group_leaves.count = counting(sizeof(int64_t), <void*>scatter_counts, <void*>read_counts)
+    group_leaves.count = counting(8, <void*>scatter_counts, <void*>count_runs, <void*>read_counts)
+    row.total = counting(
+        sum_bytes(item), <void*>scatter_sums[summed_t], <void*>sum_runs[summed_t], NULL
+    )
     if summed_t is float or summed_t is double:
-        row.total = counting(sizeof(FloatSum), add, <void*>read_float_sums)
+        row.total.read_states = <ReadStates>read_float_sums
+        row.total.read_counts = <ReadStates>read_float_counts
     elif summed_t in complex_t:
-        row.total = counting(sizeof(ComplexSum), add, <void*>read_complex_sums)
+        row.total.read_states = <ReadStates>read_complex_sums
     elif summed_t is time64 or summed_t in wide_integer_t:
-        row.total = counting(sizeof(WideSum), add, <void*>read_wide_sums)
+        row.total.read_states = <ReadStates>read_wide_sums
     else:
-        row.total = counting(sizeof(NarrowSum), add, <void*>read_narrow_sums)
+        row.total.read_states = <ReadStates>read_narrow_sums
     if summed_t in number_t:
         row.spread = counting(
-            sizeof(Deviations), <void*>scatter_deviations[summed_t], <void*>read_deviations
+            sizeof(Deviations), <void*>scatter_deviations[summed_t],
+            <void*>add_deviations_of_runs[summed_t], <void*>read_deviations,
         )
     if summed_t in ordered_t:
         row.least = extreme_of(LEAST, item, <void*>scatter_least[summed_t])
