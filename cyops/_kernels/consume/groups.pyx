@@ -50,6 +50,7 @@ include "group_tables.pxi"
 include "group_items.pxi"
 include "group_rows.pxi"
 include "group_quantiles.pxi"
+include "distinct.pxi"
 
 
 cdef int write_results(Groups groups, Results results) except -1:

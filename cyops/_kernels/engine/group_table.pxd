@@ -65,6 +65,7 @@ ctypedef void (*Ramp)(any_item[::1], Py_ssize_t, int64_t) noexcept nogil
 ctypedef void (*Hold)(
     const uint32_t[::1], const any_item[::1], uint64_t[::1], any_item[::1]
 ) noexcept nogil
+ctypedef Py_ssize_t (*CountKeys)(const any_item[::1], uint64_t, uint64_t[::1]) noexcept nogil
 
 ctypedef struct GroupLeaves:
     # leaves/slots.pxi
@@ -77,6 +78,8 @@ ctypedef struct GroupLeaves:
     void (*fetch_records)(const uint32_t[::1], const uint64_t[::1]) noexcept nogil
     Ramp ramp[MAX_WIDTH + 1]
     Hold hold[MAX_WIDTH + 1]
+    # leaves/hashing.pxi, by the width of an item
+    CountKeys count_keys[MAX_WIDTH + 1]
     # leaves/accumulators.pxi
     Accumulator count
     KindAccumulators accumulators[N_KINDS]

@@ -4,6 +4,7 @@ include "common.pxi"
 include "bins.pxi"
 include "entries.pxi"
 include "slots.pxi"
+include "hashing.pxi"
 
 
 cdef void export(const item_t* item, Kind kind) noexcept:
@@ -13,6 +14,8 @@ cdef void export(const item_t* item, Kind kind) noexcept:
         export_entries(item, kind)
     if item_t in label_t:
         export_slots(item, kind)
+    if item_t in unsigned_t:
+        export_hashing(item)
 
 
 def install():
