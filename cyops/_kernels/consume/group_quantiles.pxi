@@ -114,6 +114,7 @@ cdef class Ranking(Tables):
     cdef void reserve_for_reading(self, Job job, Py_ssize_t n_cells) noexcept:
         cdef Kind kind = number_kind(self.groups.source)
         cdef Py_ssize_t room = (self.longest + PACKING_SLACK) * width_of(kind)
+        job.most_scratch = max(self.held.n_bytes // 8, 2 * LEAST_SCRATCH)
         self.converted = job.reserve(0 if kind == self.groups.source.kind else room)
         self.places = job.reserve(2 * room)
         self.ranks = job.reserve(16 * self.q.shape[0])

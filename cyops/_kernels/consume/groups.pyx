@@ -34,7 +34,7 @@ from ..engine.views cimport address, as_integers, as_items, as_words, part, view
 from ..produce.evaluator cimport Evaluator, Outputs, labels_of, values_of
 from ..produce.scan cimport ScanJob
 from .lane_job cimport ROWS, LaneJob
-from .quantile_tiles cimport number_kind
+from .quantile_tiles cimport LEAST_SCRATCH, number_kind
 from .quantiles cimport list_ranks
 from .reducers cimport MAX_ANSWERS, MAX_STATISTICS, Reducer, States
 
