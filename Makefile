@@ -10,8 +10,8 @@ CHECKS := sanitize $(addprefix check-,bounds windows windows-source macos wheel 
 .PHONY: run build test lint bench bench-all fuzz clean test-large check-all $(CHECKS)
 
 run: build $(VENV)/.examples
-	$(BIN)/python examples/real_data.py
-	$(BIN)/python -m examples.whole_jobs
+	$(BIN)/python examples/fused_analysis.py
+	$(BIN)/python examples/explicit_ops.py
 
 build: $(VENV)/.built
 

@@ -8,20 +8,16 @@ import pytest
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 
 
-def test_real_data_example_uses_each_libnd4j_op(capsys):
+@pytest.mark.parametrize(
+    ("script", "line"),
+    [("fused_analysis.py", "The results agree"), ("explicit_ops.py", "Each ring adds light: True")],
+)
+def test_an_example_runs(script, line, capsys):
     pytest.importorskip("skimage")
-    pytest.importorskip("sklearn")
-    runpy.run_path(str(EXAMPLES / "real_data.py"), run_name="__main__")
-    output = capsys.readouterr().out
-    for op in ("argwhere", "is_non_decreasing", "is_strictly_increasing", "trace", "diag"):
-        assert op in output
-    assert output.endswith("Every result matches NumPy's.\n")
+    runpy.run_path(str(EXAMPLES / script), run_name="__main__")
+    assert line in capsys.readouterr().out
 
 
-def test_whole_jobs_example_shows_each_port_with_its_original(capsys):
-    pytest.importorskip("skimage")
-    pytest.importorskip("astropy")
-    runpy.run_path(str(EXAMPLES / "whole_jobs.py"))["main"](scale=0.005)
-    output = capsys.readouterr().out
-    for text in ("def original(", "def ported(", "The results agree"):
-        assert output.count(text) == 2
+def test_examples_can_be_copied_out_of_the_checkout():
+    for script in EXAMPLES.glob("*.py"):
+        assert "benchmarks" not in script.read_text(encoding="utf-8")
