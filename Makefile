@@ -34,7 +34,7 @@ bench: build
 
 # Installs every rival, which takes several GB, and rewrites the published figures.
 bench-all: build $(VENV)/.bench
-	$(BIN)/python -m benchmarks all --sample 4 --save build/benchmark.json --markdown docs/results.md --charts docs/charts
+	$(BIN)/python -m benchmarks all --sample 12 --save build/benchmark.json --markdown docs/results.md $(ARGS)
 
 fuzz: build $(VENV)/.test
 	$(BIN)/python -m tests.fuzz --cases $(or $(CASES),1000000) $(ARGS)

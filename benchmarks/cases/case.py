@@ -1,8 +1,8 @@
-"""A workload is one call and its rivals. A case is a workload on one input.
+"""A workload is one call and NumPy's usual idiom for it. A case is a workload on one input.
 
 Calls are source text, as `timeit` takes them, so what a report prints is exactly what ran. They can
-use the workload's operands and constants, the scalar `t`, the input's dtype in native byte order as
-`native`, the names that `harness/sides.py` gives each library, and these fields:
+use the workload's operands, `_CONSTANTS`, the scalar `t`, the number of `groups`, the input's dtype
+in native byte order as `native`, the names that their library gives, and these fields:
 
     {axis}, {axis_or_0}  the case's axis; None, or 0, if it has none
     {before_axis}        a `:, ` for each axis before it
@@ -10,114 +10,92 @@ use the workload's operands and constants, the scalar `t`, the input's dtype in 
     {native_x}           `x`, converted if it is byte-swapped
 """
 
-import enum
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..harness.results import Target
 from . import inputs, shapes, traffic
 from .inputs import Spec
+from .traffic import Operands
 
-_SCRATCH_BYTES = 4 * 2**20
-
-
-class Swept(enum.Enum):
-    NEVER = enum.auto()
-    BY_SIZE = enum.auto()
-    """Enough for a workload that differs from another by an argument alone."""
-    FULLY = enum.auto()
+_CONSTANTS = {
+    **{"a": 0.5, "b": 0.25, "r": 0.03 / np.pi, "rtol": 1e-5, "atol": 1e-8},
+    **{"c": np.float32([0.5, 0.25, 0.75]), "r2": np.float32(0.04), "gap": np.timedelta64(10, "ms")},
+    **{f"values_{n}": np.random.default_rng(0).permutation(1000)[:n] for n in (5, 200)},
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Workload:
     name: str
     """The function, then whatever sets this use of it apart."""
-    operands: Mapping[str, inputs.Maker]
-    cyops: str
-    numpy: str
-    """NumPy's usual idiom, which also gives the expected result."""
-    peers: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Further idioms by library, NumPy's cleverer ones among them."""
-    constants: Mapping[str, object] = field(default_factory=dict)
+    call: str
+    """It starts with a function of cyops, unless it starts with `np.`."""
+    usual: str = ""
+    """NumPy's usual idiom, if that is not the same call in NumPy. It gives the expected result."""
+    operands: Mapping[str, inputs.Maker] = field(default_factory=dict)
     threshold: Callable[[Spec], object] = inputs.threshold
     """Gives `t`."""
-    in_words: str = ""
-    """What the page of results shows, if the call is hard to read."""
-
     shape: Callable[..., shapes.Shape] = shapes.line
     dtype: str = "float32"
     density: float | None = None
-    swept: Swept = Swept.FULLY
-    kinds: str = "biufcmM"
-    """The kinds of dtype to sweep."""
-
+    kinds: str = ""
+    """The kinds of dtype to sweep. Without any, the sweeps vary only its size."""
     rounds: bool = False
     """Whether the result is rounded, and so is checked against NumPy's in float64."""
     rivals_tolerance: float = 0
     """How far a rival may be off, as a share of the result, and still be timed."""
     in_place: bool = False
-    unknown_size: bool = False
-    """Whether the size of the result depends on the data."""
     any_order: bool = False
     """Whether NumPy is spared putting its result in C order, as for columns of indices."""
-    lazy_operators: int = 0
     bytes_read: traffic.ReadRule | None = traffic.everything
     """None if the workload has no floor."""
-    scratch_per_input: float = 0
-    scratch_per_result: float = 0
 
     @property
-    def op(self) -> str:
-        """What `--op` selects. The `nan` form of a reduction counts as that reduction."""
-        return self.name.split()[0].removeprefix("nan")
+    def cyops(self) -> str:
+        return self.call if self.call.startswith("np.") else f"cyops.{self.call}"
+
+    @property
+    def numpy(self) -> str:
+        plain = re.sub(r"lazy\(([^()]+)\)", r"\1", self.cyops).removeprefix("cyops.evaluate")
+        return self.usual or plain.replace("cyops.", "np.")
 
 
 @dataclass(frozen=True)
 class Case:
     workload: Workload
     spec: Spec
-    target: float | None = None
-    """The speed-up over NumPy to reach. A target of 1 is to beat every rival."""
-    floor_target: float | None = None
-    """How many times its floor the case may take."""
-    threads: int | None = None
-    simd: str | None = None
+    target: Target | None = None
 
     @property
     def op(self) -> str:
-        return self.workload.op
+        """What `--op` selects. The `nan` form of a reduction counts as that reduction."""
+        return self.workload.name.split()[0].removeprefix("nan")
 
     @property
     def name(self) -> str:
         """What `-k` searches, and what pairs the rows of two saved runs."""
-        spec = self.spec
-        words = [self.workload.name, spec.dtype, "x".join(map(str, spec.shape))]
-        if spec.density is not None:
-            words.append(f"{100 * spec.density:.3g}%")
-        options = {"axis": spec.axis, "stop": spec.stop_at}
-        settings = {"threads": self.threads, "simd": self.simd}
-        given = [f"{key}={item}" for key, item in (options | settings).items() if item is not None]
-        return " ".join([*words, *self._traits(), *given])
+        extents = "x".join(map(str, self.spec.shape))
+        density = [] if self.spec.density is None else [f"{100 * self.spec.density:.3g}%"]
+        return " ".join([self.workload.name, self.spec.dtype, extents, *density, *self._traits()])
 
     @property
     def data(self) -> str:
         """The input, in words."""
-        spec = self.spec
-        words = [" x ".join(f"{extent:,}" for extent in spec.shape) + f" {spec.dtype}"]
-        if spec.density:
-            words.append(f"{100 * spec.density:.3g}% hits")
-        if spec.axis is not None:
-            words.append(f"axis {spec.axis}")
-        if spec.stop_at is not None:
-            words.append(f"answer at {spec.stop_at:,}")
-        return ", ".join(words + self._traits())
+        density = [f"{100 * self.spec.density:.3g}% hits"] if self.spec.density else []
+        traits = [trait.replace("=", " ") for trait in self._traits()]
+        return ", ".join(
+            [f"{shapes.in_words(self.spec.shape)} {self.spec.dtype}", *density, *traits]
+        )
 
     def _traits(self) -> list[str]:
         spec = self.spec
-        traits = ["blocky" if spec.blocky else None, spec.pattern, spec.layout]
-        return [trait for trait in traits if trait and trait != "contiguous"]
+        traits = ["blocky"] * spec.blocky + [spec.layout] * (spec.layout != "contiguous")
+        options = {"axis": spec.axis, "stop": spec.stop_at, "groups": spec.groups}
+        return traits + [f"{key}={value}" for key, value in options.items() if value is not None]
 
     @property
     def elements(self) -> int:
@@ -125,22 +103,13 @@ class Case:
         builds_matrices = self.workload.shape in (shapes.diagonal, shapes.diagonals)
         return self.spec.size * (self.spec.shape[-1] if builds_matrices else 1)
 
-    def operands(self) -> dict[str, np.ndarray]:
+    def operands(self) -> Operands:
         return {name: make(self.spec) for name, make in self.workload.operands.items()}
 
     def constants(self) -> dict[str, object]:
-        usual = {"t": self.workload.threshold(self.spec), "native": np.dtype(self.spec.dtype)}
-        return usual | dict(self.workload.constants)
-
-    def memory_limit(self, result_bytes: int) -> int:
-        """What cyops may allocate beyond the result."""
-        workload = self.workload
-        input_bytes = self.elements * np.dtype(self.spec.dtype).itemsize
-        return _SCRATCH_BYTES + int(
-            (self.elements / 8 if workload.unknown_size else 0)
-            + workload.scratch_per_input * input_bytes
-            + workload.scratch_per_result * result_bytes
-        )
+        spec = self.spec
+        own = {"t": self.workload.threshold(spec), "native": np.dtype(spec.dtype)}
+        return _CONSTANTS | own | {"groups": spec.groups}
 
     def fill(self, template: str) -> str:
         """Complete the fields of one of the workload's calls."""

@@ -17,7 +17,10 @@ if HAS_BFLOAT16:
     import ml_dtypes  # noqa: F401  (teaches NumPy the name "bfloat16")
 
 _MEAN_BLOCK_LENGTH = 500
+_MEAN_RUN_LENGTH = 50
 _THRESHOLD = 3
+# Noise of floats lies in [0, 1), and of whole numbers below this, which every dtype holds.
+_WHOLE_NUMBERS = 100
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,7 @@ class Spec:
     """Whether hits come in long runs instead of one by one."""
     stop_at: int | None = None
     """How far into the scan the element lies that lets it stop early."""
-    pattern: str | None = None
-    """An arrangement from `noise.PATTERNS`, in place of random values."""
+    groups: int | None = None
 
     @property
     def size(self) -> int:
@@ -53,11 +55,7 @@ Maker = Callable[[Spec], np.ndarray]
 def laid_out(make: Maker) -> Maker:
     """Turn a maker of contiguous arrays into one that honours the spec's layout."""
 
-    @functools.wraps(make)
-    def make_in_layout(spec: Spec) -> np.ndarray:
-        return lay_out(lambda shape: make(replace(spec, shape=shape)), spec.shape, spec.layout)
-
-    return make_in_layout
+    return lambda spec: lay_out(lambda s: make(replace(spec, shape=s)), spec.shape, spec.layout)
 
 
 def _random_bytes(shape: Shape, seed: int) -> np.ndarray:
@@ -77,11 +75,15 @@ def _hits(spec: Spec) -> np.ndarray:
     return words.view(np.uint16)[: spec.size].reshape(spec.shape) < round(density * 2**16)
 
 
-def _set_stop(array: np.ndarray, spec: Spec, value: bool) -> np.ndarray:
+def _set_stop(array: np.ndarray, spec: Spec, value: float) -> np.ndarray:
     """Store `value` where the scan of each lane is to stop: at its end, unless told otherwise."""
     lanes = array.reshape(-1) if spec.axis is None else np.moveaxis(array, spec.axis, 0)
     lanes[-1 if spec.stop_at is None else spec.stop_at] = value
     return array
+
+
+def _late_hits(spec: Spec) -> np.ndarray:
+    return _set_stop(_hits(spec), spec, True)
 
 
 def _above_threshold_at(hits: np.ndarray, dtype: str) -> np.ndarray:
@@ -132,26 +134,6 @@ def row_flags(spec: Spec) -> np.ndarray:
     return selector(replace(spec, axis=0))[:, None]
 
 
-def row_numbers(spec: Spec) -> np.ndarray:
-    return np.arange(spec.shape[0], dtype=spec.dtype)[:, None]
-
-
-def column_numbers(spec: Spec) -> np.ndarray:
-    return np.arange(spec.shape[1], dtype=spec.dtype)
-
-
-@laid_out
-def mask_with_late_hit(spec: Spec) -> np.ndarray:
-    """A mask with a hit in every lane, which spares `np.argmax` a test for there being none."""
-    return _set_stop(_hits(spec), spec, True).astype(spec.dtype)
-
-
-@laid_out
-def mask_with_early_hit(spec: Spec) -> np.ndarray:
-    """The mirror image of `mask_with_late_hit`."""
-    return np.flip(_set_stop(_hits(spec), spec, True)).astype(spec.dtype, order="C")
-
-
 @laid_out
 def mask_with_margin(spec: Spec) -> np.ndarray:
     """A mask with hits only in the middle half of each axis."""
@@ -161,25 +143,13 @@ def mask_with_margin(spec: Spec) -> np.ndarray:
     return framed.astype(spec.dtype)
 
 
-@laid_out
-def readings(spec: Spec) -> np.ndarray:
-    """Above `threshold` at the hits."""
-    return _above_threshold_at(_hits(spec), spec.dtype)
-
-
-@laid_out
-def readings_with_late_hit(spec: Spec) -> np.ndarray:
-    return _above_threshold_at(_set_stop(_hits(spec), spec, True), spec.dtype)
-
-
-@laid_out
-def values(spec: Spec) -> np.ndarray:
-    return _small_integers(spec, seed=2)
-
-
-@laid_out
-def other_values(spec: Spec) -> np.ndarray:
-    return _small_integers(spec, seed=3)
+# A hit in every lane spares `np.argmax` a test for there being none.
+mask_with_late_hit = laid_out(lambda spec: _late_hits(spec).astype(spec.dtype))
+mask_with_early_hit = laid_out(lambda spec: np.flip(_late_hits(spec)).astype(spec.dtype, order="C"))
+readings = laid_out(lambda spec: _above_threshold_at(_hits(spec), spec.dtype))
+readings_with_late_hit = laid_out(lambda spec: _above_threshold_at(_late_hits(spec), spec.dtype))
+values = laid_out(functools.partial(_small_integers, seed=2))
+other_values = laid_out(functools.partial(_small_integers, seed=3))
 
 
 @laid_out
@@ -206,7 +176,85 @@ def ascending(spec: Spec) -> np.ndarray:
     return _ramp(spec) if spec.stop_at is None else _set_stop(_ramp(spec), spec, False)
 
 
+late_drop = laid_out(lambda spec: _set_stop(_ramp(spec), spec, False))
+
+
+def _uniform(spec: Spec, seed: int = 5) -> np.ndarray:
+    unit = np.random.default_rng(seed).random(spec.shape, np.float32)
+    if spec.kind in "iumM":
+        unit = (unit * _WHOLE_NUMBERS).astype(np.int8)
+    return unit > 0.5 if spec.kind == "b" else unit.astype(spec.dtype, copy=False)
+
+
+noise = laid_out(_uniform)
+other_noise = laid_out(functools.partial(_uniform, seed=6))
+
+
+def noise_threshold(spec: Spec) -> object:
+    """The scalar that the spec's density of the noise exceeds, or else half of it."""
+    share = 0.5 if spec.density is None else 1 - spec.density
+    if spec.kind in "iumM":
+        whole = round(share * _WHOLE_NUMBERS)
+        return np.array(whole).astype(spec.dtype)[()] if spec.kind in "mM" else whole
+    return False if spec.kind == "b" else float(np.float32(share))
+
+
 @laid_out
-def ascending_with_late_drop(spec: Spec) -> np.ndarray:
-    """Out of order once in every lane, which spares `np.argmin` a test for there being no drop."""
-    return _set_stop(_ramp(spec), spec, False)
+def noise_with_nan(spec: Spec) -> np.ndarray:
+    missing = np.random.default_rng(7).random(spec.shape, np.float32) < 0.1
+    missing.flat[0] = False  # NumPy refuses the nanargmax of nothing but NaN.
+    return np.where(missing, np.nan, _uniform(spec)).astype(spec.dtype, copy=False)
+
+
+def noise_with_late_nan(spec: Spec) -> np.ndarray:
+    return _set_stop(noise(spec), spec, np.nan)
+
+
+def masked_noise(spec: Spec) -> np.ndarray:
+    return np.ma.array(noise(spec), mask=np.isnan(noise_with_nan(spec)))
+
+
+@laid_out
+def spells(spec: Spec) -> np.ndarray:
+    """Noise that holds each value for a while, so that hits come in runs."""
+    rng = np.random.default_rng(8)
+    # At a density of a half, a run spans two values on average.
+    lengths = rng.integers(1, _MEAN_RUN_LENGTH, 3 * spec.size // _MEAN_RUN_LENGTH + 8)
+    return np.resize(np.repeat(_uniform(replace(spec, shape=lengths.shape)), lengths), spec.shape)
+
+
+def timestamps(spec: Spec) -> np.ndarray:
+    """One tick apart, but for a gap of a hundred after about one in a thousand."""
+    gaps = np.random.default_rng(9).random(spec.size, np.float32) < 0.001
+    return np.cumsum(1 + 99 * gaps).astype(spec.dtype)
+
+
+def labels(spec: Spec) -> np.ndarray:
+    """Labels at random or, if blocky, the square regions of an image."""
+    assert spec.groups
+    if not spec.blocky:
+        return np.random.default_rng(10).integers(0, spec.groups, spec.shape, np.int32)
+    side = math.isqrt(spec.groups)
+    rows, columns = (np.arange(extent, dtype=np.int32) * side // extent for extent in spec.shape)
+    return side * rows[:, None] + columns
+
+
+def months(spec: Spec) -> np.ndarray:
+    """The month of each day along the first axis, from 0."""
+    return np.arange(spec.shape[0]).astype("M8[D]").astype("M8[M]").astype(np.int32) % 12
+
+
+def wide_ids(spec: Spec) -> np.ndarray:
+    """As many different values as there are groups, spread over 40 bits."""
+    rng = np.random.default_rng(11)
+    return rng.choice(rng.integers(0, 2**40, spec.groups), spec.shape)
+
+
+def close_ids(spec: Spec) -> np.ndarray:
+    """Values below four times the number of groups, for which NumPy's `isin` makes a table."""
+    return labels(replace(spec, groups=4 * (spec.groups or 0))).astype(spec.dtype)
+
+
+def wanted_ids(spec: Spec) -> np.ndarray:
+    rng = np.random.default_rng(12)
+    return rng.integers(0, 4 * (spec.groups or 0), spec.groups).astype(spec.dtype)

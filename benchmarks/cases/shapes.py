@@ -7,6 +7,10 @@ Shape = tuple[int, ...]
 _MATRIX_ORDER = 8
 
 
+def in_words(shape: Shape) -> str:
+    return " x ".join(f"{extent:,}" for extent in shape)
+
+
 def line(size: int) -> Shape:
     return (size,)
 
@@ -17,10 +21,6 @@ def square(size: int) -> Shape:
 
 def cube(size: int) -> Shape:
     return (round(size ** (1 / 3)),) * 3
-
-
-def rgb_image(size: int) -> Shape:
-    return (*square(size // 3), 3)
 
 
 def matrices(size: int, order: int = _MATRIX_ORDER) -> Shape:

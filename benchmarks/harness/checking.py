@@ -1,6 +1,7 @@
 """Whether two sides gave the same result."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,18 @@ import numpy as np
 
 class WrongResultError(Exception):
     """A side disagrees with NumPy, so its time would mean nothing."""
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    floats: float = 0
+    """How far a float may be off, as a share of its size."""
+    near_zero: float = 0
+    """The same, as a share of the array's mean size: a difference loses its leading digits."""
+    counts: float = 0
+    strays: float = 0
+    """The share of an array that may differ, as items do that lie on a rounded threshold."""
+    same_dtype: bool = False
 
 
 def _parts(result: Any) -> Iterator[Any]:
@@ -24,33 +37,30 @@ def arrays_in(result: object) -> list[np.ndarray]:
     return [part for part in _parts(result) if isinstance(part, np.ndarray)]
 
 
-def require_equal(
-    result: object,
-    expected: object,
-    *,
-    same_dtype: bool = False,
-    tolerance: float = 0,
-    count_tolerance: float = 0,
-) -> None:
-    """Raise `WrongResultError` unless the parts of both have equal shapes and values.
+def _equal(actual: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) -> np.ndarray:
+    if (equal := actual == wanted).all():
+        return equal
+    if wanted.dtype.kind in "fc" and actual.dtype.kind not in "biu":
+        if tolerance.floats:  # The cast lets a sum overflow in a narrow dtype, as it must.
+            wanted = wanted.astype(actual.dtype).astype(wanted.dtype)
+        finite = abs(wanted[np.isfinite(wanted)])
+        least = tolerance.near_zero * finite.mean(dtype=float) if finite.size else 0
+        return np.isclose(actual.astype(wanted.dtype), wanted, tolerance.floats, least, True)
+    if wanted.dtype.kind in "iuf" and tolerance.counts:
+        return np.isclose(actual, wanted, tolerance.counts, 0)
+    return equal
 
-    Floats may differ by `tolerance` times their size, and then NaN equals NaN. Integers may differ
-    by `count_tolerance` times theirs.
-    """
+
+def require_equal(result: object, expected: object, tolerance: Tolerance) -> None:
+    """Raise `WrongResultError` unless the parts of both have equal shapes and values."""
     parts, wanted_parts = list(_parts(result)), list(_parts(expected))
     if len(parts) != len(wanted_parts):
         raise WrongResultError(f"{len(parts)} parts where NumPy has {len(wanted_parts)}")
     for actual, wanted in zip(map(np.asarray, parts), map(np.asarray, wanted_parts), strict=True):
         if actual.shape != wanted.shape:
             raise WrongResultError(f"shape {actual.shape} where NumPy has {wanted.shape}")
-        if same_dtype and actual.dtype != wanted.dtype:
+        if tolerance.same_dtype and actual.dtype != wanted.dtype:
             raise WrongResultError(f"dtype {actual.dtype} where NumPy has {wanted.dtype}")
-        wrong = actual != wanted
-        if tolerance and wanted.dtype.kind in "fc" and actual.dtype.kind not in "biu":
-            # The cast lets a sum overflow in a narrow dtype, as it must.
-            wanted = wanted.astype(actual.dtype).astype(wanted.dtype)
-            wrong = ~np.isclose(actual.astype(wanted.dtype), wanted, tolerance, 0, equal_nan=True)
-        elif count_tolerance and wanted.dtype.kind in "iu":
-            wrong = ~np.isclose(actual, wanted, count_tolerance, 0)
-        if differences := np.count_nonzero(wrong):
+        differences = wanted.size - np.count_nonzero(_equal(actual, wanted, tolerance))
+        if differences > tolerance.strays * wanted.size:
             raise WrongResultError(f"{differences} of {wanted.size} values differ from NumPy's")

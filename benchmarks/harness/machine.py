@@ -4,6 +4,7 @@ import contextlib
 import importlib.metadata
 import os
 import platform
+import re
 import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,8 +16,8 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 # their large results several times slower. This has glibc's malloc ask on their behalf.
 PEER_MALLOC = os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
 _PACKAGES = (
-    *("numpy", "torch", "tensorflow", "tensorflow-cpu", "jax", "polars", "pandas", "numba"),
-    *("numexpr", "bottleneck", "numbagg"),
+    *("numpy", "torch", "tensorflow", "jax", "polars", "numba", "numexpr", "bottleneck"),
+    *("numbagg", "flox", "scipy", "fast-histogram"),
 )
 
 
@@ -35,22 +36,11 @@ def _read(path: str) -> str:
 
 
 def _processor() -> str:
-    fields = {
-        key.strip(): value.strip()
-        for key, _, value in (line.partition(":") for line in _read("/proc/cpuinfo").splitlines())
-    }
-    if "model name" not in fields:
+    fields = dict(re.findall(r"^(.+?)\s*: (.*)$", _read("/proc/cpuinfo"), re.MULTILINE))
+    try:  # Virtual machines often give only the brand as the name.
+        return "{model name} (family {cpu family}, model {model})".format_map(fields)
+    except KeyError:
         return platform.processor() or platform.machine()
-    # Virtual machines often give only the brand as the name.
-    return (
-        f"{fields['model name']} (family {fields.get('cpu family')}, model {fields.get('model')})"
-    )
-
-
-def _memory() -> str:
-    if not hasattr(os, "sysconf"):
-        return "unknown"
-    return f"{os.sysconf('SC_PAGE_SIZE') * os.sysconf('SC_PHYS_PAGES') / 2**30:.0f} GiB"
 
 
 def _commit() -> str:
@@ -70,7 +60,6 @@ def describe() -> dict[str, str]:
         "processor": _processor(),
         "cores": str(len(cores())),
         "L3 cache": _read("/sys/devices/system/cpu/cpu0/cache/index3/size") or "unknown",
-        "memory": _memory(),
         "huge pages": _read("/sys/kernel/mm/transparent_hugepage/enabled") or "unknown",
         "malloc beside peers": PEER_MALLOC or "default",
         "system": f"{platform.system()} {platform.machine()}",

@@ -1,158 +1,193 @@
-"""Measuring one case or job: check every side against NumPy, then time them in turn."""
+"""Measuring one case: check every side against NumPy, then time them in turn."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import cyops
 
-from ..cases.case import Case
-from ..cases.traffic import Operands
-from ..jobs.job import Job
-from . import floor
-from .checking import arrays_in, require_equal
+from ..cases import shapes
+from ..cases.case import Case, Operands
+from ..functions.function import Function
+from . import floor, processes
+from .checking import Tolerance, arrays_in, require_equal
 from .results import Memory, Row, Timing
-from .sides import CYOPS, NUMPY, Library, Side
-from .suites import Suite
-from .timing import time_in_turn
+from .sides import CYOPS, NUMPY, Call, Library, Side
+from .timing import Schedule, time_in_turn
 
 # Two units in the last place. cyops adds in double precision and rounds once.
-_TOLERANCES = {"bfloat16": 2**-6, "float16": 2**-9, "float32": 2**-22, "complex64": 2**-22}
-_DOUBLE_TOLERANCE = 1e-10
-# In the jobs NumPy adds float32 in float32. Counts and indices must be equal all the same.
-_JOB_TOLERANCE = 1e-4
+_ROUNDING = {"bfloat16": 2**-6, "float16": 2**-9, "float32": 2**-22, "complex64": 2**-22}
+_DOUBLE_ROUNDING = 1e-10
+# In a whole function NumPy adds float32 in float32, and so do the compilers, in any order.
+_PORTED = Tolerance(floats=1e-4)
+_FUSED = Tolerance(floats=1e-4, near_zero=1e-4, strays=1e-4, same_dtype=True)
+_COMPILED = Tolerance(floats=1e-2, near_zero=1e-2, counts=1e-2, strays=1e-3)
 
 
 @dataclass(frozen=True)
-class Rivals:
+class Bench:
+    """What the cases of one suite are measured with."""
+
+    suite: str
+    schedule: Schedule
     peers: Sequence[Library] = ()
-    other_build: Library | None = None
+    builds: Mapping[Path, Library] = field(default_factory=dict)
+    with_floor: bool = False
     on_skip: Callable[[str], None] = print
 
+    @contextlib.contextmanager
+    def trying(self, rival: Library, case: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Each library has its own way to refuse.
+            if rival not in self.builds.values():  # An older build lacks many cases.
+                self.on_skip(f"{rival.name} on {case} ({type(error).__name__})")
 
-@contextlib.contextmanager
-def _settings(case: Case) -> Iterator[None]:
-    """Put cyops on the case's thread count and SIMD tier."""
-    with contextlib.ExitStack() as stack:
-        if case.threads is not None:
-            cyops.set_num_threads(case.threads)
-            stack.callback(cyops.set_num_threads, None)
-        if case.simd is not None:
-            stack.enter_context(cyops._runtime.forced(simd=case.simd))
-        yield
+
+def _result_and_peak(side: Side) -> tuple[Any, int]:
+    tracemalloc.start()
+    try:
+        return side.result(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def _nbytes(result: object) -> int:
     return sum(array.nbytes for array in arrays_in(result))
 
 
-def _numpy_side(case: Case, operands: Operands) -> tuple[Side, Any, int]:
+def _usual_numpy(case: Case, operands: Operands) -> tuple[Side, Any, int]:
     """NumPy's usual idiom with its result and peak, made to deliver what cyops delivers."""
     side = NUMPY.side(case.fill(case.workload.numpy), case, operands)
-    result, peak = side.result_and_peak()
+    result, peak = _result_and_peak(side)
     plain = all(array.flags.c_contiguous and array.dtype.isnative for array in arrays_in(result))
     if plain or case.workload.any_order:
         return side, result, peak
     dtype = ", native" if result.dtype.newbyteorder("=") == case.spec.dtype else ""
     side = NUMPY.side(f"np.ascontiguousarray({side.idiom}{dtype})", case, operands)
-    return side, *side.result_and_peak()
+    return side, *_result_and_peak(side)
 
 
 def _in_double_precision(case: Case, operands: Operands) -> Any:
     double = np.complex128 if case.spec.kind == "c" else np.float64
-    widened = {name: operand.astype(double) for name, operand in operands.items()}
+    widened = {
+        name: x if x.dtype.kind in "bi" else x.astype(double) for name, x in operands.items()
+    }
     return NUMPY.side(case.fill(case.workload.numpy), case, widened).result()
 
 
-def _agreeing(
-    sides: Sequence[Side], case: Case, expected: object, on_skip: Callable[[str], None]
-) -> Iterator[Side]:
-    """The sides that give the expected result. This first call also compiles them."""
-    tolerance = case.workload.rivals_tolerance
-    for side in sides:
-        try:
-            require_equal(side.result(), expected, tolerance=tolerance, count_tolerance=tolerance)
-        except Exception as error:  # Each library has its own way to refuse a dtype.
-            on_skip(f"{side.library} on {case.name} ({type(error).__name__})")
-        else:
+def measure_case(bench: Bench, case: Case) -> list[Row]:
+    """Raises `WrongResultError`, having timed nothing, if cyops is wrong."""
+    workload, operands = case.workload, case.operands()
+    usual, expected, numpy_peak = _usual_numpy(case, operands)
+    ours = CYOPS.side(case.fill(workload.cyops), case, operands)
+    ours.result()  # What a first call imports is no part of its peak.
+    result, peak = _result_and_peak(ours)
+    fresh = (0, 0) if workload.in_place else (_nbytes(result), _nbytes(expected))
+    memory = Memory(max(0, peak - fresh[0]), max(0, numpy_peak - fresh[1]))
+
+    if workload.rounds and case.spec.dtype in _ROUNDING:
+        expected = _in_double_precision(case, operands)
+    rounding = _ROUNDING.get(case.spec.dtype, _DOUBLE_ROUNDING) if workload.rounds else 0
+    require_equal(result, expected, Tolerance(rounding, same_dtype=not workload.rounds))
+
+    def agreeing(library: Library, call: str, jit: bool = False) -> Iterator[Side]:
+        off_by = max(workload.rivals_tolerance, rounding)
+        with bench.trying(library, case.name):
+            side = library.side(call, case, operands, jit=jit)
+            require_equal(side.result(), expected, Tolerance(off_by, counts=off_by))
             yield side
 
+    sides = [ours, usual]
+    sides += [s for peer in bench.peers for way in peer.ways(case) for s in agreeing(peer, *way)]
+    builds = [side for build in bench.builds.values() for side in agreeing(build, ours.idiom)]
+    floors = []
+    # An op that stops early has no fixed amount to read, and so no floor.
+    if bench.with_floor and workload.bytes_read and case.spec.stop_at is None:
+        floors = floor.stopwatches(workload.bytes_read(operands), arrays_in(result))
+    result = expected = None
 
-def _timings(sides: Sequence[Side], seconds: Iterable[float]) -> list[Timing]:
-    pairs = zip(sides, seconds, strict=False)
-    return [Timing(side.library, side.idiom, time) for side, time in pairs]
-
-
-def measure(suite: Suite, case: Case, rivals: Rivals) -> Row:
-    """Measure a case. Raises `WrongResultError`, having timed nothing, if cyops is wrong."""
-    workload, operands = case.workload, case.operands()
-    numpy_side, expected, numpy_peak = _numpy_side(case, operands)
-    numpy_scratch = max(0, numpy_peak - _nbytes(expected))
-    if workload.rounds and case.spec.dtype in _TOLERANCES:
-        expected = _in_double_precision(case, operands)
-    tolerance = _TOLERANCES.get(case.spec.dtype, _DOUBLE_TOLERANCE) if workload.rounds else 0
-
-    with _settings(case):
-        ours = CYOPS.side(case.fill(workload.cyops), case, operands)
-        result, peak = ours.result_and_peak()
-        require_equal(result, expected, same_dtype=not workload.rounds, tolerance=tolerance)
-        fresh_bytes = 0 if workload.in_place else _nbytes(result)
-        memory = Memory(max(0, peak - fresh_bytes), numpy_scratch, case.memory_limit(fresh_bytes))
-
-        peers = [side for peer in rivals.peers for side in peer.sides(case, operands)]
-        sides = [ours, numpy_side, *_agreeing(peers, case, expected, rivals.on_skip)]
-        beside = []
-        if rivals.other_build and case.threads is None and case.simd is None:
-            theirs = rivals.other_build.side(ours.idiom, case, operands)
-            beside = list(_agreeing([theirs], case, expected, rivals.on_skip))
-        floors = []
-        # An op that stops early has no fixed amount to read, and so no floor.
-        if suite.with_floor and workload.bytes_read and case.spec.stop_at is None:
-            floors = floor.stopwatches(workload.bytes_read(operands), arrays_in(result))
-        del result, expected
-
-        stopwatches = [side.stopwatch() for side in sides + beside] + floors
-        seconds = iter(time_in_turn(stopwatches, suite.schedule) if suite.schedule else [])
-
-    return Row(
-        suite=suite.name,
-        case=case.name,
-        data=case.data,
-        workload=workload.name,
-        elements=case.elements,
-        memory=memory,
-        timings=_timings(sides, seconds),
-        beside=next(seconds, None) if beside else None,
-        floor=min(seconds, default=None),
-        target=case.target,
-        floor_target=case.floor_target,
-        lazy_operators=workload.lazy_operators,
-        pattern=case.spec.pattern,
-        simd=case.simd,
-    )
+    stopwatches = [side.stopwatch for side in sides + builds] + floors
+    seconds = iter(time_in_turn(stopwatches, bench.schedule))
+    timings = [Timing(side.library, side.idiom, next(seconds)) for side in sides]
+    beside = {side.library: next(seconds) for side in builds}
+    row = Row(bench.suite, case.name, workload.name, case.elements, memory, timings, case.data)
+    return [replace(row, floor=min(seconds, default=None), target=case.target, beside=beside)]
 
 
-def measure_job(suite: Suite, job: Job, scale: float = 1) -> Row:
-    """Measure a job and its port. Raises `WrongResultError` if their findings differ."""
-    inputs = job.load(scale)
-    sides = [
-        Side(library.name, version.__name__, "run(**inputs)", {"run": version, "inputs": inputs})
-        for library, version in ((CYOPS, job.ported), (NUMPY, job.original))
+def _function_side(library: Library, call: Call, inputs: Operands, writes: Sequence[str]) -> Side:
+    """Each call gets fresh copies of the inputs that it writes, and they count as results."""
+    read_only = {name: library.convert(x) for name, x in inputs.items() if name not in writes}
+
+    def fresh() -> dict[str, Any]:
+        return {name: library.convert(inputs[name].copy()) for name in writes}
+
+    def result() -> Any:
+        written = fresh()
+        return call(**read_only, **written), written
+
+    def one_call() -> float:
+        written = fresh()
+        start = time.perf_counter()
+        call(**read_only, **written)
+        return time.perf_counter() - start
+
+    return Side(library.name, "", result, lambda calls: sum(one_call() for _ in range(calls)))
+
+
+def measure_function(bench: Bench, function: Function, scale: float = 1) -> list[Row]:
+    """A row for the function under `fuse` or, if it has a port, one for each of the two."""
+    inputs = function.load(scale)
+    plain = _function_side(NUMPY, function.plain, inputs, function.writes)
+    expected, numpy_peak = _result_and_peak(plain)
+
+    def checked(library: Library, prepare: Callable[[Call], Call], tolerance: Tolerance) -> Side:
+        start = time.perf_counter()
+        call = prepare(function.plain)
+        preparing = time.perf_counter() - start
+        side = _function_side(library, call, inputs, function.writes)
+        side = replace(side, first=preparing + side.stopwatch(1))
+        require_equal(side.result(), expected, tolerance)
+        return side
+
+    ours = {bench.suite: checked(CYOPS, cyops.fuse, _FUSED)}
+    if port := function.ported:
+        ours[f"{bench.suite}-fused"] = ours[bench.suite]
+        ours[bench.suite] = checked(CYOPS, lambda _: port, _PORTED)
+    peaks = [_result_and_peak(side)[1] for side in ours.values()]
+    sides = [*ours.values(), plain]
+    for peer in bench.peers:
+        with bench.trying(peer, function.name):
+            sides.append(checked(peer, peer.jit, _COMPILED))
+    expected = None
+
+    seconds = time_in_turn([side.stopwatch for side in sides], bench.schedule)
+    timings = [
+        Timing(side.library, side.idiom, each / function.operations, side.first)
+        for side, each in zip(sides, seconds, strict=True)
     ]
-    (findings, peak), (expected, numpy_peak) = (side.result_and_peak() for side in sides)
-    require_equal(findings, expected, tolerance=_JOB_TOLERANCE)
-    del findings, expected
-    stopwatches = [side.stopwatch() for side in sides]
-    seconds = time_in_turn(stopwatches, suite.schedule) if suite.schedule else []
-    return Row(
-        suite=suite.name,
-        case=job.name,
-        data=job.describe(inputs),
-        workload=job.name,
-        elements=max(array.size for array in inputs.values()),
-        memory=Memory(peak, numpy_peak, numpy_peak // 2),
-        timings=_timings(sides, seconds),
-    )
+    name, largest = function.name, max(inputs.values(), key=np.size)
+    limit = function.spare_arrays and numpy_peak + function.spare_arrays * largest.nbytes
+    data = function.data.format(shapes.in_words(largest.shape), largest.dtype)
+    rows = []
+    for suite, peak, timing in zip(ours, peaks, timings, strict=False):
+        memory, rivals = Memory(peak, numpy_peak, limit), timings[len(ours) :]
+        row = Row(suite, name, name, largest.size, memory, [timing, *rivals], data)
+        rows.append(replace(row, target=function.target if suite == bench.suite else None))
+    return rows
+
+
+def measure_startup(bench: Bench, case: processes.Startup) -> list[Row]:
+    """The rival is the time of `import numpy`."""
+    folders = [Path(cyops.__file__).parents[1], *bench.builds]
+    (numpy, ours), *others = case.seconds(folders, bench.schedule.rounds)
+    timings = [Timing("cyops", case.name, ours), Timing("NumPy", "import numpy", numpy)]
+    beside = {b.name: added for b, (_, added) in zip(bench.builds.values(), others, strict=True)}
+    row = Row(bench.suite, case.name, case.name, 0, Memory(0, 0), timings, "a new interpreter")
+    return [replace(row, target=case.target, beside=beside)]

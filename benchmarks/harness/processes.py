@@ -1,21 +1,22 @@
 """What needs other processes: a busy machine, a cold import, and a place for the peers."""
 
-import compileall
 import contextlib
 import multiprocessing
 import os
-import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 from unittest import mock
 
-import cyops
+import numpy as np
 
 from . import machine
+from .results import Target
 
 T = TypeVar("T")
 
@@ -26,22 +27,23 @@ print(flush=True)
 while os.getppid() == {parent}:
     sum(range(100_000))
 """
-_TIME_IMPORT = """
-import time, numpy
+_TIME_STARTUP = """
+import time
 start = time.perf_counter()
-import cyops
-print(time.perf_counter() - start)
+import numpy as np
+middle = time.perf_counter()
+{}
+print(middle - start, time.perf_counter() - middle)
 """
-_IMPORTS = 9
 
 
 @contextlib.contextmanager
-def busy_machine(n_processes: int | None = None) -> Iterator[list[subprocess.Popen[bytes]]]:
-    """Keep other processes running: by default, one for each core that this one may use."""
+def busy_machine() -> Iterator[list[subprocess.Popen[bytes]]]:
+    """Keep other processes running, one for each core that this one may use."""
     command = [sys.executable, "-c", _SPIN.format(parent=os.getpid())]
     with contextlib.ExitStack() as stack:
         spinners = []
-        for _ in range(n_processes or len(machine.cores())):
+        for _ in machine.cores():
             spinner = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
             stack.callback(spinner.kill)
             assert spinner.stdout is not None
@@ -50,14 +52,24 @@ def busy_machine(n_processes: int | None = None) -> Iterator[list[subprocess.Pop
         yield spinners
 
 
-def import_seconds() -> float:
-    """What `import cyops` adds to `import numpy`: the median over new interpreters."""
-    # An installed package has its bytecode, as NumPy does; a checkout may not.
-    compileall.compile_dir(Path(cyops.__file__).parent, quiet=1)
-    command = [sys.executable, "-c", _TIME_IMPORT]
-    return statistics.median(
-        float(subprocess.check_output(command, cwd=machine.CHECKOUT)) for _ in range(_IMPORTS)
-    )
+@dataclass(frozen=True)
+class Startup:
+    name: str
+    """The code that a new interpreter runs once it has imported NumPy."""
+    target: Target | None = None
+    op = None
+
+    def seconds(self, folders: Sequence[Path], rounds: int) -> list[list[float]]:
+        """For the build in each folder, the median times of NumPy's import and of the code."""
+        command = [sys.executable, "-c", _TIME_STARTUP.format(self.name)]
+        with tempfile.TemporaryDirectory() as cache:
+            # An installed package has its bytecode. A first round, not counted, writes that here.
+            env = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+            times = [
+                [subprocess.check_output(command, cwd=each, env=env).split() for each in folders]
+                for _ in range(1 + rounds)
+            ]
+        return np.median(np.array(times[1:], float), axis=0).tolist()
 
 
 def call_in_peer_process(function: Callable[[], T]) -> T:

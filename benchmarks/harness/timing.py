@@ -15,7 +15,7 @@ Stopwatch = Callable[[int], float]
 _THREADS = Path("/proc/self/task")
 _LONGEST_SPIN = 0.25
 _BLIND_PAUSE = 0.02
-_LEAST_TURNS = 2
+_ONE_TURN_FROM = 0.5
 # A longer call swamps the cost of waking threads and filling caches, and needs no warm-up.
 _WARM_UP_BELOW = 0.01
 
@@ -26,7 +26,7 @@ class Schedule:
     turn_seconds: float
     """Short calls are batched until a turn lasts this long."""
     side_seconds: float
-    """A side that has used this much time, and has had two turns, takes no more."""
+    """A side that has used this much time takes no more turns. All but the slowest get two."""
     pools_calls: bool = False
     """Take the mean of all calls, stalls and warm-up included, in place of the median turn."""
 
@@ -75,12 +75,16 @@ def _warm_turn(stopwatch: Stopwatch, length: float) -> tuple[int, float]:
 def time_in_turn(stopwatches: Sequence[Stopwatch], schedule: Schedule) -> list[float]:
     """Return each side's seconds per call. A different side opens each round."""
     take_turn = _cold_turn if schedule.pools_calls else _warm_turn
+    one_turn_from = max(_ONE_TURN_FROM, 2 * schedule.side_seconds)
     turns: list[list[tuple[int, float]]] = [[] for _ in stopwatches]
     for opener in range(schedule.rounds):
         for place in range(len(stopwatches)):
             side = (opener + place) % len(stopwatches)
             spent = sum(seconds for _, seconds in turns[side])
-            if len(turns[side]) < _LEAST_TURNS or spent < schedule.side_seconds:
+            # A slow side's second turn comes last, so that one bad spell cannot spoil both.
+            is_last = opener == schedule.rounds - 1
+            needs_second = is_last and len(turns[side]) < 2 and spent < one_turn_from
+            if needs_second or spent <= schedule.side_seconds:
                 wait_for_quiet()
                 turns[side].append(take_turn(stopwatches[side], schedule.turn_seconds))
     if schedule.pools_calls:

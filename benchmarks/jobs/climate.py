@@ -1,10 +1,15 @@
-"""Heat indices for each land cell of a grid, from a year of daily maximum temperatures."""
+"""Heat indices for each land cell of a grid, from a year of daily maximum temperatures.
+
+The data is NOAA's daily weather for Seattle, from vega_datasets, and the terrain of Matplotlib's
+`topobathy` sample.
+"""
 
 import numpy as np
 
 import cyops
 
-from .job import Array, Findings, Inputs, Job, shipped_file
+from ..functions.function import Array, Inputs
+from .shipped import shipped_file
 
 _COOLING_PER_METRE = 0.0065
 
@@ -25,7 +30,7 @@ def load(scale: float) -> Inputs:
     return {"tmax": tmax.round(1), "land": height > 0}
 
 
-def original(tmax: np.ndarray, land: np.ndarray) -> Findings:
+def original(tmax: np.ndarray, land: np.ndarray) -> dict:
     cells = np.compress(land.ravel(), tmax.reshape(len(tmax), -1), axis=1)
     summer_days = np.count_nonzero(cells > 25, axis=0)
     hottest = cells.max(axis=0)
@@ -40,7 +45,7 @@ def original(tmax: np.ndarray, land: np.ndarray) -> Findings:
     return {"maps": maps, "daily_mean": cells.mean(axis=1)}
 
 
-def ported(tmax: Array, land: Array) -> Findings:
+def ported(tmax: Array, land: Array) -> dict:
     tmax = cyops.lazy(tmax)
     summer_days = np.count_nonzero(tmax > 25, axis=0)
     hottest = tmax.max(axis=0)
@@ -49,14 +54,3 @@ def ported(tmax: Array, land: Array) -> Findings:
     heat_wave = cyops.longest_run(tmax > unusual, axis=0)
     maps = [grid[land] for grid in (summer_days, hottest, degree_days, heat_wave)]
     return {"maps": maps, "daily_mean": tmax.mean(axis=(1, 2), where=land)}
-
-
-JOB = Job(
-    "Map heat indices",
-    "{} float32, and a land mask",
-    "NOAA's daily weather for Seattle, from vega_datasets, and the terrain of Matplotlib's "
-    "`topobathy` sample",
-    load,
-    original,
-    ported,
-)

@@ -1,10 +1,13 @@
-"""Regularise a batch of covariance matrices: drop the faint ones, then band and prune the rest."""
+"""Regularise a batch of covariance matrices: drop the faint ones, then band and prune the rest.
+
+The data is the `camera` photograph of scikit-image (Lav Varshney).
+"""
 
 import numpy as np
 
 import cyops
 
-from .job import Findings, Inputs, Job
+from ..functions.function import Inputs
 
 ORDER, BANDWIDTH = 16, 3
 
@@ -19,7 +22,7 @@ def load(scale: float) -> Inputs:
     return {"matrices": patches @ patches.mT / ORDER}
 
 
-def original(matrices: np.ndarray) -> Findings:
+def original(matrices: np.ndarray) -> dict:
     variance = np.einsum("...ii", matrices) / ORDER
     textured = variance > 25
     kept = np.compress(textured, matrices, axis=0)
@@ -31,7 +34,7 @@ def original(matrices: np.ndarray) -> Findings:
     return {"pruned": kept, "entries": entries, "traces": np.einsum("...ii", kept)}
 
 
-def ported(matrices: np.ndarray) -> Findings:
+def ported(matrices: np.ndarray) -> dict:
     variance = cyops.trace(matrices) / ORDER
     textured = variance > 25
     kept = cyops.boolean_mask(matrices, textured)
@@ -41,13 +44,3 @@ def ported(matrices: np.ndarray) -> Findings:
     cyops.where(strong, kept, 0, out=kept)
     entries = cyops.count_nonzero(kept, axis=(1, 2))
     return {"pruned": kept, "entries": entries, "traces": cyops.trace(kept)}
-
-
-JOB = Job(
-    "Band and prune matrices",
-    "{} float64",
-    "the `camera` photograph of scikit-image (Lav Varshney)",
-    load,
-    original,
-    ported,
-)

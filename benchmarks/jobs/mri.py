@@ -1,10 +1,14 @@
-"""Describe, locate and cut out each labelled region of a brain scan."""
+"""Describe, locate and cut out each labelled region of a brain scan.
+
+The data is the example scan of NiBabel.
+"""
 
 import numpy as np
 
 import cyops
 
-from .job import Array, Findings, Inputs, Job, shipped_file
+from ..functions.function import Inputs
+from .shipped import shipped_file
 
 REGIONS = 16
 
@@ -39,7 +43,7 @@ def centre(counts: np.ndarray, span: slice) -> float:
     return np.average(np.arange(span.start, span.stop), weights=counts)
 
 
-def original(volume: np.ndarray, labels: np.ndarray) -> Findings:
+def original(volume: np.ndarray, labels: np.ndarray) -> dict:
     others = (1, 2), (0, 2), (0, 1)
     regions = {}
     for label in range(1, REGIONS + 1):
@@ -55,28 +59,21 @@ def original(volume: np.ndarray, labels: np.ndarray) -> Findings:
     return regions
 
 
-def ported(volume: Array, labels: Array) -> Findings:
-    labels = cyops.lazy(labels)
-    others = (1, 2), (0, 2), (0, 1)
+def ported(volume: np.ndarray, labels: np.ndarray) -> dict:
+    groups = REGIONS + 1
+    voxels = cyops.describe(volume, by=labels, groups=groups)
+    # Each region's voxels in each slice, along each axis, give its box and its centroid.
+    slices = [
+        cyops.count_nonzero(True, axes, by=labels, groups=groups)
+        for axes in ((1, 2), (0, 2), (0, 1))
+    ]
+    slices[0] = slices[0].T
     regions = {}
-    for label in range(1, REGIONS + 1):
-        mask = labels == label
-        box = cyops.bounding_box(mask)
-        inside, part = mask[box], volume[box]
-        voxels = cyops.describe(part, where=inside)
-        statistics = voxels.count, voxels.mean, voxels.std, voxels.max
-        counts = (cyops.count_nonzero(inside, axes) for axes in others)
-        centroid = list(map(centre, counts, box))
-        crop = cyops.where(inside.T, part.T, 0).T  # In Fortran order, like the scan.
+    for label in range(1, groups):
+        box = tuple(cyops.bounding_box(counts[label])[0] for counts in slices)
+        statistics = voxels.count[label], voxels.mean[label], voxels.std[label], voxels.max[label]
+        centroid = [centre(each[label, span], span) for each, span in zip(slices, box, strict=True)]
+        inside = cyops.lazy(labels[box].T) == label
+        crop = cyops.where(inside, volume[box].T, 0).T  # In Fortran order, like the scan.
         regions[f"region {label}"] = statistics, centroid, crop
     return regions
-
-
-JOB = Job(
-    "Measure regions of an MRI scan",
-    f"{{}} float32 in Fortran order, {REGIONS} labels",
-    "the example scan of NiBabel",
-    load,
-    original,
-    ported,
-)

@@ -1,10 +1,14 @@
-"""Crop a point cloud by a box, by class and by distance, keeping all of its columns."""
+"""Crop a point cloud by a box, by class and by distance, keeping all of its columns.
+
+The data is the motorcycle of the Middlebury 2014 stereo benchmark (D. Scharstein and others), as
+shipped in scikit-image.
+"""
 
 import numpy as np
 
 import cyops
 
-from .job import Array, Findings, Inputs, Job
+from ..functions.function import Array, Inputs
 
 # The calibration of the stereo camera, in pixels and metres.
 _FOCAL_LENGTH, _CENTRE_X, _CENTRE_Y, _DISPARITY_OFFSET = 994.978, 311.193, 254.877, 31.086
@@ -33,7 +37,7 @@ def load(scale: float) -> Inputs:
     return cloud
 
 
-def original(x: Array, y: Array, z: Array, intensity: Array, kind: Array) -> Findings:
+def original(x: Array, y: Array, z: Array, intensity: Array, kind: Array) -> dict:
     in_box = (x > 0) & (x < 20) & (y > 2) & (y < 3) & (z > -0.3) & (z < 0.4)
     is_red = np.isin(kind, RED_CLASSES) & (intensity > 300)
     is_near = (x - 0.5) ** 2 + (y - 2.5) ** 2 + z**2 < 1.5**2
@@ -44,16 +48,5 @@ def original(x: Array, y: Array, z: Array, intensity: Array, kind: Array) -> Fin
     return crops
 
 
-def ported(**columns: np.ndarray) -> Findings:
+def ported(**columns: np.ndarray) -> dict:
     return original(**{name: cyops.lazy(column) for name, column in columns.items()})
-
-
-JOB = Job(
-    "Crop a point cloud",
-    "{} points in 5 columns",
-    "the motorcycle of the Middlebury 2014 stereo benchmark (D. Scharstein and others), "
-    "as shipped in scikit-image",
-    load,
-    original,
-    ported,
-)

@@ -1,10 +1,14 @@
-"""Check a sensor's log for order, gaps, spikes and episodes, and sum up its readings."""
+"""Check a sensor's log for order, gaps, spikes and episodes, and sum up its readings.
+
+The data is a recording of an optical pulse sensor, from HeartPy (P. van Gent).
+"""
 
 import numpy as np
 
 import cyops
 
-from .job import Array, Findings, Inputs, Job, shipped_file
+from ..functions.function import Array, Inputs
+from .shipped import shipped_file
 
 _RANGE = 0, 977
 GAP = np.timedelta64(25, "ms")
@@ -22,7 +26,7 @@ def load(scale: float) -> Inputs:
     return {"times": log["time"][0] + np.cumsum(steps), "pulse": np.resize(pulse, size)}
 
 
-def original(times: np.ndarray, pulse: np.ndarray) -> Findings:
+def original(times: np.ndarray, pulse: np.ndarray) -> dict:
     in_order = (times[1:] >= times[:-1]).all()
     gaps = np.flatnonzero(times[1:] - times[:-1] > GAP)
     spikes = np.flatnonzero(abs(pulse[1:] - pulse[:-1]) > 100)
@@ -37,7 +41,7 @@ def original(times: np.ndarray, pulse: np.ndarray) -> Findings:
     return {"checks": (in_order, gaps, spikes, episodes), "levels": (summary, quartiles, trend)}
 
 
-def ported(times: Array, pulse: Array) -> Findings:
+def ported(times: Array, pulse: Array) -> dict:
     windows = pulse.reshape(-1, WINDOW)
     times, pulse, windows = map(cyops.lazy, (times, pulse, windows))
     in_order = (times[1:] >= times[:-1]).all()
@@ -49,13 +53,3 @@ def ported(times: Array, pulse: Array) -> Findings:
     quartiles = np.nanquantile(pulse, [0.25, 0.5, 0.75])
     trend = np.nanmean(windows, axis=1)
     return {"checks": (in_order, gaps, spikes, episodes), "levels": (summary, quartiles, trend)}
-
-
-JOB = Job(
-    "Check a sensor log",
-    "{} times and float32 readings, with NaN",
-    "a recording of an optical pulse sensor, from HeartPy (P. van Gent)",
-    load,
-    original,
-    ported,
-)

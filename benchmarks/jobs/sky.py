@@ -1,10 +1,14 @@
-"""Measure the sky's brightness by sigma clipping, then list the pixels that stand out from it."""
+"""Measure the sky's brightness by sigma clipping, then list the pixels that stand out from it.
+
+The data is the globular cluster M13, from NASA's SkyView, as shipped in Astropy.
+"""
 
 import numpy as np
 
 import cyops
 
-from .job import Array, Findings, Inputs, Job, shipped_file
+from ..functions.function import Array, Inputs
+from .shipped import shipped_file
 
 NEAR_EDGE, BAD_COLUMN, SATURATED = 1, 2, 4
 UNUSABLE = BAD_COLUMN | SATURATED
@@ -27,7 +31,7 @@ def load(scale: float) -> Inputs:
     return {"image": image.astype(">f4", order="C"), "flags": np.ascontiguousarray(flags, ">u2")}
 
 
-def original(image: np.ndarray, flags: np.ndarray) -> Findings:
+def original(image: np.ndarray, flags: np.ndarray) -> dict:
     good = (flags & UNUSABLE) == 0
     sky = image[good].astype(np.float32)
     level, noise = np.median(sky), sky.std()
@@ -40,7 +44,7 @@ def original(image: np.ndarray, flags: np.ndarray) -> Findings:
     return {"level": level, "noise": noise, "pixels": pixels, "flux": flux}
 
 
-def ported(image: Array, flags: Array) -> Findings:
+def ported(image: Array, flags: Array) -> dict:
     image, flags = cyops.lazy(image), cyops.lazy(flags)
     sky = good = (flags & UNUSABLE) == 0
     level, noise = cyops.median(image, where=sky), image.std(where=sky)
@@ -51,13 +55,3 @@ def ported(image: Array, flags: Array) -> Findings:
     pixels = np.flatnonzero(bright)
     flux = (image - level).sum(where=bright)
     return {"level": level, "noise": noise, "pixels": pixels, "flux": flux}
-
-
-JOB = Job(
-    "Sigma-clip a FITS image",
-    "{} big-endian float32, and flags",
-    "the globular cluster M13, from NASA's SkyView, as shipped in Astropy",
-    load,
-    original,
-    ported,
-)

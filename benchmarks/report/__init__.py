@@ -1,1 +1,1 @@
-"""A run as text, as a page of the manual and as charts."""
+"""A run as text, as a page of the manual and as a chart."""

@@ -1,88 +1,81 @@
 """Rows as tables, which line up in a terminal and are Markdown too."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
 
-from ..harness.results import Row
-from ..harness.suites import WHOLE_JOBS, Suite
+from ..harness.results import BEST_PEER, TIE, USUAL_NUMPY, Row
 from .units import duration, mebibytes, ratio
-from .verdicts import target_outcome
+
+Columns = Mapping[str, Callable[[Row], str]]
 
 
-@dataclass(frozen=True)
-class Column:
-    heading: str
-    cell: Callable[[Row], str]
-    width: int = 9
+def markdown(lines: Iterable[Mapping[str, object]], text_columns: int = 1) -> str:
+    """Each line has its cells by heading. Text is set left, and empty columns are left out."""
+    lines = list(lines)
+    headings = list(dict.fromkeys(heading for line in lines for heading in line))
+    columns = []
+    for index, heading in enumerate(headings):
+        if any(cells := [str(line.get(heading, "")).replace("|", r"\|") for line in lines]):
+            layout = ("<" if index < text_columns else ">") + str(max(map(len, [heading, *cells])))
+            columns.append([f"{heading:{layout}}", f"{':':-{layout}}"])
+            columns[-1] += [f"{cell:{layout}}" for cell in cells]
+    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
 
 
-TIMES = (
-    Column("cyops", lambda row: duration(row.seconds)),
-    Column("NumPy", lambda row: duration(row.numpy_seconds)),
-    Column("Speed-up", lambda row: ratio(row.speedup)),
-)
-_BESIDE = (
-    Column("Beside", lambda row: duration(row.beside) if row.beside else ""),
-    Column("Gain", lambda row: ratio(row.beside and row.beside / row.seconds), 6),
-)
-_PEERS = (
-    Column("Best rival", lambda row: row.best_peer.library, 11),
-    Column("Its time", lambda row: duration(row.best_peer.seconds)),
-    Column("Lead", lambda row: ratio(row.lead), 7),
-)
-_FLOOR = (
-    Column("Floor", lambda row: duration(row.floor) if row.floor else ""),
-    Column("Over floor", lambda row: ratio(row.over_floor), 11),
-)
-_TARGET = (
-    Column("Target", lambda row: f"{row.target:g}x" if row.target else "", 7),
-    Column("Verdict", target_outcome, 12),
-)
-_MEMORY = (
-    Column("Its peak", lambda row: mebibytes(row.memory.cyops), 10),
-    Column("NumPy's", lambda row: mebibytes(row.memory.numpy), 10),
-    Column("Limit", lambda row: mebibytes(row.memory.limit), 10),
-    Column("Verdict", lambda row: "met" if row.memory.cyops <= row.memory.limit else "MISSED"),
-)
-AGAINST_TARGET = (*TIMES, *_PEERS, *_FLOOR, *_TARGET)
+def speedup(value: float | None) -> str:
+    return f"**{ratio(value)}**" if value and value < TIE else ratio(value)
 
 
-def columns_for(suite: Suite, *, beside: bool) -> Sequence[Column]:
-    if suite.schedule is None:
-        return _MEMORY
-    if suite is WHOLE_JOBS:
-        return (*TIMES, *_MEMORY)
-    return (
-        *TIMES,
-        *(_BESIDE if beside else ()),
-        *(_PEERS if suite.with_peers else ()),
-        *(_FLOOR if suite.with_floor else ()),
-        *(_TARGET if suite.with_peers else ()),
-    )
+def _target(row: Row) -> str:
+    if not (target := row.target):
+        return ""
+    text = f"{target.ratio:g}x" + ("" if target.over == USUAL_NUMPY else f" {target.over}")
+    text += f" + {duration(target.allowance)}" if target.allowance else ""
+    return f"{text}, **missed**" if row.on_target is False else text
 
 
-def heading_line(columns: Sequence[Column], name_width: int) -> str:
-    return " " * name_width + "".join(f" {column.heading:>{column.width}}" for column in columns)
+def _best_peer(row: Row) -> str:
+    peer = row.rival(BEST_PEER)
+    return f"{peer.library} {speedup(row.over(BEST_PEER))}" if peer else ""
 
 
-def row_line(columns: Sequence[Column], name_width: int, row: Row) -> str:
-    cells = "".join(f" {column.cell(row):>{column.width}}" for column in columns)
-    return f"{row.case:{name_width}}{cells}".rstrip()
+def _peak(row: Row) -> str:
+    memory = row.memory
+    over = memory.limit is not None and memory.cyops > memory.limit
+    return mebibytes(memory.cyops) + (", **too much**" if over else "")
 
 
-def markdown(headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> str:
-    """A table whose first columns are text, set left, and whose others are numbers, set right."""
-    lines = [[cell.replace("|", r"\|") for cell in line] for line in (headings, *rows)]
-    widths = [max(4, *map(len, cells)) for cells in zip(*lines, strict=True)]
-    aligns = ["<" if index < text_columns else ">" for index in range(len(headings))]
-    layout = list(zip(aligns, widths, strict=True))
-    lines.insert(1, [f"{':':-{align}{width}}" for align, width in layout])
-    row_format = " | ".join(f"{{:{align}{width}}}" for align, width in layout)
-    return "\n".join(f"| {row_format.format(*line)} |" for line in lines)
+TIMES: Columns = {
+    "Input": lambda row: row.data,
+    "Time": lambda row: duration(row.seconds),
+    "Over usual NumPy": lambda row: speedup(row.speedup),
+    "Target": _target,
+}
+CALLS: Columns = {
+    "Call": lambda row: f"`{row.timings[0].idiom.replace('cyops.', '')}`",
+    **TIMES,
+    "Over best NumPy": lambda row: speedup(row.over("NumPy")) if row.timings[2:] else "",
+    "Over best peer": _best_peer,
+    "Times the floor": lambda row: ratio(row.floor and row.seconds / row.floor),
+}
+PEAKS: Columns = {"Peak": _peak, "NumPy's peak": lambda row: mebibytes(row.memory.numpy)}
+FUNCTIONS: Columns = {
+    "Function": lambda row: row.case,
+    **TIMES,
+    "Over best peer": _best_peer,
+    **PEAKS,
+}
+OVERHEADS: Columns = {
+    "Function": lambda row: row.case,
+    "Plain": lambda row: duration(row.timings[1].seconds),
+    "Added": lambda row: duration(max(0, row.seconds - row.timings[1].seconds)),
+    "Target": _target,
+}
 
 
-def of_rows(columns: Sequence[Column], rows: Iterable[Row]) -> str:
-    return markdown(
-        ["Case", *(column.heading for column in columns)],
-        ([f"`{row.case}`", *(column.cell(row) for column in columns)] for row in rows),
-    )
+def of_rows(columns: Columns, rows: Iterable[Row], *, beside: bool = False) -> str:
+    def line(row: Row) -> dict[str, str]:
+        builds = row.beside.items() if beside else ()
+        gains = {f"Over {name}": speedup(seconds / row.seconds) for name, seconds in builds}
+        return {heading: cell(row) for heading, cell in columns.items()} | gains
+
+    return markdown(map(line, rows), 1 + ("Input" in columns))

@@ -7,25 +7,31 @@ import pytest
 
 import cyops
 from benchmarks.cases import traffic
-from benchmarks.cases.catalogue import WORKLOADS, case
 from benchmarks.cases.layouts import LAYOUTS, lay_out
-from benchmarks.harness.measuring import Rivals, measure
-from benchmarks.harness.sides import NUMPY
-from benchmarks.harness.suites import CONTESTS, SUITES
+from benchmarks.cases.workloads import WORKLOADS, case
+from benchmarks.harness.measuring import measure_case
+from benchmarks.peers.numpy import LIBRARY as CLEVER_NUMPY
+from benchmarks.suites import CONTESTS, SUITES
+
+from .untimed import STRICT
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-UNTIMED = SUITES["memory"]
-LARGE = [chosen for name in CONTESTS for chosen in SUITES[name].select()]
+LARGE = {chosen.name: chosen for suite in CONTESTS for chosen in suite.select()}
 
 
 def shrunk(chosen):
-    shape = tuple(min(extent, 30) for extent in chosen.spec.shape)
-    return replace(chosen, spec=replace(chosen.spec, shape=shape, stop_at=None))
+    spec = chosen.spec
+    longest = {1: 3000, 2: 60}.get(len(spec.shape), 20)
+    shape = tuple(min(extent, longest) for extent in spec.shape)
+    if chosen.workload.name == "std by month":
+        shape = (400, 5, 6)
+    groups = spec.groups and min(spec.groups, 16)
+    return replace(chosen, spec=replace(spec, shape=shape, stop_at=None, groups=groups))
 
 
 def test_every_op_has_a_workload():
-    assert {op.name for op in cyops.list_ops()} <= {workload.op for workload in WORKLOADS.values()}
+    assert {op.name for op in cyops.list_ops()} <= {case(name, 16).op for name in WORKLOADS}
 
 
 def test_a_sample_thins_the_long_sweeps_and_no_other_suite():
@@ -41,19 +47,24 @@ def test_case_names_are_unique(suite):
     assert len(names) == len(set(names))
 
 
-@pytest.mark.parametrize("suite", ["tiny", "size", "dtype", "density", "layout", "axis", "simd"])
+@pytest.mark.parametrize("suite", ["tiny", "size", "dtype", "density", "layout", "axis"])
 def test_small_cases_agree_with_numpy(suite):
     small = [chosen for chosen in SUITES[suite].select() if chosen.elements < 100_000]
     assert small
     for chosen in small:
-        measure(UNTIMED, chosen, Rivals())
+        measure_case(STRICT, chosen)
 
 
-@pytest.mark.parametrize("large", LARGE, ids=lambda large: large.name)
-def test_clever_numpy_idioms_agree_with_the_usual_ones(large):
-    if "frame" in large.workload.operands:
+@pytest.mark.parametrize("name", LARGE)
+def test_large_cases_and_clever_numpy_idioms_agree_with_the_usual_ones(name):
+    if "frame" in name:
         pytest.importorskip("pandas")
-    measure(UNTIMED, shrunk(large), Rivals([NUMPY], on_skip=pytest.fail))
+    measure_case(replace(STRICT, peers=[CLEVER_NUMPY]), shrunk(LARGE[name]))
+
+
+def test_a_sweep_allows_for_the_call_and_each_lazy_operator():
+    chosen, *_ = SUITES["quick"].select(texts=["abs(x-y)>t"])
+    assert chosen.target.allowance == pytest.approx(4 * 1.5e-6)
 
 
 @pytest.mark.parametrize("layout", [name for name in LAYOUTS if name != "contiguous"])

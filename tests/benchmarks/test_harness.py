@@ -1,50 +1,63 @@
 """The benchmark measures the right things. Nothing here tests a speed."""
 
 import sys
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import cyops
+from benchmarks import running
 from benchmarks.__main__ import main
-from benchmarks.cases.catalogue import case
-from benchmarks.harness import floor, processes, timing
-from benchmarks.harness.checking import WrongResultError, require_equal
-from benchmarks.harness.measuring import Rivals, measure
+from benchmarks.cases.workloads import case
+from benchmarks.harness import builds, floor, processes, timing
+from benchmarks.harness.checking import Tolerance, WrongResultError, require_equal
+from benchmarks.harness.measuring import measure_case
 from benchmarks.harness.results import Run
-from benchmarks.harness.sides import NUMPY
-from benchmarks.harness.suites import SUITES
+from benchmarks.harness.sides import Library
+from benchmarks.suites import SUITES
 
-UNTIMED = SUITES["memory"]
-STRICT = Rivals(on_skip=pytest.fail)
+from .untimed import STRICT
 
 
 @pytest.mark.parametrize("wrong", [np.array([1, 3]), np.array([[1, 2]]), np.array([1.0, 2.0])])
 def test_values_shapes_and_dtypes_must_match(wrong):
     with pytest.raises(WrongResultError):
-        require_equal(wrong, np.array([1, 2]), same_dtype=True)
+        require_equal(wrong, np.array([1, 2]), Tolerance(same_dtype=True))
 
 
 def test_a_wrong_result_is_not_timed_and_fails_the_run(monkeypatch, tmp_path):
     monkeypatch.setattr(cyops, "triu", np.tril)
     assert main(["tiny", "--op", "triu", "--save", str(tmp_path / "run.json")]) == 1
-    run = Run.load(tmp_path / "run.json")
+    run = Run.load([tmp_path / "run.json"])
     assert not run.rows
     assert "WrongResultError" in run.failures[0]
 
 
 def test_a_wrong_peer_is_named_as_skipped():
-    chosen = case("triu", 16)
-    chosen = replace(chosen, workload=replace(chosen.workload, peers={"NumPy": ["np.tril(x)"]}))
     skipped = []
-    measure(UNTIMED, chosen, Rivals([NUMPY], on_skip=skipped.append))
-    assert skipped == ["NumPy on triu float32 1x4x4 (WrongResultError)"]
+    peer = Library("Sloppy", {}, {"triu": "np.tril(x)"})
+    measure_case(replace(STRICT, peers=[peer], on_skip=skipped.append), case("triu", 16))
+    assert skipped == ["Sloppy on triu float32 1x4x4 (WrongResultError)"]
+
+
+def test_a_suite_is_run_again_without_peers_that_crash(monkeypatch):
+    def crash_beside_peers(run_suite):
+        if not run_suite.args[1].numpy_only:
+            raise BrokenProcessPool
+        return run_suite()
+
+    monkeypatch.setattr(processes, "call_in_peer_process", crash_beside_peers)
+    monkeypatch.setitem(SUITES, "tiny", replace(SUITES["tiny"], peers=["absent"]))
+    run = running.run_suites([SUITES["tiny"]], running.Selection(["triu"], [], 1, False, []))
+    assert len(run.rows) == 1
+    assert run.skipped == ["the peers of tiny (a crash)"]
 
 
 def test_memory_counts_temporaries_and_not_the_result():
-    assert measure(UNTIMED, case("count_nonzero x>t", 10**6), STRICT).memory.numpy >= 10**6
-    assert measure(UNTIMED, case("where", 10**6), STRICT).memory.numpy < 10**5
+    assert measure_case(STRICT, case("count_nonzero x>t", 10**6))[0].memory.numpy >= 10**6
+    assert measure_case(STRICT, case("where", 10**6))[0].memory.numpy < 10**5
 
 
 def test_sides_take_turns_and_short_calls_are_batched():
@@ -81,22 +94,40 @@ def test_a_slow_side_stops_after_two_turns_and_its_stall_does_not_count():
 def test_an_in_place_call_cannot_pass_on_numpys_work(monkeypatch):
     monkeypatch.setattr(cyops, "where", lambda *_, out: out)
     with pytest.raises(WrongResultError):
-        measure(UNTIMED, case("where in place", 100, density=0.5), STRICT)
+        measure_case(STRICT, case("where in place", 100, density=0.5))
 
 
-def test_another_build_is_timed_beside_this_one(tmp_path):
-    (tmp_path / "cyops").mkdir()
-    (tmp_path / "cyops" / "__init__.py").write_text("from cyops.ops import triu")
-    (tmp_path / "cyops" / "ops.py").write_text("from numpy import triu")
+LATE_BUILD = """
+__version__, lazy = "{}", None
+
+def triu(x):
+    from cyops import late
+    assert late.VERSION == __version__
+    return late.triu(x)
+"""
+
+
+def test_builds_that_import_late_are_timed_beside_this_one_and_do_not_mix(tmp_path):
+    folders = [tmp_path / version for version in ("1.0", "2.0")]
+    for folder in folders:
+        (folder / "cyops").mkdir(parents=True)
+        (folder / "cyops/__init__.py").write_text(LATE_BUILD.format(folder.name))
+        (folder / "cyops/late.py").write_text(f"from numpy import triu\nVERSION = '{folder.name}'")
     saved = tmp_path / "run.json"
-    assert main(["tiny", "--op=triu", "--op=tril", f"--beside={tmp_path}", f"--save={saved}"]) == 0
-    run = Run.load(saved)
-    assert [(row.workload, bool(row.beside)) for row in run.rows] == [
-        ("triu", True),
-        ("tril", False),
-    ]
-    assert run.skipped == ["The other build on tril float32 1x4x4 (AttributeError)"]
+    arguments = ["tiny", "--op=triu", "--op=tril", f"--save={saved}"]
+    assert main([*arguments, "--beside", *map(str, folders)]) == 0
+    triu, tril = Run.load([saved]).rows
+    assert (list(triu.beside), tril.beside) == (["1.0", "2.0"], {})
     assert sys.modules["cyops"] is cyops
+    assert "cyops.late" not in sys.modules
+    assert builds.load(folders) == builds.load(folders)
+
+
+def test_start_up_is_timed_against_the_import_of_numpy():
+    suite = SUITES["startup"]
+    (row,) = suite.measure(STRICT, suite.select()[-1])
+    assert row.timings[1].idiom == "import numpy"
+    assert row.speedup > 0
 
 
 def test_only_large_traffic_has_a_floor():

@@ -35,14 +35,14 @@ def argwhere_by_divmod(mask: np.ndarray) -> np.ndarray:
     return coordinates.T
 
 
-def assign_diagonal(matrices: np.ndarray, diagonals: np.ndarray) -> np.ndarray:
+def set_diag(matrices: np.ndarray, diagonals: np.ndarray) -> np.ndarray:
     index = np.arange(matrices.shape[-1])
     matrices[..., index, index] = diagonals
     return matrices
 
 
 def stride_diagonal(matrices: np.ndarray, diagonals: np.ndarray) -> np.ndarray:
-    """`assign_diagonal` through a stepped view, for contiguous matrices."""
+    """`set_diag` through a stepped view, for contiguous matrices."""
     order = matrices.shape[-1]
     matrices.reshape(-1, order * order)[:, :: order + 1] = diagonals
     return matrices
@@ -59,7 +59,7 @@ def band_part(matrices: np.ndarray, num_lower: int, num_upper: int) -> np.ndarra
     return np.where(band, matrices, np.zeros(1, matrices.dtype))
 
 
-def table_of(values: np.ndarray, size: int) -> np.ndarray:
+def table_of(values: np.ndarray, size: int = 1000) -> np.ndarray:
     table = np.zeros(size, bool)
     table[values] = True
     return table
@@ -71,8 +71,27 @@ def squared_distance(columns: Iterable[np.ndarray], centre: Iterable[float]) -> 
     return functools.reduce(operator.iadd, (np.square(each, out=each) for each in offsets))
 
 
-def max_of_columns(x: np.ndarray) -> np.ndarray:
-    return functools.reduce(np.maximum, x.T)
+def mean_by(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return np.bincount(labels, x) / np.bincount(labels)
+
+
+def std_by_month(x: np.ndarray, months: np.ndarray) -> np.ndarray:
+    return np.stack([x[months == month].std(0) for month in range(12)])
+
+
+def describe_by(x: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:
+    count = np.bincount(labels)
+    mean = np.bincount(labels, x) / count
+    std = np.sqrt(np.bincount(labels, (x - mean[labels]) ** 2) / count)
+    least, most = (np.full(len(count), start, x.dtype) for start in (np.inf, -np.inf))
+    np.minimum.at(least, labels, x)
+    np.maximum.at(most, labels, x)
+    return mean, std, least, most
+
+
+def median_by(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    groups = np.split(x[np.argsort(labels)], np.bincount(labels).cumsum()[:-1])
+    return np.array([np.median(group) for group in groups])
 
 
 def find_runs(mask: np.ndarray, axis: int | None = None) -> tuple[np.ndarray, ...]:

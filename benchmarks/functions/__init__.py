@@ -1,0 +1,1 @@
+"""Plain NumPy functions, which are timed as they are and under `cyops.fuse`."""
