@@ -8,7 +8,7 @@ from typing import Any
 
 from . import peers
 from .cases import contests, sweeps
-from .functions import everyday, overhead, stencils, waiting
+from .functions import everyday, overhead, stencils, unseen, waiting
 from .harness.measuring import Bench, measure_case, measure_function, measure_startup
 from .harness.processes import Startup
 from .harness.results import Row, Target
@@ -62,8 +62,12 @@ _sweep = partial(Suite, sampled=True)
 
 FUNCTIONS = (
     _functions("jobs", "Whole jobs", lambda: JOBS, schedule=_LONG, goal="7x in the mean"),
+    _everyday("everyday", "Everyday functions", lambda: everyday.FUNCTIONS),
     _everyday(
-        "everyday", "Everyday functions", lambda: everyday.FUNCTIONS, peers=peers.FOR_FUNCTIONS
+        "everyday-unseen",
+        "Everyday functions that nothing was tuned on",
+        lambda: unseen.FUNCTIONS,
+        peers=peers.FOR_FUNCTIONS,
     ),
     _functions("waiting", "Code that punishes waiting", lambda: waiting.FUNCTIONS),
     _functions("stencils", "Time-stepping stencils", lambda: stencils.FUNCTIONS),
