@@ -48,6 +48,8 @@ def _bounds(x: Node, cond: Node | None) -> tuple[Any, Any]:
 def _tally(
     keys: Sequence[Node], groups: Sequence[int], cond: Node | None, weights: Node | None
 ) -> Array:
+    if math.prod(groups) >= 2**31:
+        raise Declined("it has more bins than a kernel can number")
     options = (None, "propagate", False, 0, None, tuple(groups))
     if weights is None:
         arrays = (_TRUE if cond is None else cond, None, None, tuple(keys))
@@ -74,8 +76,6 @@ def _bincount(x: Given, /, weights: Given = None, minlength: Option = 0) -> Arra
     if least < 0 or not isinstance(minlength, int | np.integer) or minlength < 0:
         raise Declined("a label or minlength is negative")
     length = max(int(greatest) + 1, int(minlength))
-    if length >= 2**59:
-        raise Declined("its result cannot be allocated")
     return _tally([labels], [length], cond, node and in_dtype(node, FLOAT64))
 
 
@@ -194,7 +194,7 @@ def _distinct(x: Node, cond: Node | None) -> tuple[Array, Array, Callable[[], No
         present = np.flatnonzero(counts)
         values = present.astype(x.dtype) + x.dtype.type(least)
         return values, counts[present], lambda: entry_of(np.cumsum(counts > 0) - 1, labels)
-    from .._kernels.consume.distinct import count_distinct
+    from .._kernels.consume.groups import count_distinct
 
     found = count_distinct(source_of(x.shape, cond, x), _MOST_DISTINCT)
     if found is None:

@@ -85,6 +85,9 @@ class ReductionDefinition(Definition):
         where_facts = unknown = None
         if where is not None:
             where, where_facts, unknown = _take_parted(where, Use.TRUTH, reads)
+        keys = [_take_key(key, reads) for key in _as_keys(*by)] if by else []
+        if missing:  # before its mask gives `where` the joint shape
+            rules.joint_shape(x, where, *[key for key, _ in keys])
         for is_missing, refusal in filter(None, (missing, unknown)):
             if self.uses[0] is Use.TRUTH:
                 raise refusal
@@ -97,23 +100,15 @@ class ReductionDefinition(Definition):
                     if where is None
                     else apply(np.bitwise_and, as_node(where), is_present)
                 )
-        keys = [_take_key(key, reads) for key in _as_keys(*by)] if by else []
-        if any(key_facts and key_facts.n_bins for _, key_facts in keys):
-            options = _with_bins(options, [key_facts and key_facts.n_bins for _, key_facts in keys])
+        n_bins = tuple(each.n_bins if each else None for _, each in keys)
+        if any(n_bins):
+            options = (*options[:6], None, n_bins)
         operands = (x, where, _take_initial(initial, x, facts), *[key for key, _ in keys])
         return Intake(operands, options, [facts, where_facts, *[each for _, each in keys]])
 
     def plan(self, operands: tuple[Any, ...], options: tuple[Any, ...]) -> Plan:
         request = self.rule(*operands[:3], operands[3:], *options)
         return Plan(request, self.run(request))
-
-
-def _with_bins(options: tuple[Any, ...], n_bins: list[int | None]) -> tuple[Any, ...]:
-    given = options[5] if isinstance(options[5], tuple) else (options[5],) * len(n_bins)
-    if len(given) != len(n_bins):
-        return options  # for the rule to refuse
-    groups = tuple(n if count is None else count for count, n in zip(given, n_bins, strict=True))
-    return (*options[:5], groups, *options[6:])
 
 
 def _take_initial(initial: object, x: Any, facts: Facts | None) -> object:

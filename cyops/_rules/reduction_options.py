@@ -9,7 +9,7 @@ from .._kernels.engine.time_units import MAX_TICKS, follows_calendar, ticks_in
 from .._kernels.types import Array, DType
 from .arguments import integer
 from .dtypes import FLOAT64, INT64, check_holds, is_float, is_integer
-from .spec import ArraySpec, Shaped
+from .spec import ArraySpec
 
 
 def degrees(ddof: object) -> float:
@@ -49,19 +49,16 @@ def shares(q: Any) -> Array:
     return np.array(given, FLOAT64)
 
 
-def group_counts(groups: object, keys: tuple[Shaped, ...]) -> tuple[int | None, ...]:
-    if not keys and groups is not None:
+def group_counts(groups: object, n_keys: int) -> tuple[int | None, ...]:
+    if not n_keys and groups is not None:
         raise ValueError(f"groups={groups!r} needs by=, the labels to group by")
-    given = groups if isinstance(groups, tuple) else (groups,) * len(keys)
-    if len(given) != len(keys):
-        raise ValueError(f"groups={groups!r} must have an entry for each of the {len(keys)} keys")
-    counts = [None if count is None else integer("groups", count) for count in given]
+    given = groups if isinstance(groups, tuple) else (groups,) * n_keys
+    if len(given) != n_keys:
+        raise ValueError(f"groups={groups!r} must have an entry for each of the {n_keys} keys")
+    counts = tuple(None if count is None else integer("groups", count) for count in given)
     if any(count is not None and count < 0 for count in counts):
         raise ValueError(f"groups must not be negative, but is {groups!r}")
-    return tuple(
-        2 if count is None and key.dtype.kind == "b" else count
-        for count, key in zip(counts, keys, strict=True)
-    )
+    return counts
 
 
 def _check_time_fits(time: Array, dtype: DType) -> None:

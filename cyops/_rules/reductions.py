@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from enum import Enum
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,8 @@ EXTREMES = (Statistic.MIN, Statistic.MAX)
 SPREADS = (Statistic.VARIANCE, Statistic.DEVIATION)
 TRUTHS = (Statistic.HITS, Statistic.ANY, Statistic.ALL)
 RANKS = (Statistic.MEDIAN, Statistic.QUANTILE)
+# Labels that ask for a larger result than this, and than the input, are likely to be names.
+_MOST_UNASKED_ITEMS = 2**24
 
 
 class Reduction(NamedTuple):
@@ -126,7 +129,19 @@ def empty_lane_error(dtype: DType, lane: str = "a lane") -> ValueError:
     return ValueError(f"{lane} is empty, and {dtype} has no NaN to stand for that; pass initial=")
 
 
-def _joint_shape(shapes: list[Shape]) -> Shape:
+def within_reason(request: Request) -> Request:
+    """Refuse a huge result, of a request that left out `groups`."""
+    shape, joint = request.shape, request.joint_shape
+    if None in (*shape, *joint) or math.prod(shape) <= max(_MOST_UNASKED_ITEMS, math.prod(joint)):
+        return request
+    raise ValueError(
+        f"labels are positions, and these ask for a result of shape {shape}; number "
+        "them with np.unique(labels, return_inverse=True), or pass groups= if that is meant"
+    )
+
+
+def joint_shape(*operands: Shaped | None) -> Shape:
+    shapes = [each.shape for each in operands if each is not None]
     joint = shapes[0]
     for shape in shapes[1:]:
         joint = broadcast(joint, shape)
@@ -167,6 +182,7 @@ def reduce(
     q: object = None,
     groups: object = None,
     order: Axes | None = None,
+    n_bins: tuple[int | None, ...] = (),
 ) -> Request:
     statistics = reduction.statistics
     if isinstance(axis, tuple) and any(each in POSITIONS for each in statistics):
@@ -177,7 +193,7 @@ def reduce(
         raise TypeError(
             f"where must be bool or a Condition, not {where.dtype}; use lazy(where) != 0"
         )
-    joint = _joint_shape([each.shape for each in (x, where, *keys) if each is not None])
+    joint = joint_shape(x, where, *keys)
     axes = axes_among(axis, len(joint))
     is_real = x.dtype.kind == "b" or is_integer(x.dtype) or is_float(x.dtype)
     if reduction.is_real_only and not is_real:
@@ -185,6 +201,8 @@ def reduce(
     dtypes = tuple(dtype_of(statistic, x.dtype) for statistic in statistics)
     if keys:
         _check_keys(reduction, x, keys)
+    asked = group_counts(groups, len(keys))
+    own = [2 if key.dtype.kind == "b" else n for key, n in zip_longest(keys, n_bins)]
     request = Request(
         reduction,
         joint,
@@ -196,7 +214,7 @@ def reduce(
         nan == "omit",
         degrees(ddof),
         shares(q) if statistics[0] is Statistic.QUANTILE else None,
-        group_counts(groups, keys),
+        tuple(n if count is None else count for count, n in zip(asked, own, strict=True)),
         order,
     )
     shape = check_rank(request.shape)
@@ -205,4 +223,4 @@ def reduce(
     is_empty = initial is None and 0 in joint and None not in shape and math.prod(shape)
     if is_empty and reduction.needs_items and not has_nan(dtypes[0]):
         raise empty_lane_error(dtypes[0], "group 0" if keys else "a lane")
-    return request
+    return within_reason(request) if None in asked else request

@@ -113,8 +113,14 @@ def test_out_is_refused(name):
 
 
 def test_masked_blocks_are_refused():
+    masked = da.ma.masked_less(da.from_array(MATRIX), 3)
+    with pytest.raises(TypeError, match=r"^lazy: .*\.filled"):
+        cyops.lazy(masked)
     with pytest.raises(TypeError, match=r"^argwhere: .*\.filled"):
-        cyops.argwhere(cyops.lazy(da.ma.masked_less(da.from_array(MATRIX), 3)) > 0)
+        cyops.argwhere(masked)
+    undeclared = masked.map_blocks(lambda block: block, meta=MATRIX[:0, :0])
+    with pytest.raises(TypeError, match=r"^argwhere: .*\.filled"):
+        cyops.argwhere(cyops.lazy(undeclared) > 0).compute()
 
 
 def test_an_offset_may_have_any_size():

@@ -179,7 +179,10 @@ def test_quantiles(function, rng):
             twice(function, bare(x), q, 0, roundings=64)
     for q in shares:
         near(function, bare(np.array([[np.nan, 1, 2], [np.nan, np.nan, 3]])), q, 0)
-        twice(function, bare(GRID[:0]), q, 0)
+        if np.ndim(q) and function.__name__.startswith("nan"):  # NumPy loses the axis of q
+            arrays.assert_same(function(cyops.lazy(GRID[:0]), q, 0), np.full((len(q), 3), np.nan))
+        else:
+            twice(function, bare(GRID[:0]), q, 0)
         twice(function, bare(np.array(2.0)), q)
     near(function, bare(COUNTS), [0.5], 0, out=np.zeros((1, 3)))
     twice(function, bare(COUNTS), 0.4, method="nearest")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._expr.casts import in_dtype
 from ..._expr.choices import as_test
 from ..._expr.nodes import Operand, as_node
 from ..._expr.sources import guarded, hits_of, source_of
@@ -17,7 +18,7 @@ from ..._kernels.consume.values import write_values
 from ..._kernels.engine.leaf_table import Question
 from ..._kernels.graph.nodes import leaf
 from ..._kernels.types import Array, Axes, Source
-from ..._rules.dtypes import INT64
+from ..._rules.dtypes import BOOL, INT64
 from ..._rules.reductions import Request, Statistic
 from .groups import both
 from .kernels import OnKernels
@@ -25,7 +26,7 @@ from .route import Keys, Route, States
 
 
 def _misses_of(cond: Operand) -> Source:
-    return hits_of(apply(np.logical_not, as_test(as_node(cond))))
+    return hits_of(apply(np.logical_not, in_dtype(as_test(as_node(cond)), BOOL)))
 
 
 def _write_counts(x: Operand, axes: Axes, out: Array) -> None:

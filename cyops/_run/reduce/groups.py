@@ -16,10 +16,7 @@ from ..._kernels.consume.reducers import Reducer
 from ..._kernels.engine.statistic_table import Answer
 from ..._kernels.graph.nodes import Node
 from ..._rules.dtypes import BOOL, INT32, INT64, canonical
-from ..._rules.reductions import Request
-
-# Labels that ask for a larger result than this, and than the input, are likely to be names.
-_MOST_UNASKED_ITEMS = 2**24
+from ..._rules.reductions import Request, within_reason
 
 
 def both(first: Operand | None, second: Operand) -> Operand:
@@ -49,14 +46,7 @@ def with_groups(request: Request, keys: Sequence[Operand]) -> Request:
     """The request with the numbers of groups that the labels decide."""
     given = zip(request.groups, keys, strict=True)
     groups = tuple(_largest(key) + 1 if count is None else count for count, key in given)
-    request = request._replace(groups=groups)
-    size = math.prod(filter(None, request.shape))
-    if size > max(_MOST_UNASKED_ITEMS, math.prod(request.joint_shape)):
-        raise ValueError(
-            f"labels are positions, and these ask for a result of shape {request.shape}; number "
-            "them with np.unique(labels, return_inverse=True), or pass groups= if that is meant"
-        )
-    return request
+    return within_reason(request._replace(groups=groups))
 
 
 def n_labels(request: Request) -> int:
@@ -69,7 +59,7 @@ def label_of(request: Request, keys: Sequence[Operand], where: Operand | None) -
     if len(nodes) == 1:
         return nodes[0]
     total = n_labels(request)
-    dtype = INT32 if max(total, *filter(None, request.groups)) < 2**31 else INT64
+    dtype = INT32 if math.prod(filter(None, request.groups)) < 2**31 else INT64
     label = in_dtype(nodes[0], dtype)
     for node, count in zip(nodes[1:], request.groups[1:], strict=True):
         label = apply(np.add, apply(np.multiply, label, count), in_dtype(node, dtype))

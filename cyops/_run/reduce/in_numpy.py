@@ -108,11 +108,19 @@ def _finish(statistic: Statistic, states: States, ddof: float, initial: object, 
 
 
 class InNumPy(Route):
+    def reduce(
+        self, x: Operand, where: Operand | None, initial: object, keys: Keys
+    ) -> Sequence[Array]:
+        return self.finish(self._states(x, where, widens=False), initial)
+
     def fold(self, x: Operand, where: Operand | None, keys: Keys) -> States:
+        return self._states(x, where, widens=True)  # or each merge would lose digits
+
+    def _states(self, x: Operand, where: Operand | None, widens: bool) -> States:
         values, mask = self.selected_arrays(x, where, self.request.omits_nan)
         states = []
         for statistic in self.request.reduction.statistics:
-            is_widened = statistic in (_MEAN, *SPREADS) and values.dtype.kind not in "mO"
+            is_widened = widens and statistic in (_MEAN, *SPREADS) and values.dtype.kind not in "mO"
             dtype = np.promote_types(values.dtype, FLOAT64) if is_widened else values.dtype
             lanes = Lanes(values.astype(dtype, copy=False), mask, self.request.axes)
             with np.errstate(all="ignore"):
