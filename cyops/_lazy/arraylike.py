@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-
 class OnClassOnly:
     """A method that NumPy finds, as it asks the class, and xarray does not, as it asks instances.
 
@@ -202,6 +201,7 @@ class ArrayLikeness(Held):
     def __iter__(self) -> Iterator[Any]:
         with naming("lazy"):
             check_items(self._facts, "iteration", Habit.WORKS_BY_COLUMN)
+            check(Use.COPY, self._facts)
         return iter(np.asarray(self))
 
     def __contains__(self, value: Any) -> bool:

@@ -248,7 +248,7 @@ class Expression(WithHooks):
             given, own = take(list(values) if isinstance(values, Set) else values)
             x = node.array if type(node.array) is ndarray else node
             members, facts = read_members(values_of(given), own, x, self._facts)
-            check_nan_ignored(self._facts, "isin", members)
+            check_nan_ignored(self._facts, "isin", given)
             return _wrap(is_in(as_value(node), members), facts)
 
     def isclose(

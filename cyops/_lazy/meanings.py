@@ -1,6 +1,7 @@
 """The one gate for lines that mean something else to the wrapped container than to an ndarray."""
 
 from collections.abc import Iterable
+from datetime import date
 from typing import Any, NoReturn
 
 import numpy as np
@@ -36,10 +37,10 @@ _USES = {
 }
 # Those that pair the items of several arrays, and those that put their values side by side.
 _BROADCASTING = {"where", "select", "clip", "isclose", "allclose", "copyto", "putmask", "average"}
-_MIXING = {
-    *("isin", "array_equal", "concatenate", "stack", "hstack", "vstack", "column_stack", "append"),
-    *(_BROADCASTING - {"average"}),
-}
+_JOINING = {"concatenate", "stack", "hstack", "vstack", "column_stack"}
+_MIXING = {"isin", "array_equal", "append", *_JOINING, *(_BROADCASTING - {"average"})}
+_MASKS = {"where", "mask", "condlist"}
+_NO_DATA = {"axis", "rtol", "shift", "casting", "dtype", *_MASKS}
 # NumPy hands these to the container's own method.
 _DELEGATED = {
     *("sum", "prod", "mean", "var", "std", "min", "max", "amin", "amax", "argmin", "argmax"),
@@ -107,43 +108,47 @@ def flattened(values: Iterable[Any]) -> list[Any]:
     return found
 
 
-def _facts_of(value: Any, is_mixed: bool) -> tuple[Any, Facts] | None:
-    """An argument that holds values, and their facts."""
-    if isinstance(value, Handle):
-        return value._node, value._facts or NO_FACTS
-    if type(value) in (int, float, complex):
-        return (value, NO_FACTS) if is_mixed else None
-    if not (hasattr(value, "__array__") or hasattr(value, "tzinfo")) or hasattr(value, "filled"):
-        return None
-    operand, facts = take(value)
-    is_data = is_mixed or facts is not None or operand.dtype.kind == "M"
-    return (operand, facts or NO_FACTS) if is_data else None
+def _operands(arguments: Iterable[Any], is_mixed: bool) -> list[tuple[Any, Facts, bool]]:
+    """Those that hold values, each with its facts and whether it is an expression that has some."""
+    found: list[tuple[Any, Facts, bool]] = []
+    for value in flattened(arguments):
+        is_array = hasattr(value, "__array__") and not hasattr(value, "filled")
+        if isinstance(value, Handle):
+            found.append((value._node, value._facts or NO_FACTS, value._facts is not None))
+        elif is_mixed and type(value) in (int, float, complex, str):
+            found.append((np.asarray(value), NO_FACTS, False))
+        elif (is_array or isinstance(value, date)) and not isinstance(value, type):
+            operand, facts = take(value)
+            if is_mixed or facts is not None or operand.dtype.kind == "M":
+                found.append((operand, facts or NO_FACTS, False))
+    return found
 
 
 def check_call(name: str, args: tuple[Any, ...], kwargs: dict[str, Any], is_method: bool) -> None:
     """Refuse a function or method that would misread a wrapped container, on whichever route."""
     plain = name.removeprefix("nan") if name.removeprefix("nan") in _USES else name
     use, first = _USES.get(plain), args[0] if args else kwargs.get("a")
-    data = args[:1] if args and type(first) in (list, tuple) and plain != "select" else args[:3]
-    keywords = [value for key, value in kwargs.items() if key not in ("axis", "rtol", "shift")]
-    given = [_facts_of(each, plain in _MIXING) for each in flattened((*data, *keywords))]
-    given += [_facts_of(each, False) for each in flattened(args[len(data) :])]
-    operands = [each for each in given if each is not None]
-    wrapped = [x._facts for x in flattened((*args, *kwargs.values())) if getattr(x, "_facts", None)]
+    at = {"where": 0, "select": 0, "putmask": 1}.get(plain)
+    masks = [each for key, each in kwargs.items() if key in _MASKS]
+    masks += args[at : at + 1] if at is not None else ()
+    rest = [each for place, each in enumerate(args) if place != at]
+    n_data = 1 if plain in _JOINING else 3
+    data = [*rest[:n_data], *(each for key, each in kwargs.items() if key not in _NO_DATA)]
+    operands = _operands(data, plain in _MIXING) + _operands(rest[n_data:], False)
     labels = None
-    for operand, facts in operands:
-        if plain in _BROADCASTING or "where" in kwargs:
-            labels = aligned(labels, facts)
-        if not any(facts is each for each in wrapped):
+    for _, facts, _ in operands if plain in _BROADCASTING or masks else ():
+        labels = aligned(labels, facts)
+    for _, facts, _ in _operands(masks, False):
+        labels = aligned(labels, check(Use.TRUTH, facts))
+    for operand, facts, is_wrapped in operands:
+        if not is_wrapped:
             continue
         if facts.unit is not None and use is None:
             refuse_units(facts)
-        is_condition = plain == "where" and operand is operands[0][0]
-        check(Use.TRUTH if is_condition else use or Use.ORDER, facts._replace(rounded=False))
-        for other, theirs in operands[plain == "where" :] if not is_condition else ():
-            if getattr(other, "dtype", None) != np.bool_:
-                check_units(Use.CHOOSE, facts, other, theirs)
-                check_zones(operand, facts, other, theirs)
+        check(use or Use.ORDER, facts._replace(rounded=False))
+        for other, theirs, _ in operands:
+            check_units(Use.CHOOSE, facts, other, theirs)
+            check_zones(operand, facts, other, theirs)
             if facts.text and use is Use.EQUAL and other is not operand:
                 check_text(facts, other)
     if isinstance(first, Handle) and first._facts is not None:

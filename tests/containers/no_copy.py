@@ -19,7 +19,7 @@ def assert_read_in_place(wrapped, values):
         cyops.lazy(wrapped)
 
     assert peak_bytes(read) < values.nbytes // 2
-    negative = cyops.lazy(wrapped) < 0
+    wrapper = cyops.lazy(wrapped)
     # tracemalloc cannot see a copy that the other library makes, but a copy would miss this.
     values[5] = -1
-    assert cyops.flatnonzero(negative).tolist() == [5]
+    assert cyops.flatnonzero(wrapper < 0).tolist() == [5]

@@ -1,4 +1,4 @@
-"""Operands go by position, and labels that contradict it are an error or a warning."""
+"""Operands go by position, and labels that contradict it are an error."""
 
 import pickle
 
@@ -43,7 +43,7 @@ def assert_no_mask_of(data, mask, message):
 
 def test_a_mask_over_other_dims(grid):
     mask = (grid > 4).T
-    assert_no_mask_of(grid, mask, r"DataArray over \(x, y\).*DataArray over \(y, x\).*transpose")
+    assert_no_mask_of(grid, mask, r"(?=.*over \(x, y\))(?=.*over \(y, x\)).*transpose")
     expected = grid.where(mask, 0).values
     for aligned in (mask.transpose(*grid.dims), lazy(mask).T, lazy(grid.T).T > 4):
         np.testing.assert_array_equal(cyops.where(aligned, grid, 0), expected)
@@ -82,21 +82,36 @@ def test_pairs_of_one_dim_with_itself(grid):
     assert hits(row[:, None] > row) == hits_of(VALUES[0, :, None] > VALUES[0])
 
 
-def test_a_mirror_image_goes_by_position_with_a_warning(grid, frame, series):
-    for x, mirrored in [
+def test_operands_with_other_labels_are_refused(pd, xr, grid, frame, series):
+    for x, other in [
         (grid, grid.T),
         (grid, lazy(grid).T),
         (grid, grid[::-1]),
+        (grid, xr.DataArray(VALUES, dims=("lat", "lon"))),
         (frame, frame.T),
         (frame, frame[list("rqp")]),
+        (frame, pd.Series([1, 7, 3])),
         (series, series[::-1]),
-        (series, lazy(series)[::-1]),
+        (series, series.reset_index(drop=True)),
+        (series[1:], series[:-1]),
     ]:
-        with pytest.warns(UserWarning, match="by position") as caught:
-            cond = lazy(x) > mirrored
-        assert [each.filename for each in caught] == [__file__]
-        assert hits(cond) == hits(lazy(x) > np.asarray(mirrored))
-        assert hits(cond) == hits_of(np.asarray(x) > np.asarray(mirrored))
+        with pytest.raises(ValueError, match=r"by position.*np\.asarray"):
+            lazy(x).__gt__(other)
+        with pytest.raises(ValueError, match="by position"):
+            cyops.where(True, x, other)
+        assert hits(lazy(x) > np.asarray(other)) == hits_of(np.asarray(x) > np.asarray(other))
+
+
+def test_years_that_overlap_are_subtracted_once_aligned(pd):
+    early, late = (pd.Series([1.0, 2, 4], range(year, year + 3)) for year in (2020, 2021))
+    with pytest.raises(ValueError, match="reindex_like"):
+        lazy(early) - late
+    difference = cyops.evaluate(lazy(early) - late.reindex_like(early))
+    np.testing.assert_array_equal(difference, (early - late)[:3])
+
+
+def test_scalar_coordinates_do_not_count(grid):
+    assert hits(lazy(grid[0]) > grid[1]) == hits_of(grid[0] > grid[1])
 
 
 def test_a_mask_with_the_labels_in_another_order(pd, xr, series, frame, grid):
@@ -127,19 +142,12 @@ def test_columns_of_polars_and_arrow_in_another_order(pl, pa):
         assert_no_mask_of(data, table({"b": [True, True], "a": [False, False]}), "another order")
 
 
-def test_other_labels_go_by_position_quietly(pd, xr, series, grid, frame):
-    shuffled, repeated = series.sort_values(), series.set_axis(list("abba"))
-    for column in (series, shuffled, repeated, grid[:, 0]):
+def test_slices_of_a_wrapper_go_by_position(series, grid):
+    for column in (series, series.sort_values(), series.set_axis(list("abba")), grid[:, 0]):
         expected = hits_of(np.diff(column) > 0)
-        assert hits(lazy(column[1:]) > column[:-1]) == expected
         x = lazy(column)
-        assert hits(x[1:] > x[:-1]) == hits(x[1:] - x[:-1] > 0) == expected
+        assert hits(x[1:] > x[:-1]) == hits(x[1:] - lazy(column.copy())[:-1] > 0) == expected
         assert len(cyops.boolean_mask(column[1:], x[1:] > x[:-1])) == len(expected)
-    assert hits(lazy(grid) > xr.DataArray(VALUES.T, dims=("lat", "lon"))) == hits_of(
-        VALUES > VALUES.T
-    )
-    assert hits(lazy(frame) > pd.Series([1, 7, 3])) == hits_of(np.array([1, 7, 3]) < VALUES)
-    assert hits(lazy(series) > series.reset_index(drop=True) - 1) == [0, 1, 2, 3]
 
 
 def test_the_batch_of_a_new_diagonal(xr):

@@ -159,7 +159,7 @@ def zoned(naive):
 def test_zoned_times_are_instants(zoned, wrap):
     three = zoned[1]
     column, in_tokyo = lazy(wrap(zoned)), wrap(zoned.dt.tz_convert("Asia/Tokyo"))
-    same = (three, three.to_pydatetime(), three.tz_convert(UTC), np.datetime64("2020-01-01T08:00"))
+    same = (three, three.to_pydatetime(), three.tz_convert(UTC))
     for compare in COMPARISONS:
         for instant in same:
             assert hits(compare(column, instant)) == hits_of(compare(zoned, three))
@@ -186,11 +186,14 @@ def test_the_days_of_zoned_times_compare_with_dates(zoned, wrap):
 
 def test_zoned_and_naive_times_have_no_order(naive, zoned, wrap):
     column = lazy(wrap(zoned))
-    derived = (column[::-1], column.T, column + timedelta(1), column.astype("M8[s]"))
+    derived = (column[::-1], column.T, column + timedelta(1))
     for left, right in [
         *((each, naive[1]) for each in (column, *derived)),
         (column, datetime(2020, 1, 1)),
         (column, date(2020, 1, 1)),
+        (column, np.datetime64("2020-01-02")),
+        (column, lazy(naive).min()),
+        (column, lazy(naive.to_numpy())),
         (column, [datetime(2020, 1, 1)]),
         (column, lazy(wrap(naive))),
         (lazy(wrap(naive)), zoned[1]),
@@ -222,10 +225,45 @@ def test_order_is_that_of_the_instants_when_clocks_go_back(pd, wrap):
 
 
 def test_a_zoned_column_is_read_in_place(zoned):
-    late = lazy(zoned) > zoned[1]
+    column = lazy(zoned)
     assert cyops.infer("is_sorted", zoned).dtype == bool
     zoned.array[0] = zoned[2]
-    assert hits(late) == [0, 2]
+    assert hits(column > zoned[1]) == [0, 2]
+
+
+def test_the_timestamps_of_a_zoned_column_cannot_be_had_without_a_copy(zoned):
+    with pytest.raises(ValueError, match="copy=False"):
+        np.asarray(lazy(zoned), copy=False)
+
+
+def test_zoned_times_over_dask_cannot_be_had_without_a_copy(da, zoned):
+    later = lazy(zoned) + da.ones(3, dtype="m8[s]", chunks=2)
+    with pytest.raises(ValueError, match="copy=False"):
+        np.asarray(later, copy=False)
+    assert_same_stamps(np.asarray(later), zoned + timedelta(seconds=1))
+
+
+def test_a_zone_is_not_guessed_for_numpys_times(zoned, wrap):
+    column, time = lazy(wrap(zoned)), np.datetime64("2020-01-01T06:00")
+    out, nowhere = np.empty(column.shape, bool), np.zeros(column.shape, bool)
+    for call in (
+        lambda x: x > time,
+        lambda x: x.isin([time]),
+        lambda x: x.clip(time, None) > time,
+        lambda x: np.greater(x, time, out=out),
+        lambda x: np.subtract.outer(x, time),
+        lambda x: np.where(nowhere, x, time),
+        lambda x: np.searchsorted(x[(..., *[0] * (x.ndim - 1))], time),
+        lambda x: cyops.where(nowhere, x, time),
+        lambda x: cyops.max(x, where=nowhere, initial=time),
+        lambda x: x.max(0, initial=time),
+        lambda x: cyops.triu(x, fill=time),
+        lambda x: np.maximum.reduce(x, initial=time),
+    ):
+        with pytest.raises(TypeError, match=r"time zone.*astype"):
+            call(column)
+        call(column.astype("datetime64[us]"))
+    assert hits(column.astype("datetime64[us]") > time) == [1, 2]
 
 
 def assert_same_stamps(result, expected):
@@ -242,7 +280,6 @@ def test_values_of_a_zoned_pandas_column_come_out_as_timestamps(pd, zoned):
         assert_same_stamps(cyops.where(FIRST, pd.NaT, x), zoned.mask(FIRST))
         assert_same_stamps(cyops.where(FIRST, zoned[2], x), zoned.mask(FIRST, zoned[2]))
         assert_same_stamps(cyops.where(FIRST, x, np.nan), [zoned[0], np.nan, np.nan])
-        assert_same_stamps(cyops.where(FIRST, x, zoned.to_numpy("M8[ns]")), zoned)
         assert_same_stamps(cyops.matrix_diag(x).diagonal(), zoned)
         assert cyops.infer("boolean_mask", x, FIRST).dtype == object
     later = lazy(zoned) + timedelta(hours=1)

@@ -34,14 +34,15 @@ def test_basic_keys_and_transposes_of_operands_that_broadcast(data):
         arrays.assert_same_values(evaluate(expression), expected)
 
 
-def test_a_part_keeps_its_class_and_reads_afresh():
+def test_a_part_keeps_its_class_and_only_a_bare_one_follows_its_array():
     x = np.arange(6)
     bare, cond = lazy(x)[1::2], (lazy(x) > 2)[None, ::-1].T
     assert (type(bare), type(cond)) == (cyops.Lazy, cyops.Condition)
+    assert cond[np.int8(0), 0] is np.True_
     x[1] = 9
     assert evaluate(bare).tolist() == [9, 3, 5]
-    assert evaluate(cond).ravel().tolist() == [True, True, True, False, True, False]
-    assert cond[np.int8(0), 0] is np.True_
+    with pytest.raises(RuntimeError, match="has changed"):
+        evaluate(cond)
 
 
 @pytest.mark.parametrize(

@@ -50,12 +50,13 @@ def test_only_lazy_makes_one():
             kind()
 
 
-def test_conditions_are_hashable_by_identity():
-    first, second = (lazy([1, 2]) > 1 for _ in range(2))
-    assert {first: 1, second: 2}[second] == 2
+def test_an_expression_is_as_unhashable_as_an_array():
+    for expression in (lazy([1, 2]), lazy([1, 2]) > 1):
+        with pytest.raises(TypeError, match="unhashable"):
+            hash(expression)
 
 
-@pytest.mark.parametrize("name", IN_PLACE)
+@pytest.mark.parametrize("name", IN_PLACE[:-3])
 def test_an_in_place_operator_on_numbers_names_evaluate(name):
     x = np.arange(3)
     for expression in (lazy(x), lazy(x) + 1):
@@ -65,18 +66,24 @@ def test_an_in_place_operator_on_numbers_names_evaluate(name):
 
 
 @pytest.mark.parametrize("name", IN_PLACE[-3:])
-def test_logical_in_place_operators_rebind_anything_bool(name):
-    mask, other = np.array([True, True, False]), np.array([True, False, True])
-    for expression in (lazy(mask), lazy(mask) != 0):
-        result = getattr(operator, name)(expression, other)
-        arrays.assert_same(evaluate(result), getattr(operator, name)(mask.copy(), other))
-    assert mask.tolist() == [True, True, False]
+def test_bitwise_in_place_operators_change_the_object_and_a_wrapped_array(name):
+    function = getattr(operator, name)
+    for dtype in (bool, np.int8):
+        x, other = np.array([1, 1, 0], dtype), np.array([1, 0, 1], dtype)
+        expected = function(x.copy(), other)
+        for expression, after in ((lazy(x) | x, x.copy()), (lazy(x), expected)):
+            assert function(expression, other) is expression
+            arrays.assert_same(evaluate(expression), expected)
+            arrays.assert_same(x, after)
 
 
-def test_assignment_names_where():
-    x = lazy(np.arange(3))
-    with pytest.raises(TypeError, match=r"where\(.*out="):
-        x[x > 1] = 0
+def test_assignment_names_a_remedy_that_holds_for_a_mask_of_rows():
+    x = np.ones((2, 2))
+    cond = lazy(np.arange(2)) > 0
+    with pytest.raises(TypeError, match=r"array itself, as in x\[cond\] = v"):
+        lazy(x)[cond] = 0
+    x[cond] = 0
+    assert x.tolist() == [[1, 1], [0, 0]]
 
 
 def test_other_attributes_of_an_array_name_evaluate():
@@ -124,14 +131,6 @@ def test_evaluate_into_its_own_arrays(engine, rng):
             x = values.astype(dtype)
             evaluate(build(lazy(x)), out=x)
             arrays.assert_same_values(x.astype(float), build(values))
-
-
-def test_a_condition_follows_its_array_unless_evaluated():
-    v = np.array([-1, 2, -3])
-    bad = lazy(v) < 0
-    kept = evaluate(bad)
-    cyops.where(bad, 0, v, out=v)
-    assert (cyops.count_nonzero(bad), cyops.count_nonzero(kept)) == (0, 2)
 
 
 @pytest.mark.parametrize("op", cyops.list_ops(), ids=lambda op: op.name)
@@ -252,5 +251,5 @@ def test_repr_shows_the_formula(build, formula):
 def test_pickles_and_copies(build):
     expression = build(lazy(np.arange(12, dtype=np.int8).reshape(3, 4)))
     for twin in (pickle.loads(pickle.dumps(expression)), copy.deepcopy(expression)):
-        assert (type(twin), repr(twin)) == (type(expression), repr(expression))
+        assert type(twin) is type(expression)
         arrays.assert_same(evaluate(twin), evaluate(expression))

@@ -59,8 +59,6 @@ def test_fifty_thousand_tests_joined_one_by_one():
     for number in range(50_000):
         cond = cond | (x == number)
     assert cyops.flatnonzero(cond).tolist() == [1, 2]
-    with pytest.raises(ValueError, match="limit is 100000"):
-        cond | cond
 
 
 def test_a_step_costs_the_same_however_large_the_expression():

@@ -88,13 +88,11 @@ def test_isin_of_times_and_strings():
 
 
 @pytest.mark.parametrize("count", [3, 100])
-def test_isin_reads_its_values_at_the_call_and_its_array_at_each_use(count):
+def test_isin_reads_its_values_at_the_call(count):
     x, values = np.array([1, 1000]), np.arange(count)
     cond = lazy(x).isin(values)
     values[:] = 1000
     assert evaluate(cond).tolist() == [True, False]
-    x[1] = 2
-    assert evaluate(cond).tolist() == [True, True]
 
 
 def test_isclose(rng):

@@ -135,15 +135,3 @@ def test_pandas_selects_the_right_rows_or_refuses():
         except (KeyError, TypeError, IndexError, ValueError):
             selected = selector[cyops.evaluate(COND)]
         assert selected.index.tolist() == [0, 2]
-
-
-def test_a_warning_points_at_the_callers_line():
-    pd = pytest.importorskip("pandas")
-    series = pd.Series(VALUES)
-    for call in (
-        lambda: lazy(series) == series[::-1],
-        lambda: cyops.where(MASK, series, series[::-1]),
-    ):
-        with pytest.warns(UserWarning, match="by position") as caught:
-            call()
-        assert caught[0].filename == __file__

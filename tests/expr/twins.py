@@ -17,14 +17,17 @@ def plain(x):
 
 
 def check_twins(build):
-    """`build` takes `lazy`. Both sides must give the same bits, or the same kind of error."""
+    """`build` takes `lazy`. Both sides must give the same bits, or the same kind of error.
+
+    Returns whether there were values to compare.
+    """
     try:
         with np.errstate(all="ignore"):
             expected = np.array(build(plain), order="C")
     except ERRORS as error:
         with pytest.raises(next(kind for kind in ERRORS if isinstance(error, kind))):
             cyops.evaluate(build(cyops.lazy))
-        return
+        return False
     expression = build(cyops.lazy)
     assert type(expression) is (cyops.Condition if expected.dtype == bool else cyops.Lazy)
     assert (expression.shape, expression.dtype) == (expected.shape, expected.dtype), expression
@@ -36,3 +39,4 @@ def check_twins(build):
     except AssertionError as error:
         error.add_note(repr(expression))
         raise
+    return True

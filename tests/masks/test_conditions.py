@@ -237,22 +237,20 @@ def test_mask_in_every_layout(engine, rng):
         arrays.assert_same(np.asarray(cyops.lazy(x) > 1, np.float32), expected.astype(np.float32))
 
 
-def test_operands_are_read_at_each_use():
-    x, threshold, mask = np.array([1, 5, 9]), np.array(4), np.ones(3, bool)
+@pytest.mark.parametrize("changed", range(3))
+def test_a_change_of_any_operand_is_noticed(changed):
+    x, threshold, mask = operands = np.array([1, 5, 9]), np.array(4), np.ones(3, bool)
     cond = (cyops.lazy(x) > threshold) & mask
     assert cyops.flatnonzero(cond).tolist() == [1, 2]
-    x[0] = 7
-    assert cyops.flatnonzero(cond).tolist() == [0, 1, 2]
-    threshold[...] = 6
-    assert cyops.flatnonzero(cond).tolist() == [0, 2]
-    mask[2] = False
-    assert cyops.flatnonzero(cond).tolist() == [0]
+    operands[changed].flat[0] = 0
+    with pytest.raises(RuntimeError, match=r"^flatnonzero: .*has changed.*evaluate.*fuse"):
+        cyops.flatnonzero(cond)
 
 
 def test_combining_leaves_the_parts_as_they_were():
     x = cyops.lazy(np.arange(5))
-    both = above = x > 1
-    both &= x < 4
+    above = x > 1
+    both = above & (x < 4)
     assert cyops.flatnonzero(~above).tolist() == [0, 1]
     assert cyops.flatnonzero(above).tolist() == [2, 3, 4]
     assert cyops.flatnonzero(both).tolist() == [2, 3]
