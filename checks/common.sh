@@ -168,7 +168,7 @@ make_sdist() {
 
 # stage FOLDER enters a folder that holds all that the tests need, but for cyops itself.
 stage() {
-    local parts=(README.md benchmarks checks docs examples pyproject.toml setup.py tests)
+    local parts=(CHANGELOG.md README.md benchmarks checks docs examples pyproject.toml setup.py tests)
     mkdir -p "$1"
     cd "$1"
     rm -rf cyops cyops.libs cyops-*.dist-info "${parts[@]}"
