@@ -35,6 +35,7 @@ from .statistics import BOUNDS
 # `unique` counts in a table of the whole range up to here, and then in a hash table up to there.
 _MOST_IN_RANGE = 2**20
 _MOST_DISTINCT = 2**17
+_LEAST_HASHED = 2**17  # fewer items are sorted sooner
 _TRUE = np.array(True)
 
 
@@ -194,6 +195,8 @@ def _distinct(x: Node, cond: Node | None) -> tuple[Array, Array, Callable[[], No
         present = np.flatnonzero(counts)
         values = present.astype(x.dtype) + x.dtype.type(least)
         return values, counts[present], lambda: entry_of(np.cumsum(counts > 0) - 1, labels)
+    if math.prod(x.shape) < _LEAST_HASHED:
+        raise Declined("it has so few items that sorting is faster")
     from .._kernels.consume.groups import count_distinct
 
     found = count_distinct(source_of(x.shape, cond, x), _MOST_DISTINCT)

@@ -23,8 +23,10 @@ import cyops
 from cyops import _runtime
 from tests import arrays, differential, oracles
 from tests.fuzz import (
+    counting,
     diagonals,
     expressions,
+    labels,
     masks,
     numpy_functions,
     order,
@@ -35,8 +37,10 @@ from tests.fuzz import (
 from tests.fuzz.draws import Draws
 
 FAMILIES = [
+    counting,
     diagonals,
     expressions,
+    labels,
     masks,
     numpy_functions,
     order,

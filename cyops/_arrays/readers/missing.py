@@ -1,5 +1,6 @@
 """Parts a masked array, or a column with nulls, into its values and a mask of what is missing."""
 
+import sys
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -35,6 +36,13 @@ def _from_polars(column: Any) -> Parted | None:
         column.dtype.is_numeric() or column.dtype.is_temporal() or column.dtype.to_python() is bool
     ):
         return None
+    # Only through Arrow does Polars show the values beneath its nulls.
+    if (
+        sys.modules.get("pyarrow")
+        and column.n_chunks() == 1
+        and (parted := _from_arrow(column.to_arrow()))
+    ):
+        return parted
     filled = column.to_physical().fill_null(strategy="zero").cast(column.dtype)
     return *read_container(filled), np.asarray(column.is_null())
 

@@ -1,0 +1,1 @@
+"""Reductions by label, bins, the functions that count, and missing values."""
