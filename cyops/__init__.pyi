@@ -1,6 +1,16 @@
 """What a type checker sees: the result of an op depends on its arguments."""
 
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict, TypeVar, Unpack, overload
+from typing import (
+    Any,
+    Literal,
+    Protocol,
+    SupportsIndex,
+    TypeAlias,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    overload,
+)
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -53,7 +63,14 @@ def lazy(x: _Chunked) -> Any: ...
 def lazy(x: Condition) -> Condition: ...  # type: ignore[overload-overlap]
 @overload
 def lazy(x: ArrayLike) -> Lazy: ...
-def describe(x: ArrayLike | _Chunked, /, axis: AxisLike | None = ..., *, ddof: float = ..., **options: Unpack[_Options]) -> Summary: ...
+def describe(
+    x: ArrayLike | _Chunked,
+    /,
+    axis: AxisLike | None = ...,
+    *,
+    ddof: float = ...,
+    **options: Unpack[_Options],
+) -> Summary: ...
 @overload
 def all(cond: _Chunked, /, axis: AxisLike | None = ..., *, keepdims: bool = ...) -> Any: ...
 @overload
@@ -67,7 +84,9 @@ def any(cond: ArrayLike, /, axis: None = None, *, keepdims: Literal[False] = Fal
 @overload
 def any(cond: ArrayLike, /, axis: AxisLike | None = ..., *, keepdims: bool = ...) -> Any: ...
 @overload
-def argmax(x: _Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[_Options]) -> Any: ...
+def argmax(
+    x: _Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[_Options]
+) -> Any: ...
 @overload
 def argmax(x: ArrayLike, /, axis: None = None, **options: Unpack[_InMemory]) -> np.int64: ...
 @overload
@@ -75,7 +94,9 @@ def argmax(
     x: ArrayLike | _Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[_Options]
 ) -> Any: ...
 @overload
-def argmin(x: _Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[_Options]) -> Any: ...
+def argmin(
+    x: _Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[_Options]
+) -> Any: ...
 @overload
 def argmin(x: ArrayLike, /, axis: None = None, **options: Unpack[_InMemory]) -> np.int64: ...
 @overload
@@ -101,15 +122,33 @@ def bounding_box(cond: _Chunked, /) -> Any: ...
 @overload
 def bounding_box(cond: ArrayLike, /) -> tuple[slice, ...]: ...
 @overload
-def count_nonzero(cond: _Chunked, /, axis: AxisLike | None = ..., *, keepdims: bool = ..., by: Any = ..., groups: Groups = ...) -> Any: ...
+def count_nonzero(
+    cond: _Chunked,
+    /,
+    axis: AxisLike | None = ...,
+    *,
+    keepdims: bool = ...,
+    by: Any = ...,
+    groups: Groups = ...,
+) -> Any: ...
 @overload
 def count_nonzero(
     cond: ArrayLike, /, axis: None = None, *, keepdims: Literal[False] = False
 ) -> int: ...
 @overload
-def count_nonzero(cond: ArrayLike, /, axis: AxisLike, *, keepdims: bool = ...) -> NDArray[np.int64]: ...
+def count_nonzero(
+    cond: ArrayLike, /, axis: AxisLike, *, keepdims: bool = ...
+) -> NDArray[np.int64]: ...
 @overload
-def count_nonzero(cond: ArrayLike, /, axis: AxisLike | None = ..., *, keepdims: bool = ..., by: Any = ..., groups: Groups = ...) -> Any: ...
+def count_nonzero(
+    cond: ArrayLike,
+    /,
+    axis: AxisLike | None = ...,
+    *,
+    keepdims: bool = ...,
+    by: Any = ...,
+    groups: Groups = ...,
+) -> Any: ...
 @overload
 def diag(x: _Chunked, /) -> Any: ...
 @overload
@@ -288,7 +327,9 @@ def mean(x: NDArray[_Float], /, axis: None = None, **options: Unpack[_InMemory])
 @overload
 def mean(x: _Whole, /, axis: None = None, **options: Unpack[_InMemory]) -> np.float64: ...
 @overload
-def mean(x: ArrayLike | _Chunked, /, axis: AxisLike | None = ..., **options: Unpack[_Options]) -> Any: ...
+def mean(
+    x: ArrayLike | _Chunked, /, axis: AxisLike | None = ..., **options: Unpack[_Options]
+) -> Any: ...
 @overload
 def median(x: NDArray[_Float], /, axis: None = None, **options: Unpack[_InMemory]) -> _Float: ...
 @overload
@@ -322,7 +363,11 @@ def quantile(
 ) -> _Float: ...
 @overload
 def quantile(
-    x: ArrayLike | _Chunked, q: ArrayLike, /, axis: AxisLike | None = ..., **options: Unpack[_Options]
+    x: ArrayLike | _Chunked,
+    q: ArrayLike,
+    /,
+    axis: AxisLike | None = ...,
+    **options: Unpack[_Options],
 ) -> Any: ...
 @overload
 def std(
@@ -346,7 +391,9 @@ def sum(x: NDArray[_Float], /, axis: None = None, **options: Unpack[_InMemory]) 
 @overload
 def sum(x: _Whole, /, axis: None = None, **options: Unpack[_InMemory]) -> np.integer[Any]: ...
 @overload
-def sum(x: ArrayLike | _Chunked, /, axis: AxisLike | None = ..., **options: Unpack[_Options]) -> Any: ...
+def sum(
+    x: ArrayLike | _Chunked, /, axis: AxisLike | None = ..., **options: Unpack[_Options]
+) -> Any: ...
 @overload
 def trace(
     x: _Chunked,

@@ -111,7 +111,9 @@ def _build(ufunc: np.ufunc, *operands: Term, has_scalars: bool | None = None) ->
     first, *others = arguments
     if ufunc in _WITH_SCALARS and loop[0] in (FLOAT32, FLOAT64):
         if has_scalars is None:
-            has_scalars = all(not x.shape or (_is_single(x) and not _is_single(first)) for x in others)
+            has_scalars = all(
+                not x.shape or (_is_single(x) and not _is_single(first)) for x in others
+            )
         if has_scalars:
             emit, arguments[1:] = _WITH_SCALARS[ufunc], [_as_loaded(x, loop[0]) for x in others]
     elif ufunc is np.power and loop[1].kind == "i" and _may_be_negative(others[0]):

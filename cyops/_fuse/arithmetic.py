@@ -22,7 +22,12 @@ from .waiting import before_pass, before_write, compute, is_overgrown, real, wai
 _UFUNCS: dict[str, np.ufunc] = {
     **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide},
     **{"floordiv": np.floor_divide, "mod": np.remainder, "pow": np.power, "xor": np.bitwise_xor},
-    **{"and": np.bitwise_and, "or": np.bitwise_or, "lshift": np.left_shift, "rshift": np.right_shift},
+    **{
+        "and": np.bitwise_and,
+        "or": np.bitwise_or,
+        "lshift": np.left_shift,
+        "rshift": np.right_shift,
+    },
 }
 _OPERATORS: dict[object, np.ufunc] = {
     **{getattr(operator, f"__{name}__"): ufunc for name, ufunc in _UFUNCS.items()},
@@ -45,12 +50,18 @@ def _shared_condition(operands: list[Any]) -> Node | None:
         if type(each) is Selection:
             if each.cond is not first.cond or each.values.ndim != first.values.ndim:
                 return None
-        elif np.ndim(each) if type(each) in (list, tuple, range) else getattr(each, "ndim", 0) > first.values.ndim - first.cond.ndim:
+        elif (
+            np.ndim(each)
+            if type(each) in (list, tuple, range)
+            else getattr(each, "ndim", 0) > first.values.ndim - first.cond.ndim
+        ):
             return None
     return first.cond
 
 
-def step_of(ufunc: np.ufunc, values: Sequence[object], is_operator: bool = False) -> tuple[Node, Node | None]:
+def step_of(
+    ufunc: np.ufunc, values: Sequence[object], is_operator: bool = False
+) -> tuple[Node, Node | None]:
     """A ufunc's node, and the condition that selects from it if its operands are selections."""
     check_quiet()
     if len(values) != ufunc.nin or ufunc.nout != 1 or ufunc.signature is not None:
@@ -58,13 +69,19 @@ def step_of(ufunc: np.ufunc, values: Sequence[object], is_operator: bool = False
     operands, cond = for_handler(values), None
     if Selection in map(type, operands):
         # A costly step is made only on the selected items.
-        cond = _shared_condition(operands) if cost_of(ufunc) < 10 or is_operator and ufunc is np.power and values[1] in (2, 0.5) else None
+        cond = (
+            _shared_condition(operands)
+            if cost_of(ufunc) < 10 or is_operator and ufunc is np.power and values[1] in (2, 0.5)
+            else None
+        )
         if cond is None:
             return step_of(ufunc, [real(x) if is_selection(x) else x for x in values], is_operator)
     terms = [each.values if type(each) is Selection else as_term(each) for each in operands]
     if not any(type(term) is Node for term in terms):
         raise Declined("its operands are scalars")
-    node = if_allowed(apply_power_operator if is_operator and ufunc is np.power else apply, ufunc, *terms)
+    node = if_allowed(
+        apply_power_operator if is_operator and ufunc is np.power else apply, ufunc, *terms
+    )
     if node.needs_numpy:
         raise Declined(f"no kernel computes {ufunc.__name__} of dtype {node.dtype}")
     return node, cond

@@ -47,12 +47,16 @@ class Explanation:
             call = call if len(call) <= _WIDEST_CALL else call[: _WIDEST_CALL - 3] + "..."
             call += f" ({len(times)} times)" * (len(times) > 1)
             where = f"left alone: {reason}" if reason else "kernels"
-            table.append((f"{os.path.basename(file)}:{line}", f"{1e3 * sum(times):.1f}", call, where))
+            table.append(
+                (f"{os.path.basename(file)}:{line}", f"{1e3 * sum(times):.1f}", call, where)
+            )
         rest = max(self.seconds - sum(step.seconds for step in self.steps), 0)
         table.append(("", f"{1e3 * rest:.1f}", "all else", ""))
         table.append(("", f"{1e3 * self.seconds:.1f}", "total", ""))
         first, second, third = (max(len(row[at]) for row in table) for at in range(3))
-        return "\n".join(f"{a:{first}}  {b:>{second}}  {c:{third}}  {d}".rstrip() for a, b, c, d in table)
+        return "\n".join(
+            f"{a:{first}}  {b:>{second}}  {c:{third}}  {d}".rstrip() for a, b, c, d in table
+        )
 
 
 def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Explanation:
@@ -77,7 +81,9 @@ def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Expla
     >>> [(step.call, step.on_kernels) for step in steps]
     [('mean', True), ('abs(a - 499999.5)', True), ('sort', False)]
     """
-    fused = function if isinstance(getattr(function, "__func__", function), Fused) else fuse(function)
+    fused = (
+        function if isinstance(getattr(function, "__func__", function), Fused) else fuse(function)
+    )
     outer, steps = watching.steps, list[Step]()
     watching.steps, started = steps, perf_counter()
     add_concern(1)

@@ -6,7 +6,14 @@ All other code may read and write anything, so whatever waits is computed before
 import builtins
 import math
 from collections.abc import Sequence
-from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, ModuleType, NoneType, SimpleNamespace
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    MemberDescriptorType,
+    ModuleType,
+    NoneType,
+    SimpleNamespace,
+)
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,7 +70,11 @@ def is_plain(value: Any) -> bool:
         return len(value) <= _MOST_ITEMS_TO_CHECK and all(map(is_plain, value))
     if kind is slice:
         return is_plain((value.start, value.stop, value.step))
-    return is_plain(value.items) if kind is Display else kind in _SCALARS or isinstance(value, np.dtype)
+    return (
+        is_plain(value.items)
+        if kind is Display
+        else kind in _SCALARS or isinstance(value, np.dtype)
+    )
 
 
 def _is_plain_ufunc(value: object) -> bool:
@@ -81,7 +92,9 @@ def recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any, 
     if _is_plain_ufunc(owner):
         is_known = function.__name__ in ("reduce", "outer", "accumulate")
         return (function.__name__, (owner, *args)) if is_known else None
-    is_known = _is_plain_ufunc(function) or (type(function) in _CALLABLES and function in _FUNCTIONS)
+    is_known = _is_plain_ufunc(function) or (
+        type(function) in _CALLABLES and function in _FUNCTIONS
+    )
     return (function, args) if is_known else None
 
 
@@ -97,7 +110,9 @@ def written_by(key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[in
     if type(key) is np.ufunc:
         places += range(key.nin, len(args))
     elif isinstance(key, str):
-        places += range({"clip": 3, "dot": 2, "outer": 3, "reduce": 2, "accumulate": 2}.get(key, 1), len(args))
+        places += range(
+            {"clip": 3, "dot": 2, "outer": 3, "reduce": 2, "accumulate": 2}.get(key, 1), len(args)
+        )
     elif getattr(key, "__module__", "").startswith("numpy") and not isinstance(key, type):
         places += [place for parameter in written_parameters(key) for place in parameter]
         ranks = "median" in key.__name__ or key.__name__.endswith(("quantile", "percentile"))
@@ -115,16 +130,23 @@ def is_plain_attribute(value: object, name: str) -> bool:
     kind = type(value)
     if kind is ModuleType:
         return name in vars(value)
-    if kind in _SCALARS - {type} or kind in (list, tuple, dict, np.ufunc) or kind.__module__ == "numpy":
+    if (
+        kind in _SCALARS - {type}
+        or kind in (list, tuple, dict, np.ufunc)
+        or kind.__module__ == "numpy"
+    ):
         return True
-    if kind.__getattribute__ not in (object.__getattribute__, tuple.__getattribute__, SimpleNamespace.__getattribute__):
+    if kind.__getattribute__ not in (
+        object.__getattribute__,
+        tuple.__getattribute__,
+        SimpleNamespace.__getattribute__,
+    ):
         return False
     for base in kind.__mro__:
         if name in vars(base):
             found = type(vars(base)[name])
             return found in _PLAIN_DESCRIPTORS or not hasattr(found, "__get__")
     return not hasattr(kind, "__getattr__") or name in getattr(value, "__dict__", ())
-
 
 
 _PLAIN_DESCRIPTORS = (FunctionType, MemberDescriptorType, staticmethod, type(Method.name))

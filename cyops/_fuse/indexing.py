@@ -12,7 +12,15 @@ from .._expr.choices import choose, entry_of
 from .._expr.views import index, is_basic
 from .._kernels.graph.gate import Gate, Pending, leaf_in_order
 from .._kernels.graph.nodes import Node
-from .._numpy.arguments import ARRAYS, Declined, Selection, as_array, as_term, check_fits, in_c_order
+from .._numpy.arguments import (
+    ARRAYS,
+    Declined,
+    Selection,
+    as_array,
+    as_term,
+    check_fits,
+    in_c_order,
+)
 from .._numpy.reductions import lanes_of
 from .._numpy.statistics import BOUNDS
 from .._numpy.writes import store
@@ -61,7 +69,9 @@ def _look_up(table: Any, key: object) -> Any:
         with on_kernels("take"):
             in_c_order(leaf_in_order(table))
             if labels.ndim != 1 or labels.dtype != np.int64:
-                raise Declined("only a table of one axis, or a vector of int64 indices, has a kernel")
+                raise Declined(
+                    "only a table of one axis, or a vector of int64 indices, has a kernel"
+                )
             return rows_of(np.asarray(table), np.asarray(real(key)))
     in_c_order(labels)
     as_array(table)
@@ -79,13 +89,24 @@ def _look_up(table: Any, key: object) -> Any:
 def item(gate: Gate, array: Any, key: Any) -> Any:
     if not (_is_array(array) and is_plain(array) and is_plain(key)):
         is_harmless = type(array) in (list, tuple, dict) and is_plain(key)
-        return left(gate, operator.getitem, (array, key), {}, "" if is_harmless else "it answers for itself", is_harmless)
+        return left(
+            gate,
+            operator.getitem,
+            (array, key),
+            {},
+            "" if is_harmless else "it answers for itself",
+            is_harmless,
+        )
     try:
         whole, alone = _with_mask_alone(array, key)
         if not (_is_array(alone) and gate.any_large((whole, alone))):
             raise Declined("only a mask or one array of indices has a kernel")
         labels = _node(alone)
-        if labels.dtype.kind in "iu" and math.prod(labels.shape) > 1 and gate.any_large((current(alone),)):
+        if (
+            labels.dtype.kind in "iu"
+            and math.prod(labels.shape) > 1
+            and gate.any_large((current(alone),))
+        ):
             return _look_up(real(whole), alone)
         if labels.dtype.kind != "b":
             raise Declined("its key is no mask, nor many indices")
@@ -125,7 +146,9 @@ def _assign_through_mask(value: Any, array: Any, key: object) -> None:
     target = _node(array)
     cond = _condition(target, _node(key))
     values = _values_at_hits(value, target, cond)
-    spread = index(cond, (..., *[None] * (target.ndim - cond.ndim))) if target.ndim > cond.ndim else cond
+    spread = (
+        index(cond, (..., *[None] * (target.ndim - cond.ndim))) if target.ndim > cond.ndim else cond
+    )
     if type(current(array)) is Pending and fits(values, target.dtype, "unsafe"):
         replace(array, choose(target.dtype, spread, in_dtype(values, target.dtype), target))
         return
@@ -142,7 +165,14 @@ def _assign_through_mask(value: Any, array: Any, key: object) -> None:
 def assign(gate: Gate, value: Any, array: Any, key: Any) -> Any:
     if not (_is_array(array) and is_plain(array) and is_plain(key) and is_plain(value)):
         is_harmless = type(array) in (list, dict) and is_plain(key)
-        return left(gate, operator.setitem, (array, key, value), {}, "" if is_harmless else "it answers for itself", is_harmless)
+        return left(
+            gate,
+            operator.setitem,
+            (array, key, value),
+            {},
+            "" if is_harmless else "it answers for itself",
+            is_harmless,
+        )
     reason = "only a mask, or slices that take a formula, have a kernel"
     try:
         check_quiet()

@@ -26,7 +26,9 @@ def _is_unknown(node: ast.AST) -> bool:
 
 def _names_in(node: ast.AST) -> set[str]:
     names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
-    declared = (each.names for each in ast.walk(node) if isinstance(each, ast.Global | ast.Nonlocal))
+    declared = (
+        each.names for each in ast.walk(node) if isinstance(each, ast.Global | ast.Nonlocal)
+    )
     return names.union(*declared)
 
 
@@ -125,7 +127,9 @@ class LastReads:
             case ast.Continue():
                 return set(self._next_round)
             case ast.If(test=test, body=body, orelse=orelse):
-                return self._expression(test, self._block(body, needed) | self._block(orelse, needed))
+                return self._expression(
+                    test, self._block(body, needed) | self._block(orelse, needed)
+                )
             case ast.For() | ast.While():
                 return self._loop(node, needed)
             case ast.With() | ast.Try() | ast.TryStar():

@@ -53,7 +53,13 @@ def left(
     if watching.steps is not None and reason:
         is_large = gate.any_large((*args, *kwargs.values(), getattr(function, "__self__", None)))
         name = getattr(function, "__name__", type(function).__name__)
-        note = left_alone(name, reason, lambda result: not _is_free(result, args, function) and (is_large or gate.any_large((result,))))
+        note = left_alone(
+            name,
+            reason,
+            lambda result: (
+                not _is_free(result, args, function) and (is_large or gate.any_large((result,)))
+            ),
+        )
     return Left(function, args, kwargs, note)
 
 
@@ -62,4 +68,11 @@ def _is_free(result: Any, args: Sequence[Any], function: object) -> bool:
     given = (*args[:1], getattr(function, "__self__", None))
     if type(result) not in ARRAYS or getattr(function, "__name__", "").startswith("i"):
         return False
-    return any(type(x) in ARRAYS and (result is x or (result.base is not None and result.base is (x if x.base is None else x.base))) for x in given)
+    return any(
+        type(x) in ARRAYS
+        and (
+            result is x
+            or (result.base is not None and result.base is (x if x.base is None else x.base))
+        )
+        for x in given
+    )

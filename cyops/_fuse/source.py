@@ -86,13 +86,19 @@ def _compiled(body: list[ast.stmt], like: CodeType) -> list[CodeType]:
     return list(_codes_in(module))
 
 
-def _is_running(function: FunctionType, source: str, statement: ast.stmt) -> bool:
-    """Whether the statement compiles to the function's code, as an import or a notebook would."""
-    code, module = function.__code__, ast.Module([*_imports(_parsed(source)), statement], [])
-    if (pytest := function.__globals__.get("@pytest_ar")) is not None:
-        module = copy.deepcopy(module)
-        pytest.rewrite_asserts(module, source.encode())
-    return code in _compiled(module.body, code) or code in _compiled([statement], code)
+def _running_statement(function: FunctionType, source: str) -> ast.stmt:
+    """A copy of the top-level statement that compiles to the function's code."""
+    code, parsed = function.__code__, _parsed(source)
+    for statement in parsed.body:
+        if _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0):
+            module = copy.deepcopy(ast.Module([*_imports(parsed), statement], []))
+            if (pytest := function.__globals__.get("@pytest_ar")) is not None:
+                pytest.rewrite_asserts(module, source.encode())
+            # A notebook compiles each statement without the imports above it.
+            is_running = any(code in _compiled(body, code) for body in (module.body, module.body[-1:]))
+            if is_running and _definition_in(module.body[-1], code):
+                return module.body[-1]
+    raise NoSource("its source has changed since it was loaded, or its code has been rewritten")
 
 
 def _with_constants(value: Any, constants: dict[str, object]) -> Any:
@@ -105,16 +111,11 @@ def _with_constants(value: Any, constants: dict[str, object]) -> Any:
 
 def rewritten(function: FunctionType, source: str, gate: object) -> CodeType:
     """Compiling it where it stands keeps its free variables, private names and line numbers."""
-    code = function.__code__
+    code, transformer = function.__code__, Transformer(gate)
     with warnings.catch_warnings(action="ignore"):  # the first compilation has given them
-        for statement in _parsed(source).body:
-            spans = _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0)
-            if spans and _definition_in(statement, code) and _is_running(function, source, statement):
-                statement = copy.deepcopy(statement)
-                transformer = Transformer(gate)
-                transformer.rewrite(_definition_in(statement, code))  # type: ignore[arg-type]
-                mark = transformer.mark
-                new = next(each for each in _compiled([statement], code) if mark in each.co_consts)
-                result: CodeType = _with_constants(new, transformer.constants)
-                return result
-    raise NoSource("its source has changed since it was loaded, or its code has been rewritten")
+        statement = _running_statement(function, source)
+        transformer.rewrite(_definition_in(statement, code))  # type: ignore[arg-type]
+        compiled = _compiled([statement], code)
+    new = next(each for each in compiled if transformer.mark in each.co_consts)
+    result: CodeType = _with_constants(new, transformer.constants)
+    return result

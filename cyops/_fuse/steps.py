@@ -35,9 +35,13 @@ _OUR_OPS = frozenset(op.function for op in list_ops())
 # These make no pass over data until their result is needed.
 _WAITING = frozenset(elementwise.HANDLERS) - {np.allclose, np.array_equal}
 # These read their arrays more than once.
-_TWO_PASSES = frozenset({np.bincount, np.histogram, np.histogram2d, np.histogramdd, np.unique, np.cov, np.corrcoef})
+_TWO_PASSES = frozenset(
+    {np.bincount, np.histogram, np.histogram2d, np.histogramdd, np.unique, np.cov, np.corrcoef}
+)
 # These give a memory map for one.
-_KEEP_SUBCLASS = frozenset({np.astype, "astype", np.nan_to_num, np.round, np.around, "round", np.unique})
+_KEEP_SUBCLASS = frozenset(
+    {np.astype, "astype", np.nan_to_num, np.round, np.around, "round", np.unique}
+)
 
 
 def tidy_traceback() -> None:
@@ -91,7 +95,9 @@ def _argwhere(a: object) -> Any:
     return vectors[0].base.T
 
 
-def _on_kernels(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[int | str]) -> Any:
+def _on_kernels(
+    key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[int | str]
+) -> Any:
     if key is abs or (type(key) is np.ufunc and not (kwargs or targets)):
         return wait(*step_of(np.absolute if key is abs else key, args))
     if key in _KEEP_SUBCLASS and args and type(args[0]) is np.memmap:
@@ -99,7 +105,9 @@ def _on_kernels(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: 
     name = getattr(key, "__name__", key)
     if type(key) is np.ufunc:
         out = args[key.nin :] or kwargs.get("out", ())
-        kwargs = kwargs | {"out": out if type(out) is tuple else tuple(out) if type(out) is list else (out,)}
+        kwargs = kwargs | {
+            "out": out if type(out) is tuple else tuple(out) if type(out) is list else (out,)
+        }
         key, args, targets = "__call__", (key, *args[: key.nin]), ["out"]
     elif key == "reduce" and targets:
         raise Declined("no kernel takes its out=")
@@ -107,7 +115,9 @@ def _on_kernels(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: 
     if makes_pass and key in HANDLERS:
         before_pass(waiting_among((*args, *kwargs.values())), 1 + (key in _TWO_PASSES))
     given = dict(enumerate(args)) | kwargs
-    given |= dict(zip(given, for_handler(list(given.values())), strict=True)) | {at: given[at] for at in targets}
+    given |= dict(zip(given, for_handler(list(given.values())), strict=True)) | {
+        at: given[at] for at in targets
+    }
     positional = [given.pop(at) for at in range(len(args))]
     run = partial(answer, key, positional, given)  # type: ignore[arg-type]
     if key is np.argwhere and len(args) == 1 and not kwargs:
@@ -117,7 +127,9 @@ def _on_kernels(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: 
     return wait(result) if type(result) is Node else result
 
 
-def _call_our_op(gate: Gate, function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _call_our_op(
+    gate: Gate, function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
     """It takes nodes for its arrays, which are all its arguments that can be large but `q`."""
     if is_selection(args[0]) or any(map(is_selection, waiting_among((*args, *kwargs.values())))):
         list(map(compute, filter(is_selection, waiting_among((*args, *kwargs.values())))))
@@ -139,7 +151,12 @@ def call(gate: Gate, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any
     if type(function) is Method:
         function = partial(_call_method, function)
     are_plain = all(map(is_plain, args)) and all(map(is_plain, kwargs.values()))
-    if recognised is None or not (are_plain and is_plain(recognised[1][0] if recognised[1] and type(recognised[1][0]) is not np.ufunc else 0)):
+    if recognised is None or not (
+        are_plain
+        and is_plain(
+            recognised[1][0] if recognised[1] and type(recognised[1][0]) is not np.ufunc else 0
+        )
+    ):
         is_ours = type(function) is FunctionType and function in _OUR_OPS
         if is_ours and are_plain and args and "out" not in kwargs:
             return _call_our_op(gate, function, args, kwargs)

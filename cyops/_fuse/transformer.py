@@ -24,7 +24,9 @@ _OPERATORS = {
 }
 _MAY_WAIT = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Subscript, ast.IfExp)
 # Code without a line causes no events in a debugger or in `coverage`.
-_NOWHERE: dict[str, Any] = dict.fromkeys(("lineno", "end_lineno", "col_offset", "end_col_offset"), -1)
+_NOWHERE: dict[str, Any] = dict.fromkeys(
+    ("lineno", "end_lineno", "col_offset", "end_col_offset"), -1
+)
 
 
 class _Released:
@@ -38,7 +40,9 @@ def _placed(node: _Node, place: Any) -> _Node:
     for part in ast.walk(node):
         if "lineno" in part._attributes and not hasattr(part, "lineno"):
             line, column = place.lineno, place.col_offset
-            vars(part).update(lineno=line, end_lineno=line, col_offset=column, end_col_offset=column)
+            vars(part).update(
+                lineno=line, end_lineno=line, col_offset=column, end_col_offset=column
+            )
     return node
 
 
@@ -74,13 +78,18 @@ class Transformer:
             body = ast.BoolOp(ast.Or(), [entry, self.hard(function.body)])
             function.body = _placed(body, function.body)
             return
-        docstring, body = function.body[:1] if ast.get_docstring(function) is not None else [], function.body
+        docstring, body = (
+            function.body[:1] if ast.get_docstring(function) is not None else [],
+            function.body,
+        )
         self._waiting = may_wait(body[len(docstring) :])
         self._last_reads = LastReads(body).found
         new = self._block(body[len(docstring) :]) or [nowhere]
         for name, hint in self._hints:
             hint.value = name in self._escaping
-        tidy = ast.ExceptHandler(None, None, [self._do("tidy", nowhere), ast.Raise(**_NOWHERE)], **_NOWHERE)
+        tidy = ast.ExceptHandler(
+            None, None, [self._do("tidy", nowhere), ast.Raise(**_NOWHERE)], **_NOWHERE
+        )
         guarded = ast.Try(new, [tidy], [], [self._do("leave", nowhere)], **_NOWHERE)
         function.body = [*docstring, ast.Expr(entry, **_NOWHERE), guarded]
 
@@ -122,16 +131,23 @@ class Transformer:
         match node:
             case ast.Name():
                 return self._read(node)
-            case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
-                return self._ask("binary", node, self._operator(op), self.soft(left), self.soft(right))
+            case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]) if (
+                type(op) in _OPERATORS
+            ):
+                return self._ask(
+                    "binary", node, self._operator(op), self.soft(left), self.soft(right)
+                )
             case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
                 return self._ask("unary", node, self._operator(op), self.soft(operand))
             case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [right]):
                 same = self._ask("same", node, self.soft(left), self.soft(right))
-                return same if isinstance(op, ast.Is) else _placed(ast.UnaryOp(ast.Not(), same), node)
+                return (
+                    same if isinstance(op, ast.Is) else _placed(ast.UnaryOp(ast.Not(), same), node)
+                )
             case ast.Compare():
                 node.left, *node.comparators = (
-                    self._ask("known", each, self.soft(each)) for each in (node.left, *node.comparators)
+                    self._ask("known", each, self.soft(each))
+                    for each in (node.left, *node.comparators)
                 )
             case ast.Subscript(value, key):
                 return self._ask("item", node, self.soft(value), self.soft(key))
@@ -199,7 +215,11 @@ class Transformer:
         arguments = list(map(self._argument, node.args))
         for keyword in node.keywords:
             value = keyword.value
-            keyword.value = self._argument(value) if keyword.arg else self._ask("unpacked", value, self.soft(value))
+            keyword.value = (
+                self._argument(value)
+                if keyword.arg
+                else self._ask("unpacked", value, self.soft(value))
+            )
         return self._ask("call", place, function, *arguments, keywords=node.keywords)
 
     def _iterated(self, loop: ast.For | ast.comprehension) -> ast.expr:
@@ -233,15 +253,23 @@ class Transformer:
     def _block(self, body: Sequence[ast.stmt]) -> list[ast.stmt]:
         new: list[ast.stmt] = []
         for node in body:
-            new += [self._statement(node)] if type(node) in KNOWN else [self._do("settled", node), node]
+            new += (
+                [self._statement(node)]
+                if type(node) in KNOWN
+                else [self._do("settled", node), node]
+            )
         return new
 
-    def _assignment(self, node: ast.Assign | ast.AnnAssign, targets: list[Any], value: ast.expr) -> ast.stmt:
+    def _assignment(
+        self, node: ast.Assign | ast.AnnAssign, targets: list[Any], value: ast.expr
+    ) -> ast.stmt:
         match targets, value:
             case [ast.Name(name)], _:
                 node.value = self._bound(name, value)
             case [ast.Subscript(array, key)], _:
-                return self._do("assign", targets[0], self.soft(value), self.soft(array), self.soft(key))
+                return self._do(
+                    "assign", targets[0], self.soft(value), self.soft(array), self.soft(key)
+                )
             case [target], ast.Tuple(items) if _holds_only_names(target):
                 is_paired = len(items) == len(target.elts) and ast.Starred not in map(type, items)
                 names = [each.id if is_paired else "" for each in target.elts] + [""] * len(items)
@@ -261,7 +289,9 @@ class Transformer:
             result = self._ask("in_place", node, function, read, self.soft(node.value))
             return _placed(ast.Assign([target], self._bound(target.id, result, is_soft=True)), node)
         if isinstance(target, ast.Subscript):
-            begun = self._ask("begin_update", target, self.soft(target.value), self.soft(target.slice))
+            begun = self._ask(
+                "begin_update", target, self.soft(target.value), self.soft(target.slice)
+            )
             return self._do("update", node, begun, function, self.soft(node.value))
         node.target, node.value = self._target(target), self.hard(node.value)
         return node

@@ -58,13 +58,20 @@ def _pinned_bytes(arrays: list[Array]) -> int:
     """Of the arrays that NumPy would have freed by now. A wrong count here costs only time."""
     views = Counter(id(array.base) for array in arrays)
     one_each = {id(array.base): array for array in arrays if type(array.base) is np.ndarray}
-    return sum(x.base.nbytes for key, x in one_each.items() if sys.getrefcount(x.base) <= views[key] + 1)  # type: ignore[union-attr]
+    return sum(
+        x.base.nbytes for key, x in one_each.items() if sys.getrefcount(x.base) <= views[key] + 1
+    )  # type: ignore[union-attr]
 
 
 def is_overgrown(pending: Pending) -> bool:
     nodes = walk(pending.node)
-    arrays, n_bytes = _arrays_in(nodes), math.prod(pending.node.shape) * max(pending.node.dtype.itemsize, 4)
-    return len(nodes) > _MOST_NODES or (len(arrays) > _MOST_PINNED and _pinned_bytes(arrays) > _MOST_PINNED * n_bytes)
+    arrays, n_bytes = (
+        _arrays_in(nodes),
+        math.prod(pending.node.shape) * max(pending.node.dtype.itemsize, 4),
+    )
+    return len(nodes) > _MOST_NODES or (
+        len(arrays) > _MOST_PINNED and _pinned_bytes(arrays) > _MOST_PINNED * n_bytes
+    )
 
 
 def wait(node: Node, cond: Node | None = None) -> Any:
@@ -95,10 +102,12 @@ def before_pass(reads: Iterable[Pending], n_passes: int = 1) -> None:
     inside = {node for each in reads for node in _nodes_of(each)}
     for pending in reversed(_all_waiting()):
         is_read = any(pending is each for each in reads)
-        uses = n_passes - 1 + bool(pending.n_names) if is_read else bool(pending.n_names)
+        uses = bool(pending.n_names) + (n_passes - 1 if is_read and not pending.cond else 0)
         if not uses or pending.node not in inside or (pending.cond and not is_read):
             continue
-        excess = _excess_cost(pending.node) + (_excess_cost(pending.cond) / 4 + 0.2 if pending.cond else 0)
+        excess = _excess_cost(pending.node) + (
+            _excess_cost(pending.cond) / 4 + 0.2 if pending.cond else 0
+        )
         pending.spent += uses * excess
         if pending.spent >= 1 or (pending.escapes and pending.n_names):
             compute(pending)
@@ -118,7 +127,10 @@ def compute(pending: Pending) -> Array:
     pending.become(values if cond is None else values.astype(node.dtype, copy=False))
     stored = {node: leaf_in_order(values)} if cond is None else {}
     for other in _all_waiting() if stored else ():
-        other.node, other.cond = substitute(other.node, stored), other.cond and substitute(other.cond, stored)
+        other.node, other.cond = (
+            substitute(other.node, stored),
+            other.cond and substitute(other.cond, stored),
+        )
     return compute(pending)
 
 

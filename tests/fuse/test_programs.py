@@ -1,0 +1,11 @@
+import pytest
+
+from tests.fuzz import fused
+from tests.fuzz.draws import Draws
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_programs_do_what_they_do_unfused(seed):
+    for number in range(60):
+        args, kwargs = fused.program(Draws(f"{seed}/{number}"))
+        fused.check(None, *args, **kwargs)

@@ -1,0 +1,144 @@
+"""Each kind of step gives NumPy's result, and those that the docs list run on the kernels."""
+
+import numpy as np
+import pytest
+
+import cyops
+from tests.fuse.twice import check, defined, fused
+from tests.memory import peak_bytes
+
+ON_KERNELS = """
+    r = 2 * x + y ** 2 - abs(x) / 3; r = np.hypot(x, y) > 1; r = np.where(x > 0, x, y * 2)
+    r = np.clip(x, -1, 1) + x.clip(0, None); r = np.isclose(x, y); r = np.nan_to_num(x / k)
+    r = np.round(x, 2); r = np.diff(x, axis=0) + 1; r = (x * 9).astype(np.int16)
+    r = x[m]; r = x[x > 0].mean(); r = np.median(x[m]); r = (x[m] - y[m]).std(); r = len(x[m])
+    r = np.bincount(k[m], x[m]); r = np.histogram(x[m], 5); r = np.percentile(x[m], [5, 95])
+    x[m] = 0; x[x > 0] = y[x > 0]; x[m] *= 2; x[1:] = x[:-1] + y[1:]; x += y * 2; m &= x > 0
+    np.copyto(x, y + 1, where=m); np.putmask(x, m, 7); np.multiply(x, y, out=x)
+    r = np.ptp(x); r = np.average(x, weights=abs(y)); r = np.linalg.norm(x, axis=1)
+    r = np.linalg.norm(x, 1, axis=0); r = np.linalg.norm(x - y, np.inf, axis=-1)
+    r = np.cov(x[0], y[0]); r = np.corrcoef(x[m], y[m]); r = np.trace(x); r = np.linalg.trace(x)
+    r = np.diag(x[0]); r = np.argwhere(x > 0); r = np.all(np.diff(x) > 0); r = np.nonzero(m)
+    r = np.nanmean(x, 0); r = (x - x.mean(1, keepdims=True)).max(0); r = np.unique(k)
+    r = x[m[:, 0]].mean(0); r = cyops.sum(x * y, where=x > 0); r = np.where(m & (x > 0))
+    r[r > 1] = np.nan
+"""
+IN_C_ORDER = """
+    r = np.select([x > 1, m], [x, y], -1); r = np.isin(k, [1, 3]); r = np.digitize(x, [-1, 0, 1])
+    r = x - y[0, :4][k]; r = x[m[:, 0]]
+"""
+OTHERS = """
+    r = x @ y.T; r = np.sort(x + y); r = (x + y).T; r = (x + y).reshape(-1); r = (x + y)[1:, 0]
+    r = x[k[0]]; r = x[m, None]; r = (x + y).shape, x[m].shape, x[m].ndim, (x > 0).dtype
+    r = divmod(x, 2); r = np.modf(x); r = np.concatenate([x + 1, y]); r = [*(x + y)]
+    r = x.astype(">f8") + 1; r = x.astype(">f8")[m]; r = np.add(x, 1, dtype="f4"); r = x + 1j
+    r = x.astype(object) + 1; r = k.astype(str) == "1"; r = k.astype("m8[s]") * 2; r = x + [1] * 9
+    r = np.ma.masked_less(x, 0) + (y + 1); r = x.view(np.matrix) * (y.T + 1); r = x[:0] + 1
+    r = x[0, 0] + x[1, 1]; r = np.array(2.0) * 3; r = np.where(True, 1, 2); r = x[m][:3]
+    r = x[m] + y[~m].sum(); r = x[m] * np.arange(m.sum()); x[m] = np.arange(m.sum()); r = +x
+    k[m] = 2.7; k[...] = x * 3; x[m[:, 0]] = y[0]; x[m[:, 0], 2] = 5; r = np.sum([x + 1, y])
+    r = x.sum(0, None, y[0]); r = np.max(x, 0, out=y[0]); r = np.add.reduce(x + 1); r = round(x[0, 0])
+    r = np.median(x + 1, overwrite_input=True); r = np.cumsum(x + 1, 0, None, y); r = float(x.max())
+    r = np.bincount(k[0])[k[0]]; r = x.astype(float, copy=False); r = np.asarray(x + 1, "f4")
+"""
+ERRORS = """
+    r = x + y[:, :2]; r = k ** -k; r = x[m[:2]]; r = x & y; k += x; r = -m; r = x[0][k + 9]
+    r = x[x > 99].max(); x[m] = y[0, :2]; r = bool(x > 0); r = (x + 1).mean(5); r = (x + 1).nope
+    np.broadcast_to(x, x.shape)[m] = 0; r = k.astype("u1") + 300; x[1:] = y * 2; k[m] = np.nan
+    r = np.bincount(k[0] - 9); r = np.sum(x, bad=1); r = np.where(m, x); r = x[m] + y[~m][:2]
+    r = np.clip(x + 1); r = np.sum(); r = np.sqrt(x, x, x); r = np.nanargmax(x * np.nan)
+    r = len(x.sum()); r = hash(x + 1); r = np.diff(x, 1, 7); r = np.mean(x, 0, None, None, 0, 0, 0)
+"""
+
+
+def lines(text):
+    return [each.strip() for line in text.strip().split("\n") for each in line.split(";")]
+
+
+def function_of(line):
+    return defined(f"def f(x, y, m, k):\n    r = x * 1\n    {line}\n    return r,\n")
+
+
+def arguments(order="C", dtype=float):
+    rng = np.random.default_rng(5)
+    x, y = rng.normal(size=(2, 7, 9)).astype(dtype)
+    return [np.asarray(each, order=order) for each in (x, y, x > y, rng.integers(0, 4, x.shape))]
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("line", lines(ON_KERNELS + IN_C_ORDER.strip("\n") + OTHERS))
+def test_a_step_gives_numpys_result(line, order):
+    for dtype in (np.float64, np.float32):
+        check(function_of(line), *arguments(order, dtype), rtol=1e-5)
+
+
+@pytest.mark.parametrize("line", lines(ON_KERNELS + IN_C_ORDER.strip("\n")))
+def test_a_listed_step_runs_on_the_kernels(line):
+    steps = cyops.explain(fused(function_of(line)), *arguments()).steps
+    assert steps
+    assert [step for step in steps if not step.on_kernels] == []
+
+
+@pytest.mark.parametrize("line", lines(ERRORS))
+def test_an_error_comes_from_the_same_line(line):
+    function = function_of(line)
+    outcome = check(function, *arguments(), may_raise=True)
+    assert isinstance(outcome, Exception) or "clip" in line  # which NumPy allows from 2.1 on
+
+
+@pytest.mark.parametrize(
+    "line", ["r = x / 0", "x /= 0", "r = np.log(x - 9)", "r = (x * 1e308).sum()"]
+)
+def test_numpy_reports_errors_that_are_asked_for(line):
+    source = f"def f(x):\n    with np.errstate(all='raise'):\n        {line}\n    return 1"
+    assert isinstance(check(defined(source), np.full(9, 1.5), may_raise=True), FloatingPointError)
+
+
+def test_the_error_state_where_a_step_is_written_counts():
+    def f(x):
+        early = x / 0
+        with np.errstate(all="raise"):
+            return early.copy()
+
+    assert np.isinf(check(f, np.ones(9))).all()
+
+
+def test_a_memory_map_is_read_and_written(tmp_path):
+    def f(first, second):
+        before = first + 1
+        second[second > 2] = 0
+        return before, first.sum(), type(first * 2), type(first[first > 0])
+
+    outcomes = []
+    for function in (f, fused(f)):
+        np.arange(9.0).tofile(tmp_path / "x")
+        before, *rest = function(*(np.memmap(tmp_path / "x", float) for _ in range(2)))
+        outcomes.append((type(before), before.tolist(), rest))
+    assert outcomes[0] == outcomes[1]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "np.sqrt(x * x + y * y).mean()",
+        "x[x > y].std()",
+        "np.where(x > 0, x, y).max()",
+        "np.all(np.diff(x) > 0)",
+        "np.bincount((x > 0)[y > 0], x[y > 0])",
+    ],
+)
+def test_a_reduction_stores_nothing_on_the_way(line):
+    x, y = np.random.default_rng(0).normal(size=(2, 2**21))
+    function = fused(defined(f"f = lambda x, y: {line}"), None)
+    assert peak_bytes(lambda: function(x, y)) < x.nbytes / 8
+
+
+def test_a_long_loop_holds_few_arrays():
+    def smooth(x):
+        total = x * 0
+        for step in range(40):
+            total = 0.9 * total + np.roll(x, step)
+        return total
+
+    x, function = np.ones(2**18), fused(smooth, None)
+    assert peak_bytes(lambda: function(x)) <= peak_bytes(lambda: smooth(x)) + 3 * x.nbytes
