@@ -39,7 +39,7 @@ def _choice_step(dtype: DType, hit: DType, miss: DType) -> Step:
     dtype = canonical(dtype)
     may_fail = changes_unit(hit, dtype) or changes_unit(miss, dtype)
     build = partial(_build_choice, dtype)
-    return Step("where", dtype, build, partial(_emit_choice, dtype), may_fail=may_fail)
+    return Step("where", dtype, build, partial(_emit_choice, dtype), may_fail=may_fail, skips=True)
 
 
 def _build_choice(dtype: DType, cond: Node, hit: Term, miss: Term) -> Node:

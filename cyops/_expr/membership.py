@@ -34,6 +34,8 @@ from .sources import values_of
 
 # Up to here, an equality test for each value is faster than a lookup.
 _MAX_EQUALITY_TESTS = 8
+# More values are unlikely to be so few distinct ones, and a table needs no order.
+_MOST_TO_SORT = 4096
 
 
 def _whole_in(floats: Array, dtype: DType) -> Array:
@@ -142,7 +144,7 @@ def is_in(x: Node, values: Array) -> Node:
         x, dtype = cast(x, FLOAT32), FLOAT32
     with np.errstate(all="ignore"):
         values = (_times_in if dtype.kind in "mM" else _numbers_in)(values, dtype)
-    values = _distinct(values)
+    values = _distinct(values) if len(values) <= _MOST_TO_SORT else values
     if len(values) <= _MAX_EQUALITY_TESTS:
         constants = [constant(values[at], values[at, ...]) for at in range(len(values))]
         return node_of(_EQUALS_ANY, x, *constants)

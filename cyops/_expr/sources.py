@@ -167,15 +167,18 @@ def sparse_flags(cond: Operand, out: Array) -> Array | None:
     return mask_of(values_of(cond)) if is_sparse else None
 
 
-def write(x: Operand, out: Array, changes: Array | None = None) -> None:
+def write(
+    x: Operand, out: Array, changes: Array | None = None, where: Operand | None = None
+) -> None:
     """Evaluate into an array of the same dtype, which may overlap the operands.
 
-    `changes` are bools, apart from `out`, that are false only where it is right already.
+    `changes` are bools, apart from `out`, that are false only where it is right already. Items
+    outside `where` are not touched.
     """
     if not is_kernel_dtype(x.dtype):
         out[...] = values_of(x)
         return
-    program, operands, shape = source_of(out.shape, None, x)
+    program, operands, shape = source_of(out.shape, where, x)
     spoiled = [
         array is not out and overlap(array, out) and not is_same_view(array, out)
         for array in operands
@@ -185,7 +188,7 @@ def write(x: Operand, out: Array, changes: Array | None = None) -> None:
         if sum(unrepeated(array).nbytes for array, is_spoiled in pairs if is_spoiled) > out.nbytes:
             result = np.empty_like(out)
             write_values((program, operands, shape), result)
-            write(result, out)
+            write(result, out, changes, None if where is None else values_of(where).copy())
             return
         operands = tuple(snapshot(array) if is_spoiled else array for array, is_spoiled in pairs)
     write_values((program, operands, shape), out, changes)

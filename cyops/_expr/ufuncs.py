@@ -66,8 +66,10 @@ def _kernel_step(ufunc: np.ufunc, emit: Emit, loop: tuple[DType, ...], *dtypes: 
     may_fail |= ufunc in (np.add, np.subtract) and loop[-1].kind in "mM" and time_sums_may_fail()
     build = partial(_build, ufunc, has_scalars=emit in _WITH_SCALARS.values())
     emit, compute = partial(_emit_in_loop, emit, loop), None if changes_units else ufunc
-    cost = cost_of(ufunc)
-    return Step(ufunc.__name__, loop[-1], build, emit, compute, cost=cost, may_fail=may_fail)
+    cost, skips = cost_of(ufunc), ufunc in (np.bitwise_and, np.logical_and) and loop[-1] == BOOL
+    return Step(
+        ufunc.__name__, loop[-1], build, emit, compute, cost=cost, may_fail=may_fail, skips=skips
+    )
 
 
 def _for_numpy(operand: Any, dtype: DType) -> Node:

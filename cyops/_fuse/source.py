@@ -95,7 +95,9 @@ def _running_statement(function: FunctionType, source: str) -> ast.stmt:
             if (pytest := function.__globals__.get("@pytest_ar")) is not None:
                 pytest.rewrite_asserts(module, source.encode())
             # A notebook compiles each statement without the imports above it.
-            is_running = any(code in _compiled(body, code) for body in (module.body, module.body[-1:]))
+            is_running = any(
+                code in _compiled(body, code) for body in (module.body, module.body[-1:])
+            )
             if is_running and _definition_in(module.body[-1], code):
                 return module.body[-1]
     raise NoSource("its source has changed since it was loaded, or its code has been rewritten")

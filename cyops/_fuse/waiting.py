@@ -148,7 +148,7 @@ def settle() -> None:
 def leave() -> None:
     """What an exception has left in a frame could go stale, and so is given up."""
     for pending in _all_waiting():
-        pending.node = None  # type: ignore[assignment]
+        pending.become(None)
 
 
 def _is_mapped(array: object) -> bool:

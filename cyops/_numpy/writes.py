@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._expr.casts import has_kernel_cast, in_dtype
-from .._expr.choices import choose
-from .._expr.nodes import as_node
-from .._expr.sources import sparse_flags, write
+from .._expr.sources import guarded, sparse_flags, write
 from .._expr.writes import note_write
 from .._kernels.graph.nodes import Node, leaf
 from .._kernels.types import Array
@@ -39,9 +37,9 @@ def store(values: Node, out: Given, where: Given = True, casting: Option = "same
         raise Declined("NumPy warns that it drops the imaginary parts")
     values, flags = in_dtype(values, dtype), None
     if (mask := as_mask(where, view.shape)) is not None:
-        values, flags = choose(dtype, as_node(mask), values, leaf(view)), sparse_flags(mask, view)
+        values, flags = guarded(values, mask), sparse_flags(mask, view)
     note_write(view)
-    write(values, view, flags)
+    write(values, view, flags, mask if flags is None else flags)
     return out
 
 

@@ -184,3 +184,15 @@ def test_small_arrays_and_other_containers_are_left_alone():
 def test_pytest_still_explains_an_assertion():
     with pytest.raises(AssertionError, match="== 7"):
         assert (X + 1).max() == 7
+
+
+def test_threads_may_write_different_items_of_one_array():
+    @fused
+    def count_up(out, is_mine):
+        for _ in range(200):
+            out[is_mine] += 1
+
+    out, owners = np.zeros(50_000), np.arange(50_000) % 3
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(count_up, [out] * 3, [owners == each for each in range(3)]))
+    assert set(out) == {200}

@@ -63,7 +63,7 @@ BODIES = [
     "try:\n    raise ExceptionGroup('', [KeyError()])\nexcept* KeyError:\n    r = z + t()",
     "try:\n    return z + 1\nfinally:\n    x += 1",
     "w = z + 1\ndel z\nx += 1\nz = w",
-    "match z + 1, t:\n    case [0 | None, *_] if t():\n        pass\n    case {1: 2}:\n        pass\n"
+    "match z + 1, t:\n    case [_, 0 | None, *_] if t():\n        pass\n    case {1: 2}:\n        pass\n"
     "    case [np.ndarray() as r, Touchy(p=1)]:\n        z = z + r",
 ]
 NEWER = {

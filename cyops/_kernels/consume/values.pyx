@@ -10,7 +10,7 @@ from ..engine.leaf_table cimport NONZERO, leaves
 from ..engine.memory cimport Part, Span, any_item, claim, subspan
 from ..engine.space cimport Box, Operand, first_row, next_row, resize
 from ..engine.tiling cimport tile_bytes
-from ..engine.transfer cimport destination, load, store
+from ..engine.transfer cimport destination, load, store, store_hits
 from ..engine.views cimport as_bytes, as_items, as_words
 from ..produce.evaluator cimport RUN_ITEMS, Evaluator, condition_of, values_of
 from ..produce.program cimport Program
@@ -38,8 +38,18 @@ cdef class WriteValues(ScanJob):
             items = self.source.values(box, scratch, subspan(buffer, 0, items.n_bytes))
         store(self.out, box, items, buffer)
 
+    cdef void write_hits(self, const Box* box, char* scratch) noexcept nogil:
+        cdef Span buffer = claim(scratch, self.buffer)
+        cdef Span items = self.source.values(box, scratch, buffer)
+        cdef uint64_t[::1] bits = self.source.last_bits(scratch)
+        if leaves.first_bit(bits, 0, box.size) >= 0:  # or else there may be no items
+            store_hits(self.out, box, bits, items, buffer)
+
     cdef void write_rows(self, const Box* box, char* scratch) noexcept nogil:
         cdef Box row
+        if self.source.program.condition >= 0 and self.source.program.values >= 0:
+            self.write_hits(box, scratch)
+            return
         if not self.source.by_rows:
             self.write(box, scratch)
             return
@@ -82,8 +92,9 @@ cdef class WriteValues(ScanJob):
 
 
 def write_values(source, cnp.ndarray out not None, cnp.ndarray changes=None):
-    """Write the values, or else the condition. An operand overlaps `out` exactly or not at all.
+    """Write the values, at the hits if there is a condition; or else the condition.
 
+    An operand overlaps `out` exactly or not at all.
     `changes` are bools that broadcast to `out`, and are false only where it is right already.
     """
     cdef WriteValues job = WriteValues.__new__(WriteValues)
@@ -97,8 +108,8 @@ def write_values(source, cnp.ndarray out not None, cnp.ndarray changes=None):
             raise TypeError(f"changes must be bools, not {changes.descr}")
     if job.out.cast.source != (BOOL if is_condition else scan.kind):
         raise TypeError(f"an out of dtype {out.descr} does not suit the program")
-    if cnp.PyArray_SIZE(out) != scan.size or (scan.program.condition >= 0) != is_condition:
-        raise ValueError("the program must give one output, with the shape of out")
+    if cnp.PyArray_SIZE(out) != scan.size:
+        raise ValueError("the program must have the shape of out")
     if scan.size:
         scan.sort_by_memory()
         scan.cut_tiles((8 if job.changes else 4 if is_condition else 2) * tile_bytes)

@@ -101,6 +101,9 @@ ctypedef void (*WriteIndices)(
 ctypedef void (*Blend)(
     const uint64_t[::1], const any_item[::1], const any_item[::1], any_item[::1]
 ) noexcept nogil
+ctypedef void (*StoreHits)(
+    const uint64_t[::1], Py_ssize_t, const any_item[::1], char*, Py_ssize_t
+) noexcept nogil
 ctypedef Py_ssize_t (*Compress)(
     const uint64_t[::1], Py_ssize_t, const any_item[::1], any_item[::1]
 ) noexcept nogil
@@ -147,6 +150,7 @@ ctypedef struct Leaves:
     WriteIndices write_indices[MAX_WIDTH + 1]
     # leaves/selection.pxi
     Blend blend[MAX_WIDTH + 1]
+    StoreHits store_hits[MAX_WIDTH + 1]
     Compress compress[MAX_WIDTH + 1]
     void (*mask_bytes)(const uint8_t[::1], const uint8_t[::1], uint8_t[::1]) noexcept nogil
     # leaves/moves.pxi

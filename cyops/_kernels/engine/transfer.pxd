@@ -1,3 +1,5 @@
+from libc.stdint cimport uint64_t
+
 from .casts cimport changes_items
 from .memory cimport Span, subspan
 from .space cimport Box, Operand
@@ -14,6 +16,9 @@ cdef Span gather(const Operand* operand, const Box* box, Span buffer) noexcept n
 cdef Span load(const Operand* operand, const Box* box, Span buffer) noexcept nogil
 cdef Span load_first(const Operand* operand, const Box* box, Span buffer) noexcept nogil
 cdef void store(const Operand* operand, const Box* box, Span items, Span buffer) noexcept nogil
+cdef void store_hits(
+    const Operand* operand, const Box* box, const uint64_t[::1] bits, Span items, Span buffer
+) noexcept nogil
 cdef void copy_box(
     const Operand* source, const Operand* out, const Box* box, Span buffer
 ) noexcept nogil

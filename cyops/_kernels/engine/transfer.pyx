@@ -6,7 +6,7 @@ from .casts cimport apply_cast, changes_items
 from .kinds cimport part_of, width_of
 from .leaf_table cimport leaves
 from .memory cimport MAX_AXES, Plane, distance
-from .space cimport Cursor, advance, packed_strides, rewind
+from .space cimport Cursor, advance, first_row, next_row, packed_strides, rewind
 from .views cimport as_items
 
 ctypedef struct Axes:
@@ -158,6 +158,28 @@ cdef void store(const Operand* operand, const Box* box, Span items, Span buffer)
     if items.data != out:
         packed_strides(box.extent, box.ndim, operand.width, strides)
         copy_strided(box, operand.width, out, operand.strides, items.data, strides)
+
+
+cdef void store_hits(
+    const Operand* operand, const Box* box, const uint64_t[::1] bits, Span items, Span buffer
+) noexcept nogil:
+    """As store, for the items whose bit is set."""
+    cdef Py_ssize_t start, n = box.size, stride = operand.width
+    cdef int width = operand.width
+    cdef Box row
+    first_row(box, &row)
+    if not has_pitch(operand, box, width):
+        n, stride = row.size, operand.strides[box.ndim - 1]
+    if operand.swapped:
+        items = swap_bytes(operand, items.data, box.size, buffer)
+    start = 0
+    while start < box.size:
+        leaves.store_hits[width](
+            bits, start, as_items(subspan(items, start * width, n * width), n, width),
+            locate(operand, &row), stride,
+        )
+        start += n
+        next_row(box, &row)
 
 
 cdef void copy_box(

@@ -46,18 +46,20 @@ cdef class Pending:
     cdef public bint was_named
     cdef public bint escapes  # it is likely to be needed as an array
     cdef public double spent  # on computing it inside other results
+    cdef bint is_waiting
     cdef object __weakref__
 
     def __cinit__(self, node, cond):
-        self.node, self.cond = node, cond
+        self.node, self.cond, self.is_waiting = node, cond, True
         shared_add(&n_concerns, 1)
 
     def __dealloc__(self):
-        shared_add(&n_concerns, -(self.array is None))
+        shared_add(&n_concerns, -self.is_waiting)
 
-    def become(self, array not None):
-        shared_add(&n_concerns, -(self.array is None))
-        self.array, self.node, self.cond = array, None, None
+    def become(self, array):
+        """None gives it up."""
+        shared_add(&n_concerns, -self.is_waiting)
+        self.array, self.node, self.cond, self.is_waiting = array, None, None, False
 
     def __repr__(self):
         return "<a result that cyops.fuse holds>"
@@ -176,7 +178,8 @@ cdef class Gate:
             return SMALL
         if is_plain_array(value):
             array = <cnp.ndarray>value
-            return LARGE if self.is_enough(cnp.PyArray_SIZE(array), array.descr.itemsize) else SMALL
+            is_large = self.is_enough(cnp.PyArray_SIZE(array), array.descr.itemsize)
+            return LARGE if is_large else SMALL
         if kind is Pending or kind is Display:
             return LARGE
         return SMALL if isinstance(value, generic) else OTHER
@@ -340,7 +343,8 @@ cdef class Gate:
 
     def call(self, function, /, *args, **kwargs):
         if not shared_load(&n_concerns):
-            is_method = type(function) is BuiltinMethodType and self.size_of(function.__self__) == LARGE
-            if not (is_method or self.any_large(args) or (kwargs and self.any_large(kwargs.values()))):
+            owner = function.__self__ if type(function) is BuiltinMethodType else None
+            is_large = self.size_of(owner) == LARGE or self.any_large(args)
+            if not (is_large or (kwargs and self.any_large(kwargs.values()))):
                 return function(*args, **kwargs)
         return made(self.rules.call(self, function, args, kwargs))

@@ -5,6 +5,7 @@ cdef extern from *:
 
 cdef enum:
     MAX_COST = 1 << 30
+    MAX_COST_IN_TURN = 128
 
 
 @cython.final
@@ -19,15 +20,16 @@ cdef class Step:
     cdef readonly object window  # of a step that only indexes its argument
     cdef readonly int cost  # for each item, in additions
     cdef readonly bint may_fail  # on some values
+    cdef readonly bint skips  # its first argument tells where the others are needed
     cdef readonly bint holds_table  # which no cache may keep alive
 
     def __cinit__(
         self, name, dtype, build=None, emit=None, compute=None, *, window=None, cost=1,
-        may_fail=False, holds_table=False,
+        may_fail=False, skips=False, holds_table=False,
     ):
         self.name, self.dtype, self.build, self.emit = name, dtype, build, emit
         self.compute, self.window, self.cost = compute, window, cost
-        self.may_fail, self.holds_table = may_fail, holds_table
+        self.may_fail, self.skips, self.holds_table = may_fail, skips, holds_table
 
 
 @cython.final
@@ -131,7 +133,8 @@ cpdef Node as_value(Node node):
 cdef int number_nodes(Node root, dict numbers) except -1:
     """Number each node after its arguments, without recursion.
 
-    The most demanding argument goes first, which keeps the registers logarithmic in the size.
+    The most demanding argument goes first, which keeps the registers logarithmic in the size. But
+    a small step that skips takes its arguments in turn.
     """
     cdef list path = [root] if root not in numbers else []
     cdef Node node, argument, following
@@ -142,6 +145,8 @@ cdef int number_nodes(Node root, dict numbers) except -1:
                 argument not in numbers
             ):
                 following = argument
+                if node.step.skips and node.cost <= MAX_COST_IN_TURN:
+                    break
         if following is None:
             numbers[path.pop()] = len(numbers)
         elif following.step is None:

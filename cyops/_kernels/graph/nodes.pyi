@@ -23,6 +23,7 @@ class Step:
     window: Any
     cost: int
     may_fail: bool
+    skips: bool
     holds_table: bool
     def __init__(
         self,
@@ -35,6 +36,7 @@ class Step:
         window: object = None,
         cost: int = 1,
         may_fail: bool = False,
+        skips: bool = False,
         holds_table: bool = False,
     ) -> None: ...
 

@@ -14,7 +14,7 @@ from libc.stdint cimport (
     uint32_t,
     uint64_t,
 )
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcmp, memcpy, memmove, memset
 
 from ..engine.bits cimport highest_bit, low_bits, lowest_bit, popcount, word_at, words_for
 from ..engine.kinds cimport *
@@ -51,6 +51,8 @@ cdef extern from "simd/simd.h" nogil:
 
 cdef extern from "simd/select.h" nogil:
     void select_group(char* out, uint64_t word, const char* items, const char* others, int width)
+    const bint CAN_STORE_GROUP
+    void store_group(char* out, uint64_t word, const char* items, int width)
     void clear_group(void* group, int width)
 
 

@@ -46,6 +46,29 @@ cdef void blend(
         blend_stepped(words, a, 0, b, 0, out)
 
 
+cdef void store_hits(
+    const uint64_t[::1] bits, Py_ssize_t start, const cell_t[::1] items, char* out,
+    Py_ssize_t stride,
+) noexcept nogil:
+    """Write the items whose bit, counted from `start`, is set. Another thread may own the rest."""
+    cdef Py_ssize_t first, i, n = items.shape[0]
+    cdef bint is_packed = stride == sizeof(cell_t)
+    cdef int few = sizeof(cell_t)  # as many hits as a group has vectors
+    cdef uint64_t word
+    for first in range(0, n, 64):
+        word = word_at(bits, start + first) & low_bits(n - first)
+        if is_packed and ~word == 0:
+            memmove(out + first * stride, address(items, first, 64), 64 * sizeof(cell_t))
+        elif CAN_STORE_GROUP and is_packed and n - first >= 64 and popcount(word) > few:
+            store_group(
+                out + first * stride, word, <const char*>address(items, first, 64), sizeof(cell_t)
+            )
+        else:
+            while word:
+                i, word = first + lowest_bit(word), word & (word - 1)
+                memmove(out + i * stride, &items[i], sizeof(cell_t))
+
+
 cdef inline Py_ssize_t compress_group(
     uint64_t word, const cell_t[::1] items, Py_ssize_t first, cell_t[::1] out, Py_ssize_t place,
     Py_ssize_t end,
@@ -110,4 +133,5 @@ cdef void mask_bytes(
 cdef void export_selection(const cell_t* cell) noexcept:
     leaves.mask_bytes = mask_bytes
     leaves.blend[sizeof(cell_t)] = <Blend>blend[cell_t]
+    leaves.store_hits[sizeof(cell_t)] = <StoreHits>store_hits[cell_t]
     leaves.compress[sizeof(cell_t)] = <Compress>compress[cell_t]

@@ -24,7 +24,25 @@ LEAF void select_group(char *out, uint64_t word, const char *items, const char *
     for (int i = 0; i < 64 * width; i += 64)
         select_vector(out + i, word >> i / width, items + i, others + i, width);
 }
+
+#define CAN_STORE_GROUP 1
+
+/* As select_group with `out` for the others, but it does not touch those. */
+LEAF void store_group(char *out, uint64_t word, const char *items, int width) {
+#pragma GCC unroll 16
+    for (int i = 0; i < 64 * width; i += 64) {
+        const __m512i hit = _mm512_loadu_si512(items + i);
+        const uint64_t part = word >> i / width;
+        if (width == 1) _mm512_mask_storeu_epi8(out + i, part, hit);
+        else if (width == 2) _mm512_mask_storeu_epi16(out + i, part, hit);
+        else if (width == 4) _mm512_mask_storeu_epi32(out + i, part, hit);
+        else _mm512_mask_storeu_epi64(out + i, width == 8 ? part : _pdep_u32(part, 0x55) * 3, hit);
+    }
+}
 #else
+#define CAN_STORE_GROUP 0
+LEAF void store_group(char *out, uint64_t word, const char *items, int width) {}
+
 typedef int32_t select_lanes __attribute__((vector_size(VECTOR_BYTES)));
 typedef int16_t select_pairs __attribute__((vector_size(VECTOR_BYTES)));
 
