@@ -83,8 +83,9 @@ def _kernel_step(source: DType, target: DType) -> Step | None:
     if not has_kernel_cast(source, target):
         return None
     target, may_fail = canonical(target), changes_unit(source, target)
-    build, emit, compute = (partial(each, dtype=target) for each in (cast, emit_cast, _astype))
-    return Step(str(target), target, build, emit, None if may_fail else compute, may_fail=may_fail)
+    build, emit = partial(cast, dtype=target), partial(emit_cast, dtype=target)
+    compute = None if may_fail else partial(_astype, dtype=target)
+    return Step(str(target), target, build, emit, compute, may_fail=may_fail)
 
 
 def cast_in_numpy(node: Node, dtype: DType) -> Node:

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from numpy._core.umath import _extobj_contextvar  # type: ignore[attr-defined]
+from numpy._core.umath import _extobj_contextvar
 
 from .._kernels.graph.nodes import Node, Step
 from .nodes import Term, node_of

@@ -108,7 +108,7 @@ def resolved(root: Node) -> Node:
         return root
     start = (root, tuple((axis, range(extent)) for axis, extent in enumerate(root.shape)))
     done: dict[tuple[Node, _Window], Node] = {}
-    path = [start]
+    path: list[tuple[Node, _Window]] = [start]
     while path:
         node, window = seen = path[-1]
         below = _below(node, window)

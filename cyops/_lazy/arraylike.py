@@ -70,7 +70,7 @@ class ArrayLikeness(Held):
 
     def __reduce__(self) -> tuple[Any, ...]:
         facts = self._facts and self._facts._replace(is_detached=False)
-        return self._restore, (evaluate(Held(self._node, None)), facts)
+        return self._restore, (self._bare_values(), facts)
 
     @property
     def shape(self) -> Shape:
@@ -120,8 +120,11 @@ class ArrayLikeness(Held):
             "|, as in (0 < lazy(x)) & (lazy(x) < 1), not with `and`, `or` or a chained comparison"
         )
 
+    def _bare_values(self) -> Any:
+        return evaluate(Held(self._node, None))  # type: ignore[arg-type]
+
     def _chunked(self) -> Any:
-        return evaluate(Held(self._node, None)) if self._node.step else self._node.array
+        return self._bare_values() if self._node.step else self._node.array
 
     def _values(self, keeps: bool) -> Array:
         """Its array, whatever the facts. If it `keeps` that, the array is now the expression."""
@@ -202,7 +205,8 @@ class ArrayLikeness(Held):
         with naming("lazy"):
             check_items(self._facts, "iteration", Habit.WORKS_BY_COLUMN)
             check(Use.COPY, self._facts)
-        return iter(np.asarray(self))
+        # PyTorch takes a key whose rows are arrays for a tuple of keys.
+        return map(self.__getitem__, range(len(self))) if self.ndim > 1 else iter(np.asarray(self))
 
     def __contains__(self, value: Any) -> bool:
         with naming("lazy"):

@@ -174,6 +174,7 @@ class Expression(WithHooks):
     else:
         __eq__ = _operator(np.equal, operator.eq)
         __ne__ = _operator(np.not_equal, operator.ne)
+        __hash__ = WithHooks.__hash__
 
     __add__, __radd__ = _both_ways(np.add, operator.add)
     __sub__, __rsub__ = _both_ways(np.subtract, operator.sub)

@@ -29,7 +29,7 @@ _USES = {
     **_named(Use.EQUAL, "isin array_equal isclose allclose"),
     **_named(Use.REDUCE, "sum mean var std average cumsum diff trace norm ptp"),
     **_named(Use.EXTREME, "min max amin amax argmin argmax median quantile percentile clip"),
-    **_named(Use.EXTREME, "sort argsort partition argpartition unique histogram"),
+    **_named(Use.EXTREME, "sort argsort partition argpartition unique"),
     **_named(Use.COPY, "shape ndim size copy reshape ravel transpose squeeze moveaxis swapaxes"),
     **_named(Use.COPY, "flip roll take repeat tile diag diagonal triu tril broadcast_to"),
     **_named(Use.COPY, "where select concatenate stack hstack vstack column_stack append"),
@@ -50,14 +50,14 @@ _DELEGATED = {
 
 def _refuse(facts: Facts, line: str, difference: str, remedy: str) -> NoReturn:
     raise TypeError(
-        f"{line} of this {facts.owner} {difference}, and that of an expression would not; {remedy}, "
-        "or wrap np.asarray(...) where NumPy's meaning is wanted"
+        f"{line} of this {facts.owner} {difference}, and that of an expression would not; "
+        f"{remedy}, or wrap np.asarray(...) where NumPy's meaning is wanted"
     )
 
 
 def holds_nan(value: object) -> bool:
     node = as_node(take(value)[0])
-    return has_nan(node.dtype) and bool(ops.any(apply(np.isnan, node)))
+    return has_nan(node.dtype) and bool(ops.any(apply(np.isnan, node)))  # type: ignore[arg-type]
 
 
 def check_nan_ignored(facts: Facts | None, line: str, *values: object) -> None:
@@ -75,6 +75,8 @@ def _check_reduction(name: str, x: Handle, has_axis: bool, is_method: bool) -> N
         _refuse(facts, name, "gives positions too", f"{remedy} and cyops.arg{name}")
     if Habit.WORKS_BY_COLUMN in habits and len(x._node.shape) > 1 and not has_axis:
         _refuse(facts, name, "works by column", f"{remedy}, with axis=0 or axis=None")
+    if name.startswith("cum") and len(facts.axes) > 1 and not has_axis:
+        _refuse(facts, name, "runs along every axis", "pass axis=")
     if Habit.SKIPS_NAN in habits and holds_nan(x):
         _refuse(facts, name, "skips NaN", remedy + '(x, nan="omit")' * hasattr(ops, op))
 
@@ -84,7 +86,7 @@ def check_key(x: Handle, key: tuple[Any, ...]) -> None:
     facts, shape = x._facts, x._node.shape
     if Habit.KEYS_ARE_LABELS in facts.habits and len(key) == 1:
         axis = facts.axes[0] if len(shape) == len(facts.axes) == 1 else None
-        labels = getattr(axis, "labels", None)
+        labels: Any = getattr(axis, "labels", None)
         is_default = hasattr(labels, "step") and labels.equals(type(labels)(shape[0]))
         if not (is_default and axis is not None and axis.span == range(shape[0])):
             _refuse(facts, "a key", "may be a label", "index cyops.evaluate(x) by position")
@@ -146,7 +148,9 @@ def check_call(name: str, args: tuple[Any, ...], kwargs: dict[str, Any], is_meth
         if facts.unit is not None and use is None:
             refuse_units(facts)
         check(use or Use.ORDER, facts._replace(rounded=False))
-        for other, theirs, _ in operands:
+        for other, theirs, is_ours in operands:
+            if theirs.unit is not None and not is_ours:  # its library would see bare numbers
+                refuse_units(theirs)
             check_units(Use.CHOOSE, facts, other, theirs)
             check_zones(operand, facts, other, theirs)
             if facts.text and use is Use.EQUAL and other is not operand:
@@ -155,6 +159,8 @@ def check_call(name: str, args: tuple[Any, ...], kwargs: dict[str, Any], is_meth
         if name in _DELEGATED:
             axis = args[1] if len(args) > 1 else kwargs.get("axis", kwargs.get("dim"))
             _check_reduction(name, first, axis is not None, is_method)
+        if name in ("nonzero", "argwhere") and Habit.GIVES_POSITIONS_TOO in first._facts.habits:
+            _refuse(first._facts, name, "has its axes swapped", f"write cyops.{name}")
         if name == "clip":
             bounds = [each for each in (*args[1:3], *kwargs.values()) if each is not None]
             check_nan_ignored(first._facts, name, *bounds)

@@ -32,7 +32,7 @@ _NEVER_ANSWER: Any = (Number, Sequence, generic, datetime.date, datetime.timedel
 
 
 def is_plain(value: object) -> bool:
-    """Whether a ufunc's argument leaves the result's type to us, unlike a masked array or Series."""
+    """Whether a ufunc's argument leaves the result's type to us, as a Series does not."""
     if isinstance(value, ndarray):
         kind = type(value)
         return kind.__array_ufunc__ is ndarray.__array_ufunc__ and not hasattr(kind, "filled")
@@ -43,7 +43,7 @@ def is_plain(value: object) -> bool:
 def answers_for_itself(
     other: object, ufunc: np.ufunc, beside_condition: bool, is_left: bool
 ) -> bool:
-    """Whether an operator's result is up to this operand: a masked array, a unit, a sparse matrix."""
+    """Whether an operator's result is up to this operand, as to a masked array or a unit."""
     kind = type(other)
     if getattr(kind, "__array_ufunc__", True) is None or (
         is_left and is_from(other, "pandas") and hasattr(kind, "__array__")

@@ -142,7 +142,7 @@ def run_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict
 
 
 # The functions that make the same use of their array.
-_REDUCTIONS = {
+_REDUCTIONS: dict[tuple[np.ufunc, str], str] = {
     (ufunc, method): name
     for name, ufuncs in {
         "nansum": (np.add,),

@@ -90,7 +90,7 @@ def test_categories_inside_other_containers(pd, pl, pa, xr):
         pl.DataFrame({"a": pl.Series(LEVELS, dtype=pl.Enum(LEVELS))}),
         [numbers, numbers],
     ):
-        with pytest.raises(TypeError, match="order of its own.*ranks"):
+        with pytest.raises(TypeError, match=r"order of its own.*ranks"):
             cyops.is_sorted(container, axis=0)
     assert cyops.is_sorted(
         pd.Series(pa.array(numbers), dtype=pd.ArrowDtype(pa.array(numbers).type))
