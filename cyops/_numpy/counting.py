@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from .._kernels.graph.nodes import Node
 from .._kernels.types import Array
 from .._ops import reductions as ops
 from .._rules.dtypes import FLOAT32, FLOAT64, INT64, canonical, integer_range, native
+from .._run.reduce.groups import likely_count
 from .arguments import (
     Declined,
     Given,
@@ -73,9 +75,16 @@ def _bincount(x: Given, /, weights: Given = None, minlength: Option = 0) -> Arra
     (labels,), cond, node = _with_weights([x], weights)
     if not np.can_cast(labels.dtype, np.intp) or (cond is None and labels.ndim != 1):
         raise Declined("its labels are no vector of integers")
+    if not isinstance(minlength, int | np.integer) or minlength < 0:
+        raise Declined("its minlength is no length")
+    if cond is None and node is None and (length := likely_count(labels)):
+        with suppress(ValueError):  # for a label beyond the guess
+            counts = _tally([labels], [max(length, int(minlength))], None, None)
+            if counts.sum() == labels.shape[0]:
+                return counts
     least, greatest = _bounds(labels, cond)
-    if least < 0 or not isinstance(minlength, int | np.integer) or minlength < 0:
-        raise Declined("a label or minlength is negative")
+    if least < 0:
+        raise Declined("a label is negative")
     length = max(int(greatest) + 1, int(minlength))
     return _tally([labels], [length], cond, node and in_dtype(node, FLOAT64))
 

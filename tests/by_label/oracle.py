@@ -1,4 +1,4 @@
-"""A check of one call with `by=`: each group must get what `where=` would give, computed exactly."""
+"""A check of one call with `by=`: each group must get what `where=` would give, exactly."""
 
 import inspect
 
@@ -33,6 +33,11 @@ def built(library, value):
     return value(library.lazy) if inspect.isfunction(value) else value
 
 
+def _assert_refused(call, words):
+    with pytest.raises(ValueError, match=words):
+        call()
+
+
 def _assert_group(name, actual, x, q, axes, where, options):
     if name == "count_nonzero":
         assert actual.dtype == np.int64
@@ -64,20 +69,19 @@ def _assert_groups(name, call, x, *q, by, groups=None, axis=None, keepdims=False
     shape = (*np.shape(q[0]), *shape) if q else shape
 
     if None in given and np.prod(shape, dtype=object) > 2**24:
-        return pytest.raises(ValueError, call).match("return_inverse.*groups=")
+        return _assert_refused(call, "return_inverse.*groups=")
     is_beyond = any(
         (key[where].astype(np.uint64) >= n).any() for key, n in zip(keys, groups, strict=True)
     )
     if is_beyond:
-        return pytest.raises(ValueError, call).match("is beyond")
+        return _assert_refused(call, "is beyond")
     masks = {
         group: np.logical_and.reduce([where, *(k == g for k, g in zip(keys, group, strict=True))])
         for group in np.ndindex(*groups)
     }
-    needs_items = name in ("min", "max") and "initial" not in options
-    if needs_items and not arrays.has_nan(x.dtype):
-        if not all(mask.any(axes).all() for mask in masks.values()):
-            return pytest.raises(ValueError, call).match("group .* is empty")
+    needs_items = name in ("min", "max") and not ("initial" in options or arrays.has_nan(x.dtype))
+    if needs_items and not all(mask.any(axes).all() for mask in masks.values()):
+        return _assert_refused(call, "group .* is empty")
 
     actual = call()
     fields = actual if name == "describe" else [actual]

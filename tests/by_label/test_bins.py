@@ -11,7 +11,7 @@ from cyops import lazy
 from tests import arrays
 from tests.by_label.oracle import bins_of
 
-REALS = [np.dtype(each) for each in "? i1 u1 i4 i8 u8 f2 f4 f8 g".split()]
+REALS = [*map(np.dtype, ("?", "i1", "u1", "i4", "i8", "u8", "f2", "f4", "f8", "g"))]
 
 
 def assert_bins(x, edges):

@@ -12,6 +12,7 @@ from tests.fuzz import labels
 from tests.fuzz.draws import Draws
 from tests.kernels.labelled import LAYOUTS
 from tests.memory import peak_bytes
+from tests.numpy_functions.twice import bare, twice
 
 every_op = pytest.mark.parametrize("name", DTYPES)
 
@@ -77,6 +78,24 @@ def test_the_number_of_groups_ignores_what_is_left_out():
 def test_a_repeated_call_counts_its_own_groups():
     for largest in (2, 5, 1):
         assert cyops.sum(np.ones(2), by=np.array([0, largest])).shape == (largest + 1,)
+
+
+@pytest.mark.parametrize("rare", [3, 9, -1])
+def test_a_rare_label_among_very_many_is_found(rng, rare):
+    key, x = rng.integers(5, size=2**21, dtype=np.int8), np.ones(2**21, np.float32)
+    key[12345], x[12345] = rare, np.nan
+    counts = np.bincount(key[key >= 0])
+    arrays.assert_same(cyops.count_nonzero(True, by=key), counts)
+    for result in (
+        cyops.sum(x, by=key),
+        cyops.median(x, by=key),
+        cyops.sum(x, by=key, nan="omit"),
+        cyops.sum(x, by=key, where=x == 1),
+        cyops.count_nonzero(x == 1, by=key),
+    ):
+        assert result.shape == counts.shape
+    twice(np.bincount, bare(key))
+    twice(np.bincount, bare(key), minlength=20)
 
 
 def test_many_groups(tier, rng):

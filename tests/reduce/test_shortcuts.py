@@ -48,3 +48,17 @@ def test_the_first_nan_wins_wherever_it_lies(engine, rng, op):
 
 def test_what_follows_the_first_nan_is_not_read():
     assert cyops.argmax(np.broadcast_to(np.nan, 2**42)) == 0  # which would take many minutes
+
+
+@pytest.mark.parametrize("dtype", ["u1", ">i2", "i8"])
+def test_a_few_long_rows(rng, dtype):
+    x = rng.integers(-(2**63), 2**63, (4, 2, 2**16)).astype(dtype)
+    for name in ("sum", "min", "max"):
+        for rows, options in (
+            (x, {}),
+            (x[:2, ::-1], {"keepdims": True}),
+            (x[:3], {"where": np.array([True, False, True])[:, None, None]}),
+        ):
+            kept = rows[::2] if "where" in options else rows
+            expected = getattr(np, name)(kept, 0, keepdims="keepdims" in options)
+            arrays.assert_same(getattr(cyops, name)(rows, 0, **options), expected)

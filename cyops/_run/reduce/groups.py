@@ -18,9 +18,16 @@ from ..._kernels.graph.nodes import Node
 from ..._rules.dtypes import BOOL, INT32, INT64, canonical
 from ..._rules.reductions import Request, within_reason
 
+_LEAST_SAMPLED = 2**21
+_MOST_SAMPLES = 2**14
+
 
 def both(first: Operand | None, second: Operand) -> Operand:
     return second if first is None else apply(np.bitwise_and, as_node(first), as_node(second))
+
+
+def is_true(x: Operand) -> bool:
+    return type(x) is np.ndarray and not x.shape and x.dtype.kind == "b" and bool(x)
 
 
 def _narrowed(key: Operand) -> Node:
@@ -40,6 +47,20 @@ def _largest(key: Operand, where: Operand | None = None) -> int:
     reducer = Reducer(dtype, (Answer.MAX,))
     is_empty = reduce(source_of(shape, where, node), axes, reducer, (largest,), 0, None)
     return -1 if is_empty else max(int(largest), -1)
+
+
+def likely_count(key: Operand) -> int:
+    """The number of groups, as a sample of many labels tells it, or 0. It is never too large."""
+    labels = as_node(key).array
+    if type(labels) is not np.ndarray or labels.size < _LEAST_SAMPLED or not labels.flags.forc:
+        return 0
+    # Steps of the golden ratio keep time with no pattern. The last label may top sorted ones.
+    steps = np.arange(min(labels.size >> 10, _MOST_SAMPLES), dtype=np.uint32) * 0x9E3779B9
+    sample = labels.ravel("K")[(steps * (labels.size / 2**32)).astype(np.intp) - 1]
+    count = max(int(sample.max()) + 1, 0)
+    # Beyond a label that is rarer than the others there are probably more.
+    is_common = 2 * int(np.count_nonzero(sample == count - 1)) * count >= len(sample) >= 4 * count
+    return count if is_common else 0
 
 
 def with_groups(request: Request, keys: Sequence[Operand]) -> Request:

@@ -18,7 +18,7 @@ from ..._kernels.types import Array, Source
 from ..._rules.dtypes import FLOAT32, has_nan, is_half
 from ..._rules.reduction_options import initial_in
 from ..._rules.reductions import POSITIONS, Request, Statistic
-from .groups import both, check_labels, label_of, n_labels
+from .groups import both, check_labels, is_true, label_of, n_labels
 from .route import Keys, Route, States
 
 # Statistics that are read off another's state.
@@ -45,8 +45,7 @@ class OnKernels(Route):
     def _selected(self, x: Operand, where: Operand | None) -> tuple[Operand | None, Operand | None]:
         """The condition and the values, for the reducer."""
         if self.counts_hits:
-            is_everything = type(x) is ndarray and not x.shape and x.dtype.kind == "b" and x
-            return where if is_everything else both(where, as_test(as_node(x))), None
+            return where if is_true(x) else both(where, as_test(as_node(x))), None
         if type(x) is ndarray and x.dtype == self.dtype and not self.omits_nan:
             return where, x
         node = in_dtype(as_node(x) if where is None else guarded(as_node(x), where), self.dtype)
