@@ -1,7 +1,7 @@
 """NumPy's functions that count by label: `bincount`, the histograms and `unique`."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from contextlib import suppress
 from typing import Any
 
@@ -140,7 +140,7 @@ def _histogram(
 def _histogramdd(
     sample: Given, bins: Option = 10, range: Option = None, density: Option = None,
     weights: Given = None,
-) -> tuple[Array, list[Array]]:  # fmt: skip
+) -> tuple[Array, Sequence[Array]]:  # fmt: skip
     if type(sample) not in (list, tuple):
         table = as_node(as_array(sample))
         if table.ndim not in (1, 2) or not 0 < table.shape[-1] <= (
@@ -185,7 +185,7 @@ def _histogram2d(
     weights: Given = None,
 ) -> tuple[Array, ...]:  # fmt: skip
     bins = _plain(bins)
-    is_shared = np.iterable(bins) and len(bins) not in (1, 2)
+    is_shared = isinstance(bins, Sized) and np.iterable(bins) and len(bins) not in (1, 2)
     counts, edges = _histogramdd(
         [x, y], [np.asarray(bins)] * 2 if is_shared else bins, range, density, weights
     )

@@ -354,7 +354,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     **{op.name: partial(_extreme, op) for op in (ops.MIN, ops.MAX)},
     **{op.name: partial(_position, op) for op in (ops.ARGMIN, ops.ARGMAX)},
 }
-_FUNCTIONS = {
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
     **_METHODS,
     **{op.name: partial(_spread_function, op) for op in (ops.VAR, ops.STD)},
     "median": _median,

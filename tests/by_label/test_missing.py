@@ -134,6 +134,23 @@ def test_polars_without_arrow(monkeypatch):
     assert cyops.sum(column, nan="omit") == 2**53 + 1
 
 
+def test_nulls_do_not_change_the_kind_of_result():
+    column = need("pandas").Series([0, None], dtype="timestamp[us, tz=UTC][pyarrow]")
+    assert repr(cyops.max(column, nan="omit")) == repr(cyops.max(column[:1]))
+
+
+def test_nulls_among_other_values_are_refused():
+    pd, pl, pa = map(need, ("pandas", "polars", "pyarrow"))
+    for column in (
+        pl.Series([1, None], dtype=pl.Decimal(9, 2)),
+        pl.Series([1, None], dtype=pl.Int128),
+        pa.array([1, None], pa.decimal128(9, 2)),
+        pd.Series(["a", None], dtype="string"),
+    ):
+        with pytest.raises(TypeError, match="holds nulls"):
+            cyops.max(column, nan="omit")
+
+
 def test_masked_arrays_with_axes(rng):
     x = np.ma.masked_less(rng.integers(9, size=(5, 6)), 2)
     for each in (x, x.T, x[::2, ::-1], np.ma.array(x.data)):

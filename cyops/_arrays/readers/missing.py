@@ -1,6 +1,7 @@
 """Parts a masked array, or a column with nulls, into its values and a mask of what is missing."""
 
 import sys
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,50 +15,44 @@ from . import pandas, read_container
 Parted: TypeAlias = tuple[Array, Facts | None, Array]
 
 
-def _from_arrow(column: Any) -> Parted | None:
+_ARROW_TYPES = ("int", "uint", "half", "float", "double", "bool", "time", "date", "dur")
+_POLARS_TYPES = ("Int", "UInt", "Float", "Bool", "Time", "Date", "Dur")
+
+
+def _from_arrow(column: Any, wrap: Callable[[Any], object] | None = None) -> Parted | None:
+    """`wrap` makes the container that the values are read through."""
     if hasattr(column, "chunks"):
         column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    if hasattr(column, "dictionary_decode"):
-        is_ordered, column = column.type.ordered, column.dictionary_decode()
-        if is_ordered:
-            return None
-    if not str(column.type).startswith(
-        ("int", "uint", "half", "float", "double", "bool", "time", "date", "dur")
-    ):
+    if hasattr(column, "dictionary_decode") and not column.type.ordered:
+        column = column.dictionary_decode()
+    if not str(column.type).startswith(_ARROW_TYPES):
         return None
     # The same memory without its bitmap.
     buffers = [None, column.buffers()[1]]
     values = type(column).from_buffers(column.type, len(column), buffers, 0, column.offset)
-    return *read_container(values), np.asarray(column.is_null())
+    return *read_container(wrap(values) if wrap else values), np.asarray(column.is_null())
 
 
 def _from_polars(column: Any) -> Parted | None:
-    if not (
-        column.dtype.is_numeric() or column.dtype.is_temporal() or column.dtype.to_python() is bool
-    ):
+    name = str(column.dtype)
+    if not name.startswith(_POLARS_TYPES) or name.endswith("128"):
         return None
     # Only through Arrow does Polars show the values beneath its nulls.
-    if (
-        sys.modules.get("pyarrow")
-        and column.n_chunks() == 1
-        and (parted := _from_arrow(column.to_arrow()))
-    ):
-        return parted
+    if sys.modules.get("pyarrow") and column.n_chunks() == 1:
+        return _from_arrow(column.to_arrow())
     filled = column.to_physical().fill_null(strategy="zero").cast(column.dtype)
     return *read_container(filled), np.asarray(column.is_null())
 
 
 def _from_pandas(column: Any) -> Parted | None:
     values, owner = getattr(column, "array", column), type(column).__name__
-    parted: Parted | None
+    parted: Parted | None = None
     if hasattr(values, "_mask"):  # no public way gives both without a copy
         parted = values._data, None, values._mask
     elif hasattr(values.dtype, "pyarrow_dtype"):
-        parted = _from_arrow(values.__arrow_array__())
+        parted = _from_arrow(values.__arrow_array__(), type(values))
     elif hasattr(values, "codes") and len(values.categories):
         parted = *read_container(values.fillna(values.categories[0])), values.isna()
-    else:
-        parted = np.asarray(values), None, np.asarray(values.isna())
     if parted is None:
         return None
     return parted[0], pandas.facts_of(column, parted[1] or Facts(owner)), parted[2]
@@ -68,7 +63,7 @@ def part_missing(value: Any) -> Parted | None:
     if is_dask_array(value) and hasattr(value._meta, "filled"):
         import dask.array
 
-        return dask.array.ma.getdata(value), None, dask.array.ma.getmaskarray(value)  # type: ignore[no-untyped-call]
+        return dask.array.ma.getdata(value), None, dask.array.ma.getmaskarray(value)
     if isinstance(value, np.ndarray) and hasattr(value, "filled"):
         if value.dtype.names:
             return None

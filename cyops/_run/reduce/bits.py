@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -68,7 +68,7 @@ def _write_first(source: Source, axes: Axes, out: Array) -> None:
         np.maximum(out, 0, out=out)
 
 
-_WRITERS = {
+_WRITERS: dict[Statistic, Callable[[Operand, Axes, Array], None]] = {
     **dict.fromkeys((Statistic.HITS, Statistic.SUM), _write_counts),
     **dict.fromkeys((Statistic.ANY, Statistic.MAX), _write_any),
     **dict.fromkeys((Statistic.ALL, Statistic.MIN), _write_all),

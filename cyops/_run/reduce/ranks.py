@@ -90,8 +90,8 @@ class Ranked(Route):
         else:
             from ..._kernels.consume.quantiles import write_quantiles
 
-            source = items_of(x) if where is None else source_of(request.joint_shape, where, x)
-            write_quantiles(source, axes, q, omits_nan, planes)
+            items = items_of(x) if where is None else source_of(request.joint_shape, where, x)
+            write_quantiles(items, axes, q, omits_nan, planes)
         return (result,)
 
     def fold(self, x: Operand, where: Operand | None, keys: Keys) -> States:
