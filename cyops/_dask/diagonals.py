@@ -25,7 +25,7 @@ from .graphs import Call, Layer, pack
 from .splitting import split
 
 
-def _piece(block: Array, offset: int, corner: Shape, axes: tuple[int, int]) -> Array:
+def _piece(block: Array, offset: int, corner: Shape, axes: tuple[int, int]) -> Any:
     matrices = np.moveaxis(read_block(block), axes, (-2, -1))
     return tasks.matrix_diag_part(matrices, offset + corner[0] - corner[1])
 
