@@ -148,7 +148,7 @@ def joint_shape(*operands: Shaped | None) -> Shape:
 
     def is_joint(shape: Shape) -> bool:
         pairs = zip(shape, joint, strict=False)
-        return len(shape) == len(joint) and all(a in (b, None) for a, b in pairs)
+        return len(shape) == len(joint) and all(a == b or None in (a, b) for a, b in pairs)
 
     if len({*map(len, filter(None, shapes))}) > 1 and not any(map(is_joint, shapes)):
         raise ValueError(
