@@ -25,6 +25,7 @@ from .._expr.nodes import as_node
 from .._expr.operands import take
 from .._expr.sources import values_of
 from .._expr.ufuncs import apply, apply_power_operator
+from .._expr.writes import origins_of
 from .._kernels.graph.nodes import Handle, Node, as_value, check_unchanged, leaf, plain_operands
 from .._rules.dtypes import BOOL, INT64, native
 from .hooks import WithHooks
@@ -56,7 +57,7 @@ def _reported(node: Node) -> Node:
     if step is node or node.over_dask:
         return step
     check_unchanged(step)
-    return leaf(values_of(take(step)[0]))
+    return leaf(values_of(take(step)[0]), None, origins_of(step))
 
 
 def _wrap(node: Node, facts: Facts | None) -> Any:

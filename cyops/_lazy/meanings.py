@@ -40,7 +40,8 @@ _BROADCASTING = {"where", "select", "clip", "isclose", "allclose", "copyto", "pu
 _JOINING = {"concatenate", "stack", "hstack", "vstack", "column_stack"}
 _MIXING = {"isin", "array_equal", "append", *_JOINING, *(_BROADCASTING - {"average"})}
 _MASKS = {"where", "mask", "condlist"}
-_NO_DATA = {"axis", "rtol", "shift", "casting", "dtype", *_MASKS}
+_ITEMS = {"initial", "prepend", "append"}  # these join the values
+_NO_DATA = {"axis", "rtol", "shift", "casting", "dtype", *_MASKS, *_ITEMS}
 # NumPy hands these to the container's own method.
 _DELEGATED = {
     *("sum", "prod", "mean", "var", "std", "min", "max", "amin", "amax", "argmin", "argmax"),
@@ -137,6 +138,7 @@ def check_call(name: str, args: tuple[Any, ...], kwargs: dict[str, Any], is_meth
     n_data = 1 if plain in _JOINING else 3
     data = [*rest[:n_data], *(each for key, each in kwargs.items() if key not in _NO_DATA)]
     operands = _operands(data, plain in _MIXING) + _operands(rest[n_data:], False)
+    operands += _operands([kwargs[key] for key in _ITEMS & kwargs.keys()], True)
     labels = None
     for _, facts, _ in operands if plain in _BROADCASTING or masks else ():
         labels = aligned(labels, facts)

@@ -126,6 +126,9 @@ def run_function(self: Handle, function: Any, types: object, args: Any, kwargs: 
     if not holds_expression or (function in _READ_NO_VALUES and None not in self._node.shape):
         # An expression in another kind of sequence would only bring the call back here.
         return getattr(function, "_implementation", function)(*args, **kwargs)
+    is_in_place = function is np.nan_to_num and not kwargs.get("copy", (*args, True, True)[1])
+    if is_in_place and type(self._node.array) is ndarray:
+        note_write(self._node.array)
     return call_again(function, args, kwargs, _targets(function, args, kwargs))
 
 

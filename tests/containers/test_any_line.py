@@ -87,7 +87,8 @@ HANDED_OVER = lines_of("""
     np.maximum(r, x); (c - x).sum(); c[x > 1]; r[x > 1]; c.where(x > 1); r.where(x > 1); r @ x
     r.mask(x > 1, 0); r.clip(x); r.add(x); r.fillna(x); r.loc[x > 1]; r.corr(x); r.dot(x); r.eq(x)
     r.groupby(x > 1).sum(); c.filter(x > 1); c.isin(x); type(c)(x); r[x[:, 0] > 1]
-    np.array_equal(c, x); np.concatenate([c, x]); np.where(c > 1, c, x); np.isin(c, x); r.where(r > 1, x)
+    np.array_equal(c, x); np.concatenate([c, x]); np.where(c > 1, c, x); np.isin(c, x)
+    r.where(r > 1, x)
     assigned(c, x > 1, 0); assigned(r, x > 1, 0); assigned(r, "new", x)
     operator.iadd(copy.deepcopy(c), x); operator.iadd(copy.deepcopy(r), x)
 """)

@@ -31,6 +31,22 @@ def test_a_condition_keeps_its_values_after_a_write_through_it(x):
         doubled.sum()
 
 
+def test_a_condition_knows_its_array_under_any_error_state(x):
+    doubled = lazy(x) * 2
+    with np.errstate(all="raise"):
+        x[lazy(x) * 2 < 0] = 0
+    with pytest.raises(RuntimeError, match=CHANGED):
+        doubled.sum()
+
+
+def test_nan_to_num_in_place_is_noticed(x):
+    x[x < 0] = np.nan
+    missing = lazy(x).isnan()
+    np.nan_to_num(lazy(x), copy=False)
+    with pytest.raises(RuntimeError, match=CHANGED):
+        missing.any()
+
+
 def test_a_read_through_a_condition_spoils_nothing(x):
     bad, doubled = lazy(x) < 0, lazy(x) * 2
     assert x[bad].tolist() == [-1]
