@@ -88,7 +88,8 @@ class WithHooks(ArrayLikeness):
     def _typ(self) -> str:
         """pandas asks an object of this kind for `to_numpy`, and takes any other for a scalar."""
         self._check_handed_to("pandas")
-        return "npy_extension"
+        # Before version 3, it would take a condition of that kind for the positions 0 and 1.
+        return "extension" if _caller(3) == ("pandas", "is_bool_indexer") else "npy_extension"
 
     def to_numpy(self, dtype: Any = None, *args: object, **kwargs: object) -> Array:
         """The values in a new array. This is how pandas asks for them."""

@@ -92,10 +92,11 @@ HANDED_OVER = lines_of("""
     assigned(c, x > 1, 0); assigned(r, x > 1, 0); assigned(r, "new", x)
     operator.iadd(copy.deepcopy(c), x); operator.iadd(copy.deepcopy(r), x)
 """)
-# Masks and comparisons keep NumPy's meaning. To Polars a mask picks columns and NaN is the largest
-# number, and Arrow compares whole arrays.
+# Slices, masks and comparisons keep NumPy's meaning. To Polars a mask picks columns and NaN is the
+# largest number, and Arrow compares whole arrays.
 NUMPYS_OWN = {
     "frame": r"^x\[. > 1\]",
+    "float-indexed-series": r"^x\[1:\]",
     "polars": r"[<>=]=? ",
     "polars-frame": r"[<>=]=? |True, False",
     "arrow": r"[=!]= | in ",

@@ -187,6 +187,9 @@ def test_pandas_reads_a_condition_as_its_mask(pd):
         lambda frame, cond: pd.DataFrame({"c": cond}),
         lambda frame, cond: assigned(frame, "c", cond),
         lambda frame, cond: frame["a"].where(cond),
+        lambda frame, cond: frame[cond],
+        lambda frame, cond: frame.iloc[cond],
+        lambda frame, cond: frame.loc[cond, "a"],
     ):
         actual, expected = (
             line(pd.DataFrame({"a": VALUES}), x > 0) for x in (lazy(VALUES), VALUES)
@@ -222,7 +225,7 @@ def test_pandas_loses_nothing_of_an_empty_expression(pd):
             build(lazy(empty) * 2)
         assert build(evaluate(lazy(empty) * 2)).equals(build(empty))
     frame = pd.DataFrame({"a": lazy(np.zeros(0)) * 2})
-    assert frame.equals(pd.DataFrame({"a": np.zeros(0)}))
+    assert frame[lazy(np.zeros(0)) > 0].equals(pd.DataFrame({"a": np.zeros(0)}))
 
 
 def test_a_quantity_compares_with_an_expression_as_with_its_values():
