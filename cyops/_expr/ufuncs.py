@@ -26,7 +26,6 @@ from .loops import (
 )
 from .nodes import Term, as_written, node_of
 
-
 # NumPy's loops for these give other bits if all arguments but the first are scalars.
 _WITH_SCALARS: dict[np.ufunc, Emit] = {np.power: emit_scalar_power, CLIP: emit_scalar_clip}
 

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from .._kernels.graph.nodes import Node
 from .._numpy.arguments import ARRAYS, Declined, Selection, as_term, if_allowed
 from .._numpy.writes import store
 from .harmless import is_plain
-from .operands import current, for_handler, is_selection, left, waiting_among
+from .operands import answering, current, for_handler, is_selection, left, waiting_among
 from .recording import on_kernels
 from .waiting import before_pass, before_write, compute, is_overgrown, real, wait
 
@@ -45,18 +46,14 @@ def check_quiet() -> None:
 
 def _shared_condition(operands: list[Any]) -> Node | None:
     """That of the selections, if the step can as well be made before they are picked out."""
-    first = next(each for each in operands if type(each) is Selection)
-    for each in operands:
+    values, cond = next(each for each in operands if type(each) is Selection)
+
+    def suits(each: Any) -> bool:
         if type(each) is Selection:
-            if each.cond is not first.cond or each.values.ndim != first.values.ndim:
-                return None
-        elif (
-            np.ndim(each)
-            if type(each) in (list, tuple, range)
-            else getattr(each, "ndim", 0) > first.values.ndim - first.cond.ndim
-        ):
-            return None
-    return first.cond
+            return each.cond is cond and each.values.ndim == values.ndim
+        return bool(getattr(as_term(each), "ndim", 0) <= values.ndim - cond.ndim)
+
+    return cond if all(map(suits, operands)) else None
 
 
 def step_of(
@@ -68,12 +65,9 @@ def step_of(
         raise Declined("only an element-wise ufunc with one result has a kernel")
     operands, cond = for_handler(values), None
     if Selection in map(type, operands):
+        is_square = is_operator and ufunc is np.power and type(values[1]) is int and values[1] == 2
         # A costly step is made only on the selected items.
-        cond = (
-            _shared_condition(operands)
-            if cost_of(ufunc) < 10 or is_operator and ufunc is np.power and values[1] in (2, 0.5)
-            else None
-        )
+        cond = _shared_condition(operands) if is_square or cost_of(ufunc) < 10 else None
         if cond is None:
             return step_of(ufunc, [real(x) if is_selection(x) else x for x in values], is_operator)
     terms = [each.values if type(each) is Selection else as_term(each) for each in operands]
@@ -89,7 +83,7 @@ def step_of(
 
 def operate(gate: Gate, function: Callable[..., Any], operands: tuple[Any, ...]) -> Any:
     if not all(map(is_plain, operands)):
-        return left(gate, function, operands, {}, "an operand answers for itself", False)
+        return answering(gate, function, operands)
     try:
         if function not in _OPERATORS or not gate.any_large(operands):
             raise Declined("it has no kernel")
@@ -114,18 +108,19 @@ def replace(pending: Pending, node: Node) -> None:
 
 def in_place(gate: Gate, function: Callable[..., Any], target: Any, value: object) -> Any:
     if not (is_plain(target) and is_plain(value)):
-        return left(gate, function, (target, value), {}, "an operand answers for itself", False)
-    reason = "it has no kernel"
-    try:
-        if type(target) is Pending and function in _IN_PLACE:
+        return answering(gate, function, (target, value))
+    if type(target) is Pending and function in _IN_PLACE:
+        with suppress(Declined):
             node, cond = step_of(_IN_PLACE[function], (target, value), is_operator=True)
-            old = target.node
-            if target.array is None and (cond is None) == (target.cond is None):
-                if node.shape == old.shape and fits(node, old.dtype, "same_kind"):
-                    replace(target, node)
-                    return target
-    except Declined:
-        pass
+            is_alike = target.array is None and (cond is None) == (target.cond is None)
+            if (
+                is_alike
+                and node.shape == target.node.shape
+                and fits(node, target.node.dtype, "same_kind")
+            ):
+                replace(target, node)
+                return target
+    reason = "it has no kernel"
     target = real(target)
     if type(target) in ARRAYS:
         value = real(value) if is_selection(value) else value

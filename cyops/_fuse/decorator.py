@@ -33,7 +33,7 @@ def _copy_of(function: FunctionType, code: Any = None) -> FunctionType:
 
 
 class Fused(functools.partial[Any]):
-    """A function under `fuse`. A partial adds no frame, and unlike a function says how it pickles."""
+    """A function under `fuse`. A partial adds no frame, and can say how it pickles."""
 
     __wrapped__: FunctionType
     __qualname__: str

@@ -1,6 +1,7 @@
 """Tells where the time of a fused call went."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import perf_counter
@@ -11,6 +12,7 @@ from .decorator import Fused, fuse
 from .recording import Step, watching
 
 _WIDEST_CALL = 44
+_NUMBER = re.compile(r"(?<!\w)-?\d+(\.\d*)?(e[-+]?\d+)?")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,11 +41,15 @@ class Explanation:
     steps: tuple[Step, ...]
 
     def __repr__(self) -> str:
-        rows: dict[tuple[str, int, str, str], list[float]] = {}
+        rows: dict[object, list[Step]] = {}
         for step in sorted(self.steps, key=lambda step: step[:2]):
-            rows.setdefault((step.file, step.line, step.call, step.reason), []).append(step.seconds)
+            kind = _NUMBER.sub("", step.call)  # in a loop, the scalars of a formula may change
+            rows.setdefault((step.file, step.line, kind, step.reason), []).append(step)
         table = [("line", "ms", "step", "where")]
-        for (file, line, call, reason), times in rows.items():
+        for repeats in rows.values():
+            file, line, call, _, reason, _ = repeats[0]
+            times = [step.seconds for step in repeats]
+            call = _NUMBER.sub(lambda number: f"{float(number[0]):g}", call)
             call = call if len(call) <= _WIDEST_CALL else call[: _WIDEST_CALL - 3] + "..."
             call += f" ({len(times)} times)" * (len(times) > 1)
             where = f"left alone: {reason}" if reason else "kernels"

@@ -29,7 +29,7 @@ _NUMPY = """
     cumsum diagonal dot dstack dtype einsum empty empty_like errstate expand_dims eye finfo flip
     full full_like gradient hstack iinfo imag indices interp isscalar linspace meshgrid moveaxis
     nancumsum ndim ones ones_like outer pad partition prod ravel real repeat reshape result_type
-    roll searchsorted shape size sort split squeeze stack swapaxes take take_along_axis tile
+    roll searchsorted shape size sort split squeeze stack swapaxes take_along_axis tile
     transpose unravel_index vstack zeros zeros_like
 """
 _BUILTINS = "abs bool complex divmod float int isinstance len max min pow range round slice type"
@@ -88,7 +88,8 @@ def recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any, 
         return function.name, (function.owner, *args)
     owner = getattr(function, "__self__", None) if type(function) is BuiltinFunctionType else None
     if type(owner) in ARRAYS:
-        return (function.__name__, (owner, *args)) if function.__name__ in _METHODS else None
+        is_known = function.__name__ in _METHODS and is_plain(owner)
+        return (function.__name__, (owner, *args)) if is_known else None
     if _is_plain_ufunc(owner):
         is_known = function.__name__ in ("reduce", "outer", "accumulate")
         return (function.__name__, (owner, *args)) if is_known else None

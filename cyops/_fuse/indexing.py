@@ -1,6 +1,5 @@
 """Reading and writing through a key: selections, lookups in a table, and assignments."""
 
-import math
 import operator
 from typing import Any
 
@@ -12,32 +11,29 @@ from .._expr.choices import choose, entry_of
 from .._expr.views import index, is_basic
 from .._kernels.graph.gate import Gate, Pending, leaf_in_order
 from .._kernels.graph.nodes import Node
+from .._kernels.types import Array
+from .._numpy import answer
 from .._numpy.arguments import (
     ARRAYS,
     Declined,
-    Selection,
     as_array,
     as_term,
     check_fits,
     in_c_order,
+    step,
 )
 from .._numpy.reductions import lanes_of
 from .._numpy.statistics import BOUNDS
 from .._numpy.writes import store
 from .._rules.dtypes import integer_range
-from .._run.select import rows_of
 from .arithmetic import check_quiet, fits, replace
 from .harmless import is_plain
-from .operands import current, for_handler, is_selection, left, waiting_among
+from .operands import answering, current, for_handler, is_array, is_selection, left, waiting_among
 from .recording import on_kernels
 from .waiting import are_alike, before_pass, before_write, real, wait
 
 # A larger table is not copied, and so its items are looked up at once.
 _MOST_TABLE_ITEMS = 2**20
-
-
-def _is_array(value: object) -> bool:
-    return type(value) is Pending or type(value) in ARRAYS
 
 
 def _node(value: object) -> Node:
@@ -63,16 +59,19 @@ def _condition(values: Node, key: Node) -> Node:
     return key
 
 
-def _look_up(table: Any, key: object) -> Any:
-    labels = _node(key)
-    if table.ndim != 1 or not 0 < len(table) <= _MOST_TABLE_ITEMS or not table.dtype.isnative:
+def _refines(mask: Any, selection: Any) -> bool:
+    """Whether it is a test of each item or row that the same condition has selected."""
+    is_test = mask.node.dtype.kind == "b" and mask.node.shape == mask.cond.shape
+    return is_test and are_alike(mask.cond, selection.cond)
+
+
+def _look_up(gate: Gate, table: Array, key: Any) -> Any:
+    is_small = table.ndim == 1 and 0 < len(table) <= _MOST_TABLE_ITEMS and table.dtype.isnative
+    if not (is_small and gate.any_large((current(key),))):
+        in_c_order(leaf_in_order(table))
         with on_kernels("take"):
-            in_c_order(leaf_in_order(table))
-            if labels.ndim != 1 or labels.dtype != np.int64:
-                raise Declined(
-                    "only a table of one axis, or a vector of int64 indices, has a kernel"
-                )
-            return rows_of(np.asarray(table), np.asarray(real(key)))
+            return answer(np.take, (np.asarray(table), real(key), 0), {})
+    labels = _node(key)
     in_c_order(labels)
     as_array(table)
     least, greatest = integer_range(labels.dtype)
@@ -87,29 +86,20 @@ def _look_up(table: Any, key: object) -> Any:
 
 
 def item(gate: Gate, array: Any, key: Any) -> Any:
-    if not (_is_array(array) and is_plain(array) and is_plain(key)):
+    if not (is_array(array) and is_plain(array) and is_plain(key)):
         is_harmless = type(array) in (list, tuple, dict) and is_plain(key)
-        return left(
-            gate,
-            operator.getitem,
-            (array, key),
-            {},
-            "" if is_harmless else "it answers for itself",
-            is_harmless,
-        )
+        return answering(gate, operator.getitem, (array, key), is_harmless)
     try:
         whole, alone = _with_mask_alone(array, key)
-        if not (_is_array(alone) and gate.any_large((whole, alone))):
+        if not (is_array(alone) and gate.any_large((whole, alone))):
             raise Declined("only a mask or one array of indices has a kernel")
+        if is_selection(whole) and is_selection(alone) and _refines(alone, whole):
+            return wait(whole.node, step(np.bitwise_and, whole.cond, alone.node))
         labels = _node(alone)
-        if (
-            labels.dtype.kind in "iu"
-            and math.prod(labels.shape) > 1
-            and gate.any_large((current(alone),))
-        ):
-            return _look_up(real(whole), alone)
+        if labels.dtype.kind in "iu" and labels.shape:
+            return _look_up(gate, real(whole), alone)
         if labels.dtype.kind != "b":
-            raise Declined("its key is no mask, nor many indices")
+            raise Declined("its key is no mask, nor an array of indices")
         values = _node(whole)
         cond = _condition(values, _node(alone))
         if values.ndim > cond.ndim:
@@ -127,7 +117,7 @@ def _values_at_hits(value: Any, target: Node, cond: Node) -> Node:
             raise Declined("its values are selected by another condition")
         check_fits(value.node.shape, target.shape)
         return value.node  # type: ignore[no-any-return]
-    if _is_array(value):
+    if is_array(value):
         node = _node(value)
         check_fits(node.shape, trailing)
         return node
@@ -163,21 +153,14 @@ def _assign_through_mask(value: Any, array: Any, key: object) -> None:
 
 
 def assign(gate: Gate, value: Any, array: Any, key: Any) -> Any:
-    if not (_is_array(array) and is_plain(array) and is_plain(key) and is_plain(value)):
+    if not (is_array(array) and is_plain(array) and is_plain(key) and is_plain(value)):
         is_harmless = type(array) in (list, dict) and is_plain(key)
-        return left(
-            gate,
-            operator.setitem,
-            (array, key, value),
-            {},
-            "" if is_harmless else "it answers for itself",
-            is_harmless,
-        )
+        return answering(gate, operator.setitem, (array, key, value), is_harmless)
     reason = "only a mask, or slices that take a formula, have a kernel"
     try:
         check_quiet()
         whole, alone = _with_mask_alone(array, key)
-        if _is_array(alone) and _node(alone).dtype.kind == "b" and gate.any_large((whole, alone)):
+        if is_array(alone) and _node(alone).dtype.kind == "b" and gate.any_large((whole, alone)):
             return _assign_through_mask(value, whole, alone)
     except Declined as declined:
         reason = str(declined)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 # They reach the variables without naming them.
 _READ_ALL = frozenset({"locals", "vars", "eval", "exec", "dir"})
+_SUMMARY = re.compile("(sum|mean|std|var|min|max|median|ile|norm|ptp)$")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 
 # The syntax that the transformer knows. It leaves all else as it is, with all that is inside.
@@ -38,6 +39,11 @@ def _known_nodes(node: ast.AST) -> Iterator[ast.AST]:
         yield from _known_nodes(child)
 
 
+def _summarises(node: ast.AST) -> bool:
+    """A guess, on which only the speed depends."""
+    return any(_SUMMARY.search(getattr(each, "attr", "")) for each in ast.walk(node))
+
+
 def may_wait(body: Sequence[ast.stmt]) -> set[str]:
     """The variables that only the body's own, known syntax can read."""
     assigned: set[str] = set()
@@ -67,7 +73,7 @@ class LastReads:
         self._block(body, set())
 
     def _expression(self, node: ast.AST | None, needed: set[str]) -> set[str]:
-        """What is needed before a node, whose parts run in the order of its fields or not at all."""
+        """What is needed before a node, whose parts run in their order or not at all."""
         if node is None:
             return needed
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
@@ -76,7 +82,11 @@ class LastReads:
             return needed | {node.id}
         if _is_unknown(node) or isinstance(node, (*_COMPREHENSIONS, ast.Dict)):
             return needed | _names_in(node)
-        for child in reversed(list(ast.iter_child_nodes(node))):
+        children = list(ast.iter_child_nodes(node))
+        while children:
+            child = children.pop()
+            if _summarises(child):  # as in `x / x.max()`, the parts before it still wait
+                needed = needed.union(*map(_names_in, children))
             needed = self._expression(child, needed)
         return needed
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from .._kernels.graph.gate import Display, Gate, Left, Pending, leaf_in_order
+from .._kernels.types import Array
 from .._numpy.arguments import ARRAYS, Selection
 from .recording import left_alone, watching
 from .waiting import are_alike, real, settle
@@ -13,6 +14,10 @@ def current(value: Any) -> Any:
     return value.array if type(value) is Pending and value.array is not None else value
 
 
+def is_array(value: object) -> bool:
+    return type(value) is Pending or type(value) in ARRAYS
+
+
 def is_selection(value: object) -> bool:
     return type(value) is Pending and value.cond is not None
 
@@ -20,6 +25,17 @@ def is_selection(value: object) -> bool:
 def waiting_among(values: Iterable[object]) -> list[Pending]:
     items = (item for x in values for item in (x.items if type(x) is Display else (x,)))
     return [item for item in items if type(item) is Pending and item.array is None]
+
+
+def answering(
+    gate: Gate,
+    function: Callable[..., Any],
+    operands: tuple[object, ...],
+    is_harmless: bool = False,
+) -> Left:
+    """Leave an operator to operands that are no plain arrays."""
+    reason = "" if is_harmless else "an operand answers for itself"
+    return left(gate, function, operands, {}, reason, is_harmless)
 
 
 def for_handler(values: Sequence[object]) -> list[Any]:
@@ -49,30 +65,21 @@ def left(
     args, kwargs = list(map(real, args)), {key: real(each) for key, each in kwargs.items()}
     if not is_harmless:
         settle()
-    note = None
-    if watching.steps is not None and reason:
-        is_large = gate.any_large((*args, *kwargs.values(), getattr(function, "__self__", None)))
-        name = getattr(function, "__name__", type(function).__name__)
-        note = left_alone(
-            name,
-            reason,
-            lambda result: (
-                not _is_free(result, args, function) and (is_large or gate.any_large((result,)))
-            ),
-        )
-    return Left(function, args, kwargs, note)
+    if watching.steps is None or not reason:
+        return Left(function, args, kwargs, None)
+    given = (*args, *kwargs.values(), getattr(function, "__self__", None))
+    name = getattr(function, "__name__", type(function).__name__)
+
+    def made_a_pass(result: Any) -> bool:
+        is_view = type(result) in ARRAYS and any(_shares_base(result, each) for each in given)
+        is_write = (
+            getattr(function, "__module__", "") == "_operator" and name.startswith("i")
+        ) or "out" in kwargs
+        return (is_write or not is_view) and (gate.any_large(given) or gate.any_large((result,)))
+
+    return Left(function, args, kwargs, left_alone(name, reason, made_a_pass))
 
 
-def _is_free(result: Any, args: Sequence[Any], function: object) -> bool:
-    """Whether a call gave a view or one of its arguments, and so made no pass."""
-    given = (*args[:1], getattr(function, "__self__", None))
-    if type(result) not in ARRAYS or getattr(function, "__name__", "").startswith("i"):
-        return False
-    return any(
-        type(x) in ARRAYS
-        and (
-            result is x
-            or (result.base is not None and result.base is (x if x.base is None else x.base))
-        )
-        for x in given
-    )
+def _shares_base(array: Array, other: Any) -> bool:
+    bases = (other, other.base) if type(other) in ARRAYS else ()
+    return any(base is not None and (array is base or array.base is base) for base in bases)

@@ -4,10 +4,8 @@ This module is the gate's `rules`. A rule gives the step's result, or leaves the
 """
 
 import math
-import operator
 import sys
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
@@ -24,7 +22,7 @@ from .._ops.reductions import count_nonzero
 from .arithmetic import in_place, operate, step_of
 from .harmless import Method, is_plain, is_plain_attribute, only_holds, recognise, written_by
 from .indexing import assign, item
-from .operands import current, for_handler, is_selection, left, waiting_among
+from .operands import current, for_handler, is_array, is_selection, left, waiting_among
 from .recording import on_kernels
 from .waiting import before_pass, before_write, compute, leave, real, settle, wait
 
@@ -38,10 +36,11 @@ _WAITING = frozenset(elementwise.HANDLERS) - {np.allclose, np.array_equal}
 _TWO_PASSES = frozenset(
     {np.bincount, np.histogram, np.histogram2d, np.histogramdd, np.unique, np.cov, np.corrcoef}
 )
+_CASTS = (np.astype, "astype", np.nan_to_num, np.round, np.around, "round")
 # These give a memory map for one.
-_KEEP_SUBCLASS = frozenset(
-    {np.astype, "astype", np.nan_to_num, np.round, np.around, "round", np.unique}
-)
+_KEEP_SUBCLASS = frozenset({*_CASTS, np.unique, np.compress, np.take, "take"})
+_PER_ITEM = frozenset({*_CASTS, np.clip, "clip", np.isin, np.digitize})
+_QUESTIONS = frozenset({len, isinstance, type, np.shape, np.ndim, np.size})
 
 
 def tidy_traceback() -> None:
@@ -95,46 +94,53 @@ def _argwhere(a: object) -> Any:
     return vectors[0].base.T
 
 
+def _is_per_item(key: object, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
+    """Whether the call can as well be made before the items of its first argument are selected."""
+    others = (*args[1:], *kwargs.values())
+    are_options = key in (np.isin, np.digitize) or not any(map(is_array, others))
+    return key in _PER_ITEM and bool(args) and is_selection(args[0]) and are_options
+
+
 def _on_kernels(
     key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[int | str]
 ) -> Any:
     if key is abs or (type(key) is np.ufunc and not (kwargs or targets)):
         return wait(*step_of(np.absolute if key is abs else key, args))
-    if key in _KEEP_SUBCLASS and args and type(args[0]) is np.memmap:
+    if key in _KEEP_SUBCLASS and np.memmap in map(type, (*args, *kwargs.values())):
         raise Declined("its result is a memory map")
     name = getattr(key, "__name__", key)
     if type(key) is np.ufunc:
         out = args[key.nin :] or kwargs.get("out", ())
-        kwargs = kwargs | {
-            "out": out if type(out) is tuple else tuple(out) if type(out) is list else (out,)
-        }
+        kwargs = kwargs | {"out": out if type(out) is tuple else (out,)}
         key, args, targets = "__call__", (key, *args[: key.nin]), ["out"]
     elif key == "reduce" and targets:
         raise Declined("no kernel takes its out=")
     makes_pass = key not in _WAITING or bool(targets) or (key is np.where and len(args) == 1)
     if makes_pass and key in HANDLERS:
         before_pass(waiting_among((*args, *kwargs.values())), 1 + (key in _TWO_PASSES))
-    given = dict(enumerate(args)) | kwargs
-    given |= dict(zip(given, for_handler(list(given.values())), strict=True)) | {
-        at: given[at] for at in targets
-    }
-    positional = [given.pop(at) for at in range(len(args))]
-    run = partial(answer, key, positional, given)  # type: ignore[arg-type]
-    if key is np.argwhere and len(args) == 1 and not kwargs:
-        run = partial(_argwhere, *positional)
+    given: dict[Any, Any] = dict(enumerate(args)) | kwargs
+    handed = dict(zip(given, for_handler(list(given.values())), strict=True))
+    handed |= {place: given[place] for place in targets}
+    positional, cond = [handed.pop(at) for at in range(len(args))], None
+    if _is_per_item(key, args, kwargs):
+        positional[0], cond = positional[0]
     with on_kernels(name, makes_pass):
-        result = run()
-    return wait(result) if type(result) is Node else result
+        is_argwhere = key is np.argwhere and len(args) == 1 and not kwargs
+        result = _argwhere(*positional) if is_argwhere else answer(key, positional, handed)
+    return wait(result, cond) if type(result) is Node else result
 
 
-def _call_our_op(
-    gate: Gate, function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> Any:
+def _store_selections(values: Iterable[object]) -> bool:
+    """Returns whether there were any."""
+    return bool([compute(each) for each in waiting_among(values) if is_selection(each)])
+
+
+def _call_our_op(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """It takes nodes for its arrays, which are all its arguments that can be large but `q`."""
-    if is_selection(args[0]) or any(map(is_selection, waiting_among((*args, *kwargs.values())))):
-        list(map(compute, filter(is_selection, waiting_among((*args, *kwargs.values())))))
     if function.__name__ == "quantile":
         args = (args[0], *map(real, args[1:]))
+        real(kwargs.get("q"))
+    _store_selections((*args, *kwargs.values()))
     before_pass(waiting_among((*args, *kwargs.values())))
 
     def converted(value: Any) -> Any:
@@ -145,48 +151,50 @@ def _call_our_op(
         return function(*args, **kwargs)
 
 
-def call(gate: Gate, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    args, kwargs = tuple(map(current, args)), {key: current(x) for key, x in kwargs.items()}
-    recognised = recognise(function, args)
-    if type(function) is Method:
-        function = partial(_call_method, function)
-    are_plain = all(map(is_plain, args)) and all(map(is_plain, kwargs.values()))
-    if recognised is None or not (
-        are_plain
-        and is_plain(
-            recognised[1][0] if recognised[1] and type(recognised[1][0]) is not np.ufunc else 0
-        )
-    ):
-        is_ours = type(function) is FunctionType and function in _OUR_OPS
-        if is_ours and are_plain and args and "out" not in kwargs:
-            return _call_our_op(gate, function, args, kwargs)
-        is_fused = hasattr(type(getattr(function, "__func__", function)), "_is_fused")
-        reason = "" if is_fused or only_holds(function) else _UNKNOWN
-        return left(gate, function, args, kwargs, reason, only_holds(function))
-    key, whole = recognised
-    if whole and type(whole[0]) is Pending and whole[0].array is None and not kwargs:
-        if (result := _without_computing(key, whole)) is not NotImplemented:
+def _call_harmless(gate: Gate, key: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Raises `Declined` once the call is safe to make in NumPy."""
+    if args and type(args[0]) is Pending and args[0].array is None and not kwargs:
+        result = _without_computing(key, args)
+        if result is not NotImplemented:
             return result
-    targets = written_by(key, whole, kwargs)
-    whole = tuple(real(x) if at in targets else current(x) for at, x in enumerate(whole))
+    targets = written_by(key, args, kwargs)
+    args = tuple(real(x) if at in targets else current(x) for at, x in enumerate(args))
     kwargs = {name: real(x) if name in targets else x for name, x in kwargs.items()}
-    unnamed = [x for x in waiting_among((*whole, *kwargs.values())) if not x.was_named]
+    values = (*args, *kwargs.values())
     for place in targets:
-        target = kwargs[place] if isinstance(place, str) else whole[place]
+        target = kwargs[place] if isinstance(place, str) else args[place]
         for array in target if type(target) is tuple else (target,):
             if type(array) in ARRAYS:
-                before_write(array, unnamed)
-    reason = ""
-    while gate.any_large(map(current, (*whole, *kwargs.values()))):
+                before_write(array, [x for x in waiting_among(values) if not x.was_named])
+    if key is np.diag and args and type(args[0]) in ARRAYS:  # its result is as large as this pair's
+        values += (args[0][..., None],)
+    if key in _QUESTIONS or not gate.any_large(tuple(map(current, values))):
+        raise Declined("" if key in _QUESTIONS else "no kernel makes a large array of small ones")
+    try:
+        return _on_kernels(key, args, kwargs, targets)
+    except Declined:
+        if not _store_selections(values):
+            raise
+    return _call_harmless(gate, key, args, kwargs)  # which may take the selected items themselves
+
+
+def call(gate: Gate, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    args, kwargs = tuple(map(current, args)), {key: current(x) for key, x in kwargs.items()}
+    are_plain = all(map(is_plain, args)) and all(map(is_plain, kwargs.values()))
+    recognised = recognise(function, args) if are_plain else None
+    reason = _UNKNOWN
+    if recognised is not None:
         try:
-            return _on_kernels(key, whole, kwargs, targets)
+            return _call_harmless(gate, *recognised, kwargs)
         except Declined as declined:
             reason = str(declined)
-        if not list(map(compute, filter(is_selection, waiting_among((*whole, *kwargs.values()))))):
-            break  # or else it may take the selected items themselves
-    is_asking = key in (len, isinstance, type, np.shape, np.ndim, np.size)
-    return left(gate, function, args, kwargs, "" if is_asking else reason or "it has no kernel")
-
-
-def _call_method(method: Method, /, *args: Any, **kwargs: Any) -> Any:
-    return getattr(compute(method.owner), method.name)(*args, **kwargs)
+    elif are_plain and type(function) is FunctionType and function in _OUR_OPS:
+        if args and "out" not in kwargs:
+            return _call_our_op(function, args, kwargs)
+    elif hasattr(type(getattr(function, "__func__", function)), "_is_fused"):
+        reason = ""  # its steps tell of themselves
+    if type(function) is Method:
+        function = getattr(compute(function.owner), function.name)
+    if only_holds(function):
+        return left(gate, function, args, kwargs, "")
+    return left(gate, function, args, kwargs, reason, recognised is not None)

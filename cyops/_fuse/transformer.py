@@ -125,6 +125,9 @@ class Transformer:
 
     def soft(self, node: ast.expr) -> ast.expr:
         if type(node) not in KNOWN:
+            # It runs when nothing waits, and none of the variables that it reads ever does.
+            if isinstance(node, ast.GeneratorExp) and not any(x.is_async for x in node.generators):
+                self._comprehension(node)
             return _placed(ast.BoolOp(ast.Or(), [self._ask("settled", node), node]), node)
         if _is_constant(node):
             return node
@@ -169,13 +172,16 @@ class Transformer:
                     for key, value in zip(keys, values, strict=True)
                 ]
             case ast.ListComp() | ast.SetComp() | ast.DictComp():
-                for loop in node.generators:
-                    loop.iter, loop.target = self._iterated(loop), self._target(loop.target)
-                    loop.ifs = list(map(self.hard, loop.ifs))
-                self._harden_parts(node)
+                self._comprehension(node)
             case _:
                 self._harden_parts(node)
         return node
+
+    def _comprehension(self, node: Any) -> None:
+        for loop in node.generators:
+            loop.iter, loop.target = self._iterated(loop), self._target(loop.target)
+            loop.ifs = list(map(self.hard, loop.ifs))
+        self._harden_parts(node)
 
     def _harden_parts(self, node: ast.AST) -> None:
         for name, part in ast.iter_fields(node):

@@ -122,7 +122,7 @@ def compute(pending: Pending) -> Array:
     n_names, pending.n_names = pending.n_names, 0
     before_pass([pending])
     node, cond, pending.n_names = pending.node, pending.cond, n_names
-    with on_kernels(node):
+    with on_kernels(node if cond is None else "copy of a selection"):
         values = values_of(node) if cond is None else boolean_mask(node, cond)
     pending.become(values if cond is None else values.astype(node.dtype, copy=False))
     stored = {node: leaf_in_order(values)} if cond is None else {}
@@ -159,7 +159,7 @@ def _is_mapped(array: object) -> bool:
 
 
 def before_write(target: Array, consumed: Iterable[object] = ()) -> None:
-    """Compute what reads the target, but for the write's own operands if nothing else holds them."""
+    """Compute what reads the target, but for operands of the write that nothing else holds."""
     spared = {id(each) for each in consumed if type(each) is Pending and not each.n_names}
     is_mapped = _is_mapped(target)
     for pending in _all_waiting():

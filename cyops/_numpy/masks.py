@@ -1,4 +1,4 @@
-"""NumPy's functions that list or count hits, and those on diagonals and triangles."""
+"""NumPy's functions that list, count or pick hits, and those on diagonals and triangles."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from .._expr.nodes import as_node
+from .._expr.nodes import Operand, as_node
 from .._expr.sources import values_of
 from .._ops import bands, diagonals, find
 from .._ops.calls import Definition
 from .._ops.reductions import COUNT_NONZERO
-from .arguments import Declined, Given, Option, as_array, in_c_order, run_op
+from .._ops.select import BOOLEAN_MASK
+from .._rules.arguments import axis_index
+from .._rules.dtypes import INT64
+from .._run.select import rows_of
+from .arguments import Declined, Given, Option, as_array, as_axis, if_allowed, in_c_order, run_op
 from .reductions import lanes_of, within_mask
 
 # It is int up to NumPy 2.2, and np.intp from then on.
@@ -28,6 +32,27 @@ def _count_nonzero(a: Given, axis: Option = None, *, keepdims: Option = False) -
     if type(counts) is not int:
         return counts
     return np.intp(counts) if keepdims else _COUNT_TYPE(counts)
+
+
+def _picked_from(a: Given, axis: Option, out: Given) -> tuple[Operand, int]:
+    x = as_array(a)
+    if out is not None or not x.dtype.isnative or (axis is None and x.ndim != 1):
+        raise Declined("no kernel takes its out=, byte order or flat positions")
+    return x, if_allowed(axis_index, 0 if axis is None else as_axis(axis), x.ndim)
+
+
+def _compress(condition: Given, a: Given, axis: Option = None, out: Given = None) -> Any:
+    (x, axis), cond = _picked_from(a, axis, out), as_array(condition)
+    if cond.shape != (x.shape[axis],):
+        raise Declined("its condition is not as long as the axis")
+    return run_op(BOOLEAN_MASK, (x, cond), (axis,))
+
+
+def _take(a: Given, indices: Given, axis: Option = None, out: Given = None) -> Any:
+    (x, axis), rows = _picked_from(a, axis, out), as_array(indices)
+    if axis or rows.ndim != 1 or rows.dtype != INT64:
+        raise Declined("only a vector of int64 indices into the first axis has a kernel")
+    return np.ascontiguousarray(rows_of(values_of(x), values_of(rows)))
 
 
 def _keep_triangle(op: Definition, /, m: Given, k: Option = 0) -> Any:
@@ -71,6 +96,8 @@ HANDLERS: dict[object, Callable[..., Any]] = {
     np.flatnonzero: partial(list_hits, find.FLATNONZERO),
     np.argwhere: partial(list_hits, find.ARGWHERE),
     np.count_nonzero: _count_nonzero,
+    np.compress: _compress,
+    **dict.fromkeys((np.take, "take"), _take),
     np.triu: partial(_keep_triangle, bands.TRIU),
     np.tril: partial(_keep_triangle, bands.TRIL),
     np.trace: _trace,

@@ -16,23 +16,45 @@ GRAY, OTHER = RNG.random((2, 24, 24))
 RGB, LINE = RNG.random((12, 12, 3)), RNG.normal(size=300)
 CALLS = {
     "scipy.stats": {
-        "zscore": (GRAY,), "skew": (GRAY,), "iqr": (LINE,), "sigmaclip": (LINE, 2, 2),
-        "rankdata": (LINE,), "trim_mean": (LINE, 0.1), "median_abs_deviation": (GRAY,),
-        "binned_statistic": (LINE, LINE), "wasserstein_distance": (LINE, LINE * 2),
+        "zscore": (GRAY,),
+        "skew": (GRAY,),
+        "iqr": (LINE,),
+        "sigmaclip": (LINE, 2, 2),
+        "rankdata": (LINE,),
+        "trim_mean": (LINE, 0.1),
+        "median_abs_deviation": (GRAY,),
+        "binned_statistic": (LINE, LINE),
+        "wasserstein_distance": (LINE, LINE * 2),
     },
     "scipy.signal": {"detrend": (GRAY,), "wiener": (GRAY,), "hilbert": (LINE,)},
-    "scipy.ndimage": {"center_of_mass": (GRAY,), "variance": (GRAY, (OTHER * 4).astype(int), [1, 2])},
+    "scipy.ndimage": {
+        "center_of_mass": (GRAY,),
+        "variance": (GRAY, (OTHER * 4).astype(int), [1, 2]),
+    },
     "scipy.spatial.distance": {"jensenshannon": (GRAY, OTHER), "canberra": (LINE, LINE * 2)},
-    "skimage.color": {"rgb2hsv": (RGB,), "hsv2rgb": (RGB,), "rgb2lab": (RGB,), "deltaE_ciede2000": (RGB, RGB[::-1])},
-    "skimage.exposure": {"rescale_intensity": (GRAY,), "equalize_hist": (GRAY,), "adjust_sigmoid": (GRAY,)},
+    "skimage.color": {
+        "rgb2hsv": (RGB,),
+        "hsv2rgb": (RGB,),
+        "rgb2lab": (RGB,),
+        "deltaE_ciede2000": (RGB, RGB[::-1]),
+    },
+    "skimage.exposure": {
+        "rescale_intensity": (GRAY,),
+        "equalize_hist": (GRAY,),
+        "adjust_sigmoid": (GRAY,),
+    },
     "skimage.filters": {"threshold_otsu": (GRAY,), "threshold_li": (GRAY,), "sobel": (GRAY,)},
     "skimage.restoration": {"denoise_tv_chambolle": (GRAY,)},
     "skimage.segmentation": {"chan_vese": (GRAY,)},
     "astropy.stats": {
-        "biweight_location": (LINE,), "biweight_midvariance": (GRAY,), "mad_std": (GRAY,),
-        "sigma_clipped_stats": (GRAY,), "circmean": (LINE,), "bayesian_blocks": (LINE,),
+        "biweight_location": (LINE,),
+        "biweight_midvariance": (GRAY,),
+        "mad_std": (GRAY,),
+        "sigma_clipped_stats": (GRAY,),
+        "circmean": (LINE,),
+        "bayesian_blocks": (LINE,),
     },
-}  # fmt: skip
+}
 
 
 def fuse_all_it_reaches(function, args, monkeypatch):

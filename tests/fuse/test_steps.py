@@ -21,15 +21,17 @@ ON_KERNELS = """
     r = np.diag(x[0]); r = np.argwhere(x > 0); r = np.all(np.diff(x) > 0); r = np.nonzero(m)
     r = np.nanmean(x, 0); r = (x - x.mean(1, keepdims=True)).max(0); r = np.unique(k)
     r = x[m[:, 0]].mean(0); r = cyops.sum(x * y, where=x > 0); r = np.where(m & (x > 0))
-    r[r > 1] = np.nan
+    r[r > 1] = np.nan; r = np.compress(m[0], x, 1); r = x[m].astype("f4").clip(0, 1).sum()
+    r = x[m][x[m] > 0.5].mean(); r = x[m[:, 0]][m[:, 1][m[:, 0]]].sum(); r = x[0].take(k[0])
 """
 IN_C_ORDER = """
     r = np.select([x > 1, m], [x, y], -1); r = np.isin(k, [1, 3]); r = np.digitize(x, [-1, 0, 1])
-    r = x - y[0, :4][k]; r = x[m[:, 0]]
+    r = x[k[0]]; r = x - y[0, :4][k]; r = x[m[:, 0]]
 """
 OTHERS = """
     r = x @ y.T; r = np.sort(x + y); r = (x + y).T; r = (x + y).reshape(-1); r = (x + y)[1:, 0]
-    r = x[k[0]]; r = x[m, None]; r = (x + y).shape, x[m].shape, x[m].ndim, (x > 0).dtype
+    r = np.take(x, k[0], 0); r = np.isin(k[m], k[0]); r = x[m, None]
+    r = (x + y).shape, x[m].shape, x[m].ndim, (x > 0).dtype
     r = divmod(x, 2); r = np.modf(x); r = np.concatenate([x + 1, y]); r = [*(x + y)]
     r = x.astype(">f8") + 1; r = x.astype(">f8")[m]; r = np.add(x, 1, dtype="f4"); r = x + 1j
     r = x.astype(object) + 1; r = k.astype(str) == "1"; r = k.astype("m8[s]") * 2; r = x + [1] * 9
@@ -37,7 +39,8 @@ OTHERS = """
     r = x[0, 0] + x[1, 1]; r = np.array(2.0) * 3; r = np.where(True, 1, 2); r = x[m][:3]
     r = x[m] + y[~m].sum(); r = x[m] * np.arange(m.sum()); x[m] = np.arange(m.sum()); r = +x
     k[m] = 2.7; k[...] = x * 3; x[m[:, 0]] = y[0]; x[m[:, 0], 2] = 5; r = np.sum([x + 1, y])
-    r = x.sum(0, None, y[0]); r = np.max(x, 0, out=y[0]); r = np.add.reduce(x + 1); r = round(x[0, 0])
+    r = x.sum(0, None, y[0]); r = np.max(x, 0, out=y[0]); r = np.add.reduce(x + 1)
+    r = round(x[0, 0])
     r = np.median(x + 1, overwrite_input=True); r = np.cumsum(x + 1, 0, None, y); r = float(x.max())
     r = np.bincount(k[0])[k[0]]; r = x.astype(float, copy=False); r = np.asarray(x + 1, "f4")
 """

@@ -34,11 +34,13 @@ BODIES = [
     t.a = z; del t.a; r = t.p; r = 1 in t; r = 1 not in t; r = 0 < 1 > t; t += 1; r = [*t]; a, b = t
     r = {**t}; r = max(*t); r = dict(**t); a, *r = t; r = list(t); r = sum(t); r = np.size([t])
     r = z is z, z is not x, not len(z), z is None; r = (z if len(z) else x) + 1; r = len(z) and z
-    r = 0 or z + 1; r = [z, (z + 1,), {1: z}, {len(z)}]; r = f"{z + 1!r:>{len(z)}}"; r = (w := z + 1) + w
+    r = 0 or z + 1; r = [z, (z + 1,), {1: z}, {len(z)}]; r = f"{z + 1!r:>{len(z)}}"
+    r = (w := z + 1) + w
     r = [z + i for i in t if i]; r = {i: z * i for i in t}; r = {(z + i).sum() for i in t}
     r = [[z + i + j for i in t] for j in t]; r = [z for z in z + 1]; r = list(z + i for i in t)
     r = (lambda a=z + 1: a + z)(); r = z[1:2], z[::2], z[...], z[None]; r = z[len(z) - 1 :]
-    r: int = z + 1; w: int; r = w = z + 1; r, z = z, z + 1; (r, w), v = (z + 1, z), 1; assert z.any(), z
+    r: int = z + 1; w: int; r = w = z + 1; r, z = z, z + 1; (r, w), v = (z + 1, z), 1
+    assert z.any(), z
     r = z + z - z * z / z // z % z ** z; r = (z > 1) & (z >= 1) | (z == 1) ^ ~(z != 1) | (z <= 1)
     r = z.astype(int) << 1 >> 1; r = +z @ -z; r = type(z), isinstance(z, np.ndarray); pass
     r = locals()["z"]; r = eval("z + 1"); r = sorted(vars()); import os; from os import path as r2
@@ -63,7 +65,8 @@ BODIES = [
     "try:\n    raise ExceptionGroup('', [KeyError()])\nexcept* KeyError:\n    r = z + t()",
     "try:\n    return z + 1\nfinally:\n    x += 1",
     "w = z + 1\ndel z\nx += 1\nz = w",
-    "match z + 1, t:\n    case [_, 0 | None, *_] if t():\n        pass\n    case {1: 2}:\n        pass\n"
+    "match z + 1, t:\n    case [_, 0 | None, *_] if t():\n        pass\n"
+    "    case {1: 2}:\n        pass\n"
     "    case [np.ndarray() as r, Touchy(p=1)]:\n        z = z + r",
 ]
 NEWER = {

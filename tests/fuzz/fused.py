@@ -39,7 +39,8 @@ _KINDS = {
         kept.append(np.nonzero(M)); kept += [N is N, type(V), S]; box.item = V; box.item += 1
         box.touched; N.clip(0, 1, out=N); np.nan_to_num(N, copy=False); N[m[0]] = S; N[k[0]] = S
         kept.append([V + i for i in range(2)]); N[m[0], 1] = S; kept.append(N[m[0]] * 2)
-        q = V[m]; q *= 2; kept.append(q + 1); s = q.max(initial=0); q[:1] = S; N.real[0] = S
+        q = V[m]; q *= 2; kept.append(q + 1); s = q.max(initial=0); q = q[q > S]; q = q.clip(0, S)
+        kept += list(V + i for i in (1, 2)); q[:1] = S; N.real[0] = S
     """,
 }
 _CHOICES = {

@@ -6,6 +6,7 @@ which answer, or leave the step to be made here: that adds no frame, so a callee
 
 cimport cython
 cimport numpy as cnp
+from cpython.object cimport PyObject_TypeCheck, PyTypeObject
 from libc.stdint cimport int64_t
 
 from ..engine.memory cimport MAX_AXES, distance
@@ -28,7 +29,7 @@ cdef enum Size:
 # The results that wait and the calls of `explain`, on all threads. Without any, little is asked.
 cdef int64_t n_concerns = 0
 cdef object ndarray = numpy.ndarray, memmap = numpy.memmap, generic = numpy.generic
-cdef object setitem = operator.setitem
+cdef object setitem = operator.setitem, diag = numpy.diag  # whose result is far larger than its input
 
 
 def add_concern(int change):
@@ -182,7 +183,7 @@ cdef class Gate:
             return LARGE if is_large else SMALL
         if kind is Pending or kind is Display:
             return LARGE
-        return SMALL if isinstance(value, generic) else OTHER
+        return SMALL if PyObject_TypeCheck(value, <PyTypeObject*>generic) else OTHER
 
     cdef bint grow_large(self, object first, object second) noexcept:
         """Whether two small arrays broadcast to a large result."""
@@ -198,7 +199,7 @@ cdef class Gate:
             )
         return self.is_enough(size, max(a.descr.itemsize, b.descr.itemsize))
 
-    cpdef bint any_large(self, values) except -1:
+    cpdef bint any_large(self, tuple values) except -1:
         before = None
         for value in values:
             if self.size_of(value) == LARGE or self.grow_large(before, value):
@@ -344,7 +345,9 @@ cdef class Gate:
     def call(self, function, /, *args, **kwargs):
         if not shared_load(&n_concerns):
             owner = function.__self__ if type(function) is BuiltinMethodType else None
-            is_large = self.size_of(owner) == LARGE or self.any_large(args)
-            if not (is_large or (kwargs and self.any_large(kwargs.values()))):
-                return function(*args, **kwargs)
+            if not (self.size_of(owner) == LARGE or self.any_large(args) or function is diag):
+                if not kwargs:
+                    return function(*args)
+                if not self.any_large(tuple(kwargs.values())):
+                    return function(*args, **kwargs)
         return made(self.rules.call(self, function, args, kwargs))
