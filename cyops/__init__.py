@@ -1,5 +1,7 @@
 """Find, select and summarise NumPy arrays by a condition, on all cores and with no temporaries."""
 
+from importlib import import_module as _import_module
+
 from ._kernels import leaves as _leaves
 
 if not _leaves.is_built("baseline"):
@@ -8,99 +10,40 @@ if not _leaves.is_built("baseline"):
         "the checkout, or run `pip install .` there and import cyops from another folder."
     )
 
-from ._lazy.expression import Condition, Lazy, lazy
-from ._ops.bands import matrix_band_part, tril, triu
-from ._ops.catalogue import Op, get_op, infer, list_ops
-from ._ops.diagonals import diag, diag_part, matrix_diag, matrix_diag_part, matrix_set_diag, trace
-from ._ops.find import (
-    argwhere,
-    bounding_box,
-    find_first,
-    find_last,
-    find_runs,
-    flatnonzero,
-    longest_run,
-    nonzero,
-)
-from ._ops.order import first_unsorted, is_non_decreasing, is_sorted, is_strictly_increasing
-from ._ops.reductions import Summary, count_nonzero
-from ._ops.reductions import all as all
-from ._ops.reductions import any as any
-from ._ops.reductions import argmax as argmax
-from ._ops.reductions import argmin as argmin
-from ._ops.reductions import describe as describe
-from ._ops.reductions import max as max
-from ._ops.reductions import mean as mean
-from ._ops.reductions import median as median
-from ._ops.reductions import min as min
-from ._ops.reductions import quantile as quantile
-from ._ops.reductions import std as std
-from ._ops.reductions import sum as sum
-from ._ops.reductions import var as var
-from ._ops.select import boolean_mask, evaluate, where
-from ._rules.spec import ArraySpec
-from ._runtime import get_config, get_num_threads, set_num_threads
-from ._version import __version__
+from ._runtime import get_config as get_config
+from ._runtime import get_num_threads as get_num_threads
+from ._runtime import set_num_threads as set_num_threads
+from ._version import __version__ as __version__
+
+_REDUCTIONS = "all any argmax argmin describe max mean median min quantile std sum var"
+# A module is imported when one of its names is first used, which halves the time to start.
+_NAMES = {
+    "_fuse.decorator": "fuse",
+    "_fuse.explanation": "Explanation explain",
+    "_lazy.expression": "Condition Lazy lazy",
+    "_ops.bands": "matrix_band_part tril triu",
+    "_ops.catalogue": "Op get_op infer list_ops",
+    "_ops.diagonals": "diag diag_part matrix_diag matrix_diag_part matrix_set_diag trace",
+    "_ops.find": "argwhere bounding_box find_first find_last find_runs flatnonzero longest_run "
+    "nonzero",
+    "_ops.order": "first_unsorted is_non_decreasing is_sorted is_strictly_increasing",
+    "_ops.reductions": f"Summary count_nonzero {_REDUCTIONS}",
+    "_ops.select": "boolean_mask evaluate where",
+    "_rules.spec": "ArraySpec",
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
+
+# The reductions stay out, or `from cyops import *` would hide Python's sum and NumPy's mean.
+__all__ = ["__version__", "get_config", "get_num_threads", "set_num_threads"]
+__all__ += sorted(_HOMES.keys() - _REDUCTIONS.split())
 
 
 def __getattr__(name: str) -> object:
-    """`fuse` and its kin bring in a parser, so they are imported when they are asked for."""
-    if name == "fuse":
-        from ._fuse.decorator import fuse
-
-        return fuse
-    if name in ("explain", "Explanation"):
-        from ._fuse import explanation
-
-        return getattr(explanation, name)
-    raise AttributeError(f"module 'cyops' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cyops' has no attribute {name!r}")
+    globals()[name] = getattr(_import_module(f"cyops.{_HOMES[name]}"), name)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
-
-
-# The reductions stay out, or `from cyops import *` would hide Python's sum and NumPy's mean.
-__all__ = [
-    "ArraySpec",
-    "Condition",
-    "Explanation",
-    "Lazy",
-    "Op",
-    "Summary",
-    "__version__",
-    "argwhere",
-    "boolean_mask",
-    "bounding_box",
-    "count_nonzero",
-    "diag",
-    "diag_part",
-    "evaluate",
-    "explain",
-    "find_first",
-    "find_last",
-    "find_runs",
-    "first_unsorted",
-    "flatnonzero",
-    "fuse",
-    "get_config",
-    "get_num_threads",
-    "get_op",
-    "infer",
-    "is_non_decreasing",
-    "is_sorted",
-    "is_strictly_increasing",
-    "lazy",
-    "list_ops",
-    "longest_run",
-    "matrix_band_part",
-    "matrix_diag",
-    "matrix_diag_part",
-    "matrix_set_diag",
-    "nonzero",
-    "set_num_threads",
-    "trace",
-    "tril",
-    "triu",
-    "where",
-]
+    return sorted({*globals(), *_HOMES})

@@ -17,7 +17,7 @@ from .._kernels.engine.tiling import get_tile_bytes
 from .._kernels.graph.nodes import Node, identity_of, leaf, lowered, walk
 from .._kernels.types import Array, Axes, Compiled, Shape, Source
 from .._rules.arguments import broadcast
-from .._rules.dtypes import is_kernel_dtype, native
+from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype, native
 from .choices import as_test, choose, mask_of
 from .lowering import assemble
 from .nodes import Operand, as_node, leaves_of, map_arrays, node_of, substitute
@@ -108,9 +108,11 @@ def source_of(
 
 def hits_of(cond: Operand) -> Source:
     """The source of where something of any dtype is nonzero."""
-    if not is_kernel_dtype(cond.dtype):
+    if cond.dtype.type not in KERNEL_TYPES:
         cond = as_test(as_node(cond))
-    return cond if type(cond) is ndarray else source_of(cond.shape, cond)
+    if type(cond) is ndarray:
+        return cond
+    return lowered(assemble, cond.shape, cond, None, None) or source_of(cond.shape, cond)
 
 
 def items_of(x: Operand) -> Source:

@@ -58,6 +58,11 @@ class Fused(functools.partial[Any]):
         self._twin = _copy_of(plain)
         self._twin.__qualname__ += "._twin"
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("__defaults__", "__kwdefaults__"):
+            setattr(self.func, name, value)
+        super().__setattr__(name, value)
+
     def __reduce__(self) -> Any:
         named = sys.modules.get(self.__module__)
         for name in self.__qualname__.split("."):

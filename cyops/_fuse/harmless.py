@@ -50,7 +50,7 @@ _METHODS = frozenset(
     }
 )
 _CALLABLES = (BuiltinFunctionType, FunctionType, type, type(np.sum))
-_SCALARS = frozenset({bool, int, float, complex, str, NoneType, type(...), range, type, Pending})
+_SCALARS = frozenset({bool, int, float, complex, str, NoneType, type(...), range, Pending})
 _MOST_ITEMS_TO_CHECK = 256
 
 
@@ -60,6 +60,10 @@ class Method(NamedTuple):
     owner: Pending
     name: str
 
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Its arguments have caused the result to be computed."""
+        return getattr(self.owner.array, self.name)(*args, **kwargs)
+
 
 def is_plain(value: Any) -> bool:
     """Whether NumPy can read it without running any code of the user's."""
@@ -68,6 +72,8 @@ def is_plain(value: Any) -> bool:
         return not value.dtype.hasobject and kind.__module__.startswith(("numpy", "ml_dtypes"))
     if kind is list or kind is tuple:
         return len(value) <= _MOST_ITEMS_TO_CHECK and all(map(is_plain, value))
+    if kind is type:  # a dtype, say; but a class of the user's could be called
+        return value.__module__ in ("builtins", "numpy", "ml_dtypes")
     if kind is slice:
         return is_plain((value.start, value.stop, value.step))
     return (
@@ -131,11 +137,7 @@ def is_plain_attribute(value: object, name: str) -> bool:
     kind = type(value)
     if kind is ModuleType:
         return name in vars(value)
-    if (
-        kind in _SCALARS - {type}
-        or kind in (list, tuple, dict, np.ufunc)
-        or kind.__module__ == "numpy"
-    ):
+    if kind in _SCALARS or kind in (list, tuple, dict, np.ufunc) or kind.__module__ == "numpy":
         return True
     if kind.__getattribute__ not in (
         object.__getattribute__,

@@ -25,7 +25,7 @@ from .._numpy.arguments import (
 from .._numpy.reductions import lanes_of
 from .._numpy.statistics import BOUNDS
 from .._numpy.writes import store
-from .._rules.dtypes import integer_range
+from .._rules.dtypes import integer_range, is_kernel_dtype
 from .arithmetic import check_quiet, fits, replace
 from .harmless import is_plain
 from .operands import answering, current, for_handler, is_array, is_selection, left, waiting_among
@@ -73,7 +73,8 @@ def _look_up(gate: Gate, table: Array, key: Any) -> Any:
             return answer(np.take, (np.asarray(table), real(key), 0), {})
     labels = _node(key)
     in_c_order(labels)
-    as_array(table)
+    if not is_kernel_dtype(table.dtype):
+        raise Declined(f"no kernel takes dtype {table.dtype}")
     least, greatest = integer_range(labels.dtype)
     if not (-len(table) <= least and greatest < len(table)):
         before_pass(waiting_among([key]), 2)
@@ -119,6 +120,8 @@ def _values_at_hits(value: Any, target: Node, cond: Node) -> Node:
         return value.node  # type: ignore[no-any-return]
     if is_array(value):
         node = _node(value)
+        if node.ndim > len(trailing):
+            raise Declined("its values are one for each hit; write x[mask] = f(y)[mask]")
         check_fits(node.shape, trailing)
         return node
     as_term(value)
@@ -154,7 +157,7 @@ def _assign_through_mask(value: Any, array: Any, key: object) -> None:
 
 def assign(gate: Gate, value: Any, array: Any, key: Any) -> Any:
     if not (is_array(array) and is_plain(array) and is_plain(key) and is_plain(value)):
-        is_harmless = type(array) in (list, dict) and is_plain(key)
+        is_harmless = type(array) in (list, dict) and is_plain(key) and type(key) is not slice
         return answering(gate, operator.setitem, (array, key, value), is_harmless)
     reason = "only a mask, or slices that take a formula, have a kernel"
     try:

@@ -48,7 +48,8 @@ def for_handler(values: Sequence[object]) -> list[Any]:
             items = value.items if type(value) is Display else value
             return type(items)(map(converted, items))
         if type(value) is not Pending:
-            return leaf_in_order(value) if type(value) in ARRAYS else value
+            # One without axes may be a flag, whose truth a node would hide.
+            return leaf_in_order(value) if type(value) in ARRAYS and value.ndim else value
         if value.cond is None:
             return value.node
         conds.append(next((cond for cond in conds if are_alike(cond, value.cond)), value.cond))

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.graph.gate import Gate, Pending
+from .._kernels.graph.gate import Display, Gate, Pending
 from .._kernels.graph.nodes import Node
 from .._numpy import HANDLERS, answer, elementwise
 from .._numpy.arguments import ARRAYS, Declined
@@ -39,6 +39,7 @@ _TWO_PASSES = frozenset(
 _CASTS = (np.astype, "astype", np.nan_to_num, np.round, np.around, "round")
 # These give a memory map for one.
 _KEEP_SUBCLASS = frozenset({*_CASTS, np.unique, np.compress, np.take, "take"})
+_POSITIONS = frozenset({"argmin", "argmax", np.argmin, np.argmax, np.nanargmin, np.nanargmax})
 _PER_ITEM = frozenset({*_CASTS, np.clip, "clip", np.isin, np.digitize})
 _QUESTIONS = frozenset({len, isinstance, type, np.shape, np.ndim, np.size})
 
@@ -81,7 +82,7 @@ def owner(value: Any, name: str, is_called: bool) -> object:
 def _without_computing(function: object, args: Sequence[Any]) -> object:
     """The answer of a builtin or a conversion that needs no values; else NotImplemented."""
     first = args[0]
-    if function is len:
+    if function is len and len(args) == 1:
         return _shape_of(first)[0]
     if function is isinstance:
         return isinstance(np.empty(0), *args[1:])
@@ -106,10 +107,15 @@ def _on_kernels(
 ) -> Any:
     if key is abs or (type(key) is np.ufunc and not (kwargs or targets)):
         return wait(*step_of(np.absolute if key is abs else key, args))
-    if key in _KEEP_SUBCLASS and np.memmap in map(type, (*args, *kwargs.values())):
+    keeps_subclass = key in _KEEP_SUBCLASS or (
+        key in _POSITIONS and (len(args) > 1 or bool(kwargs))
+    )
+    if keeps_subclass and np.memmap in map(type, (*args, *kwargs.values())):
         raise Declined("its result is a memory map")
     name = getattr(key, "__name__", key)
     if type(key) is np.ufunc:
+        if args[key.nin :] and "out" in kwargs:
+            raise Declined("out is given twice")
         out = args[key.nin :] or kwargs.get("out", ())
         kwargs = kwargs | {"out": out if type(out) is tuple else (out,)}
         key, args, targets = "__call__", (key, *args[: key.nin]), ["out"]
@@ -144,8 +150,10 @@ def _call_our_op(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str
     before_pass(waiting_among((*args, *kwargs.values())))
 
     def converted(value: Any) -> Any:
-        return for_handler([value])[0] if waiting_among([value]) else real(value)
+        return value.node if type(current(value)) is Pending else real(value)
 
+    if type(by := kwargs.get("by")) is Display and type(by.items) is tuple:
+        kwargs = kwargs | {"by": tuple(map(converted, by.items))}
     args, kwargs = tuple(map(converted, args)), {key: converted(x) for key, x in kwargs.items()}
     with on_kernels(f"cyops.{function.__name__}"):
         return function(*args, **kwargs)

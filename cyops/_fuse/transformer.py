@@ -312,6 +312,10 @@ class Transformer:
                 return self._update(node)
             case ast.Delete(targets):
                 node.targets = list(map(self._target, targets))
+            case ast.Raise(error, cause):  # which calls a class
+                node.exc, node.cause = (
+                    x and self._ask("settled", x, self.soft(x)) for x in (error, cause)
+                )
             case ast.Expr(value):
                 node.value = self.soft(value)
             case ast.For():

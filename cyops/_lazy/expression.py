@@ -68,7 +68,11 @@ def _wrap(node: Node, facts: Facts | None) -> Any:
     return result
 
 
-def _call(ufunc: np.ufunc, *values: object, build: Callable[..., Node] = apply) -> Any:
+def _call(ufunc: np.ufunc, *values: object) -> Any:
+    return _step(apply, ufunc, values)
+
+
+def _step(build: Callable[..., Node], ufunc: np.ufunc, values: tuple[object, ...]) -> Any:
     """One of the values is an expression."""
     try:
         operands, facts = plain_operands(values), None
@@ -113,11 +117,7 @@ def _operator(ufunc: np.ufunc, function: Callable[..., Any], reflected: bool = F
             other, ufunc, type(self) is Condition, reflected
         ):
             return on_values(self, other)
-        return (
-            _call(ufunc, other, self, build=build)
-            if reflected
-            else _call(ufunc, self, other, build=build)
-        )
+        return _step(build, ufunc, (other, self) if reflected else (self, other))
 
     return method
 

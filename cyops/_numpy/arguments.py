@@ -10,7 +10,7 @@ from .._arrays.output import writable
 from .._expr.nodes import Operand, Term, as_node
 from .._expr.operands import usable
 from .._expr.ufuncs import apply
-from .._kernels.graph.nodes import Handle, Node, recall
+from .._kernels.graph.nodes import Handle, Node, call
 from .._kernels.types import Array, Shape
 from .._ops.calls import Definition, check_call, run_call
 from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype
@@ -56,10 +56,13 @@ def if_allowed(rule: Callable[..., _T], *arguments: Any) -> _T:
         raise Declined(str(refusal)) from None
 
 
-def run_op(op: Definition, arrays: tuple[Any, ...], options: tuple[Any, ...] = ()) -> Any:
-    if known := recall(op, arrays, options):
-        return known[0][1](*known[1])
+def _run_anew(op: Definition, arrays: tuple[Any, ...], options: tuple[Any, ...]) -> Any:
     return run_call(op, *if_allowed(lambda *arrays: check_call(op, arrays, options), *arrays))
+
+
+def run_op(op: Definition, arrays: tuple[Any, ...], options: tuple[Any, ...] = ()) -> Any:
+    """It declines what the op's rule refuses."""
+    return call(op, arrays, options, None, _run_anew)
 
 
 def step(ufunc: np.ufunc, *terms: Any) -> Node:

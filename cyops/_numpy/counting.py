@@ -13,6 +13,7 @@ from .._expr.choices import entry_of
 from .._expr.nodes import as_node
 from .._expr.sources import source_of, values_of
 from .._expr.views import index
+from .._kernels.consume.groups import count_distinct
 from .._kernels.engine.time_units import NAT
 from .._kernels.graph.nodes import Node
 from .._kernels.types import Array
@@ -110,7 +111,7 @@ def _check_real(x: Node) -> None:
 
 def _plain(option: Option) -> Option:
     """Bins or a range, of which NumPy makes the edges."""
-    if isinstance(option, list | tuple):
+    if type(option) in (list, tuple):
         return type(option)(map(_plain, option))
     is_scalar = option is None or isinstance(option, str | int | float | np.generic)
     return option if is_scalar else values_of(as_array(option))
@@ -206,8 +207,6 @@ def _distinct(x: Node, cond: Node | None) -> tuple[Array, Array, Callable[[], No
         return values, counts[present], lambda: entry_of(np.cumsum(counts > 0) - 1, labels)
     if math.prod(x.shape) < _LEAST_HASHED:
         raise Declined("it has so few items that sorting is faster")
-    from .._kernels.consume.groups import count_distinct
-
     found = count_distinct(source_of(x.shape, cond, x), _MOST_DISTINCT)
     if found is None:
         raise Declined("it has so many distinct values that sorting is faster")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._arrays.output import unrepeated
 from .._expr import composites
 from .._expr.bins import place_among
 from .._expr.casts import cast, has_kernel_cast, in_dtype
@@ -18,7 +19,7 @@ from .._kernels.graph.nodes import Node
 from .._ops.find import FIND_FIRST, NONZERO
 from .._rules import select as rules
 from .._rules.arguments import axis_index
-from .._rules.dtypes import FLOAT32, FLOAT64, INT64, check_holds, is_kernel_dtype, native
+from .._rules.dtypes import FLOAT32, FLOAT64, INT64, canonical, check_holds, is_kernel_dtype, native
 from .._run.select import choice
 from .arguments import (
     NO_VALUE,
@@ -60,8 +61,11 @@ def _where(condition: Given, x: Given = NO_VALUE, y: Given = NO_VALUE, /) -> Any
     cond = as_array(condition)
     hit, miss = (each if type(each) in (int, float, complex) else as_array(each) for each in (x, y))
     dtype = if_allowed(rules.where, cond, hit, miss).dtype
-    if not is_kernel_dtype(dtype):
-        raise Declined(f"no kernel takes dtype {dtype}")
+    is_swapped_time = dtype.kind in "mM" and not all(
+        getattr(x, "dtype", dtype).isnative for x in (hit, miss)
+    )
+    if is_swapped_time or not is_kernel_dtype(dtype):
+        raise Declined(f"no kernel gives NumPy's result for dtype {dtype}")
     return _as_an_array(choice(dtype, cond, hit, miss))  # type: ignore[arg-type]
 
 
@@ -174,10 +178,17 @@ def _native_floats(x: Given) -> Node:
     return node
 
 
+def _check_not_repeated(node: Node) -> None:
+    """A copy puts an axis of stride 0 innermost, where a ufunc does not."""
+    if node.ndim > 1 and node.step is None and unrepeated(node.array).size < node.array.size:
+        raise Declined("the array is broadcast")
+
+
 def _nan_to_num(
     x: Given, copy: Option = True, nan: Given = 0.0, posinf: Given = None, neginf: Given = None
 ) -> Node:
     node = result = _native_floats(x)
+    _check_not_repeated(node)
     limits = np.finfo(node.dtype)
     values = nan, limits.max if posinf is None else posinf, limits.min if neginf is None else neginf
     if copy is not True or not all(
@@ -186,7 +197,7 @@ def _nan_to_num(
         raise Declined("only a copy with scalars in it has a kernel")
     tests = step(np.isnan, node), step(np.equal, node, np.inf), step(np.equal, node, -np.inf)
     for test, value in zip(tests, values, strict=True):
-        result = if_allowed(choose, node.dtype, test, value, result)
+        result = if_allowed(choose, node.dtype, test, as_term(value), result)
     return result
 
 
@@ -196,6 +207,8 @@ def _round(a: Given, decimals: Option = 0, out: Given = None) -> Node:
         raise Declined("no kernel takes its out= or decimals")
     if not decimals:
         return step(np.rint, x)
+    if x.ndim > 2:  # NumPy's result is then in C's order or Fortran's, but no other
+        in_c_order(x)
     there, back = (np.multiply, np.divide) if decimals > 0 else (np.divide, np.multiply)
     scale = float(10 ** abs(decimals))
     return step(back, step(np.rint, step(there, x, scale)), scale)
@@ -231,13 +244,19 @@ def _digitize(x: Given, bins: Given, right: Option = False) -> Node:
     return in_dtype(places, INT64)
 
 
-def _astype(x: Given, dtype: Option, /, *, copy: Option = True) -> Any:
+def _astype(x: Given, /, dtype: Option, *, copy: Option = True) -> Any:
     node, asked = _node(x), if_allowed(np.dtype, dtype)
-    is_plain = asked.isnative and asked.metadata is None and node.dtype.kind not in "cmM"
+    is_plain = (
+        asked.isnative
+        and asked.metadata is None
+        and asked.char == canonical(asked).char
+        and node.dtype.kind not in "cmM"
+    )
     if not (is_plain and asked.kind not in "mM" and has_kernel_cast(node.dtype, asked)):
         raise Declined(f"the cast from {node.dtype} to {asked} has no kernel")
     if not copy and node.dtype == asked:
         raise Declined("it changes nothing")
+    _check_not_repeated(node)
     return _as_an_array(cast(node, asked))
 
 

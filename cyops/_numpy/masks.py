@@ -57,7 +57,7 @@ def _take(a: Given, indices: Given, axis: Option = None, out: Given = None) -> A
 
 def _keep_triangle(op: Definition, /, m: Given, k: Option = 0) -> Any:
     x = as_node(as_array(m))
-    if x.step is None or x.ndim < 2 or type(k) is not int:
+    if x.step is None or x.keeps_order or x.ndim < 2 or type(k) is not int:
         return run_op(op, (x, None), (k,))
     values = values_of(x)
     return op.plan((values, None), (k,)).run(values, None, values)  # which spares a second array

@@ -14,6 +14,7 @@ from .._expr.nodes import Operand, as_node
 from .._expr.sources import memory_order, values_of
 from .._expr.views import index
 from .._expr.writes import note_write
+from .._kernels.graph.nodes import Handle
 from .._kernels.types import Array, DType
 from .._ops import reductions as ops
 from .._ops.calls import Definition
@@ -305,6 +306,13 @@ def _quantile_dtype(function: Callable[..., Any], dtype: DType, q_kind: Any, q_n
     return native(result)
 
 
+def _with_q_innermost(result: Array, q_ndim: int) -> Array:
+    """As NumPy's nan forms lay it out."""
+    if q_ndim > 1:
+        raise Declined("its q has several axes")
+    return np.moveaxis(np.moveaxis(result, 0, -1).copy(), -1, 0)
+
+
 def _quantile(
     function: Callable[..., Any], whole: int, nan: str, /, a: Given, q: Given, axis: Option = None,
     out: Given = None, overwrite_input: Option = False, method: Option = "linear",
@@ -318,24 +326,28 @@ def _quantile(
     q_ndim = -1 if isinstance(q, int | float | np.generic) else given.ndim
     dtype = _quantile_dtype(function, lanes.x.dtype, q_kind, q_ndim)
     is_empty = 0 in lanes.x.shape or (type(a) is Selection and not lanes.selects_any())
-    if is_empty and nan != "omit":
+    # NumPy's nan forms drop the axis of q if there are no items, which `lazy` does not imitate.
+    if is_empty and not (nan == "omit" and isinstance(a, Handle)):
         raise Declined("the array is empty")
     shares = np.divide(given, whole, dtype=np.float64) if given.ndim else float(given) / whole
     is_exact = dtype == FLOAT64 and lanes.x.dtype.kind in "biu"
-    return delivered((lanes if is_exact else lanes.cast(dtype)).reduce(ops.QUANTILE, q=shares), out)
+    result = (lanes if is_exact else lanes.cast(dtype)).reduce(ops.QUANTILE, q=shares)
+    if nan == "omit" and axis is not None and given.ndim and not isinstance(a, Handle):
+        result = _with_q_innermost(result, given.ndim)
+    return delivered(result, out)
 
 
 def _reduce(
     ufunc: np.ufunc, /, array: Given, axis: Option = 0, dtype: Option = None,
-    out: tuple[Given] = (None,), keepdims: Option = False, initial: Option = NO_VALUE,
-    where: Given = True,
+    out: Given = None, keepdims: Option = False, initial: Option = NO_VALUE, where: Given = True,
 ) -> Any:  # fmt: skip
+    out = out[0] if isinstance(out, tuple) and len(out) == 1 else out
     if ufunc is np.add:
-        return _sum("propagate", array, axis, dtype, out[0], keepdims, initial, where)
+        return _sum("propagate", array, axis, dtype, out, keepdims, initial, where)
     if ufunc in _EXTREMES and dtype is None:
-        return _extreme(*_EXTREMES[ufunc], array, axis, out[0], keepdims, initial, where)
+        return _extreme(*_EXTREMES[ufunc], array, axis, out, keepdims, initial, where)
     if ufunc in _TRUTHS and initial is NO_VALUE:
-        return _truth(_TRUTHS[ufunc], array, axis, dtype, out[0], keepdims, where=where)
+        return _truth(_TRUTHS[ufunc], array, axis, dtype, out, keepdims, where=where)
     raise Declined(f"{ufunc.__name__}.reduce has no kernel")
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
+from .._kernels.graph.nodes import call
 from .._kernels.types import Array
 from .._rules import diagonals as rules
 from .._rules.spec import Use
 from .._run.matrices import keep_band
-from .calls import Definition, call
+from .calls import Definition
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -13,7 +13,7 @@ from .._arrays.output import writable
 from .._errors import NAMED_ERRORS, name_error
 from .._expr.operands import boxed, pair, take
 from .._expr.writes import note_write
-from .._kernels.graph.nodes import absent_leaf, plan_call, recall
+from .._kernels.graph.nodes import absent_leaf, plan_call
 from .._rules.arguments import check_out
 from .._rules.dtypes import KERNEL_DTYPES
 from .._rules.spec import WEAK_TYPES, ArraySpec, Use
@@ -95,6 +95,17 @@ class Definition:
         request = self.rule(*operands, *options)
         return Plan(request, partial(self.run, request))
 
+    def call(self, arrays: tuple[Any, ...], options: tuple[Any, ...], out: object) -> Any:
+        """The whole path, for a call that the compiled `call` finds no plan for."""
+        if type(arrays[0]) is Asked:
+            arrays = (arrays[0].value, *arrays[1:])
+            return _specs(self, *check_call(self, arrays, options, reads=False), out)
+        return run_call(self, *check_call(self, arrays, options), out)
+
+    def name_error(self, error: Exception) -> None:
+        if isinstance(error, NAMED_ERRORS):
+            name_error(self.name, error)
+
 
 def _boxed(operand: Any, facts: Facts | None, reads: bool) -> Any:
     if reads or facts is None or not facts.boxed or type(operand) in WEAK_TYPES:
@@ -158,16 +169,3 @@ def _specs(op: Definition, plan: Plan, intake: Intake, out: object) -> Any:
     if isinstance(dtype, tuple):
         return tuple(ArraySpec(shape, each) for each in dtype)
     return ArraySpec(shape, dtype)
-
-
-def call(op: Definition, arrays: tuple[Any, ...], options: tuple[Any, ...], out: Any = None) -> Any:
-    try:
-        if out is None and (known := recall(op, arrays, options)):
-            return known[0][1](*known[1])
-        if type(arrays[0]) is Asked:
-            arrays = (arrays[0].value, *arrays[1:])
-            return _specs(op, *check_call(op, arrays, options, reads=False), out)
-        return run_call(op, *check_call(op, arrays, options), out)
-    except NAMED_ERRORS as error:
-        name_error(op.name, error)
-        raise

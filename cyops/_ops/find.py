@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
+from .._kernels.graph.nodes import call
 from .._rules import find as rules
 from .._rules.spec import Use
 from .._run import find as run
-from .calls import Definition, call
+from .calls import Definition
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike

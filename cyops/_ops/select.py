@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
+from .._kernels.graph.nodes import call
 from .._kernels.types import Array
 from .._rules import find as find_rules
 from .._rules import select as rules
 from .._rules.spec import Use
 from .._run import select as run
 from .._run.find import argwhere
-from .calls import Definition, call
+from .calls import Definition
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

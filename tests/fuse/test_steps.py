@@ -43,6 +43,18 @@ OTHERS = """
     r = round(x[0, 0])
     r = np.median(x + 1, overwrite_input=True); r = np.cumsum(x + 1, 0, None, y); r = float(x.max())
     r = np.bincount(k[0])[k[0]]; r = x.astype(float, copy=False); r = np.asarray(x + 1, "f4")
+    r = r.clip(0, np.percentile(r, 90)), r; r = (x + 1).sum(axis=tuple(range(1)))
+    r = np.tril(x + 1)
+    r = np.corrcoef(x[0], y[0], False); r = x.astype("f4", "C"); r = np.diff(x, 1, -1, 0)
+    r = x[m[:, 0]] ** k[0]; r = np.add.reduce(x, 0, None, None, True); r = k[0].astype("g")[k]
+    r = cyops.evaluate([x + 1, y]); r = cyops.sum(x, by=(k + 1, x > 0))
+    r = np.round(x[..., None] * y[0, :2], 1)
+    r = np.isin(k, [1], invert=np.array(False)); r = np.histogram(x, density=np.array(False))
+    r = np.histogram(x, np.sort(x[0])[np.sort(x[0]) > -1]); r = np.nan_to_num(x, nan=False)
+    r = np.nanpercentile(x, [5, 95], axis=0); r = np.nanpercentile(x, [5, 95], axis=1)
+    r = np.nanquantile(x[x > 9], [0.1, 0.2]); r = np.broadcast_to(x[0], (2, 9)).astype("f2")
+    r = np.where(m, k.astype(">m8[s]"), 3); r = x.astype(dtype="q").dtype.char
+    r = np.nanpercentile(x, [5, 95], axis=0, keepdims=True)
 """
 ERRORS = """
     r = x + y[:, :2]; r = k ** -k; r = x[m[:2]]; r = x & y; k += x; r = -m; r = x[0][k + 9]
@@ -50,6 +62,7 @@ ERRORS = """
     np.broadcast_to(x, x.shape)[m] = 0; r = k.astype("u1") + 300; x[1:] = y * 2; k[m] = np.nan
     r = np.bincount(k[0] - 9); r = np.sum(x, bad=1); r = np.where(m, x); r = x[m] + y[~m][:2]
     r = np.clip(x + 1); r = np.sum(); r = np.sqrt(x, x, x); r = np.nanargmax(x * np.nan)
+    np.add(x, 1, out=[y]); np.add(x, 1, y, out=y); r = len(x + 1, 2)
     r = len(x.sum()); r = hash(x + 1); r = np.diff(x, 1, 7); r = np.mean(x, 0, None, None, 0, 0, 0)
 """
 

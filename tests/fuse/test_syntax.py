@@ -18,6 +18,7 @@ class Touchy:
     def touch(self, *_): self.x[0] += 1; return 1
     __add__ = __radd__ = __neg__ = __lt__ = __getitem__ = __setitem__ = __delitem__ = touch
     __call__ = __setattr__ = __delattr__ = __contains__ = __enter__ = __exit__ = __iadd__ = touch
+    __index__ = touch
     __array_ufunc__ = None
     p = property(touch)
     def keys(self): self.touch(); return []
@@ -44,8 +45,12 @@ BODIES = [
     r = z + z - z * z / z // z % z ** z; r = (z > 1) & (z >= 1) | (z == 1) ^ ~(z != 1) | (z <= 1)
     r = z.astype(int) << 1 >> 1; r = +z @ -z; r = type(z), isinstance(z, np.ndarray); pass
     r = locals()["z"]; r = eval("z + 1"); r = sorted(vars()); import os; from os import path as r2
+    [0][:1] = t; r = x[t:]
     r = math.sqrt(z[1]); x[0], r = 5, z; x[0] = r = 5; x.T[0] = 9; x[0] += 1; x.real += 1
     """.replace("\n", ";").split(";"),
+    "class E(Exception):\n    def __init__(self, *_): t()\nz = x * 3\nr = max([1], key=E) + z",
+    "class E(Exception):\n    def __init__(self): t()\ntry:\n    z = x * 3\n    raise E\n"
+    "except E:\n    pass",
     "global G\nG = x + 1\nx += 1\nr = G",
     "def g(a=z + 1):\n    nonlocal z\n    z = z + a\n    x[0] = 7\ng()",
     "def g():\n    yield z\n    yield from t\nr = list(g())",

@@ -20,7 +20,7 @@ from .quantile_sift import MAX_BRACKETS, Pass
 
 if TYPE_CHECKING:
     from ..produce.program import Source
-    from ..types import Array
+    from ..types import Array, Shape
 
 # A bracket reaches this many standard errors to either side, so one in 2,000 misses.
 _REACH = 3.5

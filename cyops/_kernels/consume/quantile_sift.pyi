@@ -1,5 +1,5 @@
-from ..types import Array
 from ..produce.program import Source
+from ..types import Array
 
 MAX_BRACKETS: int
 

@@ -122,8 +122,9 @@ cdef bint is_basic(object key) noexcept:
             if not is_basic(part):
                 return False
         return True
-    kind = type(key)
-    return kind is int or kind is slice or key is None or key is ... or isinstance(key, generic)
+    if type(key) is slice:
+        return is_basic((<slice>key).start) and is_basic((<slice>key).stop) and is_basic(key.step)
+    return type(key) is int or key is None or key is ... or isinstance(key, generic)
 
 
 def leaf_in_order(cnp.ndarray array not None):

@@ -83,9 +83,13 @@ def typed(
     build: Callable[..., Node], node_of: Callable[..., Node], ufunc: object, *operands: object
 ) -> Node: ...
 def plain_operands(values: tuple[object, ...]) -> list[Any] | None: ...
-def recall(
-    op: _Planner[_Plan], arrays: tuple[object, ...], options: tuple[object, ...]
-) -> tuple[_Plan, tuple[Any, ...]] | None: ...
+def call(
+    op: _Planner[object],
+    arrays: tuple[object, ...],
+    options: tuple[object, ...],
+    out: object = None,
+    anew: Callable[..., object] | None = None,
+) -> Any: ...
 def plan_call(
     op: _Planner[_Plan], operands: tuple[object, ...], options: tuple[object, ...]
 ) -> _Plan: ...

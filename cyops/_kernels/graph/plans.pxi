@@ -6,6 +6,7 @@ cdef extern from *:
 cdef enum:
     # The most items in all keys together. A plan's size follows that of its key.
     MAX_KEY_ITEMS = 1 << 16
+    MAX_OPTION_ITEMS = 64
 
 cdef dict plans = {}
 cdef Py_ssize_t n_key_items = 0
@@ -33,9 +34,9 @@ cdef bint add_value(list parts, object value) except -1:
     parts.append(kind)
     if kind is int or kind is bool or kind is bool_:
         parts.append(value)
-    elif kind is tuple:
-        parts.append(len(<tuple>value))
-        for each in <tuple>value:
+    elif (kind is tuple or kind is list) and len(value) <= MAX_OPTION_ITEMS:
+        parts.append(len(value))
+        for each in value:
             if not add_value(parts, each):
                 return False
     elif kind is float or (isinstance(value, number) and kind not in TIMES):
@@ -67,7 +68,7 @@ def typed(build, node_of, ufunc, *operands):
     for operand in operands:
         if type(operand) is Node:
             parts.append((<Node>operand).dtype)
-            parts.append(size_class((<Node>operand).shape))
+            parts.append(size_class((<Node>operand).shape) + 3 * (operand is operands[0]))
         elif not add_value(parts, operand):
             return build(ufunc, *operands)
     plan = plans.get(tuple(parts))
@@ -88,7 +89,9 @@ cdef Node remember_step(list parts, Node node, tuple operands):
     cdef Node argument
     sources = [places.get(argument, argument) for argument in node.arguments]
     is_one_step = all([type(each) is int or (<Node>each).literal is not None for each in sources])
-    if node.step is not None and is_one_step and len(places) == [*map(type, operands)].count(Node):
+    # The key tells of no repeats but those of the first operand.
+    others = [each for each in operands if type(each) is Node and each is not operands[0]]
+    if node.step is not None and is_one_step and len(set(others)) == len(others):
         remember(parts, (node.step, tuple(sources)))
     return node
 
@@ -146,11 +149,22 @@ cdef bint describe_call(list parts, list operands, tuple arrays, tuple options) 
     return add_value(parts, options)
 
 
-def recall(op, tuple arrays not None, tuple options not None):
-    """The plan of a call like one that `plan_call` has seen, and its operands; or else None."""
+def call(op, tuple arrays not None, tuple options not None, out=None, anew=None):
+    """Run the plan of a call like one that `plan_call` has seen. Any other goes to `op.call`.
+
+    `anew` takes the place of that method, and then errors are not given the op's name.
+    """
     cdef list parts = [op], operands = []
-    plan = plans.get(tuple(parts)) if describe_call(parts, operands, arrays, options) else None
-    return None if plan is None else (plan, tuple(operands))
+    is_plain = out is None and describe_call(parts, operands, arrays, options)
+    plan = plans.get(tuple(parts)) if is_plain else None
+    try:
+        if plan is not None:
+            return (<tuple>plan)[1](*operands)
+        return op.call(arrays, options, out) if anew is None else anew(op, arrays, options)
+    except Exception as error:
+        if anew is None:
+            op.name_error(error)
+        raise
 
 
 def plan_call(op, tuple operands not None, tuple options not None):

@@ -11,9 +11,11 @@ from ..._expr.choices import as_test
 from ..._expr.nodes import Operand, as_node
 from ..._expr.sources import guarded, source_of
 from ..._expr.ufuncs import apply
+from ..._kernels.consume.groups import fold_groups, reduce_groups
 from ..._kernels.consume.reduce import fold, reduce
 from ..._kernels.consume.reducers import Reducer
 from ..._kernels.engine.statistic_table import Answer
+from ..._kernels.graph.nodes import Node, leaf
 from ..._kernels.types import Array, Source
 from ..._rules.dtypes import FLOAT32, has_nan, is_half
 from ..._rules.reduction_options import initial_in
@@ -48,7 +50,9 @@ class OnKernels(Route):
             return where if is_true(x) else both(where, as_test(as_node(x))), None
         if type(x) is ndarray and x.dtype == self.dtype and not self.omits_nan:
             return where, x
-        node = in_dtype(as_node(x) if where is None else guarded(as_node(x), where), self.dtype)
+        node = x if isinstance(x, Node) else leaf(x)
+        node = guarded(node, where) if node.may_fail and where is not None else node
+        node = node if node.dtype is self.dtype else in_dtype(node, self.dtype)
         return both(where, apply(np.equal, node, node)) if self.omits_nan else where, node
 
     def _source(self, cond: Operand | None, values: Operand | None, keys: Keys) -> Source:
@@ -65,13 +69,9 @@ class OnKernels(Route):
     ) -> Sequence[Array]:
         request, outs = self.request, self.allocate()
         cond, values = self._selected(x, where)
-        source, start = (
-            self._source(cond, values, keys),
-            None if initial is None else self._initial(initial),
-        )
+        source = self._source(cond, values, keys)
+        start = None if initial is None else self._initial(initial)
         if keys:
-            from ..._kernels.consume.groups import reduce_groups
-
             has_empty, has_beyond = reduce_groups(
                 source, request.axes, n_labels(request), self.reducer, outs, request.ddof, start
             )
@@ -88,8 +88,6 @@ class OnKernels(Route):
         states = tuple(allocate(self.shape, dtype) for dtype in self.reducer.state_dtypes)
         source = self._source(cond, values, keys)
         if keys:
-            from ..._kernels.consume.groups import fold_groups
-
             if fold_groups(source, request.axes, n_labels(request), self.reducer, states):
                 check_labels(request, keys, cond)
         else:

@@ -9,8 +9,11 @@ import numpy as np
 from ..._expr.nodes import Operand, as_node
 from ..._expr.sources import guarded, items_of, source_of, values_of
 from ..._expr.ufuncs import apply
+from ..._kernels.consume.groups import write_group_quantiles
+from ..._kernels.consume.quantiles import write_quantiles
 from ..._kernels.types import Array
 from ..._rules.dtypes import FLOAT64, is_kernel_dtype
+from . import times
 from .groups import both, check_labels, label_of, n_labels
 from .lanes import Lanes, as_rows, missing
 from .route import Keys, Route, States
@@ -35,8 +38,6 @@ def _by_sorting(rows: Array, q: Array) -> Array:
 
 
 def _write_in_numpy(lanes: Lanes, q: Array | None, planes: Array) -> None:
-    from . import times
-
     planes[...] = missing(planes.dtype)
     for chosen, rows in lanes.packed():
         if rows.dtype.kind in "mM":
@@ -66,11 +67,8 @@ class Ranked(Route):
         self, x: Operand, where: Operand | None, initial: object, keys: Keys
     ) -> Sequence[Array]:
         request, (result,) = self.request, self.allocate()
-        q, axes, omits_nan = (
-            request.q if request.q is None else request.q.ravel(),
-            request.axes,
-            request.omits_nan,
-        )
+        axes, omits_nan = request.axes, request.omits_nan
+        q = None if request.q is None else request.q.ravel()
         if not (result.size or keys):
             return (result,)
         n_planes = 1 if q is None else len(q)
@@ -81,15 +79,11 @@ class Ranked(Route):
             return (result,)
         x = x if where is None else guarded(as_node(x), where)
         if keys:
-            from ..._kernels.consume.groups import write_group_quantiles
-
             source = source_of(request.joint_shape, where, x, label_of(request, keys, where))
             if write_group_quantiles(source, axes, n_labels(request), q, omits_nan, planes):
                 is_number = apply(np.equal, as_node(x), as_node(x))
                 check_labels(request, keys, both(where, is_number) if omits_nan else where)
         else:
-            from ..._kernels.consume.quantiles import write_quantiles
-
             items = items_of(x) if where is None else source_of(request.joint_shape, where, x)
             write_quantiles(items, axes, q, omits_nan, planes)
         return (result,)

@@ -43,7 +43,10 @@ class Route(ABC):
         return states
 
     def allocate(self) -> tuple[Array, ...]:
-        return tuple([allocate(self.shape, dtype) for dtype in self.request.dtypes])
+        dtypes = self.request.dtypes
+        if len(dtypes) == 1:  # a comprehension would take as long as the allocation
+            return (allocate(self.shape, dtypes[0]),)
+        return tuple([allocate(self.shape, dtype) for dtype in dtypes])
 
     def refuses_empty(self, initial: object) -> bool:
         needs_items = self.request.reduction.needs_items
