@@ -132,7 +132,10 @@ def empty_lane_error(dtype: DType, lane: str = "a lane") -> ValueError:
 def within_reason(request: Request) -> Request:
     """Refuse a huge result, of a request that left out `groups`."""
     shape, joint = request.shape, request.joint_shape
-    if None in (*shape, *joint) or math.prod(shape) <= max(_MOST_UNASKED_ITEMS, math.prod(joint)):
+    if None in (*shape, *joint):
+        return request
+    # An empty result may still have an axis that is too long to exist.
+    if max(math.prod(shape), *request.groups) <= max(_MOST_UNASKED_ITEMS, math.prod(joint)):
         return request
     raise ValueError(
         f"labels are positions, and these ask for a result of shape {shape}; number "

@@ -68,7 +68,7 @@ def _assert_groups(name, call, x, *q, by, groups=None, axis=None, keepdims=False
     shape = (*x.shape[:first], *groups, *(rest if keepdims else kept[first:]))
     shape = (*np.shape(q[0]), *shape) if q else shape
 
-    if None in given and np.prod(shape, dtype=object) > 2**24:
+    if None in given and max(np.prod(shape, dtype=object), *groups) > 2**24:
         return _assert_refused(call, "return_inverse.*groups=")
     is_beyond = any(
         (key[where].astype(np.uint64) >= n).any() for key, n in zip(keys, groups, strict=True)

@@ -61,6 +61,7 @@ def test_a_label_that_is_left_out_may_be_anything():
 def test_labels_that_are_names_are_refused_before_anything_is_allocated(name):
     edges = np.arange(5000)
     keys = [0, 2**40, 1], np.uint64([0, 1, 2**64 - 1]), ([0, 1, 5000],) * 2
+    keys += (([-1, -1, -1], [0, 1, 2**63 - 1]),)
 
     def refuse():
         for by in (*keys, (lazy(X).bin(edges),) * 2):
