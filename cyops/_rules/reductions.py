@@ -135,7 +135,9 @@ def within_reason(request: Request) -> Request:
     if None in (*shape, *joint):
         return request
     # An empty result may still have an axis that is too long to exist.
-    if max(math.prod(shape), *request.groups) <= max(_MOST_UNASKED_ITEMS, math.prod(joint)):
+    if max((math.prod(shape), *filter(None, request.groups))) <= max(
+        _MOST_UNASKED_ITEMS, math.prod(joint)
+    ):
         return request
     raise ValueError(
         f"labels are positions, and these ask for a result of shape {shape}; number "

@@ -22,7 +22,7 @@ def reduce_by_changing_labels(labels):
         lambda: cyops.quantile(x.reshape(256, -1), [0.1, 1], 0, by=rows, groups=1000),
         lambda: cyops.std(x.reshape(256, -1), 0, by=rows, groups=1000),
         lambda: np.bincount(lazy(labels.view(np.uint16))),
-        lambda: np.histogram(lazy(labels), 100),
+        lambda: np.histogram(lazy(labels), 100, (0, 1000)),  # which is never left to NumPy
         lambda: np.unique_inverse(lazy(labels)),
     ]
     for call in calls:
