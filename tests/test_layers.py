@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import importlib.util
+import re
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 import cyops
 
 PACKAGE = Path(cyops.__file__).parent
-LAYERS = ("_rules", "_arrays", "_expr", "_ops", "_numpy", "_dask")
+LAYERS = "_kernels _rules _arrays _expr _run _dask _ops _numpy _lazy _fuse".split()  # noqa: SIM905
 
 
 def name_of(path):
@@ -37,7 +38,7 @@ IMPORTS = {name: set(imports_of(path)) & MODULES.keys() for name, path in MODULE
 
 
 def test_there_is_no_circle():
-    assert "cyops._expr.lazy" in IMPORTS["cyops"]
+    assert "cyops._run.reduce" in IMPORTS["cyops._ops.reduction_calls"]
     graphlib.TopologicalSorter(IMPORTS).prepare()
 
 
@@ -46,3 +47,10 @@ def test_nothing_imports_upward(layer):
     above = tuple(f"cyops.{name}" for name in LAYERS[LAYERS.index(layer) + 1 :])
     inside = [name for name in IMPORTS if name.startswith(f"cyops.{layer}")]
     assert [(name, to) for name in inside for to in IMPORTS[name] if to.startswith(above)] == []
+
+
+def test_no_kernel_imports_from_outside_its_package():
+    sources = list((PACKAGE / "_kernels").rglob("*.p[xy][xdi]"))
+    outward = re.compile(r"^\s*(from|c?import) (cyops|\.{3})", re.MULTILINE)
+    assert len(sources) > 100
+    assert [path.name for path in sources if outward.search(path.read_text(encoding="utf-8"))] == []

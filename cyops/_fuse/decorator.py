@@ -64,7 +64,7 @@ class Fused(functools.partial[Any]):
         super().__setattr__(name, value)
 
     def __reduce__(self) -> Any:
-        named = sys.modules.get(self.__module__)
+        named: object = sys.modules.get(self.__module__)
         for name in self.__qualname__.split("."):
             named = getattr(named, name, None)
         if named is self and self.__module__ != "__main__":

@@ -45,7 +45,7 @@ def for_handler(values: Sequence[object]) -> list[Any]:
     def converted(value: Any) -> Any:
         value = current(value)
         if type(value) is Display or type(value) in (list, tuple):
-            items = value.items if type(value) is Display else value
+            items: Any = value.items if type(value) is Display else value
             return type(items)(map(converted, items))
         if type(value) is not Pending:
             # One without axes may be a flag, whose truth a node would hide.

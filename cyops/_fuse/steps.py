@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from .._expr.sources import hits_of
+from .._kernels.consume import searches
 from .._kernels.graph.gate import Display, Gate, Pending
 from .._kernels.graph.nodes import Node
 from .._numpy import HANDLERS, answer, elementwise
@@ -18,7 +20,6 @@ from .._numpy.arguments import ARRAYS, Declined
 from .._numpy.masks import list_hits
 from .._ops.catalogue import list_ops
 from .._ops.find import NONZERO
-from .._ops.reductions import count_nonzero
 from .arithmetic import in_place, operate, step_of
 from .harmless import Method, is_plain, is_plain_attribute, only_holds, recognise, written_by
 from .indexing import assign, item
@@ -58,7 +59,7 @@ def _shape_of(pending: Pending) -> tuple[int, ...]:
     if pending.cond is None:
         return pending.node.shape
     with on_kernels("count_nonzero"):
-        return (count_nonzero(pending.cond), *pending.node.shape[pending.cond.ndim :])
+        return (searches.count(hits_of(pending.cond)), *pending.node.shape[pending.cond.ndim :])
 
 
 _DESCRIBED: dict[str, Callable[[Pending], object]] = {
@@ -71,7 +72,9 @@ _DESCRIBED: dict[str, Callable[[Pending], object]] = {
 
 def owner(value: Any, name: str, is_called: bool) -> object:
     if type(value) is not Pending:
-        return value if is_plain_attribute(value, name) else (settle(), value)[1]
+        if not is_plain_attribute(value, name):
+            settle()
+        return value
     if name in _DESCRIBED:
         return SimpleNamespace(**{name: _DESCRIBED[name](value)})
     if is_called and name in HANDLERS and hasattr(np.ndarray, name):
@@ -105,8 +108,9 @@ def _is_per_item(key: object, args: Sequence[Any], kwargs: dict[str, Any]) -> bo
 def _on_kernels(
     key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[int | str]
 ) -> Any:
-    if key is abs or (type(key) is np.ufunc and not (kwargs or targets)):
-        return wait(*step_of(np.absolute if key is abs else key, args))
+    key = np.absolute if key is abs and len(args) == 1 and not kwargs else key
+    if type(key) is np.ufunc and not (kwargs or targets):
+        return wait(*step_of(key, args))
     keeps_subclass = key in _KEEP_SUBCLASS or (
         key in _POSITIONS and (len(args) > 1 or bool(kwargs))
     )

@@ -15,7 +15,7 @@ from .names import KNOWN, LastReads, may_wait
 
 _Node = TypeVar("_Node", bound=ast.AST)
 
-_OPERATORS = {
+_OPERATORS: dict[object, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Mod: "mod"},
     **{ast.FloorDiv: "floordiv", ast.Pow: "pow", ast.MatMult: "matmul", ast.BitXor: "xor"},
     **{ast.BitAnd: "and", ast.BitOr: "or", ast.LShift: "lshift", ast.RShift: "rshift"},
@@ -75,16 +75,13 @@ class Transformer:
         # What waits at this point belongs to a caller that Python interrupted.
         entry = self._ask("settled", nowhere, ast.Constant(self.mark))
         if isinstance(function, ast.Lambda):
-            body = ast.BoolOp(ast.Or(), [entry, self.hard(function.body)])
-            function.body = _placed(body, function.body)
+            either = ast.BoolOp(ast.Or(), [entry, self.hard(function.body)])
+            function.body = _placed(either, function.body)
             return
-        docstring, body = (
-            function.body[:1] if ast.get_docstring(function) is not None else [],
-            function.body,
-        )
-        self._waiting = may_wait(body[len(docstring) :])
-        self._last_reads = LastReads(body).found
-        new = self._block(body[len(docstring) :]) or [nowhere]
+        docstring = function.body[: ast.get_docstring(function) is not None]
+        body = function.body[len(docstring) :]
+        self._waiting, self._last_reads = may_wait(body), LastReads(body).found
+        new = self._block(body) or [nowhere]
         for name, hint in self._hints:
             hint.value = name in self._escaping
         tidy = ast.ExceptHandler(
@@ -106,7 +103,7 @@ class Transformer:
         return _placed(ast.Expr(self._ask(method, place, *arguments)), place)
 
     def _operator(self, op: ast.AST, prefix: str = "") -> ast.Constant:
-        return self._constant(getattr(operator, f"__{prefix}{_OPERATORS[type(op)]}__"))  # type: ignore[index]
+        return self._constant(getattr(operator, f"__{prefix}{_OPERATORS[type(op)]}__"))
 
     # ---- Expressions
 
@@ -148,10 +145,8 @@ class Transformer:
                     same if isinstance(op, ast.Is) else _placed(ast.UnaryOp(ast.Not(), same), node)
                 )
             case ast.Compare():
-                node.left, *node.comparators = (
-                    self._ask("known", each, self.soft(each))
-                    for each in (node.left, *node.comparators)
-                )
+                node.left = self._ask("known", node.left, self.soft(node.left))
+                node.comparators = [self._ask("known", x, self.soft(x)) for x in node.comparators]
             case ast.Subscript(value, key):
                 return self._ask("item", node, self.soft(value), self.soft(key))
             case ast.Attribute():
@@ -279,7 +274,7 @@ class Transformer:
             case [target], ast.Tuple(items) if _holds_only_names(target):
                 is_paired = len(items) == len(target.elts) and ast.Starred not in map(type, items)
                 names = [each.id if is_paired else "" for each in target.elts] + [""] * len(items)
-                value.elts = list(map(self._bound, names, items))  # type: ignore[attr-defined]
+                value.elts = list(map(self._bound, names, items))
             case [target], _ if _holds_only_names(target):
                 node.value = self._ask("unpacked", value, self.soft(value))
             case _:

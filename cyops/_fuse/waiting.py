@@ -18,9 +18,9 @@ from .._arrays.output import overlap
 from .._expr.nodes import substitute
 from .._expr.sources import values_of
 from .._kernels.graph.gate import Display, Pending, leaf_in_order
-from .._kernels.graph.nodes import Node, identity_of, walk
+from .._kernels.graph.nodes import Node, call, identity_of, walk
 from .._kernels.types import Array
-from .._ops.select import boolean_mask
+from .._ops.select import BOOLEAN_MASK
 from .recording import on_kernels
 
 # A result is stored once its graph has more nodes, or alone keeps more arrays of its size alive.
@@ -57,10 +57,9 @@ def _arrays_in(nodes: Iterable[Node]) -> list[Array]:
 def _pinned_bytes(arrays: list[Array]) -> int:
     """Of the arrays that NumPy would have freed by now. A wrong count here costs only time."""
     views = Counter(id(array.base) for array in arrays)
-    one_each = {id(array.base): array for array in arrays if type(array.base) is np.ndarray}
-    return sum(
-        x.base.nbytes for key, x in one_each.items() if sys.getrefcount(x.base) <= views[key] + 1
-    )  # type: ignore[union-attr]
+    one_each: dict[int, Any] = {id(x.base): x for x in arrays if type(x.base) is np.ndarray}
+    alone = [x for key, x in one_each.items() if sys.getrefcount(x.base) <= views[key] + 1]
+    return sum(int(x.base.nbytes) for x in alone)
 
 
 def is_overgrown(pending: Pending) -> bool:
@@ -90,8 +89,11 @@ def _excess_cost(node: Node) -> float:
     """What computing it again costs more than reading it would, as a share of storing it."""
     nodes, size = walk(node), max(math.prod(node.shape), 1)
     n_read = sum({identity_of(array): array.nbytes for array in _arrays_in(nodes)}.values()) / size
-    steps = [(each.step.cost, *each.arguments) for each in nodes if each.step]
-    work = sum(cost * max(x.dtype.itemsize for x in arguments) for cost, *arguments in steps)
+    work = sum(
+        each.step.cost * max(x.dtype.itemsize for x in each.arguments)
+        for each in nodes
+        if each.step
+    )
     width = max(node.dtype.itemsize, 2)
     return float((n_read + _STEP_COST * work - width) / (_STORE_COST * width))
 
@@ -123,7 +125,7 @@ def compute(pending: Pending) -> Array:
     before_pass([pending])
     node, cond, pending.n_names = pending.node, pending.cond, n_names
     with on_kernels(node if cond is None else "copy of a selection"):
-        values = values_of(node) if cond is None else boolean_mask(node, cond)
+        values = values_of(node) if cond is None else call(BOOLEAN_MASK, (node, cond), (0,))
     pending.become(values if cond is None else values.astype(node.dtype, copy=False))
     stored = {node: leaf_in_order(values)} if cond is None else {}
     for other in _all_waiting() if stored else ():

@@ -79,7 +79,7 @@ def as_array(value: Given, may_be_chunked: bool = False) -> Operand:
     elif type(value) is Selection:
         raise Declined("it needs the selected items side by side")
     elif type(value) in _CONVERTED or isinstance(value, np.generic):
-        operand = np.asarray(value)
+        operand = value if type(value) is ndarray else if_allowed(np.asarray, value)
     else:
         raise Declined(f"a {type(value).__name__} answers for itself; pass a plain array")
     dtype = operand.dtype
@@ -91,7 +91,7 @@ def as_array(value: Given, may_be_chunked: bool = False) -> Operand:
 def as_term(value: Any) -> Term:
     """A scalar stays one, so that a Python number takes its partner's dtype."""
     if type(value) in NUMBERS or (isinstance(value, np.generic) and is_kernel_dtype(value.dtype)):
-        return np.bool_(value) if type(value) is bool else value  # type: ignore[no-any-return]
+        return np.bool_(value) if type(value) is bool else value
     return as_node(as_array(value))
 
 

@@ -86,10 +86,12 @@ def _select(condlist: Given, choicelist: Given, default: Given = 0) -> Any:
 
 
 def _closeness(a: Given, b: Given, rtol: Given, atol: Given, equal_nan: Option) -> Node:
-    terms = [each if type(each) in NUMBERS else as_term(each) for each in (a, b, rtol, atol)]
-    if not any(isinstance(term, Node) for term in terms[:2]):
+    x, y, rtol, atol = (
+        each if type(each) in NUMBERS else as_term(each) for each in (a, b, rtol, atol)
+    )
+    if not (isinstance(x, Node) or isinstance(y, Node)):
         raise Declined("both sides are scalars")
-    return composites.isclose(step, *terms, equal_nan)
+    return composites.isclose(step, x, y, rtol, atol, equal_nan)
 
 
 def _isclose(
@@ -273,5 +275,6 @@ HANDLERS: dict[object, Callable[..., Any]] = {
     **dict.fromkeys((np.round, np.around, "round"), _round),
     np.diff: _diff,
     np.digitize: _digitize,
-    **dict.fromkeys((np.astype, "astype"), _astype),
+    np.astype: _astype,
+    "astype": _astype,
 }

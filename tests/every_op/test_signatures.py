@@ -1,7 +1,9 @@
 """The public surface is exactly the documented one."""
 
+import ast
 import inspect
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,9 +15,12 @@ from tests.differential import OPS, REDUCTIONS
 OTHER_NAMES = (
     "ArraySpec",
     "Condition",
+    "Explanation",
     "Lazy",
     "Op",
     "Summary",
+    "explain",
+    "fuse",
     "get_config",
     "get_num_threads",
     "get_op",
@@ -39,7 +44,18 @@ def test_all_lists_the_public_names_and_nothing_else_is_public():
 
 @pytest.mark.parametrize("name", [name for name in OPS if name != "where"])
 def test_an_op_has_the_signature_of_its_oracle(name):
-    assert parameters(getattr(cyops, name)) == parameters(getattr(oracles, name))
+    own = [each for each in parameters(getattr(cyops, name)) if each[0] not in ("by", "groups")]
+    assert own == parameters(getattr(oracles, name))  # tests/by_label has its own oracle
+
+
+def test_the_stub_has_each_public_name_with_parameters_that_exist():
+    stub = ast.parse(Path(cyops.__file__).with_suffix(".pyi").read_text(encoding="utf-8"))
+    names = {each.asname for each in ast.walk(stub) if isinstance(each, ast.alias)}
+    for function in (each for each in stub.body if isinstance(each, ast.FunctionDef)):
+        names.add(function.name)
+        spelled = {each.arg for each in (*function.args.args, *function.args.kwonlyargs)}
+        assert spelled <= inspect.signature(getattr(cyops, function.name)).parameters.keys()
+    assert names - {None} == {name for name in dir(cyops) if not name.startswith("_")}
 
 
 def test_where_takes_one_or_three_arrays_by_position():

@@ -63,15 +63,32 @@ def test_not_even_a_mask_is_allocated(call):
 
 
 def test_a_call_that_is_left_to_numpy_shows_in_that_measure():
-    assert spare_bytes(lambda x: np.ptp(x + 1)) > X.size
+    assert spare_bytes(lambda x: np.prod(x + 1)) > X.size
 
 
 def test_four_functions_stop_early():
     """A scan of all these items would take days."""
     program = """
+import sys
+
 import numpy as np, cyops
 x = cyops.lazy(np.arange(2.0**20)) + np.broadcast_to(np.arange(2.0**10)[:, None], (2**20, 2**10, 1))
 assert np.any(x > 5) and not np.all(x < 5) and (x > 5).any() and not x.all()
 assert not np.array_equal(x, -x) and not np.allclose(x, 0)
 """
     subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
+
+
+def test_a_repeated_small_call_takes_a_short_path():
+    x, files = cyops.lazy(np.arange(16.0)), []
+    cond = x > 3
+    np.mean(x, where=cond)
+    sys.setprofile(
+        lambda frame, event, _: event == "call" and files.append(frame.f_code.co_filename)
+    )
+    try:
+        np.mean(x, where=cond)
+    finally:
+        sys.setprofile(None)
+    assert 0 < len(files) <= 18
+    assert len(set(files)) <= 9

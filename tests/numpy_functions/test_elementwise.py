@@ -72,7 +72,7 @@ def test_tolerances():
     for function in (np.isclose, np.allclose):
         ours(function, bare(GRID), GRID + 0.4, 0, 0.5, True)
         ours(function, GRID, GRID + 0.4, rtol=0, atol=bare(np.array([0.1, 0.5, 1])))
-        ours(function, 1, 2, atol=bare(np.array([0.1, 1])))
+        twice(function, 1, 2, atol=bare(np.array([0.1, 1])))
 
 
 @pytest.mark.parametrize("shape", [(200_000,), (4, 50_000)])
