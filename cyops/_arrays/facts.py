@@ -21,6 +21,7 @@ class Habit(Flag):
 
     NONE = 0
     SKIPS_NAN = auto()
+    ADDS_NAN = auto()  # so that it skips NaN only where it compares
     DIVIDES_BY_ONE_LESS = auto()  # in `var` and `std`
     GIVES_POSITIONS_TOO = auto()  # in `min` and `max` along an axis
     WORKS_BY_COLUMN = auto()

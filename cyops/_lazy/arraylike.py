@@ -24,22 +24,10 @@ from .._ops.select import boolean_mask, evaluate
 from .._rules.spec import Use
 from .._run.select import rows_of
 from .meanings import check_items, check_key
-from .protocols import reduction_method, run_function
+from .protocols import OnClassOnly, reduction_method
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
-
-
-class OnClassOnly:
-    """A method that NumPy finds, as it asks the class, and xarray does not, as it asks instances.
-
-    xarray would keep an object with __array_function__ as its data, rather than evaluate it.
-    """
-
-    def __get__(self, instance: object, owner: type | None = None) -> object:
-        if instance is not None:
-            raise AttributeError("__array_function__")
-        return run_function
 
 
 class ArrayLikeness(Held):

@@ -70,15 +70,18 @@ def check_nan_ignored(facts: Facts | None, line: str, *values: object) -> None:
 def _check_reduction(name: str, x: Handle, has_axis: bool, is_method: bool) -> None:
     facts, op = x._facts, name.removeprefix("a") if name in ("amin", "amax") else name
     habits, remedy = facts.habits, f"write cyops.{op}" if hasattr(ops, op) else "evaluate it first"
+    skips_nan = Habit.SKIPS_NAN in habits
+    skips_nan &= not (Habit.ADDS_NAN in habits and name in ("sum", "mean", "var", "std"))
     if is_method and name in ("var", "std") and Habit.DIVIDES_BY_ONE_LESS in habits:
-        _refuse(facts, name, "divides by n - 1", f'{remedy}(x, ddof=1, nan="omit")')
+        omit = ', nan="omit"' * skips_nan
+        _refuse(facts, name, "divides by n - 1", f"{remedy}(x, ddof=1{omit})")
     if is_method and name in ("min", "max") and Habit.GIVES_POSITIONS_TOO in habits and has_axis:
         _refuse(facts, name, "gives positions too", f"{remedy} and cyops.arg{name}")
     if Habit.WORKS_BY_COLUMN in habits and len(x._node.shape) > 1 and not has_axis:
         _refuse(facts, name, "works by column", f"{remedy}, with axis=0 or axis=None")
     if name.startswith("cum") and len(facts.axes) > 1 and not has_axis:
         _refuse(facts, name, "runs along every axis", "pass axis=")
-    if Habit.SKIPS_NAN in habits and holds_nan(x):
+    if skips_nan and holds_nan(x):
         _refuse(facts, name, "skips NaN", remedy + '(x, nan="omit")' * hasattr(ops, op))
 
 

@@ -114,7 +114,7 @@ def _on_kernels(key: Any, name: str, args: Sequence[Any], kwargs: dict[str, Any]
     return result if boxed is None else box(np.asarray(result), boxed)[()]
 
 
-def run_function(self: Handle, function: Any, types: object, args: Any, kwargs: Any) -> Any:
+def _run_function(self: Handle, function: Any, types: object, args: Any, kwargs: Any) -> Any:
     """This is __array_function__."""
     try:
         result = _on_kernels(function, function.__name__, args, kwargs)
@@ -130,6 +130,18 @@ def run_function(self: Handle, function: Any, types: object, args: Any, kwargs: 
     if is_in_place and type(self._node.array) is ndarray:
         note_write(self._node.array)
     return call_again(function, args, kwargs, _targets(function, args, kwargs))
+
+
+class OnClassOnly:
+    """A method that NumPy finds, as it asks the class, and xarray does not, as it asks instances.
+
+    xarray would keep an object with __array_function__ as its data, rather than evaluate it.
+    """
+
+    def __get__(self, instance: object, owner: type | None = None) -> object:
+        if instance is not None:
+            raise AttributeError("__array_function__")
+        return _run_function
 
 
 def run_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:

@@ -8,9 +8,9 @@ from numpy import ndarray
 
 from .._arrays.output import writable
 from .._expr.nodes import Operand, Term, as_node
-from .._expr.operands import usable
 from .._expr.ufuncs import apply
-from .._kernels.graph.nodes import Handle, Node, call
+from .._expr.views import resolved
+from .._kernels.graph.nodes import Handle, Node, call, check_unchanged
 from .._kernels.types import Array, Shape
 from .._ops.calls import Definition, check_call, run_call
 from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype
@@ -72,8 +72,10 @@ def step(ufunc: np.ufunc, *terms: Any) -> Node:
 def as_array(value: Given, may_be_chunked: bool = False) -> Operand:
     """An array or a node, of numbers or times."""
     operand: Operand
-    if isinstance(value, Handle | Node):
-        operand = value if isinstance(value, Node) else usable(value)
+    if isinstance(value, (Handle, Node)):
+        operand = value if isinstance(value, Node) else value._node
+        check_unchanged(operand)
+        operand = resolved(operand) if operand.has_views else operand
         if operand.over_dask and not may_be_chunked:
             raise Declined("only the reductions run on Dask")
     elif type(value) is Selection:

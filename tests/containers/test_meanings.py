@@ -261,3 +261,13 @@ def test_a_write_of_one_item_to_a_tensor_is_noticed(torch):
     tensor += lazy(change)
     with pytest.raises(RuntimeError, match="has changed"):
         before.max()
+
+
+def test_polars_adds_nan_and_skips_it_in_an_extreme():
+    column = pl.Series([1.0, np.nan, 3.0])
+    assert np.isnan([column.mean(), lazy(column).mean(), column.sum(), lazy(column).sum()]).all()
+    with pytest.raises(TypeError, match=r"cyops.std\(x, ddof=1\)"):
+        lazy(column).std()
+    with pytest.raises(TypeError, match='nan="omit"'):
+        lazy(column).max()
+    assert cyops.max(column, nan="omit") == column.max()

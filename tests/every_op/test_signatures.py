@@ -55,7 +55,7 @@ def test_the_stub_has_each_public_name_with_parameters_that_exist():
         names.add(function.name)
         spelled = {each.arg for each in (*function.args.args, *function.args.kwonlyargs)}
         assert spelled <= inspect.signature(getattr(cyops, function.name)).parameters.keys()
-    assert names - {None} == {name for name in dir(cyops) if not name.startswith("_")}
+    assert names - {None, "np"} == {name for name in dir(cyops) if not name.startswith("_")}
 
 
 def test_where_takes_one_or_three_arrays_by_position():

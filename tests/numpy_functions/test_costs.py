@@ -63,7 +63,7 @@ def test_not_even_a_mask_is_allocated(call):
 
 
 def test_a_call_that_is_left_to_numpy_shows_in_that_measure():
-    assert spare_bytes(lambda x: np.prod(x + 1)) > X.size
+    assert spare_bytes(lambda x: np.prod(x * 0)) > X.size
 
 
 def test_four_functions_stop_early():

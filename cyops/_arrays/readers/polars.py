@@ -13,7 +13,7 @@ from .parts import joined_facts, refuse_nulls, with_habits
 
 # Up to this height, a pass over a frame's values is quicker than a question to each column.
 _SHORT_COLUMN = 10_000
-_HABITS = Habit.SKIPS_NAN | Habit.DIVIDES_BY_ONE_LESS
+_HABITS = Habit.SKIPS_NAN | Habit.ADDS_NAN | Habit.DIVIDES_BY_ONE_LESS
 _FRAME_HABITS = _HABITS | Habit.WORKS_BY_COLUMN | Habit.KEYS_ARE_ORTHOGONAL
 
 

@@ -44,22 +44,22 @@ class OnKernels(Route):
         answers = [Answer.COUNT] if self.counts_hits else [Answer[each.name] for each in statistics]
         self.reducer = Reducer(self.dtype, tuple(answers))
 
-    def _selected(self, x: Operand, where: Operand | None) -> tuple[Operand | None, Operand | None]:
-        """The condition and the values, for the reducer."""
+    def _source(
+        self, x: Operand, where: Operand | None, keys: Keys
+    ) -> tuple[Source, Operand | None]:
+        """What the reducer reads, and the condition in it."""
+        values: Operand | None = x
         if self.counts_hits:
-            return where if is_true(x) else both(where, as_test(as_node(x))), None
-        if type(x) is ndarray and x.dtype == self.dtype and not self.omits_nan:
-            return where, x
-        node = x if isinstance(x, Node) else leaf(x)
-        node = guarded(node, where) if node.may_fail and where is not None else node
-        node = node if node.dtype is self.dtype else in_dtype(node, self.dtype)
-        return both(where, apply(np.equal, node, node)) if self.omits_nan else where, node
-
-    def _source(self, cond: Operand | None, values: Operand | None, keys: Keys) -> Source:
-        if cond is None and not keys and type(values) is ndarray:
-            return values
-        labels = label_of(self.request, keys, cond) if keys else None
-        return source_of(self.request.joint_shape, cond, values, labels)
+            where, values = where if is_true(x) else both(where, as_test(as_node(x))), None
+        elif type(x) is not ndarray or x.dtype != self.dtype or self.omits_nan:
+            node = x if isinstance(x, Node) else leaf(x)
+            node = guarded(node, where) if node.may_fail and where is not None else node
+            values = node = node if node.dtype is self.dtype else in_dtype(node, self.dtype)
+            where = both(where, apply(np.equal, node, node)) if self.omits_nan else where
+        elif where is None and not keys:
+            return x, None
+        labels = label_of(self.request, keys, where) if keys else None
+        return source_of(self.request.joint_shape, where, values, labels), where
 
     def _initial(self, initial: object) -> Array:
         return initial_in(initial, self.request.dtypes[0]).astype(self.dtype)
@@ -68,8 +68,7 @@ class OnKernels(Route):
         self, x: Operand, where: Operand | None, initial: object, keys: Keys
     ) -> Sequence[Array]:
         request, outs = self.request, self.allocate()
-        cond, values = self._selected(x, where)
-        source = self._source(cond, values, keys)
+        source, cond = self._source(x, where, keys)
         start = None if initial is None else self._initial(initial)
         if keys:
             has_empty, has_beyond = reduce_groups(
@@ -84,9 +83,8 @@ class OnKernels(Route):
         return outs
 
     def fold(self, x: Operand, where: Operand | None, keys: Keys) -> States:
-        request, (cond, values) = self.request, self._selected(x, where)
+        request, (source, cond) = self.request, self._source(x, where, keys)
         states = tuple(allocate(self.shape, dtype) for dtype in self.reducer.state_dtypes)
-        source = self._source(cond, values, keys)
         if keys:
             if fold_groups(source, request.axes, n_labels(request), self.reducer, states):
                 check_labels(request, keys, cond)

@@ -44,8 +44,8 @@ class Route(ABC):
 
     def allocate(self) -> tuple[Array, ...]:
         dtypes = self.request.dtypes
-        if len(dtypes) == 1:  # a comprehension would take as long as the allocation
-            return (allocate(self.shape, dtypes[0]),)
+        if len(dtypes) == 1 and not self.shape:  # the usual case of a small call, in half the time
+            return (np.empty((), dtypes[0]),)
         return tuple([allocate(self.shape, dtype) for dtype in dtypes])
 
     def refuses_empty(self, initial: object) -> bool:
