@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from .._expr.casts import has_kernel_cast, in_dtype
-from .._expr.errstate import error_state, wants_errors
 from .._expr.loops import cost_of
 from .._expr.ufuncs import apply, apply_power_operator
 from .._kernels.graph.gate import Gate, Pending
 from .._kernels.graph.nodes import Node
-from .._numpy.arguments import ARRAYS, Declined, Selection, as_term, if_allowed
+from .._numpy.arguments import ARRAYS, Declined, Selection, as_term, check_quiet, if_allowed
 from .._numpy.writes import store
 from .harmless import is_plain
 from .operands import answering, current, for_handler, is_selection, left, waiting_among
@@ -37,11 +36,6 @@ _OPERATORS: dict[object, np.ufunc] = {
     **{operator.neg: np.negative, operator.pos: np.positive, operator.invert: np.invert},
 }
 _IN_PLACE = {getattr(operator, f"__i{name}__"): ufunc for name, ufunc in _UFUNCS.items()}
-
-
-def check_quiet() -> None:
-    if wants_errors(error_state()):
-        raise Declined("np.errstate asks for floating-point errors, which only NumPy reports")
 
 
 def _shared_condition(operands: list[Any]) -> Node | None:

@@ -19,6 +19,7 @@ from .._numpy.arguments import (
     as_array,
     as_term,
     check_fits,
+    check_quiet,
     in_c_order,
     step,
 )
@@ -26,7 +27,7 @@ from .._numpy.reductions import lanes_of
 from .._numpy.statistics import BOUNDS
 from .._numpy.writes import store
 from .._rules.dtypes import integer_range, is_kernel_dtype
-from .arithmetic import check_quiet, fits, replace
+from .arithmetic import fits, replace
 from .harmless import is_plain
 from .operands import answering, current, for_handler, is_array, is_selection, left, waiting_among
 from .recording import on_kernels

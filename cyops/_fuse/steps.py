@@ -101,7 +101,8 @@ def _argwhere(a: object) -> Any:
 def _is_per_item(key: object, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
     """Whether the call can as well be made before the items of its first argument are selected."""
     others = (*args[1:], *kwargs.values())
-    are_options = key in (np.isin, np.digitize) or not any(map(is_array, others))
+    has_axes = any(is_array(x) or type(x) in (list, tuple, range, Display) for x in others)
+    are_options = key in (np.isin, np.digitize) or not has_axes
     return key in _PER_ITEM and bool(args) and is_selection(args[0]) and are_options
 
 

@@ -34,7 +34,7 @@ from .operands import (
     BITWISE,
     answers_for_itself,
     check_beside,
-    is_plain,
+    leaves_type_to_us,
     operands_of,
     values_and_edges,
 )
@@ -278,7 +278,7 @@ class Expression(WithHooks):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         is_element_wise = method == "__call__" and ufunc.nout == 1 and ufunc.signature is None
-        if is_element_wise and not options and all(map(is_plain, inputs)):
+        if is_element_wise and not options and all(map(leaves_type_to_us, inputs)):
             return _call(ufunc, *inputs)
         if method == "__call__":
             with naming("lazy"):

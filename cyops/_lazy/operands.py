@@ -31,7 +31,7 @@ _USES: dict[np.ufunc, Use] = {
 _NEVER_ANSWER: Any = (Number, Sequence, generic, datetime.date, datetime.timedelta)
 
 
-def is_plain(value: object) -> bool:
+def leaves_type_to_us(value: object) -> bool:
     """Whether a ufunc's argument leaves the result's type to us, as a Series does not."""
     if isinstance(value, ndarray):
         kind = type(value)

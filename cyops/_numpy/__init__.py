@@ -12,7 +12,7 @@ from typing import Any
 
 from .._expr.errstate import error_state, wants_errors
 from . import counting, elementwise, masks, reductions, statistics, writes
-from .arguments import Declined, is_over_dask
+from .arguments import ASKS_FOR_ERRORS, Declined, is_over_dask
 
 # By NumPy's function, or by the name of a method of an array or a ufunc.
 HANDLERS: dict[object, Callable[..., Any]] = {
@@ -42,5 +42,5 @@ def answer(key: object, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     if len(args) > n_positional:
         raise Declined(f"no kernel takes more than {n_positional} arguments")
     if wants_errors(error_state()) and not any(map(is_over_dask, args)):
-        raise Declined("np.errstate asks for floating-point errors, which only NumPy reports")
+        raise Declined(ASKS_FOR_ERRORS)
     return HANDLERS[key](*args, **kwargs)

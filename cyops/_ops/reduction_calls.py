@@ -23,7 +23,7 @@ from .calls import Definition, Intake, Plan, take_for
 
 
 def _take_parted(value: object, use: Use, reads: bool) -> tuple[Any, Facts | None, Any]:
-    """As `take_for`, with a mask of what is missing, and the error that stands without leave."""
+    """As `take_for`, with a mask of what is missing and the error to raise unless omitting."""
     try:
         return *take_for(value, use, reads), None
     except TypeError as refusal:

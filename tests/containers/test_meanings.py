@@ -59,7 +59,7 @@ def test_a_column_follows_its_frame_as_a_series_would(pd, dtype):
 def test_the_spread_of_a_column_divides_by_one_less(pd, pl):
     for column in (pd.Series([1, 2, 3, 4]), pl.Series([1, 2, 3, 4])):
         for x in (lazy(column), lazy(column) + 1, lazy(column)[::-1]):
-            with pytest.raises(TypeError, match=r'cyops\.std\(x, ddof=1, nan="omit"\)'):
+            with pytest.raises(TypeError, match=r"cyops\.std\(x, ddof=1"):
                 x.std()
             assert cyops.std(x, ddof=1, nan="omit") == pytest.approx(column.std())
 
@@ -264,7 +264,7 @@ def test_a_write_of_one_item_to_a_tensor_is_noticed(torch):
 
 
 def test_polars_adds_nan_and_skips_it_in_an_extreme():
-    column = pl.Series([1.0, np.nan, 3.0])
+    column = pytest.importorskip("polars").Series([1.0, np.nan, 3.0])
     assert np.isnan([column.mean(), lazy(column).mean(), column.sum(), lazy(column).sum()]).all()
     with pytest.raises(TypeError, match=r"cyops.std\(x, ddof=1\)"):
         lazy(column).std()

@@ -55,6 +55,7 @@ OTHERS = """
     r = np.nanquantile(x[x > 9], [0.1, 0.2]); r = np.broadcast_to(x[0], (2, 9)).astype("f2")
     r = np.where(m, k.astype(">m8[s]"), 3); r = x.astype(dtype="q").dtype.char
     r = np.nanpercentile(x, [5, 95], axis=0, keepdims=True)
+    r = np.clip(x[m], [[0], [1]], 9); r = x[0][x[0] == x[0, 0]].clip(list(range(9)), None)
 """
 ERRORS = """
     r = x + y[:, :2]; r = k ** -k; r = x[m[:2]]; r = x & y; k += x; r = -m; r = x[0][k + 9]

@@ -11,7 +11,7 @@ from .memory cimport distance
 from .schedule cimport whole_lines
 
 cdef enum:
-    # Tiles fit the L1 cache, and offsets into a box of this many items fit 15 bits.
+    # The unit of tile sizes. It fits the L1 cache, and offsets into so many items fit 15 bits.
     MAX_TILE_BYTES = 32768
 
 tile_bytes = MAX_TILE_BYTES

@@ -49,7 +49,7 @@ def _in_order(request: Request, result: Array) -> Array:
 
 
 def _guess(request: Request, x: Operand, where: Operand | None, key: Operand) -> int:
-    """It spares a pass over the labels, but only a kernel that leaves none out can confirm it."""
+    """A likely number of groups, or 0. Only a kernel that meets every label can confirm it."""
     if request.reduction.statistics[0] in TRUTHS:
         meets_all = is_true(x)
     else:
