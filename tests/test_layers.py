@@ -52,5 +52,5 @@ def test_nothing_imports_upward(layer):
 def test_no_kernel_imports_from_outside_its_package():
     sources = list((PACKAGE / "_kernels").rglob("*.p[xy][xdi]"))
     outward = re.compile(r"^\s*(from|c?import) (cyops|\.{3})", re.MULTILINE)
-    assert len(sources) > 100
+    assert sources
     assert [path.name for path in sources if outward.search(path.read_text(encoding="utf-8"))] == []

@@ -65,8 +65,8 @@ def _targets(key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]
     function = getattr(np, key, None) if isinstance(key, str) else key
     places = written_parameters(function) if function else ()
     found = [args[at] if at < len(args) else kwargs.get(name) for at, name in places]
-    if key in ("any", "all"):  # the methods take `dtype` before it
-        found = list(args[3:4])
+    if key in ("any", "all"):  # the methods may take `dtype` before it
+        found = list(args[2:4])
     return flattened([*found, kwargs.get("out"), *args[1:2] * (key == "at")])
 
 

@@ -249,10 +249,10 @@ def _position(
 
 
 def _truth(
-    op: Definition, /, a: Given, axis: Option = None, dtype: Option = None, out: Given = None,
-    keepdims: Option = False, *, where: Given = True,
+    op: Definition, /, a: Given, axis: Option = None, *, dtype: Option = None, out: Given = None,
+    keepdims: Option = False, where: Given = True,
 ) -> Any:  # fmt: skip
-    """These are the parameters of `ndarray.any`, whose documentation omits `dtype`."""
+    """The order of the later parameters of `ndarray.any` depends on NumPy's version."""
     if dtype is not None and if_allowed(np.dtype, dtype) != BOOL:
         raise Declined("dtype is not bool")
     lanes = lanes_of(a, axis, keepdims, where)
@@ -273,7 +273,7 @@ def _truth_function(
     op: Definition, /, a: Given, axis: Option = None, out: Given = None, keepdims: Option = False,
     *, where: Given = True,
 ) -> Any:  # fmt: skip
-    return _truth(op, a, axis, None, out, keepdims, where=where)
+    return _truth(op, a, axis, out=out, keepdims=keepdims, where=where)
 
 
 def _ranked_lanes(a: Given, axis: Option, keepdims: Option, nan: str) -> Lanes:
@@ -347,7 +347,9 @@ def _reduce(
     if ufunc in _EXTREMES and dtype is None:
         return _extreme(*_EXTREMES[ufunc], array, axis, out, keepdims, initial, where)
     if ufunc in _TRUTHS and initial is NO_VALUE:
-        return _truth(_TRUTHS[ufunc], array, axis, dtype, out, keepdims, where=where)
+        return _truth(
+            _TRUTHS[ufunc], array, axis, dtype=dtype, out=out, keepdims=keepdims, where=where
+        )
     raise Declined(f"{ufunc.__name__}.reduce has no kernel")
 
 

@@ -81,7 +81,9 @@ def test_every_ufunc(dtype):
             continue
         if ufunc is np.power and dtype.kind == "i":  # a negative exponent is an error
             operands = [operands[0], np.maximum(operands[1], 0)]
-        assert check_twins(lambda lazy, f=ufunc, operands=operands: f(*map(lazy, operands))), ufunc
+        has_values = check_twins(lambda lazy, f=ufunc, operands=operands: f(*map(lazy, operands)))
+        # Newer NumPy refuses a sum of times that overflows.
+        assert has_values or (dtype.kind in "mM" and ufunc in (np.add, np.subtract)), ufunc
         n_computed += 1
     assert n_computed >= 10
 

@@ -155,7 +155,8 @@ def test_parameters_go_by_position_in_numpys_order():
         ours(max_of, bare(COUNTS), 0, None, True, 1, above(GRID))
     ours(method("std"), bare(COUNTS), 0, "f8", None, 1, True, roundings=ROUNDINGS)
     ours(np.any, bare(COUNTS), 0, None, True)
-    ours(method("any"), bare(COUNTS), 0, None, None, True)
+    twice(method("any"), bare(COUNTS), 0, None, None, True)
+    twice(method("any"), bare(COUNTS), 0, None, True)
     ours(np.quantile, bare(COUNTS), 0.5, 0, None, True, "linear", True)
     ours(np.amin, a=bare(COUNTS), keepdims=np._NoValue, where=np._NoValue)
 

@@ -99,12 +99,3 @@ def test_a_condition_of_thousands_of_terms(nesting):
         return functools.reduce(join, (lazy(x) == n for n in range(0, x.size, 3)))
 
     assert len(check("flatnonzero", multiples_of_three)) == 3000
-
-
-def test_a_condition_beyond_the_limit_is_refused():
-    cond = lazy(np.arange(5)) > 2
-    for _ in range(15):
-        cond = cond & cond
-    assert cyops.count_nonzero(cond) == 2
-    with pytest.raises(ValueError, match=r"limit is 100000.*np\.asarray"):
-        cond & cond

@@ -155,9 +155,9 @@ def call(op, tuple arrays not None, tuple options not None, out=None, anew=None)
     `anew` takes the place of that method, and then errors are not given the op's name.
     """
     cdef list parts = [op], operands = []
-    is_plain = out is None and describe_call(parts, operands, arrays, options)
-    plan = plans.get(tuple(parts)) if is_plain else None
     try:
+        is_plain = out is None and describe_call(parts, operands, arrays, options)
+        plan = plans.get(tuple(parts)) if is_plain else None
         if plan is not None:
             return (<tuple>plan)[1](*operands)
         return op.call(arrays, options, out) if anew is None else anew(op, arrays, options)
