@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A fuzz slice on each Python and NumPy between the oldest and the newest.
+# A fuzz slice, and the tests of fuse, on each Python and NumPy between the oldest and the newest.
 source "$(dirname "$0")/common.sh"
 
 build_quickly
@@ -11,9 +11,11 @@ check() {
     build "$1"
     enter_build
     for numpy in "${@:2}"; do
-        use_environment "$1-$numpy" "$python" "numpy==$numpy.*" "${FUZZ_NEEDS[@]}"
+        use_environment "$1-$numpy" "$python" "numpy==$numpy.*" "${FUZZ_NEEDS[@]}" \
+            hypothesis pytest
         expect_config "numpy: $numpy\..*"
         run_fuzz 2000
+        run_suite tests/fuse
     done
 }
 

@@ -50,6 +50,7 @@ _ALSO_FOR_BFLOAT16 = (
 _AS_CHEAP_AS_ADDING = (
     *(np.add, np.subtract, np.multiply, np.negative, np.positive, np.absolute, np.square),
     *(np.minimum, np.maximum, np.floor, np.ceil, np.trunc, np.rint, np.sign, np.conjugate),
+    *(np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal),
     *(np.left_shift, np.right_shift, *_ON_BOOLS, *CLASSES),
 )
 _NEGATIVE_POWER = (ValueError, "Integers to negative integer powers are not allowed.")

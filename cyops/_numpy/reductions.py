@@ -3,6 +3,7 @@
 On Dask a handler gives a Dask array, which a method hands on and a function computes.
 """
 
+import math
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -38,6 +39,8 @@ from .arguments import (
     step,
 )
 
+_LONG_ROW = 256
+
 
 class Lanes(NamedTuple):
     """What NumPy's arguments ask to reduce."""
@@ -57,10 +60,21 @@ class Lanes(NamedTuple):
 
     def selects_any(self) -> bool:
         """Whether a selection has any item. The search stops at the first."""
-        return bool(run_op(ops.ANY, (self.where, None, None), (None, "propagate", False)))
+        options = (None, "propagate", False)
+        return self.where is None or bool(run_op(ops.ANY, (self.where, None, None), options))
 
     def cast(self, dtype: DType) -> "Lanes":
         return self._replace(x=in_dtype(as_node(self.x), dtype))
+
+
+def _even_rows(a: Selection) -> slice | None:
+    """Long rows at equal distances, such as a range or a month of each year, need no mask."""
+    if a.cond.ndim != 1 or math.prod(a.values.shape[1:]) < _LONG_ROW:
+        return None
+    hits = np.flatnonzero(values_of(a.cond))
+    gaps = np.diff(hits)
+    is_even = len(gaps) and (gaps == gaps[0]).all()
+    return slice(hits[0], hits[-1] + 1, gaps[0]) if is_even else None
 
 
 def lanes_of(
@@ -78,6 +92,8 @@ def lanes_of(
             raise Declined("a selection is reduced in place only whole, or along axis 0")
         mask = index(a.cond, (..., *[None] * (x.ndim - covered))) if x.ndim > covered else a.cond
         axis = axis if axis is None else tuple(range(covered))
+        if rows := _even_rows(a):
+            x, mask = index(x, (rows,)), None
     else:
         x = as_array(a, True)
         mask = None if where is True else as_mask(where, x.shape, True)

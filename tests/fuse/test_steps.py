@@ -139,6 +139,7 @@ def test_a_memory_map_is_read_and_written(tmp_path):
     [
         "np.sqrt(x * x + y * y).mean()",
         "x[x > y].std()",
+        "x[y > 0][x[y > 0] < 1].astype('f4').mean()",
         "np.where(x > 0, x, y).max()",
         "np.all(np.diff(x) > 0)",
         "np.bincount((x > 0)[y > 0], x[y > 0])",
@@ -159,3 +160,16 @@ def test_a_long_loop_holds_few_arrays():
 
     x, function = np.ones(2**18), fused(smooth, None)
     assert peak_bytes(lambda: function(x)) <= peak_bytes(lambda: smooth(x)) + 3 * x.nbytes
+
+
+@pytest.mark.parametrize("rows", ["k % 3 == 1", "k > 6", "k == 2", "k % 5 < 2", "k < 0"])
+@pytest.mark.parametrize("call", ["{}.mean(0)", "{}.std()", "{}.max(0)", "np.median({}, 0)"])
+def test_rows_at_equal_distances_reduce_as_any_others(rows, call):
+    x, function = np.random.default_rng(0).random((12, 300)), f"(x + 1)[{rows}]"
+    check(
+        defined(f"f = lambda x, k: {call.format(function)}"),
+        x,
+        np.arange(12),
+        may_raise=True,
+        rtol=1e-12,
+    )
