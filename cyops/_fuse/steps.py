@@ -182,7 +182,7 @@ def _call_harmless(gate: Gate, key: Any, args: tuple[Any, ...], kwargs: dict[str
     if key is np.diag and args and type(args[0]) in ARRAYS:  # its result is as large as this pair's
         values += (args[0][..., None],)
     if key in _QUESTIONS or not gate.any_large(tuple(map(current, values))):
-        raise Declined("" if key in _QUESTIONS else "no kernel makes a large array of small ones")
+        raise Declined("" if key in _QUESTIONS else "it has no kernel")
     try:
         return _on_kernels(key, args, kwargs, targets)
     except Declined:

@@ -245,7 +245,18 @@ def _extreme(
     may_be_empty = not lanes.selects_any() if is_selection else lanes.where is not None
     if may_be_empty or 0 in lanes.x.shape:
         raise Declined("NumPy has no answer for a lane that may be empty; pass initial=")
-    return delivered(lanes.reduce(op), out)
+    result = lanes.reduce(op)
+    if None in lanes.x.shape and has_nan(lanes.x.dtype):  # the op gives NaN for an empty lane
+        is_nan = step(np.isnan, as_node(lanes.x))
+        has_items = lanes._replace(x=step(np.equal, is_nan, is_nan)).reduce(ops.ANY)
+        result = result.map_blocks(_unless_empty, has_items, meta=result._meta)
+    return delivered(result, out)
+
+
+def _unless_empty(extremes: Array, has_items: Array) -> Array:
+    if not np.all(has_items):
+        raise ValueError("an empty array has no minimum or maximum; pass initial=")
+    return extremes
 
 
 def _position(

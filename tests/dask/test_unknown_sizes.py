@@ -59,3 +59,13 @@ def test_a_narrow_index_dtype_fails_once_the_size_is_known(op):
     assert op(unknown(np.ones(128), 50), dtype=np.int8).compute().max() == 127
     with pytest.raises(OverflowError, match=f"^{op.__name__}: dtype int8"):
         op(unknown(np.ones(129), 50), dtype=np.int8).compute()
+
+
+@pytest.mark.parametrize("axis", [None, 0])
+def test_numpys_extremes_refuse_what_turns_out_empty(axis):
+    x = np.arange(12.0).reshape(6, 2)
+    d = da.from_array(x, (2, 1))
+    assert np.array_equal(np.max(cyops.lazy(d[d[:, 0] < 5]), axis), x[:3].max(axis))
+    with pytest.raises(ValueError, match="initial"):
+        np.nanmax(cyops.lazy(d[d[:, 0] < 0]), axis)
+    assert np.all(np.max(cyops.lazy(d[d[:, 0] < 0]), axis, initial=1) == 1)
