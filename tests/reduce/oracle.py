@@ -69,7 +69,7 @@ def exact_squares(items):
 def _var(items, ddof):
     if len(items) <= max(ddof, 0) or not all(map(math.isfinite, items)):
         return _NAN
-    squares = exact_squares(list(map(float, items)))
+    squares = exact_squares(items)
     if not squares:
         return 0.0, 0.0
     if squares * (len(items) + 1) > _NEAR_OVERFLOW:
