@@ -29,7 +29,8 @@ cdef enum Size:
 # The results that wait and the calls of `explain`, on all threads. Without any, little is asked.
 cdef int64_t n_concerns = 0
 cdef object ndarray = numpy.ndarray, memmap = numpy.memmap, generic = numpy.generic
-cdef object setitem = operator.setitem, diag = numpy.diag  # whose result is far larger than its input
+cdef object setitem = operator.setitem
+cdef object diag = numpy.diag  # whose result is far larger than its input
 
 
 def add_concern(int change):
