@@ -108,7 +108,9 @@ def _on_values(ufunc: np.ufunc, function: Callable[..., Any], reflected: bool = 
     return method
 
 
-def _operator(ufunc: np.ufunc, function: Callable[..., Any], reflected: bool = False) -> Any:
+def _operator(
+    ufunc: np.ufunc, function: Callable[..., Any], reflected: bool = False
+) -> Callable[[Expression, Any], Any]:
     build = apply_power_operator if ufunc is np.power else apply
     on_values = _on_values(ufunc, function, reflected)
 
@@ -139,6 +141,10 @@ def _in_place(ufunc: np.ufunc, function: Callable[..., Any]) -> Any:
     return method
 
 
+def _comparison(ufunc: np.ufunc, function: Callable[..., Any]) -> Test:
+    return _operator(ufunc, function)
+
+
 def _both_ways(ufunc: np.ufunc, function: Callable[..., Any]) -> tuple[Arithmetic, Arithmetic]:
     return _operator(ufunc, function), _operator(ufunc, function, reflected=True)
 
@@ -164,10 +170,10 @@ class Expression(WithHooks):
         name = type(self).__name__
         raise TypeError(f"{name}: build one from cyops.lazy(x), as in cyops.lazy(x) > 0")
 
-    __lt__: Test = _operator(np.less, operator.lt)
-    __le__: Test = _operator(np.less_equal, operator.le)
-    __gt__: Test = _operator(np.greater, operator.gt)
-    __ge__: Test = _operator(np.greater_equal, operator.ge)
+    __lt__ = _comparison(np.less, operator.lt)
+    __le__ = _comparison(np.less_equal, operator.le)
+    __gt__ = _comparison(np.greater, operator.gt)
+    __ge__ = _comparison(np.greater_equal, operator.ge)
     if TYPE_CHECKING:  # Pyright would give an assigned one the type of `object`'s
 
         def __eq__(self, other: object) -> Condition: ...  # type: ignore[override]
