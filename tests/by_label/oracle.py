@@ -3,7 +3,6 @@
 import inspect
 
 import numpy as np
-import pytest
 from numpy.lib.array_utils import normalize_axis_tuple
 
 import cyops
@@ -34,7 +33,7 @@ def built(library, value):
 
 
 def _assert_refused(call, words):
-    with pytest.raises(ValueError, match=words):
+    with np.testing.assert_raises_regex(ValueError, words):
         call()
 
 

@@ -53,11 +53,16 @@ def test_the_gil_is_released():
     run_function(be_interrupted_by_another_thread)
 
 
+@cyops.fuse(min_size=0)  # An expression would notice the change, and refuse.
+def first_third_of_hits(mask):
+    return cyops.flatnonzero(mask.view(np.uint8) > 0, limit=mask.size // 3)
+
+
 def check_results_of_a_changing_mask(mask, positions):
     rows = mask.reshape(-1, 512)
     for indices in (
         cyops.flatnonzero(mask),
-        cyops.flatnonzero(lazy(mask.view(np.uint8)) > 0, limit=mask.size // 3),
+        first_third_of_hits(mask),
         np.ravel_multi_index(cyops.argwhere(rows).T, rows.shape),
         np.ravel_multi_index(cyops.nonzero(rows.T), rows.T.shape),
         cyops.boolean_mask(positions, mask),
