@@ -138,7 +138,9 @@ def _median(draw):
 
 def _quantile(whole, draw):
     (x,), options = _median(draw)
-    return (x, draw.pick((0, whole, whole * 0.3, [whole * 0.9, 0, whole / 2], 101))), options
+    q = draw.pick((0, whole, whole * 0.3, [whole * 0.9, 0, whole / 2], 101))
+    # Of an empty array, NumPy's nan forms drop the axis of a vector.
+    return (x, q if np.size(x(np.asarray)) else np.ravel(q)[0].item()), options
 
 
 _SPREAD = {"ddof": (1, 1, 2, 0.5, 5), "dtype": ("f8",)}
