@@ -5,6 +5,8 @@ source "$(dirname "$0")/wheels.sh"
 need qemu-x86_64 qemu-user
 build_wheel
 enter_bare_system
+# Left to choose, the OpenBLAS in NumPy can take code that an emulated Core 2 lacks.
+export OPENBLAS_CORETYPE=Prescott
 # The first has AVX, as Sandy Bridge does, but no AVX2. A Core 2 has no AVX, SSE4 or POPCNT.
 for cpu in Westmere,+xsave,+avx Conroe; do
     RUN=(qemu-x86_64 -cpu "$cpu" -L "$SYSTEM" "$SYSTEM/usr/bin/python3")
