@@ -10,6 +10,7 @@ import warnings
 import numpy as np
 
 import cyops
+from tests.numpy_functions.twice import assert_alike
 
 
 def defined(source, name="f", **names):
@@ -47,10 +48,8 @@ def assert_same(got, expected, rtol=0, in_order=True):
             assert got.flags.writeable == expected.flags.writeable
         got, expected = np.asanyarray(got), np.asanyarray(expected)
         assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
-        if rtol and expected.dtype.kind in "fc":
-            np.testing.assert_allclose(got, expected, rtol=rtol, atol=rtol)
-        else:
-            np.testing.assert_array_equal(got, expected)
+        is_rounded = expected.dtype.kind in "fc"
+        assert_alike(got, expected, rtol / float(np.finfo(expected.dtype).eps) if is_rounded else 0)
     else:
         assert got == expected
 
