@@ -128,3 +128,8 @@ def resolved(root: Node) -> Node:
 def index(node: Node, key: tuple[Any, ...]) -> Node:
     """A basic index, resolved at once."""
     return resolved(view(node, spelled_out(key, node.shape)))
+
+
+def with_trailing_axes(node: Node, count: int) -> Node:
+    """So that a mask or weights of the first axes broadcast over the rest."""
+    return index(node, (..., *[None] * count)) if count else node

@@ -8,7 +8,7 @@ import numpy as np
 from .._arrays.output import is_same_view
 from .._expr.casts import in_dtype
 from .._expr.choices import choose, entry_of
-from .._expr.views import index, is_basic
+from .._expr.views import is_basic, with_trailing_axes
 from .._kernels.graph.gate import Gate, Pending, leaf_in_order
 from .._kernels.graph.nodes import Node
 from .._kernels.types import Array
@@ -140,10 +140,8 @@ def _assign_through_mask(value: Any, array: Any, key: object) -> None:
     target = _node(array)
     cond = _condition(target, _node(key))
     values = _values_at_hits(value, target, cond)
-    spread = (
-        index(cond, (..., *[None] * (target.ndim - cond.ndim))) if target.ndim > cond.ndim else cond
-    )
     if type(current(array)) is Pending and fits(values, target.dtype, "unsafe"):
+        spread = with_trailing_axes(cond, target.ndim - cond.ndim)
         replace(array, choose(target.dtype, spread, in_dtype(values, target.dtype), target))
         return
     array = real(array)
@@ -153,7 +151,7 @@ def _assign_through_mask(value: Any, array: Any, key: object) -> None:
     target, cond = _node(array), _node(key)
     values = _values_at_hits(current(value), target, cond)
     with on_kernels("setitem"):
-        store(values, array, index(cond, (..., *[None] * (target.ndim - cond.ndim))), "unsafe")
+        store(values, array, with_trailing_axes(cond, target.ndim - cond.ndim), "unsafe")
 
 
 def assign(gate: Gate, value: Any, array: Any, key: Any) -> Any:

@@ -18,7 +18,7 @@ from .._kernels.engine.time_units import NAT
 from .._kernels.graph.nodes import Node
 from .._kernels.types import Array
 from .._ops import reductions as ops
-from .._rules.dtypes import FLOAT32, FLOAT64, INT64, canonical, integer_range, native
+from .._rules.dtypes import FLOAT32, FLOAT64, INT64, canonical, integer_range
 from .._run.reduce.groups import likely_count
 from .arguments import (
     Declined,
@@ -33,7 +33,7 @@ from .arguments import (
     step,
 )
 from .reductions import Lanes
-from .statistics import BOUNDS
+from .statistics import BOUNDS, check_real
 
 # `unique` counts in a table of the whole range up to here, and then in a hash table up to there.
 _MOST_IN_RANGE = 2**20
@@ -104,11 +104,6 @@ def _bins(x: Node, edges: Array) -> Node:
     return bin_of(x, edges.astype(canonical(edges.dtype)))
 
 
-def _check_real(x: Node) -> None:
-    if x.dtype.kind not in "iu" and native(x.dtype) not in (FLOAT32, FLOAT64):
-        raise Declined("only that of integers, float32 and float64 has a kernel")
-
-
 def _plain(option: Option) -> Option:
     """Bins or a range, of which NumPy makes the edges."""
     if type(option) in (list, tuple):
@@ -121,7 +116,7 @@ def _histogram(
     a: Given, bins: Option = 10, range: Option = None, density: Option = None, weights: Given = None
 ) -> tuple[Array, Array]:
     (x,), cond, node = _with_weights([a], weights)
-    _check_real(x)
+    check_real(x)
     bins, range = _plain(bins), _plain(range)
     if node is not None and (isinstance(bins, str) or node.dtype not in (FLOAT32, FLOAT64, INT64)):
         raise Declined(f"NumPy adds weights of {node.dtype} in a way of its own")
@@ -165,7 +160,7 @@ def _histogramdd(
         _plain(bins),
         _plain(range),
     )
-    _check_real(columns[0])
+    check_real(columns[0])
     has_range = range is not None and all(each is not None for each in range)
     has_edges = isinstance(bins, list | tuple | np.ndarray) and all(map(np.ndim, bins))
     corners = [() if has_range or has_edges else _bounds(column, cond) for column in columns]

@@ -13,7 +13,7 @@ import numpy as np
 from .._expr.casts import in_dtype
 from .._expr.nodes import Operand, as_node
 from .._expr.sources import memory_order, values_of
-from .._expr.views import index
+from .._expr.views import index, with_trailing_axes
 from .._expr.writes import note_write
 from .._kernels.graph.nodes import Handle
 from .._kernels.types import Array, DType
@@ -90,7 +90,7 @@ def lanes_of(
         x, covered = a.values, a.cond.ndim
         if not (axis is None or (type(axis) is int and axis == 0)) or keepdims or where is not True:
             raise Declined("a selection is reduced in place only whole, or along axis 0")
-        mask = index(a.cond, (..., *[None] * (x.ndim - covered))) if x.ndim > covered else a.cond
+        mask = with_trailing_axes(a.cond, x.ndim - covered)
         axis = axis if axis is None else tuple(range(covered))
         if rows := _even_rows(a):
             x, mask = index(x, (rows,)), None

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._expr.casts import in_dtype
 from .._expr.nodes import as_node
-from .._expr.views import index
+from .._expr.views import with_trailing_axes
 from .._kernels.graph.nodes import Node
 from .._ops import reductions as ops
 from .._ops.reduction_calls import ReductionDefinition
@@ -28,11 +28,15 @@ BOUNDS = _side_by_side("bounds", Statistic.COUNT, Statistic.MIN, Statistic.MAX)
 _MOMENTS = _side_by_side("moments", Statistic.COUNT, Statistic.MEAN, Statistic.VARIANCE)
 
 
+def check_real(x: Node) -> None:
+    if x.dtype.kind not in "iu" and native(x.dtype) not in (FLOAT32, FLOAT64):
+        raise Declined("only that of integers, float32 and float64 has a kernel")
+
+
 def _real_lanes(a: Given, axis: Option, keepdims: Option) -> Lanes:
     lanes = lanes_of(a, axis, keepdims)
     x = as_node(as_array(lanes.x))
-    if x.dtype.kind not in "iu" and native(x.dtype) not in (FLOAT32, FLOAT64):
-        raise Declined("only that of integers, float32 and float64 has a kernel")
+    check_real(x)
     return lanes._replace(x=x)
 
 
@@ -53,7 +57,7 @@ def _weights_for(a: Given, lanes: Lanes, weights: Given) -> Node:
     axis = if_allowed(axis_index, lanes.axis, ndim)
     if node.shape != lanes.x.shape[axis : axis + 1]:
         raise Declined("its weights fit neither the array nor the axis")
-    return index(node, (..., *[None] * (ndim - 1 - axis)))
+    return with_trailing_axes(node, ndim - 1 - axis)
 
 
 def _average(

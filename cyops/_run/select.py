@@ -12,7 +12,7 @@ from .._expr.choices import choose, mask_of
 from .._expr.nodes import Operand, Term, as_node
 from .._expr.sources import guarded, hits_of, items_of, source_of, sparse_flags, values_of, write
 from .._expr.ufuncs import apply
-from .._expr.views import index
+from .._expr.views import with_trailing_axes
 from .._kernels.consume import searches
 from .._kernels.consume.compress import compress
 from .._kernels.consume.extract import extract
@@ -43,7 +43,7 @@ def _compress(request: Masking, x: Node, cond: Operand) -> Array:
 def boolean_mask(request: Masking, x: Operand, cond: Operand) -> Array:
     shape, dtype, first, trailing = request
     if isinstance(x, Node):
-        spread = index(as_node(cond), (..., *[None] * trailing)) if trailing else cond
+        spread = with_trailing_axes(as_node(cond), trailing) if trailing else cond
         x = guarded(x, spread)
         if is_kernel_dtype(dtype):
             return _compress(request, x, spread)
