@@ -165,12 +165,23 @@ def measure_function(bench: Bench, function: Function, scale: float = 1) -> list
     for peer in bench.peers:
         with bench.trying(peer, function.name):
             sides.append(checked(peer, peer.jit, _COMPILED))
+    builds = []
+    for build in bench.builds.values():
+        with bench.trying(build, function.name):
+            side = build.wrap(checked)(
+                build, build.wrap(getattr)(build.names["cyops"], "fuse"), _FUSED
+            )
+            builds.append(replace(side, stopwatch=build.wrap(side.stopwatch)))
     expected = None
 
-    seconds = time_in_turn([side.stopwatch for side in sides], bench.schedule)
+    seconds = time_in_turn([side.stopwatch for side in sides + builds], bench.schedule)
+    beside = {
+        side.library: each / function.operations
+        for side, each in zip(builds, seconds[len(sides) :], strict=True)
+    }
     timings = [
         Timing(side.library, side.idiom, each / function.operations, side.first)
-        for side, each in zip(sides, seconds, strict=True)
+        for side, each in zip(sides, seconds, strict=False)
     ]
     name, largest = function.name, max(inputs.values(), key=np.size)
     limit = function.spare_arrays and numpy_peak + function.spare_arrays * largest.nbytes
@@ -179,6 +190,7 @@ def measure_function(bench: Bench, function: Function, scale: float = 1) -> list
     for suite, peak, timing in zip(ours, peaks, timings, strict=False):
         memory, rivals = Memory(peak, numpy_peak, limit), timings[len(ours) :]
         row = Row(suite, name, name, largest.size, memory, [timing, *rivals], data)
+        row = replace(row, beside=beside) if suite.endswith("-fused") or not port else row
         rows.append(replace(row, target=function.target if suite == bench.suite else None))
     return rows
 

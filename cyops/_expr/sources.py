@@ -5,6 +5,7 @@ those that broadcasting would compute again and again.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from math import prod
 from typing import Any
 
@@ -17,7 +18,7 @@ from .._kernels.engine.tiling import get_tile_bytes
 from .._kernels.graph.nodes import Node, identity_of, leaf, lowered, walk
 from .._kernels.types import Array, Axes, Compiled, Shape, Source
 from .._rules.arguments import broadcast
-from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype, native
+from .._rules.dtypes import BOOL, KERNEL_TYPES, is_kernel_dtype, native
 from .choices import as_test, choose, mask_of
 from .lowering import assemble
 from .nodes import Operand, as_node, leaves_of, map_arrays, node_of, substitute
@@ -136,17 +137,33 @@ def guarded(x: Node, cond: Operand) -> Node:
     return leaf(result)
 
 
-def memory_order(x: Operand) -> Axes | None:
-    """The axes from slowest to fastest in NumPy's result. None if that is not asked, or is C's."""
-    if not (isinstance(x, Node) and x.keeps_order):
-        return None
-    arrays = {identity_of(node.array): node.array for node in leaves_of(x)}
-    corners = [array[(*[slice(2)] * array.ndim, ...)] for array in arrays.values()][:31]
+def _corner(node: Node) -> Array:
+    """A small array with the order in memory of a node's values."""
+    if node.step is not None:
+        return allocate_in_order(tuple(min(n, 2) for n in node.shape), BOOL, memory_order(node))
+    corner: Array = node.array[(*[slice(2)] * node.ndim, ...)]
+    return corner
+
+
+def order_beside(nodes: Sequence[Node]) -> Axes | None:
+    """The axes from slowest to fastest in a ufunc's result for these operands. None for C's."""
+    corners = list(map(_corner, nodes[:31]))
     dtypes: Any = [None] * len(corners) + [bool]
     result = np.nditer([*corners, None], ["zerosize_ok", "refs_ok"], op_dtypes=dtypes).operands[-1]
-    if result.flags.c_contiguous or result.ndim != x.ndim:
+    if result.flags.c_contiguous:
         return None
-    return tuple(sorted(range(x.ndim), key=lambda axis: -result.strides[axis]))
+    # An axis of length 1 keeps its place, so that equal orders compare equal.
+    long = [axis for axis, extent in enumerate(result.shape) if extent > 1]
+    ordered = iter(sorted(long, key=lambda axis: -result.strides[axis]))
+    return tuple(next(ordered) if axis in long else axis for axis in range(result.ndim))
+
+
+def memory_order(x: Operand) -> Axes | None:
+    """That of the values of a graph that keeps its arrays' order."""
+    if not (isinstance(x, Node) and x.keeps_order):
+        return None
+    order = order_beside(list({identity_of(each.array): each for each in leaves_of(x)}.values()))
+    return order if order and len(order) == x.ndim else None
 
 
 def values_of(x: Operand) -> Array:

@@ -9,14 +9,18 @@ import numpy as np
 
 from .._expr.casts import has_kernel_cast, in_dtype
 from .._expr.loops import cost_of
+from .._expr.sources import memory_order
 from .._expr.ufuncs import apply, apply_power_operator
-from .._kernels.graph.gate import Gate, Pending
+from .._kernels.graph.gate import Gate, Left, current, is_plain
 from .._kernels.graph.nodes import Node
-from .._numpy.arguments import ARRAYS, Declined, Selection, as_term, check_quiet, if_allowed
+from .._kernels.types import DType
+from .._numpy.arguments import Declined, Selection, as_term, if_allowed
 from .._numpy.writes import store
-from .harmless import is_plain
-from .operands import answering, current, for_handler, is_selection, left, waiting_among
+from .fidelity import check_infallible, check_order
+from .operands import ANSWERS_FOR_ITSELF, for_handler, is_array, is_selection, waiting_among
+from .pending import Pending
 from .recording import on_kernels
+from .reports import check_quiet
 from .waiting import before_pass, before_write, compute, is_overgrown, real, wait
 
 _UFUNCS: dict[str, np.ufunc] = {
@@ -51,9 +55,15 @@ def _shared_condition(operands: list[Any]) -> Node | None:
 
 
 def step_of(
-    ufunc: np.ufunc, values: Sequence[object], is_operator: bool = False
+    ufunc: np.ufunc,
+    values: Sequence[object],
+    is_operator: bool = False,
+    temporary: Sequence[bool] | None = (),
 ) -> tuple[Node, Node | None]:
-    """A ufunc's node, and the condition that selects from it if its operands are selections."""
+    """A ufunc's node, and the condition that selects from it if its operands are selections.
+
+    `temporary` is as for `check_order`, or None if the result is written to an array at hand.
+    """
     check_quiet()
     if len(values) != ufunc.nin or ufunc.nout != 1 or ufunc.signature is not None:
         raise Declined("only an element-wise ufunc with one result has a kernel")
@@ -63,7 +73,8 @@ def step_of(
         # A costly step is made only on the selected items.
         cond = _shared_condition(operands) if is_square or cost_of(ufunc) < 10 else None
         if cond is None:
-            return step_of(ufunc, [real(x) if is_selection(x) else x for x in values], is_operator)
+            values = [real(x) if is_selection(x) else x for x in values]
+            return step_of(ufunc, values, is_operator, temporary)
     terms = [each.values if type(each) is Selection else as_term(each) for each in operands]
     if not any(type(term) is Node for term in terms):
         raise Declined("its operands are scalars")
@@ -72,61 +83,64 @@ def step_of(
     )
     if node.needs_numpy:
         raise Declined(f"no kernel computes {ufunc.__name__} of dtype {node.dtype}")
+    if temporary is not None and cond is None:
+        check_order(node, terms, temporary)
     return node, cond
 
 
-def operate(gate: Gate, function: Callable[..., Any], operands: tuple[Any, ...]) -> Any:
-    if not all(map(is_plain, operands)):
-        return answering(gate, function, operands)
+def operate(
+    gate: Gate, function: Callable[..., Any], operands: tuple[Any, ...], temporary: Sequence[bool]
+) -> Any:
+    if not is_plain(operands):
+        return ANSWERS_FOR_ITSELF
     try:
         if function not in _OPERATORS or not gate.any_large(operands):
             raise Declined("it has no kernel")
-        return wait(*step_of(_OPERATORS[function], operands, is_operator=True))
+        return wait(*step_of(_OPERATORS[function], operands, True, temporary))
     except Declined as reason:
-        return left(gate, function, operands, {}, str(reason))
+        return Left(str(reason), is_harmless=True)
 
 
-def fits(node: Node, dtype: np.dtype[Any], casting: Any) -> bool:
-    """Whether a result that waits can take on these values, and go on waiting."""
+def can_hold(dtype: DType, node: Node, casting: Any) -> bool:
+    """Whether a result of this dtype can take on the node's values, and go on waiting."""
     is_real = node.dtype.kind not in "cmM" or node.dtype == dtype
     is_castable = np.can_cast(node.dtype, dtype, casting) and has_kernel_cast(node.dtype, dtype)
     return is_real and is_castable and dtype.isnative and not node.may_fail
 
 
-def replace(pending: Pending, node: Node) -> None:
-    """No view of a result exists while it waits, so a write to it can wait too."""
+def replace(pending: Pending, node: Node) -> bool:
+    """No view of a result exists while it waits, so a write to it can wait too.
+
+    It is not made if it would change the result's shape, or its order in memory.
+    """
+    if node.shape != pending.node.shape or memory_order(node) != memory_order(pending.node):
+        return False
     pending.node, pending.spent = in_dtype(node, pending.node.dtype), 0
     if is_overgrown(pending):
         compute(pending)
+    return True
 
 
 def in_place(gate: Gate, function: Callable[..., Any], target: Any, value: object) -> Any:
-    if not (is_plain(target) and is_plain(value)):
-        return answering(gate, function, (target, value))
-    if type(target) is Pending and function in _IN_PLACE:
-        with suppress(Declined):
-            node, cond = step_of(_IN_PLACE[function], (target, value), is_operator=True)
-            is_alike = target.array is None and (cond is None) == (target.cond is None)
-            if (
-                is_alike
-                and node.shape == target.node.shape
-                and fits(node, target.node.dtype, "same_kind")
-            ):
-                replace(target, node)
-                return target
-    reason = "it has no kernel"
-    target = real(target)
-    if type(target) in ARRAYS:
-        value = real(value) if is_selection(value) else value
+    if not is_plain((target, value)) or type(target) is list:
+        return ANSWERS_FOR_ITSELF
+    if not is_array(target) and function in _IN_PLACE:  # a number, which cannot change
+        return operate(gate, getattr(operator, f"__{function.__name__[1:]}__"), (target, value), ())
+    try:
+        if function not in _IN_PLACE or not gate.any_large((target, value)):
+            raise Declined("it has no kernel")
+        if type(target) is Pending:
+            with suppress(Declined):
+                node, cond = step_of(_IN_PLACE[function], (target, value), True, None)
+                is_alike = target.array is None and (cond is None) == (target.cond is None)
+                is_alike = is_alike and can_hold(target.node.dtype, node, "same_kind")
+                if is_alike and replace(target, node):
+                    return target
+        target, value = real(target), real(value) if is_selection(value) else value
         before_write(target, [value])
-        try:
-            if function in _IN_PLACE and gate.any_large((target, value)):
-                before_pass(waiting_among([value]))
-                node, _ = step_of(_IN_PLACE[function], (target, current(value)), is_operator=True)
-                with on_kernels(function.__name__):
-                    return store(node, target)
-        except Declined as declined:
-            reason = str(declined)
-    elif type(target) is not list and function in _IN_PLACE:  # a number, which cannot change
-        return operate(gate, getattr(operator, f"__{function.__name__[1:]}__"), (target, value))
-    return left(gate, function, (target, value), {}, reason)
+        before_pass(waiting_among([value]))
+        node, _ = step_of(_IN_PLACE[function], (target, current(value)), True, None)
+        with on_kernels(function.__name__):
+            return store(check_infallible(node), target)
+    except Declined as reason:
+        return Left(str(reason), is_harmless=False)

@@ -1,19 +1,21 @@
-"""The decorator, and the callable that it gives."""
-
-from __future__ import annotations
+"""The decorator, and the function that it gives."""
 
 import functools
 import inspect
 import sys
 import warnings
 from collections.abc import Callable
-from types import FunctionType, MethodType
-from typing import Any, SupportsIndex, TypeVar, overload
+from contextlib import suppress
+from types import CellType, CodeType, FunctionType, MethodType
+from typing import Any, NoReturn, SupportsIndex, TypeGuard, TypeVar, overload
 
 from .._kernels.graph.gate import Gate
 from .._rules.arguments import integer
 from . import steps
-from .source import NoSource, rewritten, source_of
+from .reports import sets_warn
+from .rewrite import rewritten
+from .rewrite.source import NoSource
+from .steps import gate_of
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -22,71 +24,59 @@ _DEFAULT_BYTES = 1 << 19
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
-def _copy_of(function: FunctionType, code: Any = None) -> FunctionType:
-    code = code or function.__code__
-    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    closure = tuple(cells[name] for name in code.co_freevars)
-    twin = FunctionType(code, function.__globals__, None, function.__defaults__, closure)
-    twin.__kwdefaults__, twin.__qualname__ = function.__kwdefaults__, function.__qualname__
-    twin.__module__ = function.__module__
+def _can_fuse(function: object) -> TypeGuard[FunctionType]:
+    return type(function) is FunctionType and not function.__code__.co_flags & _SUSPENDS
+
+
+def _content(cell: CellType) -> object:
+    with suppress(ValueError):
+        return cell.cell_contents
+    return None
+
+
+def _copy_of(function: FunctionType, code: CodeType, cells: list[CellType]) -> FunctionType:
+    twin = FunctionType(code, function.__globals__, None, function.__defaults__, tuple(cells))
+    twin.__kwdefaults__ = function.__kwdefaults__ and dict(function.__kwdefaults__)
+    functools.update_wrapper(twin, function)
+    if getattr(function, "__annotate__", True) is None:  # they were assigned, not written
+        twin.__annotations__ = function.__annotations__
     return twin
 
 
-class Fused(functools.partial[Any]):
-    """A function under `fuse`. A partial adds no frame, and can say how it pickles."""
+def _fused_code(function: FunctionType, min_size: int | None) -> tuple[CodeType, str]:
+    """The code to run, and what to warn of if the source was not at hand."""
+    earlier = gate_of(function)
+    code, problem = earlier.plain if earlier else function.__code__, ""
+    gate = Gate(code, min_size or 0, _DEFAULT_BYTES if min_size is None else 0, steps.__name__)
+    try:
+        code = rewritten(gate, function.__globals__)
+    except NoSource as reason:
+        problem = f"{function.__qualname__} runs unchanged, since {reason}"
+    except (RecursionError, MemoryError, SyntaxError):  # it is too long or too deep
+        pass
+    return code.replace(co_consts=(*code.co_consts, gate)), problem
 
-    __wrapped__: FunctionType
-    __qualname__: str
-    _is_fused = True
 
-    def __setstate__(self, state: Any) -> None:
-        plain, source, min_size = state
-        function = plain
-        try:
-            source = source or source_of(plain)
-            gate = Gate(min_size or 0, _DEFAULT_BYTES if min_size is None else 0, steps)
-            function = _copy_of(plain, rewritten(plain, source, gate))
-        except NoSource as reason:
-            message = f"fuse: {plain.__qualname__} runs unchanged, since {reason}"
-            warnings.warn(message, RuntimeWarning, stacklevel=4)
-        super().__setstate__((function, (), {}, None))  # type: ignore[misc]
-        functools.update_wrapper(self, plain)
-        for name in ("__code__", "__closure__", "__globals__", "__defaults__", "__kwdefaults__"):
-            setattr(self, name, getattr(plain, name))
-        self._source, self._min_size = source, min_size
-        # It pickles as the plain function would have, had it kept its name.
-        self._twin = _copy_of(plain)
-        self._twin.__qualname__ += "._twin"
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in ("__defaults__", "__kwdefaults__"):
-            setattr(self.func, name, value)
-        super().__setattr__(name, value)
-
-    def __reduce__(self) -> Any:
-        named: object = sys.modules.get(self.__module__)
-        for name in self.__qualname__.split("."):
-            named = getattr(named, name, None)
-        if named is self and self.__module__ != "__main__":
-            return self.__qualname__
-        plain = self._twin if named is self else self.__wrapped__
-        return Fused, (print,), (plain, self._source, self._min_size)
-
-    def __copy__(self) -> Fused:
-        return self
-
-    def __deepcopy__(self, memo: object) -> Fused:
-        return self
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else MethodType(self, instance)
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        if name in ("__init_subclass__", "__class_getitem__"):  # as Python does for a function
-            setattr(owner, name, classmethod(self))
-
-    def __repr__(self) -> str:
-        return f"<fused function {self.__qualname__}>"
+def _fused_function(
+    function: FunctionType, min_size: int | None, outer: tuple[FunctionType, ...] = ()
+) -> tuple[FunctionType, str]:
+    """As `_fused_code`. A wrapper gets cells of its own for what it wraps, and for itself."""
+    code, problem = _fused_code(function, min_size)
+    cells, inner = list(function.__closure__ or ()), vars(function).get("__wrapped__")
+    contents = list(map(_content, cells))
+    own: dict[int, CellType] = {}
+    if _can_fuse(inner) and inner not in (*outer, function) and not gate_of(function):
+        if any(map(sets_warn, contents)):  # so NumPy is to do the work
+            pass
+        elif any(each is inner for each in contents):
+            fused, problem = _fused_function(inner, min_size, (*outer, function))
+            own = {id(inner): CellType(fused), id(function): CellType()}
+        elif code.co_flags & inspect.CO_VARARGS:
+            problem = f"{function.__qualname__} is hidden in a wrapper; put @fuse beneath that"
+    twin = _copy_of(function, code, list(map(own.get, map(id, contents), cells)))
+    if own:
+        own[id(function)].cell_contents = twin
+    return twin, problem
 
 
 def _fused(function: Any, min_size: int | None) -> Any:
@@ -94,15 +84,24 @@ def _fused(function: Any, min_size: int | None) -> Any:
         return MethodType(_fused(function.__func__, min_size), function.__self__)
     if isinstance(function, staticmethod | classmethod):
         return type(function)(_fused(function.__func__, min_size))
-    source = function._source if isinstance(function, Fused) else None
-    function = function.__wrapped__ if isinstance(function, Fused) else function
-    if not isinstance(function, FunctionType):
+    if type(function) is not FunctionType:
         raise TypeError(f"fuse: it takes a function written in Python, not {function!r}")
-    if function.__code__.co_flags & _SUSPENDS:
+    if not _can_fuse(function):
         raise TypeError(f"fuse: {function.__qualname__} is a generator or a coroutine function")
-    fused = Fused(function)
-    fused.__setstate__((function, source, min_size))
+    gate, original = gate_of(function), vars(function).get("__wrapped__")
+    if gate and getattr(original, "__code__", None) is gate.plain:
+        function = original
+    fused, problem = _fused_function(function, min_size)
+    if problem:
+        warnings.warn(f"fuse: {problem}", RuntimeWarning, stacklevel=3)
     return fused
+
+
+class _Decorator(functools.partial[Any]):
+    def __enter__(self, *_: object) -> NoReturn:
+        raise TypeError("fuse: it is a decorator, not a context manager; write @fuse above a def")
+
+    __exit__ = __enter__
 
 
 @overload
@@ -134,4 +133,4 @@ def fuse(function: Any = None, /, *, min_size: SupportsIndex | None = None) -> A
     if size is not None and size < 0:
         raise ValueError(f"fuse: min_size must not be negative, but is {size}")
     size = size and min(size, sys.maxsize)
-    return functools.partial(fuse, min_size=size) if function is None else _fused(function, size)
+    return _Decorator(fuse, min_size=size) if function is None else _fused(function, size)

@@ -8,8 +8,9 @@ from time import perf_counter
 from typing import Any
 
 from .._kernels.graph.gate import add_concern
-from .decorator import Fused, fuse
+from .decorator import fuse
 from .recording import Step, watching
+from .steps import gate_of
 
 _WIDEST_CALL = 44
 _NUMBER = re.compile(r"(?<!\w)-?\d+(\.\d*)?(e[-+]?\d+)?")
@@ -87,9 +88,7 @@ def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Expla
     >>> [(step.call, step.on_kernels) for step in steps]
     [('mean', True), ('abs(a - 499999.5)', True), ('sort', False)]
     """
-    fused = (
-        function if isinstance(getattr(function, "__func__", function), Fused) else fuse(function)
-    )
+    fused = function if gate_of(function) else fuse(function)
     outer, steps = watching.steps, list[Step]()
     watching.steps, started = steps, perf_counter()
     add_concern(1)

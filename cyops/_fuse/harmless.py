@@ -6,22 +6,16 @@ All other code may read and write anything, so whatever waits is computed before
 import builtins
 import math
 from collections.abc import Sequence
-from types import (
-    BuiltinFunctionType,
-    FunctionType,
-    MemberDescriptorType,
-    ModuleType,
-    NoneType,
-    SimpleNamespace,
-)
-from typing import Any, NamedTuple
+from types import BuiltinFunctionType, FunctionType
+from typing import Any
 
 import numpy as np
 
-from .._kernels.graph.gate import Display, Pending
+from .._kernels.graph.gate import Display, Method, is_plain
 from .._lazy.protocols import written_parameters
 from .._numpy import HANDLERS
 from .._numpy.arguments import ARRAYS
+from .pending import Pending
 
 _NUMPY = """
     arange argpartition argsort array array_split asanyarray asarray ascontiguousarray atleast_1d
@@ -50,37 +44,6 @@ _METHODS = frozenset(
     }
 )
 _CALLABLES = (BuiltinFunctionType, FunctionType, type, type(np.sum))
-_SCALARS = frozenset({bool, int, float, complex, str, NoneType, type(...), range, Pending})
-_MOST_ITEMS_TO_CHECK = 256
-
-
-class Method(NamedTuple):
-    """A method of a result that waits, about to be called."""
-
-    owner: Pending
-    name: str
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Its arguments have caused the result to be computed."""
-        return getattr(self.owner.array, self.name)(*args, **kwargs)
-
-
-def is_plain(value: Any) -> bool:
-    """Whether NumPy can read it without running any code of the user's."""
-    kind = type(value)
-    if kind in ARRAYS or isinstance(value, np.generic):
-        return not value.dtype.hasobject and kind.__module__.startswith(("numpy", "ml_dtypes"))
-    if kind is list or kind is tuple:
-        return len(value) <= _MOST_ITEMS_TO_CHECK and all(map(is_plain, value))
-    if kind is type:  # a dtype, say; but a class of the user's could be called
-        return value.__module__ in ("builtins", "numpy", "ml_dtypes")
-    if kind is slice:
-        return is_plain((value.start, value.stop, value.step))
-    return (
-        is_plain(value.items)
-        if kind is Display
-        else kind in _SCALARS or isinstance(value, np.dtype)
-    )
 
 
 def _is_plain_ufunc(value: object) -> bool:
@@ -90,12 +53,13 @@ def _is_plain_ufunc(value: object) -> bool:
 
 def recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any, ...]] | None:
     """A harmless function, or the name of such a method; and the arguments, after any owner."""
+    if type(type(function)) is not type:  # even comparing its class could run code
+        return None
     if type(function) is Method:
         return function.name, (function.owner, *args)
     owner = getattr(function, "__self__", None) if type(function) is BuiltinFunctionType else None
-    if type(owner) in ARRAYS:
-        is_known = function.__name__ in _METHODS and is_plain(owner)
-        return (function.__name__, (owner, *args)) if is_known else None
+    if is_plain(owner) and type(owner) in ARRAYS:
+        return (function.__name__, (owner, *args)) if function.__name__ in _METHODS else None
     if _is_plain_ufunc(owner):
         is_known = function.__name__ in ("reduce", "outer", "accumulate")
         return (function.__name__, (owner, *args)) if is_known else None
@@ -103,12 +67,6 @@ def recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any, 
         type(function) in _CALLABLES and function in _FUNCTIONS
     )
     return (function, args) if is_known else None
-
-
-def only_holds(function: Any) -> bool:
-    """Whether it is `append` of a list, which looks at nothing that it is given."""
-    is_method = type(function) is BuiltinFunctionType and type(function.__self__) is list
-    return is_method and function.__name__ == "append"
 
 
 def written_by(key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[int | str]:
@@ -130,26 +88,3 @@ def written_by(key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[in
     given = dict(enumerate(args)) | kwargs
     holders = (Pending, Display, tuple, np.ndarray)
     return [place for place in dict.fromkeys(places) if isinstance(given.get(place), holders)]
-
-
-def is_plain_attribute(value: object, name: str) -> bool:
-    """Whether reading it runs no code of the user's, as a property would."""
-    kind = type(value)
-    if kind is ModuleType:
-        return name in vars(value)
-    if kind in _SCALARS or kind in (list, tuple, dict, np.ufunc) or kind.__module__ == "numpy":
-        return True
-    if kind.__getattribute__ not in (
-        object.__getattribute__,
-        tuple.__getattribute__,
-        SimpleNamespace.__getattribute__,
-    ):
-        return False
-    for base in kind.__mro__:
-        if name in vars(base):
-            found = type(vars(base)[name])
-            return found in _PLAIN_DESCRIPTORS or not hasattr(found, "__get__")
-    return not hasattr(kind, "__getattr__") or name in getattr(value, "__dict__", ())
-
-
-_PLAIN_DESCRIPTORS = (FunctionType, MemberDescriptorType, staticmethod, type(Method.name))

@@ -1,6 +1,5 @@
 """Reading and writing through a key: selections, lookups in a table, and assignments."""
 
-import operator
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,10 @@ import numpy as np
 from .._arrays.output import is_same_view
 from .._expr.casts import in_dtype
 from .._expr.choices import choose, entry_of
+from .._expr.nodes import as_node
 from .._expr.views import is_basic, with_trailing_axes
-from .._kernels.graph.gate import Gate, Pending, leaf_in_order
+from .._kernels.engine.time_units import changes_unit
+from .._kernels.graph.gate import Gate, Left, current, is_plain, leaf_in_order
 from .._kernels.graph.nodes import Node
 from .._kernels.types import Array
 from .._numpy import answer
@@ -19,7 +20,6 @@ from .._numpy.arguments import (
     as_array,
     as_term,
     check_fits,
-    check_quiet,
     in_c_order,
     step,
 )
@@ -27,19 +27,21 @@ from .._numpy.reductions import lanes_of
 from .._numpy.statistics import BOUNDS
 from .._numpy.writes import store
 from .._rules.dtypes import integer_range, is_kernel_dtype
-from .arithmetic import fits, replace
-from .harmless import is_plain
-from .operands import answering, current, for_handler, is_array, is_selection, left, waiting_among
+from .arithmetic import can_hold, replace
+from .operands import ANSWERS_FOR_ITSELF, for_handler, is_array, is_selection, waiting_among
+from .pending import Pending
 from .recording import on_kernels
+from .reports import check_quiet
 from .waiting import are_alike, before_pass, before_write, real, wait
 
 # A larger table is not copied, and so its items are looked up at once.
 _MOST_TABLE_ITEMS = 2**20
+_NO_KERNEL = "only a mask, or slices that take a formula, have a kernel"
 
 
 def _node(value: object) -> Node:
     node = for_handler([real(value) if is_selection(value) else value])[0]
-    return as_array(node)  # type: ignore[return-value]
+    return as_node(as_array(node))
 
 
 def _with_mask_alone(array: Any, key: Any) -> tuple[Any, Any]:
@@ -88,9 +90,10 @@ def _look_up(gate: Gate, table: Array, key: Any) -> Any:
 
 
 def item(gate: Gate, array: Any, key: Any) -> Any:
-    if not (is_array(array) and is_plain(array) and is_plain(key)):
-        is_harmless = type(array) in (list, tuple, dict) and is_plain(key)
-        return answering(gate, operator.getitem, (array, key), is_harmless)
+    if is_plain(key) and any(type(array) is kind for kind in (list, tuple, dict)):
+        return Left("", is_harmless=True)
+    if not (is_plain((array, key)) and is_array(array)):
+        return ANSWERS_FOR_ITSELF
     try:
         whole, alone = _with_mask_alone(array, key)
         if not (is_array(alone) and gate.any_large((whole, alone))):
@@ -108,7 +111,7 @@ def item(gate: Gate, array: Any, key: Any) -> Any:
             in_c_order(values)
         return wait(values, cond)
     except Declined as reason:
-        return left(gate, operator.getitem, (array, key), {}, str(reason))
+        return Left(str(reason), is_harmless=True)
 
 
 def _values_at_hits(value: Any, target: Node, cond: Node) -> Node:
@@ -136,14 +139,20 @@ def _values_at_hits(value: Any, target: Node, cond: Node) -> Node:
     return leaf_in_order(stored[0, ...])
 
 
+def _store(values: Node, target: Array, where: object = True) -> None:
+    if changes_unit(values.dtype, target.dtype):
+        raise Declined("a time could overflow in the array's unit")
+    store(values, target, where, "unsafe")
+
+
 def _assign_through_mask(value: Any, array: Any, key: object) -> None:
     target = _node(array)
     cond = _condition(target, _node(key))
     values = _values_at_hits(value, target, cond)
-    if type(current(array)) is Pending and fits(values, target.dtype, "unsafe"):
+    if type(current(array)) is Pending and can_hold(target.dtype, values, "unsafe"):
         spread = with_trailing_axes(cond, target.ndim - cond.ndim)
-        replace(array, choose(target.dtype, spread, in_dtype(values, target.dtype), target))
-        return
+        if replace(array, choose(target.dtype, spread, in_dtype(values, target.dtype), target)):
+            return
     array = real(array)
     before_write(array, (value, key))
     before_pass(waiting_among((value, key)))
@@ -151,39 +160,37 @@ def _assign_through_mask(value: Any, array: Any, key: object) -> None:
     target, cond = _node(array), _node(key)
     values = _values_at_hits(current(value), target, cond)
     with on_kernels("setitem"):
-        store(values, array, with_trailing_axes(cond, target.ndim - cond.ndim), "unsafe")
+        _store(values, array, with_trailing_axes(cond, target.ndim - cond.ndim))
+
+
+def _assign_to_slices(value: Any, array: Any, parts: tuple[Any, ...]) -> None:
+    if not is_basic(parts):
+        raise Declined(_NO_KERNEL)
+    try:
+        target = real(array)[parts if ... in parts else (*parts, ...)]
+    except (IndexError, TypeError, ValueError):
+        raise Declined(_NO_KERNEL) from None
+    value = current(value)
+    if type(value) in ARRAYS and is_same_view(value, target) and target.flags.writeable:
+        return  # as after `x[a:b] += y`
+    if type(value) is not Pending or is_selection(value) or not target.ndim:
+        raise Declined(_NO_KERNEL)
+    check_quiet()
+    before_write(target, [value])
+    before_pass(waiting_among([value]))
+    with on_kernels(_node(value)):
+        _store(_node(value), target)
 
 
 def assign(gate: Gate, value: Any, array: Any, key: Any) -> Any:
-    if not (is_array(array) and is_plain(array) and is_plain(key) and is_plain(value)):
-        is_harmless = type(array) in (list, dict) and is_plain(key) and type(key) is not slice
-        return answering(gate, operator.setitem, (array, key, value), is_harmless)
-    reason = "only a mask, or slices that take a formula, have a kernel"
+    """A write that is left to Python may be what another thread waits for."""
+    if not (is_plain((array, key, value)) and is_array(array)):
+        return ANSWERS_FOR_ITSELF
     try:
-        check_quiet()
         whole, alone = _with_mask_alone(array, key)
         if is_array(alone) and _node(alone).dtype.kind == "b" and gate.any_large((whole, alone)):
+            check_quiet()
             return _assign_through_mask(value, whole, alone)
-    except Declined as declined:
-        reason = str(declined)
-    target, parts = real(array), key if type(key) is tuple else (key,)
-    if is_basic(parts):
-        try:
-            target = target[parts if ... in parts else (*parts, ...)]
-        except (IndexError, TypeError, ValueError):
-            return left(gate, operator.setitem, (array, key, value), {}, reason)
-        if type(value) is Pending and not is_selection(value) and target.ndim:
-            before_write(target, [value])
-            before_pass(waiting_among([value]))
-            try:
-                check_quiet()
-                with on_kernels(_node(value)):
-                    store(_node(value), target, casting="unsafe")
-                return None
-            except Declined as declined:
-                reason = str(declined)
-        elif type(value) in ARRAYS and is_same_view(value, target) and target.flags.writeable:
-            return None  # as after `x[a:b] += y`
-    value, key = real(value), real(key)
-    before_write(target)
-    return left(gate, operator.setitem, (array, key, value), {}, reason)
+        return _assign_to_slices(value, array, key if type(key) is tuple else (key,))
+    except Declined as reason:
+        return Left(str(reason), is_harmless=False)

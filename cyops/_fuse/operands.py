@@ -1,17 +1,15 @@
-"""A fused function's values as the handlers take them, and as everything else must get them."""
+"""A fused function's values as the handlers take them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .._kernels.graph.gate import Display, Gate, Left, Pending, leaf_in_order
-from .._kernels.types import Array
+from .._kernels.graph.gate import Display, Left, current, leaf_in_order
 from .._numpy.arguments import ARRAYS, Selection
-from .recording import left_alone, watching
-from .waiting import are_alike, real, settle
+from .fidelity import check_times_fit
+from .pending import Pending
+from .waiting import are_alike
 
-
-def current(value: Any) -> Any:
-    return value.array if type(value) is Pending and value.array is not None else value
+ANSWERS_FOR_ITSELF = Left("an operand answers for itself", is_harmless=False)
 
 
 def is_array(value: object) -> bool:
@@ -25,17 +23,6 @@ def is_selection(value: object) -> bool:
 def waiting_among(values: Iterable[object]) -> list[Pending]:
     items = (item for x in values for item in (x.items if type(x) is Display else (x,)))
     return [item for item in items if type(item) is Pending and item.array is None]
-
-
-def answering(
-    gate: Gate,
-    function: Callable[..., Any],
-    operands: tuple[object, ...],
-    is_harmless: bool = False,
-) -> Left:
-    """Leave an operator to operands that are no plain arrays."""
-    reason = "" if is_harmless else "an operand answers for itself"
-    return left(gate, function, operands, {}, reason, is_harmless)
 
 
 def for_handler(values: Sequence[object]) -> list[Any]:
@@ -55,32 +42,6 @@ def for_handler(values: Sequence[object]) -> list[Any]:
         conds.append(next((cond for cond in conds if are_alike(cond, value.cond)), value.cond))
         return Selection(value.node, conds[-1])
 
-    return list(map(converted, values))
-
-
-def left(
-    gate: Gate, function: Callable[..., Any], args: Iterable[object], kwargs: dict[str, Any],
-    reason: str, is_harmless: bool = True,
-) -> Left:  # fmt: skip
-    """Have the gate make a call itself, on real arrays."""
-    args, kwargs = list(map(real, args)), {key: real(each) for key, each in kwargs.items()}
-    if not is_harmless:
-        settle()
-    if watching.steps is None or not reason:
-        return Left(function, args, kwargs, None)
-    given = (*args, *kwargs.values(), getattr(function, "__self__", None))
-    name = getattr(function, "__name__", type(function).__name__)
-
-    def made_a_pass(result: Any) -> bool:
-        is_view = type(result) in ARRAYS and any(_shares_base(result, each) for each in given)
-        is_write = (
-            getattr(function, "__module__", "") == "_operator" and name.startswith("i")
-        ) or "out" in kwargs
-        return (is_write or not is_view) and (gate.any_large(given) or gate.any_large((result,)))
-
-    return Left(function, args, kwargs, left_alone(name, reason, made_a_pass))
-
-
-def _shares_base(array: Array, other: Any) -> bool:
-    bases = (other, other.base) if type(other) in ARRAYS else ()
-    return any(base is not None and (array is base or array.base is base) for base in bases)
+    operands = list(map(converted, values))
+    check_times_fit(operands)
+    return operands

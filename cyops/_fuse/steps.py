@@ -1,38 +1,43 @@
 """What each operator, attribute and call becomes, once the gate has found that it may matter.
 
-This module is the gate's `rules`. A rule gives the step's result, or leaves the step to the gate.
+This module is the gate's `rules`. A rule gives the step's result, or leaves the step to Python.
 """
 
 import math
-import sys
 from collections.abc import Callable, Iterable, Sequence
-from types import FunctionType, SimpleNamespace
+from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from .._expr.sources import hits_of
 from .._kernels.consume import searches
-from .._kernels.graph.gate import Display, Gate, Pending
+from .._kernels.graph.gate import Display, Gate, Left, Method, current, is_plain
 from .._kernels.graph.nodes import Node
-from .._numpy import HANDLERS, answer, elementwise
+from .._numpy import HANDLERS, answer, counting, elementwise, reductions, statistics
 from .._numpy.arguments import ARRAYS, Declined
 from .._numpy.masks import list_hits
 from .._ops.catalogue import list_ops
 from .._ops.find import NONZERO
 from .arithmetic import in_place, operate, step_of
-from .harmless import Method, is_plain, is_plain_attribute, only_holds, recognise, written_by
+from .fidelity import check_infallible, check_order
+from .harmless import recognise, written_by
 from .indexing import assign, item
-from .operands import current, for_handler, is_array, is_selection, left, waiting_among
-from .recording import on_kernels
+from .operands import for_handler, is_array, is_selection, waiting_among
+from .pending import RELEASED, Pending
+from .recording import note_for, on_kernels
+from .reports import check_quiet
 from .waiting import before_pass, before_write, compute, leave, real, settle, wait
 
-__all__ = ["assign", "call", "in_place", "item", "leave", "operate", "owner", "real", "settle"]
+__all__ = ["RELEASED", "assign", "call", "in_place", "item", "leave", "note_for", "operate"]
+__all__ += ["owner", "real", "settle"]
 
 _UNKNOWN = "cyops does not know this code, so all that waited was computed first"
 _OUR_OPS = frozenset(op.function for op in list_ops())
 # These make no pass over data until their result is needed.
 _WAITING = frozenset(elementwise.HANDLERS) - {np.allclose, np.array_equal}
+# These warn of an empty lane.
+_OF_LANES = frozenset({*reductions.HANDLERS, *statistics.HANDLERS, *counting.HANDLERS})
 # These read their arrays more than once.
 _TWO_PASSES = frozenset(
     {np.bincount, np.histogram, np.histogram2d, np.histogramdd, np.unique, np.cov, np.corrcoef}
@@ -45,14 +50,11 @@ _PER_ITEM = frozenset({*_CASTS, np.clip, "clip", np.isin, np.digitize})
 _QUESTIONS = frozenset({len, isinstance, type, np.shape, np.ndim, np.size})
 
 
-def tidy_traceback() -> None:
-    """Take this package's entries out of the traceback of the error that is on its way out."""
-    entry = getattr(sys.exception(), "__traceback__", None)
-    while entry is not None and (following := entry.tb_next) is not None:
-        if following.tb_frame.f_code.co_filename.endswith("gate.pyx"):
-            entry.tb_next = following.tb_next
-        else:
-            entry = following
+def gate_of(function: object) -> Gate | None:
+    """That of a fused function or method. Its code holds it, even if it runs unchanged."""
+    function = function.__func__ if type(function) is MethodType else function
+    last = function.__code__.co_consts[-1:] if type(function) is FunctionType else ()
+    return last[0] if last and type(last[0]) is Gate else None
 
 
 def _shape_of(pending: Pending) -> tuple[int, ...]:
@@ -70,11 +72,7 @@ _DESCRIBED: dict[str, Callable[[Pending], object]] = {
 }
 
 
-def owner(value: Any, name: str, is_called: bool) -> object:
-    if type(value) is not Pending:
-        if not is_plain_attribute(value, name):
-            settle()
-        return value
+def owner(value: Pending, name: str, is_called: bool) -> object:
     if name in _DESCRIBED:
         return SimpleNamespace(**{name: _DESCRIBED[name](value)})
     if is_called and name in HANDLERS and hasattr(np.ndarray, name):
@@ -118,10 +116,12 @@ def _on_kernels(
     if keeps_subclass and np.memmap in map(type, (*args, *kwargs.values())):
         raise Declined("its result is a memory map")
     name = getattr(key, "__name__", key)
+    check_quiet(has_lanes=key in _OF_LANES)
     if type(key) is np.ufunc:
         if args[key.nin :] and "out" in kwargs:
             raise Declined("out is given twice")
         out = args[key.nin :] or kwargs.get("out", ())
+        check_infallible(step_of(key, args[: key.nin], temporary=None)[0])
         kwargs = kwargs | {"out": out if type(out) is tuple else (out,)}
         key, args, targets = "__call__", (key, *args[: key.nin]), ["out"]
     elif key == "reduce" and targets:
@@ -135,10 +135,17 @@ def _on_kernels(
     positional, cond = [handed.pop(at) for at in range(len(args))], None
     if _is_per_item(key, args, kwargs):
         positional[0], cond = positional[0]
-    with on_kernels(name, makes_pass):
-        is_argwhere = key is np.argwhere and len(args) == 1 and not kwargs
-        result = _argwhere(*positional) if is_argwhere else answer(key, positional, handed)
-    return wait(result, cond) if type(result) is Node else result
+    try:
+        with on_kernels(name, makes_pass):
+            is_argwhere = key is np.argwhere and len(args) == 1 and not kwargs
+            result = _argwhere(*positional) if is_argwhere else answer(key, positional, handed)
+    except np.exceptions.AxisError as error:
+        raise Declined(str(error)) from None
+    if type(result) is not Node:
+        return result
+    if cond is None and key not in (np.diff, np.isin, np.digitize):
+        check_order(result, [*positional, *handed.values()])
+    return wait(result, cond)
 
 
 def _store_selections(values: Iterable[object]) -> bool:
@@ -165,7 +172,6 @@ def _call_our_op(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str
 
 
 def _call_harmless(gate: Gate, key: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Raises `Declined` once the call is safe to make in NumPy."""
     if args and type(args[0]) is Pending and args[0].array is None and not kwargs:
         result = _without_computing(key, args)
         if result is not NotImplemented:
@@ -182,32 +188,20 @@ def _call_harmless(gate: Gate, key: Any, args: tuple[Any, ...], kwargs: dict[str
     if key is np.diag and args and type(args[0]) in ARRAYS:  # its result is as large as this pair's
         values += (args[0][..., None],)
     if key in _QUESTIONS or not gate.any_large(tuple(map(current, values))):
-        raise Declined("" if key in _QUESTIONS else "it has no kernel")
+        return Left("" if key in _QUESTIONS else "it has no kernel", is_harmless=not targets)
     try:
         return _on_kernels(key, args, kwargs, targets)
-    except Declined:
+    except Declined as reason:
         if not _store_selections(values):
-            raise
+            return Left(str(reason), is_harmless=not targets)
     return _call_harmless(gate, key, args, kwargs)  # which may take the selected items themselves
 
 
 def call(gate: Gate, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    args, kwargs = tuple(map(current, args)), {key: current(x) for key, x in kwargs.items()}
-    are_plain = all(map(is_plain, args)) and all(map(is_plain, kwargs.values()))
-    recognised = recognise(function, args) if are_plain else None
-    reason = _UNKNOWN
-    if recognised is not None:
-        try:
+    if is_plain((*args, *kwargs.values())):
+        if recognised := recognise(function, args):
             return _call_harmless(gate, *recognised, kwargs)
-        except Declined as declined:
-            reason = str(declined)
-    elif are_plain and type(function) is FunctionType and function in _OUR_OPS:
-        if args and "out" not in kwargs:
+        if type(function) is FunctionType and function in _OUR_OPS and args and "out" not in kwargs:
             return _call_our_op(function, args, kwargs)
-    elif hasattr(type(getattr(function, "__func__", function)), "_is_fused"):
-        reason = ""  # its steps tell of themselves
-    if type(function) is Method:
-        function = getattr(compute(function.owner), function.name)
-    if only_holds(function):
-        return left(gate, function, args, kwargs, "")
-    return left(gate, function, args, kwargs, reason, recognised is not None)
+    # The steps of a fused function tell of themselves.
+    return Left("" if gate_of(function) else _UNKNOWN, is_harmless=False)

@@ -17,10 +17,12 @@ import numpy as np
 from .._arrays.output import overlap
 from .._expr.nodes import substitute
 from .._expr.sources import values_of
-from .._kernels.graph.gate import Display, Pending, leaf_in_order
+from .._kernels.graph.gate import Display, Method, leaf_in_order
 from .._kernels.graph.nodes import Node, call, identity_of, walk
 from .._kernels.types import Array
+from .._numpy.arguments import if_allowed
 from .._ops.select import BOOLEAN_MASK
+from .pending import Pending
 from .recording import on_kernels
 
 # A result is stored once its graph has more nodes, or alone keeps more arrays of its size alive.
@@ -41,7 +43,8 @@ _local = _OnThisThread()
 
 def _all_waiting() -> list[Pending]:
     """Oldest first, so that a part comes before what is built on it."""
-    held = [each for reference in _local.results if (each := reference()) and each.node is not None]
+    alive = [each for reference in _local.results if (each := reference()) is not None]
+    held = [each for each in alive if each.node is not None]
     _local.results = list(map(weakref.ref, held))
     return held
 
@@ -74,14 +77,20 @@ def is_overgrown(pending: Pending) -> bool:
 
 
 def wait(node: Node, cond: Node | None = None) -> Any:
-    """The result of a step: one that waits, unless it has no axes or could raise."""
+    """The result of a step: one that waits, unless it has no axes or could raise.
+
+    If it does raise, the step is declined, and NumPy has its own error or answer.
+    """
     pending = Pending(node, cond)
     if len(_local.results) > 256:
         _all_waiting()
     _local.results.append(weakref.ref(pending))
     if node.shape and not (node.may_fail or node.needs_numpy or is_overgrown(pending)):
         return pending
-    values = compute(pending)
+    try:
+        values = if_allowed(lambda: compute(pending)) if node.may_fail else compute(pending)
+    finally:
+        pending.become(None)
     return values if values.shape else values[()]
 
 
@@ -139,6 +148,8 @@ def compute(pending: Pending) -> Array:
 def real(value: Any) -> Any:
     if type(value) is Display:
         return type(value.items)(map(real, value.items))  # type: ignore[call-arg]
+    if type(value) is Method:
+        return getattr(real(value.owner), value.name)
     return compute(value) if type(value) is Pending else value
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy import ndarray
 
 from .._arrays.output import writable
-from .._expr.errstate import error_state, wants_errors
 from .._expr.nodes import Operand, Term, as_node
 from .._expr.ufuncs import apply
 from .._expr.views import resolved
@@ -45,11 +44,6 @@ class Selection(NamedTuple):
 
 def is_over_dask(value: Given) -> bool:
     return bool(getattr(value._node if isinstance(value, Handle) else value, "over_dask", False))
-
-
-def check_quiet() -> None:
-    if wants_errors(error_state()):
-        raise Declined(ASKS_FOR_ERRORS)
 
 
 def if_allowed(rule: Callable[..., _T], *arguments: Any) -> _T:

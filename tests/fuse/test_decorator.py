@@ -111,7 +111,7 @@ def test_it_pickles_by_name_or_by_value():
     cloudpickle = pytest.importorskip("cloudpickle")
     assert pickle.loads(pickle.dumps(scaled)) is scaled
     assert pickle.loads(pickle.dumps(Holder().shift))()[1] == 4
-    assert pickle.loads(pickle.dumps(fused(Base.shift)))(None) == 1
+    assert pickle.loads(cloudpickle.dumps(fused(Base.shift)))(None) == 1
     factor = 7
     again = pickle.loads(cloudpickle.dumps(fused(lambda x: x * factor)))
     assert again(X)[1] == 7

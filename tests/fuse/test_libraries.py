@@ -78,7 +78,7 @@ def fuse_all_it_reaches(function, args, monkeypatch):
             and not inspect.isgeneratorfunction(inspect.unwrap(found))
         ):
             monkeypatch.setattr(
-                inspect.unwrap(found), "__code__", fused(inspect.unwrap(found)).func.__code__
+                inspect.unwrap(found), "__code__", fused(inspect.unwrap(found)).__code__
             )
     return result
 

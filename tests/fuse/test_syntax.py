@@ -7,7 +7,7 @@ import textwrap
 import numpy as np
 import pytest
 
-from cyops._fuse import names, transformer
+from cyops._fuse.rewrite import names
 from tests.fuse.twice import check, defined, fused
 
 PRELUDE = """
@@ -105,7 +105,7 @@ def test_every_kind_of_node_of_this_python_is_tried():
     ),
 )
 def test_syntax_that_the_transformer_does_not_know_runs_right(kind, monkeypatch):
-    for module in (names, transformer):
+    for module in (names,):
         monkeypatch.setattr(module, "KNOWN", names.KNOWN - {kind})
     using = [body for body in BODIES if kind in map(type, ast.walk(ast.parse(body)))]
     for body in using[:6] or ["pass"]:

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 
 # They reach the variables without naming them.
 _READ_ALL = frozenset({"locals", "vars", "eval", "exec", "dir"})
+# From Python 3.14 on, a variable that is passed as written adds no reference, and these can tell.
+_COUNT_REFERENCES = frozenset({"resize", "getrefcount"})
 _SUMMARY = re.compile("(sum|mean|std|var|min|max|median|ile|norm|ptp)$")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 
-# The syntax that the transformer knows. It leaves all else as it is, with all that is inside.
+# The syntax that the transformer knows.
 KNOWN = frozenset(
     getattr(ast, name)
     for name in """
@@ -21,7 +23,10 @@ KNOWN = frozenset(
 )
 
 
-def _is_unknown(node: ast.AST) -> bool:
+def is_unknown(node: ast.AST) -> bool:
+    """Whether the transformer leaves it as it is, with all that is inside."""
+    if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _COUNT_REFERENCES:
+        return True
     return isinstance(node, ast.expr | ast.stmt | ast.pattern) and type(node) not in KNOWN
 
 
@@ -35,7 +40,7 @@ def _names_in(node: ast.AST) -> set[str]:
 
 def _known_nodes(node: ast.AST) -> Iterator[ast.AST]:
     yield node
-    for child in () if _is_unknown(node) else ast.iter_child_nodes(node):
+    for child in () if is_unknown(node) else ast.iter_child_nodes(node):
         yield from _known_nodes(child)
 
 
@@ -44,22 +49,29 @@ def _summarises(node: ast.AST) -> bool:
     return any(_SUMMARY.search(getattr(each, "attr", "")) for each in ast.walk(node))
 
 
+def shared(body: Sequence[ast.AST]) -> set[str]:
+    """The variables that other code may read: globals, cells, and those in unknown syntax."""
+    nodes = (node for part in body for node in _known_nodes(part))
+    sharing = (x for x in nodes if is_unknown(x) or isinstance(x, ast.Global | ast.Nonlocal))
+    return set().union(*map(_names_in, sharing))
+
+
 def may_wait(body: Sequence[ast.stmt]) -> set[str]:
-    """The variables that only the body's own, known syntax can read."""
-    assigned: set[str] = set()
-    exposed: set[str] = set()
-    for statement in body:
-        if _names_in(statement) & _READ_ALL:
-            return set()
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                exposed.update(re.findall(r"\w+", node.value))
-        for node in _known_nodes(statement):
-            if _is_unknown(node) or isinstance(node, ast.Global | ast.Nonlocal):
-                exposed |= _names_in(node)
-            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                assigned.add(node.id)
-    return {name for name in assigned - exposed if not name.startswith("__")}
+    """The variables that only the body's own, known syntax reads."""
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+    if read & _READ_ALL:
+        return set()
+    texts = [x.value for x in nodes if isinstance(x, ast.Constant) and isinstance(x.value, str)]
+    # One that the body never reads is there for code that reads the frame, as one in a string is.
+    return {
+        name
+        for name in (assigned & read) - shared(body)
+        if not name.startswith("__")
+        if not any(name in text and re.search(rf"\b{re.escape(name)}\b", text) for text in texts)
+    }
 
 
 class LastReads:
@@ -80,7 +92,7 @@ class LastReads:
             is_last = node.id not in needed | self._always
             (self.found.add if is_last else self.found.discard)(node)
             return needed | {node.id}
-        if _is_unknown(node) or isinstance(node, (*_COMPREHENSIONS, ast.Dict)):
+        if is_unknown(node) or isinstance(node, (*_COMPREHENSIONS, ast.Dict)):
             return needed | _names_in(node)
         children = list(ast.iter_child_nodes(node))
         while children:

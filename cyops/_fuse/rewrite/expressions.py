@@ -1,0 +1,234 @@
+"""Rewrites expressions.
+
+One is visited either `soft`, where it may give a result that still waits, or `hard`, where that
+must be computed.
+"""
+
+import ast
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..._kernels.graph.gate import Call, Gate, Item, Loop, Operator
+from .building import Asked, Builder, placed
+from .names import LastReads, is_unknown, may_wait, shared
+
+_OPERATORS: dict[object, str] = {
+    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Mod: "mod"},
+    **{ast.FloorDiv: "floordiv", ast.Pow: "pow", ast.MatMult: "matmul", ast.BitXor: "xor"},
+    **{ast.BitAnd: "and", ast.BitOr: "or", ast.LShift: "lshift", ast.RShift: "rshift"},
+    **{ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"},
+    **{ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"},
+}
+_MAY_WAIT = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Subscript, ast.IfExp)
+
+
+def _place_of_call(call: ast.Call) -> ast.AST:
+    """Python's own, which for a method begins on the line of its name."""
+    place, callee = ast.copy_location(ast.Pass(), call), call.func
+    unpacks = ast.Starred in map(type, call.args) or not all(x.arg for x in call.keywords)
+    if isinstance(callee, ast.Attribute) and callee.end_lineno != call.lineno and not unpacks:
+        place.lineno = callee.end_lineno or 0
+        place.col_offset = max((callee.end_col_offset or 0) - len(callee.attr), 0)
+    return place
+
+
+def _is_constant(node: ast.AST) -> bool:
+    """Such as `-1` or `2 ** 10`, which Python works out in advance."""
+    parts = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
+    return all(isinstance(part, parts) for part in ast.walk(node))
+
+
+def function_of(op: ast.AST, prefix: str = "") -> Callable[..., Any]:
+    function: Callable[..., Any] = getattr(operator, f"__{prefix}{_OPERATORS[type(op)]}__")
+    return function
+
+
+class Expressions(Builder):
+    def __init__(self, gate: Gate, body: Sequence[ast.stmt], class_name: str) -> None:
+        super().__init__(gate)
+        self._class_name = class_name.lstrip("_")
+        self.shared, self.waiting = shared(body), may_wait(body)
+        self.escaping: set[str] = set()
+        self._last_reads = LastReads(body).found
+
+    def may_wait(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Name):
+            return node.id in self.waiting
+        return isinstance(node, _MAY_WAIT) and not _is_constant(node)
+
+    def hard(self, node: Any) -> Any:
+        if node is None:
+            return None
+        if isinstance(node, ast.Name):
+            self.escaping.add(node.id)
+        return self.finished(self.soft(node), "real") if self.may_wait(node) else self.soft(node)
+
+    def through(self, method: str, node: ast.expr) -> ast.expr:
+        """The value goes through a method of the gate, which may compute all that waits."""
+        return node if _is_constant(node) else self.call(method, node, self.soft(node))
+
+    def settled(self, node: ast.expr) -> ast.expr:
+        return self.call("settled", node, self.soft(node))
+
+    def truth(self, node: Any) -> Any:
+        """A condition. No comparison of large arrays has a truth, so Python makes them all."""
+        if isinstance(node, ast.Compare) and all(type(op) in _OPERATORS for op in node.ops):
+            return self._compared_by_python(node)
+        return self.hard(node)
+
+    def soft(self, node: ast.expr) -> ast.expr:
+        if is_unknown(node):
+            # It runs when nothing waits, and none of the variables that it reads ever does.
+            if isinstance(node, ast.GeneratorExp) and not any(x.is_async for x in node.generators):
+                self._comprehension(node)
+            return placed(ast.BoolOp(ast.Or(), [self.call("settled", node), node]), node)
+        if _is_constant(node):
+            return node
+        match node:
+            case ast.Name():
+                return self._read(node)
+            case ast.BinOp(left, op, right):
+                node.left, node.right = self.operand(node), self.operand(node)
+                return self._operator(op, [left, right], node)
+            case ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
+                node.left, node.comparators = self.operand(node), [self.operand(node)]
+                return self._operator(op, [left, right], node)
+            case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
+                node.operand = self.operand(node)
+                return self._operator(op, [operand], node)
+            case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [right]):
+                same = self.call("same", node, self.soft(left), self.soft(right))
+                return same if type(op) is ast.Is else placed(ast.UnaryOp(ast.Not(), same), node)
+            case ast.Compare():
+                return self._compared_by_python(node)
+            case ast.Subscript(value, key):
+                return self.item([self.soft(value), self.soft(key)], node)
+            case ast.Attribute():
+                return self._attribute(node, is_called=False)
+            case ast.Call():
+                return self._call(node)
+            case ast.IfExp():
+                node.test = self.truth(node.test)
+                node.body, node.orelse = self.soft(node.body), self.soft(node.orelse)
+            case ast.Starred(value):
+                node.value = self.through("unpacked", value)
+            case ast.NamedExpr(target, value):
+                node.value = (self.settled if target.id in self.shared else self.hard)(value)
+            case ast.FormattedValue(value):
+                node.value = self.through("known", value)
+                node.format_spec = self.hard(node.format_spec)
+            case ast.Set(items):
+                node.elts = [self._hashed(item) for item in items]
+            case ast.Dict(keys, values):
+                node.keys = [key and self._hashed(key) for key in keys]
+                node.values = [
+                    self.hard(value) if key else self.through("unpacked", value)
+                    for key, value in zip(keys, values, strict=True)
+                ]
+            case ast.ListComp() | ast.SetComp() | ast.DictComp():
+                self._comprehension(node)
+            case _:
+                self.harden_parts(node)
+        return node
+
+    def _hashed(self, node: ast.expr) -> ast.expr:
+        return self.soft(node) if isinstance(node, ast.Starred) else self.through("known", node)
+
+    def _operator(self, op: ast.AST, operands: list[ast.expr], fallback: ast.expr) -> Asked:
+        question = Operator(self.gate, function_of(op))
+        return self.asked(question, list(map(self.soft, operands)), fallback, fallback)
+
+    def _compared_by_python(self, node: ast.Compare) -> ast.Compare:
+        node.left = self.through("known", node.left)
+        node.comparators = [self.through("known", each) for each in node.comparators]
+        return node
+
+    def item(self, operands: list[ast.expr], place: ast.AST) -> Asked:
+        fallback = ast.Subscript(self.operand(place), self.operand(place), ast.Load())
+        return self.asked(Item(self.gate, operator.getitem), operands, fallback, place)
+
+    def _comprehension(self, node: Any) -> None:
+        """No result waits from one turn to the next, but for those that did before the first."""
+        for loop in node.generators:
+            self.iterate(loop)
+            loop.ifs = list(map(self.truth, loop.ifs))
+        self.harden_parts(node)
+
+    def iterate(self, node: ast.For | ast.comprehension) -> Loop:
+        loop = Loop(self.gate, not self.is_private(node.target))
+        node.iter = self.call("over", node.iter, self.soft(node.iter), owner=loop)
+        node.target = self.target(node.target)
+        return loop
+
+    def is_private(self, target: ast.expr | None) -> bool:
+        """Whether it is a variable that no other code reads, so that no thread can see it bound."""
+        return target is None or (isinstance(target, ast.Name) and target.id not in self.shared)
+
+    def target(self, node: Any) -> Any:
+        """Python itself makes this write, once nothing waits."""
+        if isinstance(node, ast.Attribute | ast.Subscript):
+            node.value = self.settled(node.value)
+        if isinstance(node, ast.Subscript):
+            node.slice = self.hard(node.slice)
+        elif isinstance(node, ast.Tuple | ast.List):
+            node.elts = list(map(self.target, node.elts))
+        elif isinstance(node, ast.Starred):
+            node.value = self.target(node.value)
+        return node
+
+    def harden_parts(self, node: ast.AST) -> None:
+        for name, part in ast.iter_fields(node):
+            visit = self.truth if name == "test" else self.hard
+            if isinstance(part, ast.expr):
+                setattr(node, name, visit(part))
+            elif isinstance(part, list) and part and isinstance(part[0], ast.expr):
+                setattr(node, name, list(map(visit, part)))
+
+    def _read(self, node: ast.Name) -> ast.expr:
+        """At its last read a variable lets go of what waits, which then need never be computed."""
+        if node.id not in self.waiting or node not in self._last_reads:
+            return node
+        placeholder = self.attribute(self.gate, "released", node)
+        emptied = ast.NamedExpr(ast.Name(node.id, ast.Store()), placeholder)
+        released = self.call("release", node, node, emptied)
+        return placed(ast.IfExp(self.call("holds", node, node), released, node), node)
+
+    def _attribute(self, node: ast.Attribute, is_called: bool) -> ast.expr:
+        name = node.attr
+        if self._class_name and name.startswith("__") and not name.endswith("__"):
+            name = f"_{self._class_name}{name}"
+        arguments = self.soft(node.value), ast.Constant(name), ast.Constant(is_called)
+        node.value = self.call("owner", node.value, *arguments)
+        return node
+
+    def _argument(self, node: ast.expr) -> ast.expr:
+        is_display = isinstance(node, ast.List | ast.Tuple) and any(map(self.may_wait, node.elts))
+        if not is_display:
+            return self.soft(node)
+        node.elts = list(map(self.soft, node.elts))  # type: ignore[attr-defined]
+        return self.call("display", node, node)
+
+    def _call(self, node: ast.Call) -> Asked:
+        """What is unpacked is copied first, where Python would have done so by the next operand."""
+        callee, place, roles = node.func, _place_of_call(node), []
+        is_method = isinstance(callee, ast.Attribute)
+        operands = [self._attribute(callee, True) if is_method else self.hard(callee)]  # type: ignore[arg-type]
+        for at, argument in enumerate(node.args):
+            if isinstance(argument, ast.Starred):
+                items = ast.Tuple([ast.Starred(argument.value, ast.Load())], ast.Load())
+                operands.append(self.hard(placed(items, node) if node.args[1:] else argument.value))
+                argument.value = self.operand(place)
+            else:
+                operands.append(self._argument(argument))
+                node.args[at] = self.operand(place)
+            roles.append("*" * isinstance(argument, ast.Starred))
+        for keyword in node.keywords:
+            value, keyword.value = keyword.value, self.operand(place)
+            if not (keyword.arg or keyword is node.keywords[-1]):
+                value = placed(ast.Dict([None], [value]), node)
+            operands.append(self._argument(value) if keyword.arg else self.hard(value))
+            roles.append(keyword.arg or "**")
+        node.func = self.operand(place)
+        question = Call(self.gate, tuple(roles))
+        return self.asked(question, operands, ast.copy_location(node, place), place)
