@@ -1,5 +1,7 @@
 """Find, select and summarise NumPy arrays by a condition, on all cores and with no temporaries."""
 
+import os as _os
+from _thread import RLock as _RLock
 from importlib import import_module as _import_module
 
 from ._kernels import leaves as _leaves
@@ -37,11 +39,21 @@ _HOMES = {name: module for module, names in _NAMES.items() for name in names.spl
 __all__ = ["__version__", "get_config", "get_num_threads", "set_num_threads"]
 __all__ += sorted(_HOMES.keys() - _REDUCTIONS.split())
 
+# A child that is forked during another thread's import would wait for that import for ever.
+_importing = _RLock()
+if hasattr(_os, "register_at_fork"):
+    _os.register_at_fork(
+        before=_importing.acquire,
+        after_in_parent=_importing.release,
+        after_in_child=_importing.release,
+    )
+
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'cyops' has no attribute {name!r}")
-    globals()[name] = getattr(_import_module(f"cyops.{_HOMES[name]}"), name)
+    with _importing:
+        globals()[name] = getattr(_import_module(f"cyops.{_HOMES[name]}"), name)
     return globals()[name]
 
 

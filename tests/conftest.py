@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 import cyops
 from cyops import _runtime
+from tests.engines import running_on
 
 settings.register_profile(
     "seeded",
@@ -32,7 +33,7 @@ ENGINES = {
 @pytest.fixture(params=ENGINES)
 def engine(request):
     """Run the test on every SIMD tier, with one thread and with several on tiny tiles."""
-    with _runtime.forced(**ENGINES[request.param]):
+    with running_on(**ENGINES[request.param]):
         yield ENGINES[request.param]
 
 
@@ -46,7 +47,7 @@ def tier(request):
 @pytest.fixture(params=[None, 3], ids=["default-team", "team-of-3"])
 def default_tiles(request, tier):
     """Run a test of large arrays on every tier, with the tiles that users get."""
-    with _runtime.forced(simd=tier, threads=request.param):
+    with running_on(simd=tier, threads=request.param):
         yield
 
 

@@ -29,6 +29,20 @@ def _visible(axis: Axis) -> Any:
     return axis.labels[span.start : None if span.stop < 0 else span.stop : span.step]
 
 
+def _trimmed(axis: Axis) -> Axis:
+    if axis.labels is None:
+        return axis
+    labels = _visible(axis)
+    for method in ("remove_unused_levels", "remove_unused_categories"):
+        labels = getattr(labels, method)() if hasattr(labels, method) else labels
+    return Axis(axis.name, labels, range(len(labels)))
+
+
+def trimmed(axes: Labels) -> Labels:
+    """Without the labels that slicing has left out."""
+    return tuple(axis and _trimmed(axis) for axis in axes)
+
+
 def agree(a: Axis, b: Axis) -> bool:
     if a.name is not None and b.name is not None and a.name != b.name:
         return False

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 from numpy import empty, zeros
+from numpy.lib.array_utils import byte_bounds
+from numpy.lib.stride_tricks import as_strided
 
 from .._kernels.graph.nodes import identity_of
 from .._kernels.types import Array, Axes, DType, Shape
@@ -72,9 +74,22 @@ def unrepeated(array: Array) -> Array:
     return array[(..., *(slice(None if stride else 1) for stride in array.strides))]
 
 
+def n_bytes_held(array: Array) -> int:
+    """What a snapshot takes. Broadcast axes and overlapping windows repeat their items."""
+    start, stop = byte_bounds(array)
+    n_bytes: int = unrepeated(array).nbytes
+    return n_bytes if array.dtype.hasobject else min(n_bytes, stop - start)
+
+
 def snapshot(array: Array) -> Array:
-    """A copy that stays as small as the array's memory, even if the array is a broadcast view."""
-    return np.broadcast_to(unrepeated(array).copy(order="K"), array.shape)
+    """A copy that stays as small as the array's memory."""
+    items, n_bytes = unrepeated(array), n_bytes_held(array)
+    if n_bytes == items.nbytes:
+        return np.broadcast_to(items.copy(order="K"), array.shape)
+    lowest = items[tuple(slice(-1, None) if step < 0 else slice(1) for step in items.strides)]
+    memory = as_strided(lowest.reshape(1).view(np.uint8), (n_bytes,), (1,)).copy()
+    offset = array.ctypes.data - lowest.ctypes.data
+    return np.ndarray(array.shape, array.dtype, memory, offset, array.strides)
 
 
 def apart_from(out: Array, array: Array) -> Array:

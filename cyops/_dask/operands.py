@@ -9,10 +9,10 @@ import dask.array as da
 import numpy as np
 from dask.tokenize import tokenize
 
-from .._arrays.output import snapshot, unrepeated
-from .._expr.nodes import map_arrays
+from .._arrays.output import unrepeated
+from .._expr.nodes import as_node, with_copies
 from .._expr.recipes import take_apart
-from .._kernels.graph.nodes import Node, identity_of
+from .._kernels.graph.nodes import Node
 from .._kernels.types import Array
 
 AnyArray: TypeAlias = Array | da.Array
@@ -21,17 +21,13 @@ Operand: TypeAlias = AnyArray | Node
 
 def with_snapshots(operands: Sequence[Any]) -> list[Any]:
     """The caller may change a NumPy array before the graph runs, so copy each distinct one."""
-    copies: dict[Hashable, Array] = {}
+    copies: dict[Hashable, Node] = {}
 
     def kept(operand: Any) -> Any:
-        if isinstance(operand, Node):
-            return map_arrays(operand, kept) if operand.step else kept(operand.array)
-        if not isinstance(operand, np.ndarray):
+        if not isinstance(operand, Node | np.ndarray):
             return operand
-        key = identity_of(operand)
-        if key not in copies:
-            copies[key] = snapshot(operand)
-        return copies[key]
+        node = with_copies(as_node(operand), copies)
+        return node if node.step else node.array
 
     return list(map(kept, operands))
 
@@ -55,6 +51,8 @@ def _exact(value: Any) -> Any:
         items = unrepeated(np.asarray(value))
         content = _exact(items.ravel().tolist()) if items.dtype.hasobject else items.ravel()
         return tokenize(content, _exact(items.dtype), items.shape, value.shape)
+    if type(value) in (float, complex):  # whose text hides the sign of NaN
+        return type(value).__name__, np.asarray(value).tobytes()
     return value.name if isinstance(value, Enum) else value
 
 

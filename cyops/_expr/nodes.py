@@ -3,13 +3,23 @@
 import copy
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import TypeAlias
 
 from numpy import asarray, ndarray
 
 from .._arrays.foreign import dask_shape
-from .._kernels.graph.nodes import Node, Step, absent_leaf, constant, joined, leaf, walk
+from .._arrays.output import snapshot
+from .._kernels.graph.nodes import (
+    Node,
+    Step,
+    absent_leaf,
+    constant,
+    identity_of,
+    joined,
+    leaf,
+    walk,
+)
 from .._kernels.types import Array
 from .._rules.arguments import broadcast
 from .._rules.spec import Scalar
@@ -54,8 +64,23 @@ def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
     done = dict(replacements)
     for node in walk(root):
         if node.step and node not in done and not done.keys().isdisjoint(node.arguments):
-            done[node] = node_of(node.step, *[done.get(each, each) for each in node.arguments])
+            arguments = tuple([done.get(each, each) for each in node.arguments])
+            is_view = node.step.window is not None
+            done[node] = (
+                joined(node.step, arguments, node.shape)
+                if is_view
+                else node_of(node.step, *arguments)
+            )
     return done.get(root, root)
+
+
+def with_copies(root: Node, copies: dict[Hashable, Node]) -> Node:
+    """The same expression, which borrows no array. `copies` has each distinct one that is made."""
+    borrowed = {node: identity_of(node.array) for node in leaves_of(root) if node.borrows}
+    for node, key in borrowed.items():
+        if key not in copies:
+            copies[key] = leaf(snapshot(node.array), borrows=False)
+    return substitute(root, {node: copies[key] for node, key in borrowed.items()})
 
 
 def map_arrays(root: Node, change: Callable[[Array], Array]) -> Node:

@@ -7,7 +7,7 @@ from numpy import ndarray
 from .._arrays.checks import meet
 from .._arrays.facts import Facts, box
 from .._arrays.intake import read
-from .._kernels.graph.nodes import Handle, Node, check_unchanged
+from .._kernels.graph.nodes import Handle, Node
 from .._rules.spec import WEAK_TYPES, Use
 from .nodes import Operand, as_node
 from .sources import values_of
@@ -25,9 +25,8 @@ class Held(Handle):
 
 
 def usable(handle: Handle) -> Node:
-    """An expression's graph without views, if it still means what it did."""
+    """An expression's graph without views."""
     node = handle._node
-    check_unchanged(node)
     if node.has_views:
         node = handle._node = resolved(node)
     return node

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from .._arrays.output import allocate_in_order, is_same_view, overlap, snapshot, unrepeated
+from .._arrays.output import allocate_in_order, is_same_view, n_bytes_held, overlap, snapshot
 from .._kernels.consume.values import write_values
 from .._kernels.engine.tiling import get_tile_bytes
 from .._kernels.graph.nodes import Node, identity_of, leaf, lowered, walk
@@ -204,7 +204,7 @@ def write(
     ]
     if any(spoiled):
         pairs = list(zip(operands, spoiled, strict=True))
-        if sum(unrepeated(array).nbytes for array, is_spoiled in pairs if is_spoiled) > out.nbytes:
+        if sum(n_bytes_held(array) for array, is_spoiled in pairs if is_spoiled) > out.nbytes:
             result = np.empty_like(out)
             write_values((program, operands, shape), result)
             write(result, out, changes, None if where is None else values_of(where).copy())

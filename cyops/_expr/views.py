@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._kernels.graph.nodes import Node, Step, joined, leaf
+from .._kernels.graph.nodes import Node, Step, joined
 from .._kernels.types import Shape
 from .nodes import as_node, node_of
 
@@ -83,7 +83,7 @@ def _leaf_through(node: Node, window: _Window, ndim: int) -> Node:
     array = array[(*[slice(None) if axis in axes else None for axis in range(ndim)], ...)]
     if node.over_dask:
         return as_node(array)
-    return leaf(array, node.stamp, node.origins, node.keeps_order)
+    return node.viewed_as(array)
 
 
 def _below(node: Node, window: _Window) -> list[tuple[Node, _Window]]:

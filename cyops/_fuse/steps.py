@@ -5,7 +5,7 @@ This module is the gate's `rules`. A rule gives the step's result, or leaves the
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from types import FunctionType, MethodType, SimpleNamespace
+from types import BuiltinFunctionType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,12 @@ from .._kernels.graph.gate import Display, Gate, Left, Method, current, is_plain
 from .._kernels.graph.nodes import Node
 from .._numpy import HANDLERS, answer, counting, elementwise, reductions, statistics
 from .._numpy.arguments import ARRAYS, Declined
+from .._numpy.effects import HARMLESS_METHODS, is_harmless, is_plain_ufunc, written_by
 from .._numpy.masks import list_hits
 from .._ops.catalogue import list_ops
 from .._ops.find import NONZERO
 from .arithmetic import in_place, operate, step_of
 from .fidelity import check_infallible, check_order
-from .harmless import recognise, written_by
 from .indexing import assign, item
 from .operands import for_handler, is_array, is_selection, waiting_among
 from .pending import RELEASED, Pending
@@ -176,12 +176,14 @@ def _call_harmless(gate: Gate, key: Any, args: tuple[Any, ...], kwargs: dict[str
         result = _without_computing(key, args)
         if result is not NotImplemented:
             return result
-    targets = written_by(key, args, kwargs)
+    given: dict[Any, Any] = dict(enumerate(args)) | kwargs
+    holders = (Pending, Display, tuple, *ARRAYS)
+    targets = [at for at in written_by(key, len(args), kwargs) if type(given[at]) in holders]
     args = tuple(real(x) if at in targets else current(x) for at, x in enumerate(args))
     kwargs = {name: real(x) if name in targets else x for name, x in kwargs.items()}
     values = (*args, *kwargs.values())
     for place in targets:
-        target = kwargs[place] if isinstance(place, str) else args[place]
+        target = real(given[place])
         for array in target if type(target) is tuple else (target,):
             if type(array) in ARRAYS:
                 before_write(array, [x for x in waiting_among(values) if not x.was_named])
@@ -197,9 +199,23 @@ def _call_harmless(gate: Gate, key: Any, args: tuple[Any, ...], kwargs: dict[str
     return _call_harmless(gate, key, args, kwargs)  # which may take the selected items themselves
 
 
+def _recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any, ...]] | None:
+    """A harmless function, or the name of such a method; and the arguments, after any owner."""
+    if type(function) is Method:
+        return function.name, (function.owner, *args)
+    if is_harmless(function):
+        return function, args
+    owner = function.__self__ if type(function) is BuiltinFunctionType else None
+    if is_plain_ufunc(owner):
+        is_known = function.__name__ in ("reduce", "outer", "accumulate")
+    else:
+        is_known = is_plain(owner) and is_array(owner) and function.__name__ in HARMLESS_METHODS
+    return (function.__name__, (owner, *args)) if is_known else None
+
+
 def call(gate: Gate, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if is_plain((*args, *kwargs.values())):
-        if recognised := recognise(function, args):
+        if recognised := _recognise(function, args):
             return _call_harmless(gate, *recognised, kwargs)
         if type(function) is FunctionType and function in _OUR_OPS and args and "out" not in kwargs:
             return _call_our_op(function, args, kwargs)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import weakref
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -11,18 +12,20 @@ from numpy import ndarray
 
 from .._arrays.checks import check, relabelled
 from .._arrays.facts import Facts, Habit, box
-from .._arrays.labels import indexed, padded
+from .._arrays.labels import indexed, padded, trimmed
+from .._arrays.output import is_same_view
 from .._errors import naming
 from .._expr.nodes import as_node
 from .._expr.operands import Held, usable
 from .._expr.sources import values_of
 from .._expr.views import is_basic, spelled_out, transposed, view
-from .._expr.writes import expect_write, origins_of
-from .._kernels.graph.nodes import Node, leaf
+from .._kernels.engine.tiling import get_tile_bytes
+from .._kernels.graph.nodes import Node
 from .._kernels.types import Array, DType, Shape
 from .._ops.select import boolean_mask, evaluate
 from .._rules.spec import Use
 from .._run.select import rows_of
+from .keeping import computed, n_bytes_of, written
 from .meanings import check_items, check_key
 from .protocols import OnClassOnly, reduction_method
 
@@ -31,7 +34,8 @@ if TYPE_CHECKING:
 
 
 class ArrayLikeness(Held):
-    __slots__ = ()
+    __slots__ = ("__weakref__", "_whole")
+    _whole: weakref.ref[ArrayLikeness]  # of a slice that shares no memory with it
 
     __array_function__ = OnClassOnly()
 
@@ -57,8 +61,35 @@ class ArrayLikeness(Held):
         return cls._holding(as_node(values), facts)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        facts = self._facts and self._facts._replace(is_detached=False)
+        facts = self._facts and self._facts._replace(
+            is_detached=False, axes=trimmed(self._facts.axes)
+        )
         return self._restore, (self._bare_values(), facts)
+
+    def __copy__(self) -> Self:
+        return self._restore(
+            self._bare_values(), self._facts and self._facts._replace(is_detached=False)
+        )
+
+    def _sliceable(self) -> Node:
+        """Its node. A small formula is computed first, so that slices share its memory."""
+        node = self._node
+        is_kept = node.step and not (node.borrows or node.over_dask or node.may_fail)
+        if is_kept and n_bytes_of(node) <= 2 * get_tile_bytes() and not self._is_cut_off():
+            node = self._node = computed(node)
+        return node
+
+    def _sliced(self, node: Node, facts: Facts | None) -> Self:
+        part = self._holding(node, facts)
+        if self._is_cut_off():
+            part._whole = self._whole
+        elif self._node.step:
+            part._whole = weakref.ref(self)
+        return part
+
+    def _is_cut_off(self) -> bool:
+        """Whether it is a slice of a formula that is still in use, and would miss a write."""
+        return hasattr(self, "_whole") and self._whole() is not None
 
     @property
     def shape(self) -> Shape:
@@ -83,10 +114,12 @@ class ArrayLikeness(Held):
     @property
     def T(self) -> Self:
         """The expression with its axes reversed."""
-        node, facts = self._node, self._facts
+        node, facts = self._sliceable(), self._facts
         facts = facts and relabelled(facts, padded(facts.axes, node.ndim)[::-1])
         is_known = None not in node.shape
-        return self._holding(transposed(node) if is_known else as_node(self._chunked().T), facts)
+        return written(
+            self._sliced(transposed(node) if is_known else as_node(self._chunked().T), facts)
+        )
 
     def __len__(self) -> int:
         if not self.shape:
@@ -120,15 +153,10 @@ class ArrayLikeness(Held):
             node = usable(self)
             if node.over_dask:
                 return np.asarray(self._chunked())
-            values = values_of(node)
-        # This may be NumPy asking for the key of `x[cond] = 0`, after which we still must answer.
-        is_key = node.dtype.kind == "b"
-        origins = origins_of(node) if is_key else ()
-        if node.step is not None and (keeps or is_key):
-            node = self._node = leaf(values, None, origins)
-        del node
-        expect_write(origins)
-        return values
+            if not (keeps and node.step):
+                return values_of(node)
+            self._node = computed(node)
+            return values_of(self._node)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         node, facts = self._node, self._facts
@@ -137,11 +165,12 @@ class ArrayLikeness(Held):
             name = type(self).__name__
             raise ValueError(f"{name}: its values do not exist yet, so copy=False cannot be met")
         is_same = not is_boxed and (dtype is None or np.dtype(dtype) == node.dtype)
-        del node  # or its stamps would count as those of another expression
         values = self._values(keeps=is_same and not copy)
         if is_boxed or self._node.array is None or self._node.over_dask:
             return np.asarray(box(values, facts), dtype)
-        return np.array(values.view(), dtype, copy=copy)
+        values = values.view()
+        values.flags.writeable &= not self._is_cut_off()
+        return np.array(values, dtype, copy=copy)
 
     def to_dask_array(self) -> Any:
         """The values as a Dask array. This is how ``dask.array.asarray`` asks for them."""
@@ -150,20 +179,20 @@ class ArrayLikeness(Held):
         values = self._chunked() if self._node.over_dask else np.array(self)
         return dask.array.asarray(values)  # type: ignore[no-untyped-call]
 
-    def _part(self, key: tuple[Any, ...]) -> Any:
-        node, facts = self._node, self._facts
+    def _part(self, key: tuple[Any, ...]) -> Self:
+        node, facts = self._sliceable(), self._facts
         spelled = spelled_out(key, node.shape)
         facts = facts and relabelled(facts, indexed(facts.axes, spelled, node.ndim))
         is_known = None not in node.shape
-        part = self._holding(
+        return self._sliced(
             view(node, spelled) if is_known else as_node(self._chunked()[key]), facts
         )
-        return part if part.shape or ... in key else part._selectable()[()]
 
     def __getitem__(self, key: Any) -> Any:
         node, facts = self._node, self._facts
-        if type(key) is slice and facts is None and type(node.array) is ndarray and node.shape:
-            return self._holding(leaf(node.array[key], None, node.origins), None)
+        is_bare = type(node.array) is ndarray and not node.is_result
+        if type(key) is slice and facts is None and is_bare and node.shape:
+            return self._holding(node.viewed_as(node.array[key]), None)
         parts = key if type(key) is tuple else (key,)
         if len(parts) == 1 and hasattr(parts[0], "dtype"):
             key = parts[0]
@@ -181,7 +210,10 @@ class ArrayLikeness(Held):
         if facts is not None and not (is_slice or is_mask):
             with naming("lazy"):
                 check_key(self, parts)
-        return self._part(parts) if is_basic(parts) else rows_of(self._selectable(), key)
+        if not is_basic(parts):
+            return rows_of(self._selectable(), key)
+        part = self._part(parts)
+        return written(part) if part.shape or ... in parts else part._selectable()[()]
 
     def _selectable(self) -> Array:
         """The values, unless giving some of them would hide that they were rounded."""
@@ -201,7 +233,14 @@ class ArrayLikeness(Held):
             check_items(self._facts, "`in`", Habit.WORKS_BY_COLUMN | Habit.KEYS_ARE_LABELS)
         return bool(np.count_nonzero(self == value))
 
-    def __setitem__(self, key: object, value: object) -> NoReturn:
+    def __setitem__(self, key: object, value: object) -> None:
+        if (
+            isinstance(value, ArrayLikeness)
+            and type(self._node.array) is type(value._node.array) is ndarray
+        ):
+            parts = key if type(key) is tuple else (key,)
+            if is_basic(parts) and is_same_view(self._part(parts)._node.array, value._node.array):
+                return  # as after `cond[a:b] &= other`
         raise TypeError(
             "lazy: an expression cannot be assigned to; assign to the array itself, as in "
             "x[cond] = v, or to x = cyops.evaluate(expression)"

@@ -23,12 +23,13 @@ from .._expr.errstate import error_state, reporting, wants_errors
 from .._expr.membership import is_in
 from .._expr.nodes import as_node
 from .._expr.operands import take
-from .._expr.sources import values_of
+from .._expr.sources import values_of, write
 from .._expr.ufuncs import apply, apply_power_operator
-from .._expr.writes import origins_of
-from .._kernels.graph.nodes import Handle, Node, as_value, check_unchanged, leaf, plain_operands
+from .._expr.views import resolved
+from .._kernels.graph.nodes import Handle, Node, as_value, leaf, plain_operands
 from .._rules.dtypes import BOOL, INT64, native
 from .hooks import WithHooks
+from .keeping import computed, kept, written
 from .meanings import check_nan_ignored
 from .operands import (
     BITWISE,
@@ -54,10 +55,7 @@ _new = Handle.__new__
 def _reported(node: Node) -> Node:
     """NumPy raises where a step is written. Dask can only do so when it is computed."""
     step = reporting(node)
-    if step is node or node.over_dask:
-        return step
-    check_unchanged(step)
-    return leaf(values_of(take(step)[0]), None, origins_of(step))
+    return step if step is node or node.over_dask else computed(step)
 
 
 def _wrap(node: Node, facts: Facts | None) -> Any:
@@ -119,23 +117,33 @@ def _operator(
             other, ufunc, type(self) is Condition, reflected
         ):
             return on_values(self, other)
-        return _step(build, ufunc, (other, self) if reflected else (self, other))
+        return written(_step(build, ufunc, (other, self) if reflected else (self, other)))
 
     return method
 
 
-def _in_place(ufunc: np.ufunc, function: Callable[..., Any]) -> Any:
+def _in_place(ufunc: np.ufunc) -> Any:
     def method(self: Expression, other: Any) -> Expression:
-        if self._node.step is None:
+        if self._node.step is None and not self._node.is_result:
             check_target(self)
             ufunc(self, other, out=(self,))
             return self
-        result = function(self, other)
-        if not isinstance(result, Expression) or result.shape != self.shape:
+        if self._is_cut_off():
+            raise TypeError(
+                "lazy: a write to this slice would not reach the whole; write a = a & b"
+            )
+        is_ours = not answers_for_itself(other, ufunc, type(self) is Condition, False)
+        result = _call(ufunc, self, other) if is_ours else None
+        if result is None or result.shape != self.shape:
             raise TypeError("lazy: the result does not fit this expression; write a = a & b")
         if not np.can_cast(result.dtype, self.dtype, "same_kind"):
             raise TypeError(f"lazy: {result.dtype} does not fit {self.dtype}; write a = a & b")
-        self._node, self._facts = in_dtype(result._node, native(self.dtype)), result._facts
+        node = resolved(in_dtype(result._node, native(self.dtype)))
+        if self._node.is_result and not node.over_dask:  # so that its slices see the write
+            write(values_of(node) if node.may_fail else node, self._node.array)
+        else:
+            self._node = kept(node)
+        self._facts = result._facts
         return self
 
     return method
@@ -203,33 +211,33 @@ class Expression(WithHooks):
 
     __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = _refuse_in_place
     __imod__ = __ipow__ = __imatmul__ = __ilshift__ = __irshift__ = _refuse_in_place
-    __iand__ = _in_place(np.bitwise_and, operator.and_)
-    __ior__ = _in_place(np.bitwise_or, operator.or_)
-    __ixor__ = _in_place(np.bitwise_xor, operator.xor)
+    __iand__ = _in_place(np.bitwise_and)
+    __ior__ = _in_place(np.bitwise_or)
+    __ixor__ = _in_place(np.bitwise_xor)
 
     def __neg__(self) -> Lazy:
-        return _call(np.negative, self)
+        return written(_call(np.negative, self))
 
     def __pos__(self) -> Lazy:
-        return _call(np.positive, self)
+        return written(_call(np.positive, self))
 
     def __abs__(self) -> Lazy:
-        return _call(np.absolute, self)
+        return written(_call(np.absolute, self))
 
     def __invert__(self) -> Self:
-        return _call(np.invert, self)
+        return written(_call(np.invert, self))
 
     def isnan(self) -> Condition:
         """True where the value is NaN or NaT."""
-        return _call(np.isnan, self)
+        return written(_call(np.isnan, self))
 
     def isinf(self) -> Condition:
         """True where the value is infinite."""
-        return _call(np.isinf, self)
+        return written(_call(np.isinf, self))
 
     def isfinite(self) -> Condition:
         """True where the value is neither infinite, NaN nor NaT."""
-        return _call(np.isfinite, self)
+        return written(_call(np.isfinite, self))
 
     def astype(self, dtype: DTypeLike) -> Lazy:
         """The values in another dtype. A time beyond its new unit is an OverflowError."""
@@ -237,14 +245,14 @@ class Expression(WithHooks):
             node = astype(as_value(self._node), dtype)
             if node.dtype.kind in "iuSUT":
                 check_nan_ignored(self._facts, "astype", self)
-            return _wrap(node, check_cast(self._facts, node.dtype))
+            return written(_wrap(node, check_cast(self._facts, node.dtype)))
 
     def clip(self, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Lazy:
         """The values limited to an interval, as by np.clip."""
         bounds = list(map(_scalar_or_lazy, (min, max)))
         with naming("lazy"):
             check_nan_ignored(self._facts, "clip", *(each for each in bounds if each is not None))
-        return composites.clip(_call, self, *bounds)
+        return written(composites.clip(_call, self, *bounds))
 
     def isin(self, values: ArrayLike | Set[Any]) -> Condition:
         """True where the value is one of these, which are read at once.
@@ -257,7 +265,7 @@ class Expression(WithHooks):
             x = node.array if type(node.array) is ndarray else node
             members, facts = read_members(values_of(given), own, x, self._facts)
             check_nan_ignored(self._facts, "isin", given)
-            return _wrap(is_in(as_value(node), members), facts)
+            return written(_wrap(is_in(as_value(node), members), facts))
 
     def isclose(
         self,
@@ -268,7 +276,7 @@ class Expression(WithHooks):
     ) -> Condition:
         """True where ``abs(self - other) <= atol + rtol * abs(other)``, as in np.isclose."""
         y, relative, absolute = map(_scalar_or_lazy, (other, rtol, atol))
-        return composites.isclose(_call, self, y, relative, absolute, equal_nan)
+        return written(composites.isclose(_call, self, y, relative, absolute, equal_nan))
 
     def bin(self, edges: ArrayLike) -> Lazy:
         """The int64 bin of each value, or -1 for NaN and for what lies outside. It suits `by=`.
@@ -280,12 +288,12 @@ class Expression(WithHooks):
             x, given, facts = values_and_edges(self, edges)
             bounds = checked_edges(values_of(take(given)[0]), x.dtype)
             facts = (outlasting(facts) or Facts("Lazy"))._replace(n_bins=len(bounds) - 1)
-            return _wrap(cast(bin_of(x, bounds), INT64), facts)
+            return written(_wrap(cast(bin_of(x, bounds), INT64), facts))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         is_element_wise = method == "__call__" and ufunc.nout == 1 and ufunc.signature is None
         if is_element_wise and not options and all(map(leaves_type_to_us, inputs)):
-            return _call(ufunc, *inputs)
+            return written(_call(ufunc, *inputs))
         if method == "__call__":
             with naming("lazy"):
                 check_beside(ufunc, inputs, *options.get("out", ()), options.get("where"))
@@ -296,7 +304,8 @@ class Lazy(Expression):
     """An array, or arithmetic on arrays, that an op computes as it scans. `lazy` makes one.
 
     Operators, NumPy's ufuncs and slicing build further expressions, with NumPy's shapes, dtypes
-    and values. An expression holds its arrays, not copies, and raises if it finds them changed.
+    and values. An expression keeps the values that it had when it was written, so one that is
+    not written inside the call that uses it may be computed at once.
 
     Examples
     --------

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
 
 from .._arrays.checks import refuse_units
-from .._expr.writes import note_write
 from .._kernels.types import Array
 from .arraylike import ArrayLikeness
-
-# The names of PyTorch's functions that write to their first argument.
-_WRITES = re.compile(r".*[^_]_|__setitem__|__i[a-z]+__")
 
 
 def _caller(depth: int = 1) -> tuple[str, str]:
@@ -125,11 +119,4 @@ class WithHooks(ArrayLikeness):
         kwargs = kwargs or {}
         if isinstance(kwargs.get("out"), ArrayLikeness):
             raise TypeError("lazy: PyTorch cannot write to an expression; pass the tensor itself")
-        target = kwargs.get("out", args[0] if args else None)
-        is_write = "out" in kwargs or _WRITES.fullmatch(getattr(function, "__name__", ""))
-        result = function(*as_tensors(args), **{key: as_tensors(x) for key, x in kwargs.items()})
-        if is_write:
-            # No expression reads what NumPy cannot.
-            with suppress(AttributeError, TypeError, RuntimeError):
-                note_write(target.detach().numpy())
-        return result
+        return function(*as_tensors(args), **{key: as_tensors(x) for key, x in kwargs.items()})

@@ -1,7 +1,6 @@
 """A call of NumPy's that does not stay lazy: its handler answers, or else NumPy, on the values."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,16 @@ from numpy import ndarray
 from .._arrays.checks import refuse_units
 from .._arrays.facts import box
 from .._expr.sources import values_of
-from .._expr.writes import note_write
 from .._kernels.graph.nodes import Handle, Node
 from .._numpy import answer
 from .._numpy.arguments import Declined
+from .._numpy.effects import written_parameters
 from .._numpy.reductions import computed
 from .._ops.select import evaluate
 from .meanings import check_call, flattened
 
 # These only ask their argument for an attribute.
 _READ_NO_VALUES = (np.shape, np.ndim, np.size)
-_WRITE_TO_FIRST = (np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask)
-_PARAMETERS_IN_C: dict[object, list[str]] = {
-    np.concatenate: ["arrays", "axis", "out"],
-    np.dot: ["a", "b", "out"],
-}
 # The kernels answer these for zoned times too.
 _PICK_TIMES = ("min", "max", "amin", "amax", "argmin", "argmax")
 
@@ -34,7 +28,7 @@ def check_target(value: object) -> None:
     if not isinstance(value, Handle):
         return
     facts = value._facts
-    if type(value._node.array) is not ndarray:
+    if type(value._node.array) is not ndarray or value._node.is_result:
         raise TypeError(
             "lazy: an expression has no memory to write to; pass an array, such as "
             "cyops.evaluate(expression)"
@@ -46,19 +40,6 @@ def check_target(value: object) -> None:
         )
     if facts is not None and facts.unit is not None:
         refuse_units(facts)
-
-
-@lru_cache(maxsize=512)
-def written_parameters(function: Callable[..., Any]) -> tuple[tuple[int, str], ...]:
-    """The position and name of each parameter that a function of NumPy's writes to."""
-    import inspect
-
-    try:
-        names = list(inspect.signature(function).parameters)
-    except ValueError:  # older NumPy gives functions in C no signature
-        names = _PARAMETERS_IN_C.get(function, ["dst"])
-    targets = [(at, name) for at, name in enumerate(names) if name == "out"]
-    return (*targets, (0, names[0])) if function in _WRITE_TO_FIRST else tuple(targets)
 
 
 def _targets(key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
@@ -83,9 +64,6 @@ def call_again(
     for target in targets:
         check_target(target)
     args, kwargs = _evaluated(args), {key: _evaluated(each) for key, each in kwargs.items()}
-    for target in map(_evaluated, targets):
-        if isinstance(target, ndarray):
-            note_write(target)
     return function(*args, **kwargs)
 
 
@@ -126,9 +104,6 @@ def _run_function(self: Handle, function: Any, types: object, args: Any, kwargs:
     if not holds_expression or (function in _READ_NO_VALUES and None not in self._node.shape):
         # An expression in another kind of sequence would only bring the call back here.
         return getattr(function, "_implementation", function)(*args, **kwargs)
-    is_in_place = function is np.nan_to_num and not kwargs.get("copy", (*args, True, True)[1])
-    if is_in_place and type(self._node.array) is ndarray:
-        note_write(self._node.array)
     return call_again(function, args, kwargs, _targets(function, args, kwargs))
 
 

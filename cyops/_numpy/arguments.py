@@ -10,7 +10,7 @@ from .._arrays.output import writable
 from .._expr.nodes import Operand, Term, as_node
 from .._expr.ufuncs import apply
 from .._expr.views import resolved
-from .._kernels.graph.nodes import Handle, Node, call, check_unchanged
+from .._kernels.graph.nodes import Handle, Node, call
 from .._kernels.types import Array, Shape
 from .._ops.calls import Definition, check_call, run_call
 from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype
@@ -75,7 +75,6 @@ def as_array(value: Given, may_be_chunked: bool = False) -> Operand:
     operand: Operand
     if isinstance(value, (Handle, Node)):
         operand = value if isinstance(value, Node) else value._node
-        check_unchanged(operand)
         operand = resolved(operand) if operand.has_views else operand
         if operand.over_dask and not may_be_chunked:
             raise Declined("only the reductions run on Dask")
@@ -134,7 +133,7 @@ def as_mask(where: Given, shape: Shape, may_be_chunked: bool = False) -> Operand
 
 def as_target(out: Any) -> tuple[Array, Array]:
     """An `out` as it is returned, and a plain view to write through. `lazy(x)` stands for x."""
-    if isinstance(out, Handle) and type(out._node.array) is ndarray:
+    if isinstance(out, Handle) and type(out._node.array) is ndarray and not out._node.is_result:
         out = out._node.array.view()
     if type(out) not in ARRAYS:
         raise Declined(f"a {type(out).__name__} as out= answers for itself")

@@ -14,7 +14,6 @@ from .._expr.casts import in_dtype
 from .._expr.nodes import Operand, as_node
 from .._expr.sources import memory_order, values_of
 from .._expr.views import index, with_trailing_axes
-from .._expr.writes import note_write
 from .._kernels.graph.nodes import Handle
 from .._kernels.types import Array, DType
 from .._ops import reductions as ops
@@ -116,7 +115,6 @@ def delivered(result: Any, out: Given) -> Any:
     (out, view), result = as_target(out), np.asarray(result)
     if view.shape != result.shape or view.dtype != result.dtype:
         raise Declined("an out= of another dtype would change the one that NumPy computes in")
-    note_write(view)
     view[...] = result
     return out
 

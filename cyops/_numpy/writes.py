@@ -7,7 +7,6 @@ import numpy as np
 
 from .._expr.casts import has_kernel_cast, in_dtype
 from .._expr.sources import guarded, sparse_flags, write
-from .._expr.writes import note_write
 from .._kernels.graph.nodes import Node, leaf
 from .._kernels.types import Array
 from .._rules.dtypes import native
@@ -38,7 +37,6 @@ def store(values: Node, out: Given, where: Given = True, casting: Option = "same
     values, flags = in_dtype(values, dtype), None
     if (mask := as_mask(where, view.shape)) is not None:
         values, flags = guarded(values, mask), sparse_flags(mask, view)
-    note_write(view)
     write(values, view, flags, mask if flags is None else flags)
     return out
 

@@ -12,7 +12,6 @@ from .._arrays.intake import describe_stored, read
 from .._arrays.output import writable
 from .._errors import NAMED_ERRORS, name_error
 from .._expr.operands import boxed, pair, take
-from .._expr.writes import note_write
 from .._kernels.graph.nodes import absent_leaf, plan_call
 from .._rules.arguments import check_out
 from .._rules.dtypes import KERNEL_DTYPES
@@ -146,7 +145,6 @@ def run_call(op: Definition, plan: Plan, intake: Intake, out: Any = None) -> Any
     if out is not None:
         _check_target(out, plan, intake)
         view = writable(out)
-        note_write(view)
         plan.run(*intake.operands, view)
         return out
     if any(getattr(operand, "over_dask", False) for operand in intake.operands):

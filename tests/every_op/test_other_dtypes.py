@@ -95,11 +95,7 @@ def test_conditions(values):
     check("boolean_mask", x, lambda lazy: lazy(x) != lazy(x[::-1]))
     cond = cyops.lazy(x) == values[3, ...]
     x[0, 0] = values[3]
-    if x.dtype.hasobject:  # whose bytes say nothing of a change, so the values are kept
-        assert cyops.find_first(cond) == 4
-    else:
-        with pytest.raises(RuntimeError, match="has changed"):
-            cyops.find_first(cond)
+    assert cyops.find_first(cond) == 4
 
 
 def test_predicates_on_longdouble():

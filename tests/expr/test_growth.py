@@ -85,7 +85,8 @@ def test_a_costly_part_that_broadcasts_is_computed_once(monkeypatch, side):
     monkeypatch.setattr(
         sources, "write_values", lambda source, out: shapes.append(out.shape) or real(source, out)
     )
-    assert cyops.count_nonzero(lazy(cube) > np.sin(lazy(plane))) == cube.size
+    count = cyops.count_nonzero(lazy(cube) > np.sin(lazy(plane)))
+    assert count == cube.size
     assert shapes == [plane.shape]
 
 

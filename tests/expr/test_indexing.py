@@ -41,8 +41,7 @@ def test_a_part_keeps_its_class_and_only_a_bare_one_follows_its_array():
     assert cond[np.int8(0), 0] is np.True_
     x[1] = 9
     assert evaluate(bare).tolist() == [9, 3, 5]
-    with pytest.raises(RuntimeError, match="has changed"):
-        evaluate(cond)
+    assert evaluate(cond).ravel().tolist() == [True] * 3 + [False] * 3
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import pytest
 import cyops
 from cyops import ArraySpec, evaluate, lazy
 from tests import arrays
+from tests.engines import formulas_inline
 from tests.memory import peak_bytes
 
 IN_PLACE = [
@@ -166,7 +167,8 @@ def test_every_op_takes_an_expression_wherever_it_takes_an_array(rng, op):
 )
 def test_ops_compute_an_expression_as_they_scan(call):
     x = lazy(np.zeros(OUT.shape, OUT.dtype, order="F"))
-    assert peak_bytes(lambda: call(abs(x - x[0]) * 2)) < OUT.size
+    with formulas_inline():
+        assert peak_bytes(lambda: call(abs(x - x[0]) * 2)) < OUT.size
 
 
 OUT = np.empty((2048, 1024))
@@ -228,11 +230,11 @@ def test_a_choice_is_not_confused_with_one_whose_arrays_recur():
     ],
 )
 def test_repr_shows_the_formula(build, formula):
-    expression = build(lazy(np.arange(3)), lazy(np.ones(3)))
+    with formulas_inline():
+        expression = build(lazy(np.arange(3000)), lazy(np.ones(3000)))
     name = type(expression).__name__
-    assert (
-        repr(expression) == f"<cyops.{name} of shape (3,) and dtype {expression.dtype}: {formula}>"
-    )
+    about = f"of shape (3000,) and dtype {expression.dtype}"
+    assert repr(expression) == f"<cyops.{name} {about}: {formula}>"
 
 
 @pytest.mark.parametrize(

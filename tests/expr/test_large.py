@@ -85,7 +85,7 @@ def test_a_shared_part_is_computed_once():
 def test_a_part_written_twice_is_computed_once(monkeypatch):
     programs, real = [], assembler.Program
     monkeypatch.setattr(assembler, "Program", lambda *args: programs.append(args) or real(*args))
-    x = lazy(np.ones(3))
+    x = lazy(np.ones(3000))
     evaluate(np.cbrt(np.arcsinh(x)) * np.cbrt(np.arcsinh(x)))
     assert [detail for *_, detail in programs[0][0]] == [0, np.arcsinh, np.cbrt, np.multiply]
 

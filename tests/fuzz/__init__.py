@@ -20,8 +20,8 @@ import traceback
 import numpy as np
 
 import cyops
-from cyops import _runtime
 from tests import arrays, differential, oracles
+from tests.engines import running_on
 from tests.fuzz import (
     counting,
     diagonals,
@@ -76,7 +76,7 @@ class Case:
         try:
             self._compare()
         except OverflowError:
-            with _runtime.forced(**self.engine):
+            with running_on(**self.engine):
                 if not (self._overflows(oracles) and self._overflows(cyops)):
                     raise
 
@@ -91,7 +91,7 @@ class Case:
         op = getattr(cyops, name, None)
         takes_out = op is not None and "out" in inspect.signature(op).parameters
         takes_out &= name != "where" or len(args) == 3
-        with _runtime.forced(**self.engine), np.errstate(all="ignore"):
+        with running_on(**self.engine), np.errstate(all="ignore"):
             if not takes_out or self._draw.chance(0.5):
                 self._check(name, *args, **kwargs)
             elif self._draw.chance(0.5) and (out := self._overlapping_out()) is not None:

@@ -238,13 +238,12 @@ def test_mask_in_every_layout(engine, rng):
 
 
 @pytest.mark.parametrize("changed", range(3))
-def test_a_change_of_any_operand_is_noticed(changed):
+def test_a_change_of_any_operand_leaves_it_as_it_was(changed):
     x, threshold, mask = operands = np.array([1, 5, 9]), np.array(4), np.ones(3, bool)
     cond = (cyops.lazy(x) > threshold) & mask
     assert cyops.flatnonzero(cond).tolist() == [1, 2]
     operands[changed].flat[0] = 0
-    with pytest.raises(RuntimeError, match=r"^flatnonzero: .*has changed.*evaluate.*fuse"):
-        cyops.flatnonzero(cond)
+    assert cyops.flatnonzero(cond).tolist() == [1, 2]
 
 
 def test_combining_leaves_the_parts_as_they_were():

@@ -1,6 +1,5 @@
 """The functions on the kernels make no temporary of the input's size, and four stop early."""
 
-import operator
 import subprocess
 import sys
 
@@ -20,7 +19,14 @@ ELEVEN = (*MOMENTS, *EXTREMES, "median", "quantile", "percentile")
 
 def _reduction(name):
     q = [[0.25, 0.5]] if name.endswith(("quantile", "percentile")) else []
-    return lambda x: getattr(np, name)(abs(x - 3), *q)
+    function = getattr(np, name)
+    return lambda x: function(abs(x - 3), *q)
+
+
+def _narrow_a_mask(x):
+    mask = np.ones(SHAPE, bool)
+    mask &= x + 1 > 5
+    return mask
 
 
 CALLS = {
@@ -40,7 +46,7 @@ CALLS = {
     "clip": lambda x: np.clip(x + 1, 3, 9),
     "triu": lambda x: np.triu(x + 1),
     "tril": lambda x: np.tril(x + 1),
-    "mask &= cond": lambda x: operator.iand(np.ones(SHAPE, bool), x + 1 > 5),
+    "mask &= cond": _narrow_a_mask,
     "out=": lambda x: np.multiply(x + 1, 2, out=np.empty(SHAPE, "f4"), where=x > 5),
     "x.sum(where=)": lambda x: X.sum(where=x > 5),
     "x.max(where=)": lambda x: X.max(0, where=x > 5, initial=0),

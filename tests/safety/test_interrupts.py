@@ -13,6 +13,7 @@ import pytest
 
 import cyops
 from cyops import lazy
+from tests.engines import formulas_inline
 from tests.safety.calls import THREADED_RESULTS, repeated, threaded_results
 from tests.safety.isolation import IS_SANITIZED, needs_posix, run_function
 
@@ -54,6 +55,7 @@ def calls_of_a_long_condition():
         yield "find_last", cond, 0
 
 
+@formulas_inline()
 def interrupt_each_call(threads):
     cyops.set_num_threads(threads)
     # Python's handler of Ctrl-C, on a timer of CPU time: a busy machine cannot fail the test.
@@ -68,6 +70,7 @@ def interrupt_each_call(threads):
     assert threaded_results() == THREADED_RESULTS
 
 
+@formulas_inline()
 def interrupt_a_long_condition():
     cyops.set_num_threads(1)
     signal.signal(signal.SIGINT, signal.default_int_handler)

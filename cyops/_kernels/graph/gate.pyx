@@ -60,7 +60,7 @@ def leaf_in_order(cnp.ndarray array not None):
     for axis in range(array.ndim - 1, -1, -1):
         stride = distance(array.strides[axis]) if array.shape[axis] > 1 else 0
         if 0 < stride < inner:
-            return leaf(array.view(ndarray), None, (), True)
+            return leaf(array.view(ndarray), True)
         inner = max(inner, stride)
     return leaf(array)
 

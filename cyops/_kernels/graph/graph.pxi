@@ -43,8 +43,7 @@ cdef class Node:
     # Of a leaf.
     cdef readonly object array
     cdef readonly object literal  # a constant, as the user wrote it
-    cdef readonly Stamp stamp
-    cdef readonly tuple origins  # the bounds in memory of what a stored condition was about
+    cdef readonly bint is_result  # its memory is a computed expression's own
     # Of the whole graph from here down.
     cdef readonly Py_ssize_t cost  # with a shared part counted at each use
     cdef readonly bint over_dask
@@ -53,13 +52,17 @@ cdef class Node:
     cdef readonly bint has_views
     cdef readonly bint repeats  # a computed part broadcasts
     cdef readonly bint keeps_order  # the result is to follow the arrays' order in memory
+    cdef readonly bint borrows  # it reads memory that other code can write to
     cdef bint holds_table
-    cdef bint is_stamped
     cdef int registers  # how many results are alive at once
 
     @property
     def ndim(self):
         return len(self.shape)
+
+    def viewed_as(self, cnp.ndarray view not None):
+        """A leaf like this one, of a view of its array."""
+        return leaf(view, self.keeps_order, self.is_result, self.borrows)
 
 
 cdef class Handle:
@@ -68,17 +71,16 @@ cdef class Handle:
 
 cdef Node leaf_like(object array, tuple shape, object dtype):
     cdef Node node = Node.__new__(Node)
-    node.arguments = node.origins = ()
+    node.arguments = ()
     node.array, node.shape, node.dtype = array, shape, dtype
     return node
 
 
-cpdef Node leaf(cnp.ndarray array, Stamp stamp=None, tuple origins=(), bint keeps_order=False):
+cpdef Node leaf(cnp.ndarray array, bint keeps_order=False, bint is_result=False, bint borrows=True):
     """Hold an array through a view of our own, which nobody can reshape."""
     cdef object view = view_of(array, NULL, NULL)
     cdef Node node = leaf_like(view, view.shape, array.descr)
-    node.stamp, node.is_stamped = stamp, stamp is not None
-    node.origins, node.keeps_order = origins, keeps_order
+    node.keeps_order, node.is_result, node.borrows = keeps_order, is_result, borrows
     return node
 
 
@@ -111,7 +113,7 @@ cpdef Node joined(Step step, tuple arguments, tuple shape):
         node.has_views |= argument.has_views
         node.keeps_order |= argument.keeps_order
         node.holds_table |= argument.holds_table
-        node.is_stamped |= argument.is_stamped
+        node.borrows |= argument.borrows
         node.repeats |= argument.repeats or (argument.step is not None and argument.shape != shape)
         if argument.registers >= most:
             most, n_equal = argument.registers, n_equal + 1 if argument.registers == most else 1
@@ -120,14 +122,17 @@ cpdef Node joined(Step step, tuple arguments, tuple shape):
 
 
 cpdef Node as_value(Node node):
-    """A node that means what this one does now. A leaf would follow its array."""
-    if node.step is not None or node.literal is not None or not cnp.PyArray_Check(node.array):
+    """The operand of an expression's step. Copying a small one is quicker than asking if we must."""
+    if node.step is not None or not node.borrows:
         return node
-    if node.dtype.hasobject:  # pointers do not tell whether the values have changed
-        return leaf(node.array.copy("K"))
-    cdef Node value = leaf_like(node.array, node.shape, node.dtype)
-    value.stamp, value.is_stamped, value.origins = stamp_of(node.array), True, node.origins
-    return value
+    if cnp.PyArray_NBYTES(<cnp.ndarray>node.array) > tile_bytes // 4:
+        return node
+    return leaf_like(cnp.PyArray_NewCopy(node.array, cnp.NPY_KEEPORDER), node.shape, node.dtype)
+
+
+cpdef tuple identity_of(cnp.ndarray array):
+    """What two arrays share if they are the same items in the same order."""
+    return <size_t>array.data, (<object>array).shape, (<object>array).strides, array.descr
 
 
 cdef int number_nodes(Node root, dict numbers) except -1:
@@ -161,25 +166,3 @@ cpdef list walk(Node root):
     cdef dict numbers = {}
     number_nodes(root, numbers)
     return list(numbers)
-
-
-cdef int check_tree(Node node, dict known) except -1:
-    cdef Node argument
-    if node.stamp is not None:
-        node.stamp.check(known)
-    for argument in node.arguments:
-        if argument.is_stamped:
-            check_tree(argument, known)
-    return 0
-
-
-cpdef int check_unchanged(Node root) except -1:
-    """Raise if an array has changed since a step read it."""
-    cdef Node node
-    cdef dict known = {}
-    if root.is_stamped and root.cost < 32:  # too small to be deep, or to share much
-        check_tree(root, known)
-    elif root.is_stamped:
-        for stamp in {node.stamp for node in walk(root) if node.stamp is not None}:
-            (<Stamp>stamp).check(known)
-    return 0

@@ -8,12 +8,6 @@ from ..produce.program import Program
 
 _Plan = TypeVar("_Plan", covariant=True)
 
-class Stamp:
-    @property
-    def array(self) -> NDArray[Any]: ...
-    is_spoiled: bool
-    def cover_all(self, known: dict[Hashable, int]) -> None: ...
-
 class Step:
     name: str
     dtype: np.dtype[Any]
@@ -47,8 +41,7 @@ class Node:
     dtype: np.dtype[Any]
     array: Any  # of NumPy or Dask
     literal: Any
-    stamp: Stamp | None
-    origins: tuple[tuple[int, int], ...]
+    is_result: bool
     cost: int
     ndim: int
     over_dask: bool
@@ -57,6 +50,8 @@ class Node:
     has_views: bool
     repeats: bool
     keeps_order: bool
+    borrows: bool
+    def viewed_as(self, view: NDArray[Any]) -> Node: ...
 
 class Handle:
     _node: Node
@@ -65,20 +60,15 @@ class Handle:
 class _Planner(Protocol[_Plan]):
     def plan(self, operands: tuple[Any, ...], options: tuple[Any, ...]) -> _Plan: ...
 
-def sampled_stamps() -> list[Stamp]: ...
 def identity_of(array: NDArray[Any]) -> Hashable: ...
 def leaf(
-    array: NDArray[Any],
-    stamp: Stamp | None = None,
-    origins: tuple[tuple[int, int], ...] = (),
-    keeps_order: bool = False,
+    array: NDArray[Any], keeps_order: bool = False, is_result: bool = False, borrows: bool = True
 ) -> Node: ...
 def constant(literal: object, array: NDArray[Any]) -> Node: ...
 def absent_leaf(array: object, shape: tuple[Any, ...], dtype: np.dtype[Any]) -> Node: ...
 def joined(step: Step, arguments: tuple[Node, ...], shape: tuple[Any, ...]) -> Node: ...
 def as_value(node: Node) -> Node: ...
 def walk(root: Node) -> list[Node]: ...
-def check_unchanged(root: Node) -> int: ...
 def typed(
     build: Callable[..., Node], node_of: Callable[..., Node], ufunc: object, *operands: object
 ) -> Node: ...

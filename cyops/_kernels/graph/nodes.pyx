@@ -2,17 +2,15 @@
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp
 
-from ..engine.memory cimport MAX_AXES, distance
+from ..engine.tiling cimport tile_bytes
 
-import weakref
+from struct import pack
 
 import numpy
 
 cnp.import_array()
 
-include "stamps.pxi"
 include "graph.pxi"
 include "plans.pxi"

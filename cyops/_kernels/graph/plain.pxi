@@ -97,7 +97,7 @@ cpdef bint is_plain(object value) except -1:
     return is_plain_within(value, &n_items, 0)
 
 
-cdef bint is_plain_attribute(object value, str name) except -1:
+cpdef bint is_plain_attribute(object value, str name) except -1:
     """Whether reading it runs no code of the user's, as a property would."""
     if type(value) is types.ModuleType:
         return name in value.__dict__

@@ -39,9 +39,9 @@ cdef bint add_value(list parts, object value) except -1:
         for each in value:
             if not add_value(parts, each):
                 return False
-    elif kind is float or (isinstance(value, number) and kind not in TIMES):
-        parts.append(value if value and value == value else str(value))  # for -0.0 and NaN
-    elif kind in TIMES:
+    elif kind is float:  # zeros have a sign, and so has NaN
+        parts.append(value if value and value == value else pack("d", value))
+    elif isinstance(value, number) or kind in TIMES:
         parts.append((value.dtype, value.tobytes()))
     else:
         return False
@@ -126,7 +126,6 @@ cdef bint describe_call(list parts, list operands, tuple arrays, tuple options) 
             if value._facts is not None:
                 return False
             value = value._node
-            check_unchanged(value)
         if type(value) is Node:
             node = value
             if node.over_dask or node.has_views or (node.step is None and node.array is None):

@@ -1,21 +1,18 @@
 """The code that is known to write to no array, but for those that it is told to.
 
-All other code may read and write anything, so whatever waits is computed before it runs.
+All other code may read and write anything.
 """
 
 import builtins
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Collection
+from functools import lru_cache
 from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
 import numpy as np
 
-from .._kernels.graph.gate import Display, Method, is_plain
-from .._lazy.protocols import written_parameters
-from .._numpy import HANDLERS
-from .._numpy.arguments import ARRAYS
-from .pending import Pending
+from . import HANDLERS
 
 _NUMPY = """
     arange argpartition argsort array array_split asanyarray asarray ascontiguousarray atleast_1d
@@ -36,7 +33,7 @@ _FUNCTIONS = frozenset(
         *(each for each in HANDLERS if not isinstance(each, str)),
     }
 )
-_METHODS = frozenset(
+HARMLESS_METHODS = frozenset(
     {
         *("argsort", "conj", "copy", "cumsum", "diagonal", "dot", "flatten", "item", "prod"),
         *("ravel", "repeat", "reshape", "squeeze", "swapaxes", "tolist", "transpose", "view"),
@@ -44,47 +41,54 @@ _METHODS = frozenset(
     }
 )
 _CALLABLES = (BuiltinFunctionType, FunctionType, type, type(np.sum))
+# Any argument of a method may be its `out`, but for those before these places.
+_FIRST_TARGET = {"clip": 3, "dot": 2, "outer": 3, "reduce": 2, "accumulate": 2, "astype": 6}
+_WRITE_TO_FIRST = (np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask)
+_PARAMETERS_IN_C: dict[object, list[str]] = {
+    np.concatenate: ["arrays", "axis", "out"],
+    np.dot: ["a", "b", "out"],
+}
 
 
-def _is_plain_ufunc(value: object) -> bool:
+def is_plain_ufunc(value: object) -> bool:
     """One from `np.frompyfunc` calls back, and has a single loop, of objects."""
     return type(value) is np.ufunc and (value.ntypes > 1 or "O" not in "".join(value.types))
 
 
-def recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any, ...]] | None:
-    """A harmless function, or the name of such a method; and the arguments, after any owner."""
+def is_harmless(function: object) -> bool:
     if type(type(function)) is not type:  # even comparing its class could run code
-        return None
-    if type(function) is Method:
-        return function.name, (function.owner, *args)
-    owner = getattr(function, "__self__", None) if type(function) is BuiltinFunctionType else None
-    if is_plain(owner) and type(owner) in ARRAYS:
-        return (function.__name__, (owner, *args)) if function.__name__ in _METHODS else None
-    if _is_plain_ufunc(owner):
-        is_known = function.__name__ in ("reduce", "outer", "accumulate")
-        return (function.__name__, (owner, *args)) if is_known else None
-    is_known = _is_plain_ufunc(function) or (
-        type(function) in _CALLABLES and function in _FUNCTIONS
-    )
-    return (function, args) if is_known else None
+        return False
+    return is_plain_ufunc(function) or (type(function) in _CALLABLES and function in _FUNCTIONS)
 
 
-def written_by(key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[int | str]:
-    """The places of all arguments that a harmless call may write to, and perhaps of more."""
+@lru_cache(maxsize=512)
+def written_parameters(function: Callable[..., Any]) -> tuple[tuple[int, str], ...]:
+    """The position and name of each parameter that a function of NumPy's writes to."""
+    import inspect
+
+    try:
+        names = list(inspect.signature(function).parameters)
+    except ValueError:  # older NumPy gives functions in C no signature
+        names = _PARAMETERS_IN_C.get(function, ["dst"])
+    targets = [(at, name) for at, name in enumerate(names) if name == "out"]
+    return (*targets, (0, names[0])) if function in _WRITE_TO_FIRST else tuple(targets)
+
+
+def written_by(key: Any, n_args: int, keywords: Collection[str]) -> list[int | str]:
+    """The places of all arguments that a harmless call may write to, and perhaps of more.
+
+    The key is the function, or the name of a method whose owner is the first argument.
+    """
     places: list[int | str] = ["out"]
     if type(key) is np.ufunc:
-        places += range(key.nin, len(args))
+        places += range(key.nin, n_args)
     elif isinstance(key, str):
-        places += range(
-            {"clip": 3, "dot": 2, "outer": 3, "reduce": 2, "accumulate": 2}.get(key, 1), len(args)
-        )
+        places += range(_FIRST_TARGET.get(key, 1), n_args)
     elif getattr(key, "__module__", "").startswith("numpy") and not isinstance(key, type):
         places += [place for parameter in written_parameters(key) for place in parameter]
         ranks = "median" in key.__name__ or key.__name__.endswith(("quantile", "percentile"))
-        if (ranks and (len(args) > 3 or "overwrite_input" in kwargs)) or (
-            key is np.nan_to_num and (len(args) > 1 or "copy" in kwargs)
+        if (ranks and (n_args > 3 or "overwrite_input" in keywords)) or (
+            key is np.nan_to_num and (n_args > 1 or "copy" in keywords)
         ):
             places += [0, "a", "x"]
-    given = dict(enumerate(args)) | kwargs
-    holders = (Pending, Display, tuple, np.ndarray)
-    return [place for place in dict.fromkeys(places) if isinstance(given.get(place), holders)]
+    return [at for at in dict.fromkeys(places) if at in keywords or at in range(n_args)]

@@ -1,0 +1,3 @@
+from types import FrameType
+
+def local_variable(frame: FrameType, name: str) -> object: ...
