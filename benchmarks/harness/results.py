@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 USUAL_NUMPY, BEST_RIVAL, BEST_PEER, FLOOR = "usual NumPy", "best rival", "best peer", "floor"
+# Of the saved form. Files without one are from the releases up to 0.3.0.
+VERSION = 4
 TIE = 0.95
 _NEAR_FLOOR = 1.25
 
@@ -128,13 +130,15 @@ class Run:
 
     def save(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(asdict(self), indent=1))
+        path.write_text(json.dumps({"version": VERSION, **asdict(self)}, indent=1))
 
     @classmethod
     def load(cls, paths: Sequence[Path]) -> "Run":
         run = cls({})
         for path in paths:
             saved = json.loads(path.read_text())
+            if (version := saved.pop("version", 0)) > VERSION:
+                raise ValueError(f"{path} has version {version}, and needs a newer benchmark")
             rows = [_load_row(row) for row in saved["rows"]]
             if seconds := saved.pop("import_seconds", None):  # The releases kept it apart.
                 name = "import cyops"

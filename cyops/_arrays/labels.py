@@ -33,8 +33,10 @@ def _trimmed(axis: Axis) -> Axis:
     if axis.labels is None:
         return axis
     labels = _visible(axis)
-    for method in ("remove_unused_levels", "remove_unused_categories"):
-        labels = getattr(labels, method)() if hasattr(labels, method) else labels
+    if hasattr(labels, "levels"):
+        labels = labels.remove_unused_levels()
+    elif hasattr(labels, "categories"):
+        labels = labels.astype(object)
     return Axis(axis.name, labels, range(len(labels)))
 
 

@@ -20,15 +20,30 @@ from .._kernels.engine.time_units import (
 from .._kernels.graph.nodes import Node, Step, constant
 from .._kernels.produce.operations import Operation
 from .._kernels.types import Array, DType
-from .._rules.dtypes import BOOL, INT64, canonical, is_kernel_dtype, native
+from .._rules.dtypes import BOOL, INT64, canonical, is_float, is_kernel_dtype, native
 from .._rules.spec import WEAK_TYPES
 from .assembler import Assembler, Fault, Value
 from .nodes import node_of
 
 
+@lru_cache(maxsize=64)
+def _negatives_become(source: DType, target: DType) -> str:
+    """What NumPy's cast of a negative float to an unsigned type gives on this machine."""
+    values = -np.arange(1, 68) * 8
+    with np.errstate(all="ignore"):
+        cast = values.astype(source).astype(target)
+    return "wrapped" if (cast == values.astype(target)).all() else "other" if cast.any() else "zero"
+
+
+def _may_be_negative(source: DType, target: DType) -> bool:
+    return target.kind == "u" and is_float(source)
+
+
 def has_kernel_cast(source: DType, target: DType) -> bool:
     if not (is_kernel_dtype(source) and is_kernel_dtype(target)):
         return False
+    if _may_be_negative(source, target):
+        return _negatives_become(source, target) != "other"
     if source.kind not in "mM" or target.kind not in "mM":
         kinds = {source.kind, target.kind}
         return kinds.isdisjoint("mM") or not kinds.isdisjoint("biu")
@@ -69,6 +84,9 @@ def emit_cast(code: Assembler, value: Value, dtype: DType) -> Value:
         return code.truth(value)
     if changes_unit(value.dtype, dtype):
         return _emit_change_of_unit(code, value, dtype)
+    if _may_be_negative(value.dtype, dtype) and _negatives_become(value.dtype, dtype) == "zero":
+        zero = code.constant(0, value.dtype)
+        value = code.choose(code.test(Operation.LESS, value, zero), zero, value)
     if dtype.kind in "mM" and value.dtype.kind not in "iu":
         value = code.add(Operation.CAST, INT64, value)
     return code.add(Operation.CAST, dtype, value)

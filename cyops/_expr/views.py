@@ -4,6 +4,7 @@ A view is one more node, so it costs the same however large the graph is. Before
 used, `resolved` moves all views down onto the arrays.
 """
 
+from collections.abc import Sequence
 from types import EllipsisType, NoneType
 from typing import Any, TypeAlias
 
@@ -65,9 +66,9 @@ def _like_operands(node: Node, array: Any) -> Any:
     return dask.array.asarray(array)  # type: ignore[no-untyped-call]
 
 
-def transposed(node: Node) -> Node:
-    window = tuple((node.ndim - 1 - axis, range(n)) for axis, n in enumerate(node.shape))
-    return _viewed(node, window, node.shape[::-1])
+def transposed(node: Node, order: Sequence[int]) -> Node:
+    window = tuple((order.index(axis), range(n)) for axis, n in enumerate(node.shape))
+    return _viewed(node, window, tuple(node.shape[axis] for axis in order))
 
 
 def _as_slice(kept: range) -> slice:

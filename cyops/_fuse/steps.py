@@ -47,6 +47,11 @@ _CASTS = (np.astype, "astype", np.nan_to_num, np.round, np.around, "round")
 _KEEP_SUBCLASS = frozenset({*_CASTS, np.unique, np.compress, np.take, "take"})
 _POSITIONS = frozenset({"argmin", "argmax", np.argmin, np.argmax, np.nanargmin, np.nanargmax})
 _PER_ITEM = frozenset({*_CASTS, np.clip, "clip", np.isin, np.digitize})
+_RETURNED_AS_GIVEN = {
+    np.histogram: (1, "bins"),
+    np.histogramdd: (1, "bins"),
+    np.histogram2d: (2, "bins"),
+}
 _QUESTIONS = frozenset({len, isinstance, type, np.shape, np.ndim, np.size})
 
 
@@ -131,7 +136,8 @@ def _on_kernels(
         before_pass(waiting_among((*args, *kwargs.values())), 1 + (key in _TWO_PASSES))
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
     handed = dict(zip(given, for_handler(list(given.values())), strict=True))
-    handed |= {place: given[place] for place in targets}
+    as_given = [*targets, *(at for at in _RETURNED_AS_GIVEN.get(key, ()) if at in given)]
+    handed |= {place: real(given[place]) for place in as_given}
     positional, cond = [handed.pop(at) for at in range(len(args))], None
     if _is_per_item(key, args, kwargs):
         positional[0], cond = positional[0]

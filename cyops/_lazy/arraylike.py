@@ -118,7 +118,12 @@ class ArrayLikeness(Held):
         facts = facts and relabelled(facts, padded(facts.axes, node.ndim)[::-1])
         is_known = None not in node.shape
         return written(
-            self._sliced(transposed(node) if is_known else as_node(self._chunked().T), facts)
+            self._sliced(
+                transposed(node, range(node.ndim)[::-1])
+                if is_known
+                else as_node(self._chunked().T),
+                facts,
+            )
         )
 
     def __len__(self) -> int:

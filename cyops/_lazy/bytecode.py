@@ -115,8 +115,8 @@ class _Stack:
         self.items.append(_Value(_joined(parts), sum((part.steps for part in parts), ())))
 
     def operator(self, at: dis.Instruction, operands: list[_Value]) -> None:
-        self.meanwhile(_all(Need.PLAIN, operands))
         first, *others = operands
+        self.meanwhile(_all(Need.PLAIN, [first]) | _all(Need.READABLE, others))
         if first.is_result:  # and no list, which would pass its items on
             self.take(first, _all(Need.READABLE, others))
         if others and others[-1].is_result:  # whatever code made the first operand is over by now

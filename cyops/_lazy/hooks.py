@@ -82,8 +82,10 @@ class WithHooks(ArrayLikeness):
     def _typ(self) -> str:
         """pandas asks an object of this kind for `to_numpy`, and takes any other for a scalar."""
         self._check_handed_to("pandas")
-        # Before version 3, it would take a condition of that kind for the positions 0 and 1.
-        return "extension" if _caller(3) == ("pandas", "is_bool_indexer") else "npy_extension"
+        # Before version 3, it would take a condition of that kind for the positions 0 and 1, and
+        # `isin` would make objects of the items, among which it finds no NaN.
+        is_misread = _caller(3) in (("pandas", "is_bool_indexer"), ("pandas", "isin"))
+        return "extension" if is_misread and _caller()[1] != "extract_array" else "npy_extension"
 
     def to_numpy(self, dtype: Any = None, *args: object, **kwargs: object) -> Array:
         """The values in a new array. This is how pandas asks for them."""

@@ -39,6 +39,7 @@ from .statistics import BOUNDS, check_real
 _MOST_IN_RANGE = 2**20
 _MOST_DISTINCT = 2**17
 _LEAST_HASHED = 2**17  # fewer items are sorted sooner
+_SLAB_ITEMS = 2**21  # which the kernel deals out to tables that each get a block of NumPy's
 _TRUE = np.array(True)
 
 
@@ -59,6 +60,20 @@ def _tally(
         arrays = (_TRUE if cond is None else cond, None, None, tuple(keys))
         return run_op(ops.COUNT_NONZERO, arrays, options)  # type: ignore[no-any-return]
     return run_op(ops.SUM, (weights, cond, None, tuple(keys)), options)  # type: ignore[no-any-return]
+
+
+def _tally_in_slabs(
+    keys: Sequence[Node], groups: Sequence[int], cond: Node | None, weights: Node | None
+) -> Array:
+    """NumPy's histogram adds its weights a block at a time, and ours must be as accurate."""
+    shape = keys[0].shape
+    n_rows, total = max(_SLAB_ITEMS // max(math.prod(shape[1:]), 1), 1), np.zeros(groups)
+    for start in range(0, shape[0], n_rows):
+        rows = (slice(start, start + n_rows),)
+        masks, values = (each and index(each, rows) for each in (cond, weights))
+        with np.errstate(all="ignore"):
+            total += _tally([index(key, rows) for key in keys], groups, masks, values)
+    return total
 
 
 def _with_weights(
@@ -129,7 +144,10 @@ def _histogram(
     is_rounded = x.dtype.kind != "f" and edges.dtype.kind == "f" and np.ndim(bins) == 0
     if is_rounded and (edges.itemsize < 4 or abs(edges).max() >= 2**53):
         raise Declined("NumPy compares with the range in a way of its own")
-    counts = _tally([_bins(x, edges)], [len(edges) - 1], cond, node)
+    in_slabs = node is not None and node.dtype == FLOAT64 and x.ndim
+    counts = (_tally_in_slabs if in_slabs else _tally)(
+        [_bins(x, edges)], [len(edges) - 1], cond, node
+    )
     return counts / np.diff(edges).astype(float) / counts.sum() if density else counts, edges
 
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from .._expr.nodes import Operand, as_node
 from .._expr.sources import values_of
+from .._kernels.graph.gate import leaf_in_order
+from .._kernels.graph.nodes import Node
 from .._ops import bands, diagonals, find
 from .._ops.calls import Definition
-from .._ops.reductions import COUNT_NONZERO
+from .._ops.reductions import COUNT_NONZERO, SUM
 from .._ops.select import BOOLEAN_MASK
 from .._rules.arguments import axis_index
 from .._rules.dtypes import INT64
@@ -76,7 +78,11 @@ def _trace(
     x = as_array(a)
     if x.ndim > 3:
         in_c_order(as_node(x))
-    return run_op(diagonals.TRACE, (x,), (offset, axis1, axis2))
+    if x.dtype.kind not in "fcV" or x.ndim < 2:
+        return run_op(diagonals.TRACE, (x,), (offset, axis1, axis2))
+    # The op adds from first to last, which is neither NumPy's way nor as accurate.
+    diagonal = if_allowed(values_of(x).diagonal, offset, axis1, axis2)
+    return lanes_of(leaf_in_order(diagonal) if type(a) is Node else diagonal, -1).reduce(SUM)
 
 
 def _trace_of_last_axes(x: Given, /, *, offset: Option = 0) -> Any:

@@ -14,10 +14,13 @@ from .._expr.casts import in_dtype
 from .._expr.nodes import Operand, as_node
 from .._expr.sources import memory_order, values_of
 from .._expr.views import index, with_trailing_axes
-from .._kernels.graph.nodes import Handle
+from .._kernels.engine.statistic_table import Answer
+from .._kernels.graph.nodes import Handle, Node
 from .._kernels.types import Array, DType
 from .._ops import reductions as ops
 from .._ops.calls import Definition
+from .._ops.find import FLATNONZERO
+from .._rules.arguments import axes_among
 from .._rules.dtypes import BOOL, FLOAT64, has_nan, is_kernel_dtype, native
 from .._rules.reductions import Statistic, dtype_of
 from .._rules.spec import WEAK_TYPES
@@ -37,8 +40,15 @@ from .arguments import (
     run_op,
     step,
 )
+from .short_lanes import LONGEST, reduce_as_numpy
 
 _LONG_ROW = 256
+_SUMS: dict[Definition, Answer] = {
+    ops.SUM: Answer.SUM,
+    ops.MEAN: Answer.MEAN,
+    ops.VAR: Answer.VARIANCE,
+    ops.STD: Answer.DEVIATION,
+}
 
 
 class Lanes(NamedTuple):
@@ -49,11 +59,43 @@ class Lanes(NamedTuple):
     axis: Option
     keepdims: bool
     nan: str
+    is_fused: bool = False
+    is_selection: bool = False  # so that a lane has only the items that `where` keeps
+
+    def is_short(self) -> bool:
+        """Whether a float sum of them must have NumPy's bits."""
+        if not self.is_fused or 0 in self.x.shape:
+            return False
+        length = math.prod(
+            self.x.shape[at] for at in if_allowed(axes_among, self.axis, self.x.ndim)
+        )
+        if self.is_selection and self.where is not None and length > LONGEST:
+            hits = run_op(FLATNONZERO, (self.where,), (np.int64, LONGEST + 1))
+            length = length // math.prod(self.where.shape) * len(hits)
+        return length <= LONGEST
+
+    def check_long(self, what: str) -> None:
+        if self.is_short():
+            raise Declined(f"only NumPy has its own bits for a few items with {what}")
+
+    def _rounds(self, op: Definition) -> bool:
+        """Sums of integers are exact, and NumPy's float64 holds those of 32 narrow ones."""
+        dtype = self.x.dtype
+        if op not in _SUMS or dtype.kind in "mM":
+            return False
+        return dtype.kind not in "biu" or not (
+            op is ops.SUM or (op is ops.MEAN and dtype.itemsize < 8)
+        )
 
     def reduce(
-        self, op: Definition, ddof: object = 0, q: object = None, initial: object = None
+        self, op: Definition, ddof: Any = 0, q: object = None, initial: object = None
     ) -> Any:
-        x, where, axis, keepdims, nan = self
+        x, where, axis, keepdims, nan, is_fused, _ = self
+        if is_fused and self._rounds(op) and self.is_short():
+            if where is not None:
+                raise Declined("only NumPy has its own bits for a few items under a condition")
+            axes = axes_among(axis, x.ndim)
+            return reduce_as_numpy(_SUMS[op], as_node(x), axes, keepdims, nan == "omit", ddof)
         order = None if axis is None or q is not None else memory_order(x)
         return run_op(op, (x, where, initial), (axis, nan, keepdims, ddof, q, None, order))
 
@@ -101,7 +143,10 @@ def lanes_of(
     if axis is not None and not x.shape:
         raise Declined("only some of NumPy's reductions allow an axis of a scalar")
     axis = axis if axis is None else as_axis(axis)
-    return tuple.__new__(Lanes, (x, mask, axis, keepdims is not False and as_flag(keepdims), nan))
+    keepdims, is_selection = keepdims is not False and as_flag(keepdims), type(a) is Selection
+    # An expression comes as itself, and only fused code hands over bare nodes.
+    is_fused = is_selection or type(a) is Node
+    return tuple.__new__(Lanes, (x, mask, axis, keepdims, nan, is_fused, is_selection))
 
 
 def computed(result: Any) -> Any:
@@ -156,6 +201,8 @@ def _sum(
     keepdims: Option = False, initial: Option = NO_VALUE, where: Given = True,
 ) -> Any:  # fmt: skip
     lanes = lanes_of(a, axis, keepdims, where, nan)
+    if out is not None or initial is not NO_VALUE:
+        lanes.check_long("out= or initial=")
     if dtype is None and initial is NO_VALUE:
         return delivered(lanes.reduce(ops.SUM), out)
     source = lanes.x.dtype
@@ -180,9 +227,10 @@ def _sum(
 def _at_least(lanes: Lanes, dtype: DType) -> Lanes:
     """Such that a mean is as precise as this dtype. That of integers is float64 anyway."""
     source = lanes.x.dtype
-    return (
-        lanes if source.kind in "biu" else lanes.cast(if_allowed(np.promote_types, source, dtype))
-    )
+    precise = FLOAT64 if source.kind in "biu" else if_allowed(np.promote_types, source, dtype)
+    if precise != dtype:
+        lanes.check_long("a narrower dtype=")
+    return lanes if source.kind in "biu" else lanes.cast(precise)
 
 
 def _mean(
@@ -190,10 +238,16 @@ def _mean(
     keepdims: Option = False, *, where: Given = True,
 ) -> Any:  # fmt: skip
     lanes = lanes_of(a, axis, keepdims, where, nan)
-    if dtype is None and out is None:
+    if dtype is None and out is None and lanes.x.dtype.kind not in "cm":
         return lanes.reduce(ops.MEAN)
+    if out is not None:
+        lanes.check_long("out=")
+    if lanes.is_fused and lanes.x.dtype.kind == "m":
+        raise Declined("no kernel takes the mean of times")
     dtype = dtype if dtype is None else _requested(dtype, lanes.x.dtype, "fc")
     result = (lanes if dtype is None else _at_least(lanes, dtype)).reduce(ops.MEAN)
+    if lanes.is_fused and result.dtype.kind == "c" and not np.isfinite(result).all():
+        raise Declined("NumPy's division spreads what is not finite to both parts")
     return delivered(_rounded(result, dtype), out)
 
 
@@ -202,6 +256,8 @@ def _spread(
     out: Given = None, ddof: Option = 0, keepdims: Option = False, *, where: Given = True,
 ) -> Any:  # fmt: skip
     lanes = lanes_of(a, axis, keepdims, where, nan)
+    if out is not None or (dtype is not None and nan == "omit"):
+        lanes.check_long("out= or dtype=")
     if dtype is not None:
         dtype = _requested(dtype, lanes.x.dtype, "f")
         lanes = _at_least(lanes, dtype)

@@ -17,6 +17,7 @@ from .._rules.reductions import Reduction, Statistic
 from .._rules.spec import Use
 from .arguments import Declined, Given, Option, Selection, as_array, as_selected, if_allowed, step
 from .reductions import Lanes, delivered, lanes_of
+from .short_lanes import LONGEST
 
 
 def _side_by_side(name: str, *statistics: Statistic) -> ReductionDefinition:
@@ -74,7 +75,8 @@ def _average(
         raise Declined("its weights are not real")
     dtype = np.result_type(x.dtype, node.dtype, *[FLOAT64] * (x.dtype.kind != "f"))
     node = in_dtype(node, dtype)
-    total = (lanes if node.shape == x.shape else lanes_of(node))._replace(x=node).reduce(ops.SUM)
+    own = lanes if node.shape == x.shape else lanes._replace(axis=None, keepdims=False)
+    total = own._replace(x=node).reduce(ops.SUM)
     if not total.all():
         raise Declined("its weights add up to zero")
     with np.errstate(all="ignore"):
@@ -93,6 +95,8 @@ def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = 
         if type(x) is Selection and not lanes.selects_any():
             raise Declined("the array is empty")
         return lanes._replace(x=step(np.absolute, node)).reduce(ops.MAX)
+    if axis is None:
+        lanes.check_long("no axis")
     squares = lanes._replace(x=step(np.square, node)).reduce(ops.SUM)
     return np.sqrt(squares, out=squares if squares.shape else None)
 
@@ -107,7 +111,7 @@ def _covariances(x: Given, y: Given, ddof: int) -> Any:
     (count, *_), means, variances = zip(
         *(lanes.reduce(_MOMENTS, ddof) for lanes in both), strict=True
     )
-    if count <= max(ddof, 1):
+    if count <= max(ddof, LONGEST if type(x) in (Node, Selection) else 1):
         raise Declined("it has too few items")
     gaps = [step(np.subtract, lanes.x, mean) for lanes, mean in zip(both, means, strict=True)]
     shared = both[0]._replace(x=step(np.multiply, *gaps)).reduce(ops.SUM) / (count - ddof)

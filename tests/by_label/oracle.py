@@ -44,7 +44,7 @@ def _assert_group(name, actual, x, q, axes, where, options):
     elif name in ("median", "quantile"):
         assert_quantiles(actual, x, *(q or [0.5]), axes, where=where, **options)
     else:
-        oracle.assert_reduces(name, actual, x, axes, where=where, **options)
+        oracle.assert_reduces(name, actual, x, axes, where=where, by_label=True, **options)
 
 
 def _assert_groups(name, call, x, *q, by, groups=None, axis=None, keepdims=False, **options):

@@ -92,6 +92,24 @@ HANDED_OVER = lines_of("""
     assigned(c, x > 1, 0); assigned(r, x > 1, 0); assigned(r, "new", x)
     operator.iadd(copy.deepcopy(c), x); operator.iadd(copy.deepcopy(r), x)
 """)
+# No container means anything else by these, so without NaN none of them may be refused.
+ANSWERED = {
+    *(f"np.{name}(x, axis=-1)" for name in ("sum", "mean", "max", "any")),
+    *(f"x.{name}(0)" for name in ("sum", "mean", "argmin", "all")),
+    *(
+        f"np.{name}(x)"
+        for name in "median nanmean nanstd nanmax ptp sort unique diff ravel".split()
+    ),  # noqa: SIM905
+    *lines_of("""
+        x[1:]; x[::-1]; x.T; len(x); x.shape; x.astype("f4"); x.astype(bool); np.count_nonzero(x)
+        np.quantile(x, 0.3); np.flatnonzero(x); np.roll(x, 1); np.stack([x, x]); np.linalg.norm(x)
+    """),
+}
+# And without units, nor may these.
+ANSWERED_WITHOUT_UNITS = lines_of("""
+    x + c; x == c; np.isclose(x, c); np.concatenate([x, c]); np.sin(x); x.clip(1, 2)
+    np.where(x > 1, x, 0); np.isin(x, [1, 2]); np.round(x); np.average(x, weights=c)
+""")
 # Slices, masks and comparisons keep NumPy's meaning. To Polars a mask picks columns and NaN is the
 # largest number, and Arrow compares whole arrays.
 NUMPYS_OWN = {
@@ -125,12 +143,13 @@ def outcome(before, line, x, c):
         return error
 
 
-def is_acceptable(line, actual, expected):
+def is_acceptable(line, actual, expected, may_be_refused):
     if isinstance(expected, Exception):  # the container gives the line no meaning
         return True
     if isinstance(actual, Exception):
         names_a_remedy = isinstance(actual, TypeError | ValueError) and "; " in str(actual)
-        return names_a_remedy or isinstance(actual, IndexError) or line in HANDED_OVER
+        is_clear = names_a_remedy or isinstance(actual, IndexError) or line in HANDED_OVER
+        return may_be_refused and is_clear
     return actual.shape == expected.shape and np.allclose(actual, expected, equal_nan=True)
 
 
@@ -139,6 +158,8 @@ def is_acceptable(line, actual, expected):
 def test_wrapping_changes_no_answer(rng, name, has_nan):
     library, build = CONTAINERS[name]
     module, wrong = pytest.importorskip(library), []
+    answered = {*ANSWERED, *ANSWERED_WITHOUT_UNITS * (library not in ("astropy.units", "pint"))}
+    assert answered <= {*ALONE, *BESIDE}
     for line in ALONE + BESIDE + HANDED_OVER:
         if re.search(NUMPYS_OWN.get(name, "^$"), line):
             continue
@@ -148,6 +169,6 @@ def test_wrapping_changes_no_answer(rng, name, has_nan):
         # A slice keeps its whole container's labels, so it meets that container by position.
         for before in ("x", rng.choice(["x * 2", "abs(x - 1)", "x[::-1]"][: 2 + (line in ALONE)])):
             actual, expected = (outcome(before, line, each, c) for each in (lazy(c), c))
-            if not is_acceptable(line, actual, expected):
+            if not is_acceptable(line, actual, expected, has_nan or line not in answered):
                 wrong.append(f"x = {before}; {line} gives {actual!r}, not {expected!r}")
     assert not wrong, "\n".join(" ".join(each.split()) for each in wrong)

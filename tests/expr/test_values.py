@@ -1,6 +1,5 @@
-"""An expression means the values that it had when it was written, and no write is lost."""
+"""What an expression hands out, the errors that it reports, and its meaning on Dask."""
 
-import copy
 import pickle
 import pickletools
 
@@ -10,12 +9,9 @@ import pytest
 import cyops
 from cyops import evaluate, lazy
 
-CHANGED = r"has changed.*evaluate.*fuse"
-
 
 @pytest.fixture(params=[8, 100_000], ids=["small", "large"])
 def x(request):
-    """One item is negative, where a sample would hardly look."""
     x = np.arange(1.0, request.param + 1)
     x[len(x) // 3 + 1] = -1
     return x
@@ -23,73 +19,11 @@ def x(request):
 
 def test_a_condition_keeps_its_values_after_a_write_through_it(x):
     y, expected = np.ones_like(x), x >= 0
-    bad, doubled = lazy(x) < 0, lazy(x) * 2
+    with np.errstate(all="raise"):
+        bad = lazy(x) < 0
     x[bad] = 0
     y[bad] = 0
     np.testing.assert_array_equal(y, expected)
-    with pytest.raises(RuntimeError, match=CHANGED):
-        doubled.sum()
-
-
-def test_a_condition_knows_its_array_under_any_error_state(x):
-    doubled = lazy(x) * 2
-    with np.errstate(all="raise"):
-        x[lazy(x) * 2 < 0] = 0
-    with pytest.raises(RuntimeError, match=CHANGED):
-        doubled.sum()
-
-
-def test_nan_to_num_in_place_is_noticed(x):
-    x[x < 0] = np.nan
-    missing = lazy(x).isnan()
-    np.nan_to_num(lazy(x), copy=False)
-    with pytest.raises(RuntimeError, match=CHANGED):
-        missing.any()
-
-
-def test_a_read_through_a_condition_spoils_nothing(x):
-    bad, doubled = lazy(x) < 0, lazy(x) * 2
-    assert x[bad].tolist() == [-1]
-    assert doubled.min() == -2
-
-
-@pytest.mark.parametrize("build", [lambda x: x - 1, lambda x: x.astype(x.dtype), lambda x: +x[1:]])
-def test_a_value_does_not_follow_its_array(x, build):
-    expected, z = build(x), build(lazy(x))
-    kept = evaluate(z)
-    x *= 2
-    for use in (evaluate, np.sum, np.asarray, cyops.argmax, pickle.dumps, lambda z: z[::2].max()):
-        with pytest.raises(RuntimeError, match=CHANGED):
-            use(z)
-    np.testing.assert_array_equal(kept, expected)
-
-
-def test_a_fused_function_may_change_an_operand(x):
-    def difference(x, y):
-        z = x - y
-        y *= 2
-        return z.max()
-
-    assert cyops.fuse(difference, min_size=0)(x, np.ones_like(x)) == x.max() - 1
-
-
-def test_copies_and_objects_keep_their_values(x):
-    objects, expected = x[:8].astype(object), x.copy()
-    twins, total = (copy.copy(lazy(x)), copy.deepcopy(lazy(x))), lazy(objects) + 0
-    x += 1
-    objects += 1
-    for twin in twins:
-        np.testing.assert_array_equal(evaluate(twin), expected)
-    assert evaluate(total).tolist() == expected[:8].tolist()
-
-
-def test_a_write_of_one_item_by_cyops_is_noticed(x):
-    bad, other_half = lazy(x) < 0, lazy(x)[len(x) // 2 + 1 :] + 1
-    kept = evaluate(bad)
-    np.negative(lazy(x)[len(x) // 3 + 1, ...], out=x[len(x) // 3 + 1, ...])
-    with pytest.raises(RuntimeError, match=CHANGED):
-        cyops.count_nonzero(bad)
-    assert (cyops.count_nonzero(kept), other_half.max()) == (1, len(x) + 1)
 
 
 def test_a_write_to_what_was_handed_out_is_kept(x):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import cyops
-from tests.fuse.twice import check, defined, fused
+from tests.fuse.twice import check, defined, fused, is_on_kernels
 
 X = np.arange(6.0)
 
@@ -48,10 +48,6 @@ class Holder(Base):
     @cyops.fuse(min_size=0)
     def total(self):
         return (self.data + 1).sum()
-
-
-def is_on_kernels(function, *args):
-    return any(step.on_kernels for step in cyops.explain(function, *args).steps)
 
 
 def test_it_looks_like_the_function():

@@ -93,4 +93,4 @@ def test_it_gives_what_it_gives_unfused(module, name, monkeypatch):
         expected = fuse_all_it_reaches(function, args, monkeypatch)
         told = cyops.explain(lambda: function(*args))
     assert any(step.file != __file__ for step in told.steps)
-    assert_same(told.result, expected, rtol=1e-9, in_order=False)
+    assert_same(told.result, expected, rtol=1e-9)

@@ -17,7 +17,7 @@ ON_KERNELS = """
     np.copyto(x, y + 1, where=m); np.putmask(x, m, 7); np.multiply(x, y, out=x)
     r = np.ptp(x); r = np.average(x, weights=abs(y)); r = np.linalg.norm(x, axis=1)
     r = np.linalg.norm(x, 1, axis=0); r = np.linalg.norm(x - y, np.inf, axis=-1)
-    r = np.cov(x[0], y[0]); r = np.corrcoef(x[m], y[m]); r = np.trace(x); r = np.linalg.trace(x)
+    r = np.cov(x[m], y[m]); r = np.corrcoef(x[m], y[m]); r = np.trace(x); r = np.linalg.trace(x)
     r = np.diag(x[0]); r = np.argwhere(x > 0); r = np.all(np.diff(x) > 0); r = np.nonzero(m)
     r = np.nanmean(x, 0); r = (x - x.mean(1, keepdims=True)).max(0); r = np.unique(k)
     r = x[m[:, 0]].mean(0); r = cyops.sum(x * y, where=x > 0); r = np.where(m & (x > 0))
@@ -45,7 +45,8 @@ OTHERS = """
     r = np.bincount(k[0])[k[0]]; r = x.astype(float, copy=False); r = np.asarray(x + 1, "f4")
     r = r.clip(0, np.percentile(r, 90)), r; r = (x + 1).sum(axis=tuple(range(1)))
     r = np.tril(x + 1)
-    r = np.corrcoef(x[0], y[0], False); r = x.astype("f4", "C"); r = np.diff(x, 1, -1, 0)
+    r = np.cov(x[0], y[0]); r = np.corrcoef(x[0], y[0], False)
+    r = x.astype("f4", "C"); r = np.diff(x, 1, -1, 0)
     r = x[m[:, 0]] ** k[0]; r = np.add.reduce(x, 0, None, None, True); r = k[0].astype("g")[k]
     r = cyops.evaluate([x + 1, y]); r = cyops.sum(x, by=(k + 1, x > 0))
     r = np.round(x[..., None] * y[0, :2], 1)

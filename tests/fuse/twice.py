@@ -29,27 +29,37 @@ def fused(function, min_size=0):
         return cyops.fuse(function, min_size=min_size)
 
 
+def is_on_kernels(function, *args):
+    return any(step.on_kernels for step in cyops.explain(function, *args).steps)
+
+
 def _order(array):
     axes = [axis for axis in range(array.ndim) if array.shape[axis] > 1]
     return sorted(axes, key=lambda axis: -abs(array.strides[axis])) if array.size else []
 
 
-def assert_same(got, expected, rtol=0, in_order=True):
+def assert_same(got, expected, rtol=0):
+    """`rtol` is a share of an array's largest finite magnitude, however small that is."""
     assert type(got) is type(expected)
     if isinstance(expected, dict):
         assert list(got) == list(expected)
         got, expected = list(got.values()), list(expected.values())
     if isinstance(expected, list | tuple):
         for pair in zip(got, expected, strict=True):
-            assert_same(*pair, rtol, in_order)
+            assert_same(*pair, rtol)
     elif isinstance(expected, np.ndarray | np.generic | float):
         if isinstance(expected, np.ndarray):
-            assert not in_order or _order(got) == _order(expected)
+            assert _order(got) == _order(expected)
             assert got.flags.writeable == expected.flags.writeable
         got, expected = np.asanyarray(got), np.asanyarray(expected)
         assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
-        is_rounded = expected.dtype.kind in "fc"
-        assert_alike(got, expected, rtol / float(np.finfo(expected.dtype).eps) if is_rounded else 0)
+        if expected.dtype.kind in "fc":
+            largest = np.max(
+                np.abs(np.asarray(expected)), initial=0, where=np.isfinite(np.asarray(expected))
+            )
+            assert_alike(got, expected, rtol / float(np.finfo(expected.dtype).eps), largest)
+        else:
+            assert_alike(got, expected)
     else:
         assert got == expected
 

@@ -1,6 +1,7 @@
 """Random programs of views, aliases, writes and reuse, against the plain function.
 
-Every step is one whose bits NumPy fixes, so that no rounding of a sum can flip a later test.
+Every step is one whose bits NumPy fixes, as it does for a short sum, so that no rounding can flip a
+later test.
 """
 
 import re
@@ -18,6 +19,7 @@ _KINDS = {
         V.astype("f4"); np.asarray(V); np.nan_to_num(V); np.round(V, 1); table[K]; np.sort(V)
         np.select([M, M], [V, S], S); V - V.max(0); (V if M.any() else V); V.reshape(n, n)
         np.roll(V, 1); touch(V); np.triu(V); V.ravel().reshape(n, n); box.item; (e := V)
+        V - V.mean(1, keepdims=True); V / V.std(0); V + np.nansum(V, 0); V - np.linalg.norm(V, axis=1)
     """,
     "M": """
         m; p; m; p; V > S; V <= V; V == V; M & M; M | M; M ^ M; ~M; np.isnan(V); M.T; K == 1
@@ -27,6 +29,7 @@ _KINDS = {
     "S": """
         0; 1; 2; -1.5; s; s; V.max(); V[M].max(initial=0); V[0, 1]; np.count_nonzero(M); K.sum()
         len(V[M]); K[M].sum(); np.argmax(K); np.median(K); V[M].size; np.ptp(K); M.sum() // n
+        np.asarray(S); V[0].sum(); V[0][M[0]].mean(); np.trace(V)
     """,
     "L": """
         N = V; N = V; N = V; N = V; m = M; p = M; k = K; s = S; N = N = V; N, N = V, V
@@ -105,11 +108,8 @@ def program(draw):
 
 
 def check(_, source, *arguments, min_size):
-    # With transposes among the operands, the order in memory of a result is open.
     try:
-        twice.check(
-            twice.defined(source), *arguments, min_size=min_size, may_raise=True, in_order=False
-        )
+        twice.check(twice.defined(source), *arguments, min_size=min_size, may_raise=True)
     except Exception as error:
         error.add_note(source.removeprefix(_PRELUDE))
         raise

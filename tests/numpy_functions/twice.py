@@ -76,14 +76,17 @@ def _precision(dtype):
     return 2.0**-7 if dtype.name == "bfloat16" else float(np.finfo(dtype).eps)
 
 
-def assert_alike(actual, expected, roundings=0):
-    """Check type, dtype, shape and values, where floats may be off by a few roundings."""
+def assert_alike(actual, expected, roundings=0, terms=0):
+    """Check type, dtype, shape and values. Floats may be off by a few roundings.
+
+    Those are of each item's own size. A sum that cancels may name the size of its `terms` too.
+    """
     assert type(actual) is type(expected), f"got {actual!r}, expected {expected!r}"
     if isinstance(expected, Exception):
         assert str(actual) == str(expected)
     elif isinstance(expected, tuple | list):
         for pair in zip(actual, expected, strict=True):
-            assert_alike(*pair, roundings)
+            assert_alike(*pair, roundings, terms)
     elif not isinstance(expected, np.ndarray | np.generic):
         assert actual == expected or (actual != actual and expected != expected)
     elif expected.dtype.kind in "fc" or expected.dtype.name == "bfloat16":
@@ -92,19 +95,22 @@ def assert_alike(actual, expected, roundings=0):
         with np.errstate(all="ignore"):
             a, b = (np.asarray(each).astype(np.clongdouble) for each in (actual, expected))
             is_right = (a == b) | (np.isnan(a) & np.isnan(b))
-            is_right |= np.isfinite(b) & (abs(a - b) <= slack * (1 + abs(b)))
+            is_right |= np.isfinite(b) & (abs(a - b) <= slack * (terms + abs(b)))
         assert is_right.all(), f"got {a[~is_right][:5]}, expected {b[~is_right][:5]}"
     else:
         arrays.assert_same_values(*(np.array(x, x.dtype) for x in (actual, expected)))
 
 
 def twice(function, *args, roundings=0, must_be_ours=False, **kwargs):
-    """With `must_be_ours`, what NumPy can answer must run on the kernels, with no warning."""
+    """With `must_be_ours`, what NumPy can answer must run on the kernels, with no warning.
+
+    `roundings` suit the values of `tame`.
+    """
     expected = _outcome(function, _plain, args, kwargs)
     is_ours = must_be_ours and not isinstance(expected, Exception)
     try:
         context = on_kernels if is_ours else contextlib.nullcontext
-        assert_alike(_outcome(function, _lazy, args, kwargs, context), expected, roundings)
+        assert_alike(_outcome(function, _lazy, args, kwargs, context), expected, roundings, 1)
     except AssertionError as error:
         name = getattr(function, "__name__", function)
         error.add_note(f"in {describe_call(name, *args, **kwargs)}")

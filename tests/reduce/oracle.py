@@ -21,14 +21,15 @@ DTYPES = {
     **dict.fromkeys(("var", "std", "describe"), REALS),
     **dict.fromkeys(("min", "max", "argmin", "argmax"), arrays.ORDERED),
 }
-SUM_ERROR = 1e-13
+# As shares of the sum of the magnitudes: a millionth of a unit in its last place, and by label.
+SUM_ERRORS = {"double": 1e-6 * 2.0**-53, "narrower": 1e-6 * 2.0**-24, "by label": 1e-13}
 VARIANCE_ERROR = 1e-9
 _NEAR_OVERFLOW = 1e307
 _ANYTHING = (None, None)
 _NAN = (math.nan, math.nan)
 
 
-def _float_total(items, divisor):
+def _float_total(items, divisor, share):
     if not all(map(math.isfinite, items)):
         finite = [abs(item) for item in items if math.isfinite(item)]
         total = sum(item for item in items if not math.isfinite(item))
@@ -36,25 +37,28 @@ def _float_total(items, divisor):
     magnitudes = sum(map(abs, items))
     if magnitudes > _NEAR_OVERFLOW:
         return _ANYTHING
-    total, error = math.fsum(items), SUM_ERROR * magnitudes
-    return (total - error) / divisor, (total + error) / divisor
+    total = math.fsum(items)
+    exact = (Fraction(total) + Fraction(math.fsum([*items, -total]))) / divisor
+    # Rounding the bounds adds the other half of the unit in the last place.
+    error = Fraction(share * magnitudes) / divisor + Fraction(math.ulp(exact)) / 2
+    return float(exact - error), float(exact + error)
 
 
-def _sum(items, kind):
+def _sum(items, kind, share):
     if kind == "f":
-        return _float_total(items, 1)
+        return _float_total(items, 1, share)
     least = 0 if kind == "u" else -(2**63)
     total = NAT if kind == "m" and NAT in items else (sum(items) - least) % 2**64 + least
     return total, total
 
 
-def _mean(items, kind):
+def _mean(items, kind, share):
     if not items:
         return _NAN
     if kind == "f":
-        return _float_total(items, len(items))
+        return _float_total(items, len(items), share)
     mean = sum(items) / len(items)
-    return mean - 2 * math.ulp(mean), mean + 2 * math.ulp(mean)
+    return mean - math.ulp(mean), mean + math.ulp(mean)
 
 
 def exact_squares(items):
@@ -87,10 +91,10 @@ def _best(name, items, kind):
     return items.index(min(items) if name.endswith("min") else max(items))
 
 
-def _answer(name, row, positions, kind, ddof, initial):
+def _answer(name, row, positions, kind, share, ddof, initial):
     items = [row[position] for position in positions]
     if name in ("sum", "mean"):
-        return (_sum if name == "sum" else _mean)(items, kind)
+        return (_sum if name == "sum" else _mean)(items, kind, share)
     if name in ("var", "std"):
         bounds = _var(items, ddof)
         return bounds if name == "var" or bounds is _ANYTHING else tuple(map(math.sqrt, bounds))
@@ -137,10 +141,10 @@ def _assert_within(actual, bounds):
     assert not wrong.any(), f"got {found[wrong][:5]}, not {least[wrong][:5]} to {most[wrong][:5]}"
 
 
-def _assert_statistic(name, actual, x, mask, axes, ddof, initial):
+def _assert_statistic(name, actual, x, mask, axes, ddof, initial, by_label):
     if x.dtype.kind == "c":
-        _assert_statistic(name, actual.real, x.real, mask, axes, ddof, initial)
-        _assert_statistic(name, actual.imag, x.imag, mask, axes, ddof, initial)
+        _assert_statistic(name, actual.real, x.real, mask, axes, ddof, initial, by_label)
+        _assert_statistic(name, actual.imag, x.imag, mask, axes, ddof, initial, by_label)
         return
     numbers, kind = _as_numbers(x)
     initial = [] if initial is None else _as_numbers(np.array([initial], x.dtype))[0].tolist()
@@ -149,11 +153,22 @@ def _assert_statistic(name, actual, x, mask, axes, ddof, initial):
     rows, masks = (each.transpose(*kept, *axes).reshape(shape).tolist() for each in (numbers, mask))
     selections = ([at for at, flag in enumerate(flags) if flag] for flags in masks)
     lanes = zip(rows, selections, strict=True)
-    _assert_within(actual, [_answer(name, *lane, kind, ddof, initial) for lane in lanes])
+    share = SUM_ERRORS["by label" if by_label else "double" if x.itemsize == 8 else "narrower"]
+    _assert_within(actual, [_answer(name, *lane, kind, share, ddof, initial) for lane in lanes])
 
 
 def assert_reduces(
-    name, actual, x, axis=None, *, where=None, nan="propagate", keepdims=False, ddof=0, initial=None
+    name,
+    actual,
+    x,
+    axis=None,
+    *,
+    where=None,
+    nan="propagate",
+    keepdims=False,
+    ddof=0,
+    initial=None,
+    by_label=False,
 ):
     """Check a result's type, shape, dtype and values."""
     mask = np.ones(np.shape(x), bool) & (True if where is None else np.asarray(where))
@@ -174,7 +189,7 @@ def assert_reduces(
                 arrays.assert_same(result, expected)
             else:
                 selected = mask & (x == x) if nan == "omit" else mask
-                _assert_statistic(statistic, result, x, selected, axes, ddof, initial)
+                _assert_statistic(statistic, result, x, selected, axes, ddof, initial, by_label)
 
 
 def check(name, *args, **options):

@@ -10,7 +10,7 @@ import cyops
 from cyops import _runtime, lazy
 from tests import arrays
 from tests.conftest import TIERS
-from tests.reduce.oracle import SUM_ERROR, VARIANCE_ERROR, exact_squares
+from tests.reduce.oracle import VARIANCE_ERROR, exact_squares
 from tests.safety.calls import repeated
 
 
@@ -23,19 +23,78 @@ def as_lanes(vector):
     yield repeated(vector.reshape(-1, 1, 8), vector.size // 8, 2, 8), (0, 2)
 
 
-@pytest.mark.parametrize("kind", ["tenths", "just over half an ulp", "cancelling"])
-def test_the_error_of_a_sum_does_not_grow_with_its_length(tier, rng, kind):
-    x = np.full(2**18, 0.1 if kind == "tenths" else 2.0**-53 * 1.001)
+def assert_accurate(actual, exact, magnitudes):
+    """One unit in the last place, and a millionth of one of the sum of the magnitudes."""
+    unit, large_unit = (
+        Fraction(float(np.spacing(actual.dtype.type(abs(x))))) for x in (exact, magnitudes)
+    )
+    for each in np.unique(actual).tolist():
+        assert abs(Fraction(each) - exact) <= unit + large_unit / 10**6
+
+
+def strained(rng, kind, dtype):
+    """The items, and their exact sum."""
+    x = np.full(2**17, 0.1 if kind == "tenths" else np.finfo(dtype).eps / 2 * 1.001)
     if kind == "cancelling":
-        x = rng.normal(size=x.size) * 10.0 ** rng.integers(-8, 8, x.size)
+        x = rng.normal(size=x.size // 2) * 10.0 ** rng.integers(-8, 8, x.size // 2)
+        x = rng.permutation(np.concatenate([x, -x * (1 + 1e-9)]))
+    x = x.astype(dtype)
     x[:64] = 1
-    exact, bound = math.fsum(x.tolist()), SUM_ERROR * abs(x).sum()
+    total = math.fsum(x.tolist())
+    return x, Fraction(total) + Fraction(math.fsum([*x.tolist(), -total]))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("kind", ["tenths", "just over half an ulp", "cancelling"])
+def test_a_sum_is_within_a_unit_in_its_last_place(tier, rng, kind, dtype):
+    x, exact = strained(rng, kind, dtype)
+    magnitudes = abs(x).sum(dtype=float)
     for lanes, axis in as_lanes(x):
-        assert np.max(abs(cyops.sum(lanes, axis) - exact)) <= bound
+        assert_accurate(cyops.sum(lanes, axis), exact, magnitudes)
+        assert_accurate(cyops.mean(lanes, axis), exact / x.size, magnitudes / x.size)
+        assert_accurate(cyops.sum(lanes * 1j, axis).imag, exact, magnitudes)
+    assert_accurate(cyops.fuse(lambda x: (x * 1).sum(), min_size=0)(x), exact, magnitudes)
+    holes = np.stack([x, np.full_like(x, np.nan)], 1).ravel()
+    assert_accurate(cyops.sum(holes, nan="omit"), exact, magnitudes)
 
 
-def test_a_sum_of_a_quarter_billion_tenths():
-    assert abs(cyops.sum(repeated(np.full(1024, 0.1), 2**18, 1024)) / 2**28 - 0.1) <= SUM_ERROR / 10
+@pytest.mark.parametrize("kind", ["tenths", "cancelling"])
+def test_a_sum_of_dask_blocks_is_as_accurate(rng, kind):
+    x, exact = strained(rng, kind, np.float64)
+    chunked = pytest.importorskip("dask.array").from_array(x, 3001)
+    assert_accurate(cyops.sum(chunked).compute(), exact, abs(x).sum())
+    assert_accurate(cyops.mean(chunked).compute(), exact / x.size, abs(x).mean())
+
+
+def test_a_mean_of_a_quarter_billion_tenths():
+    assert cyops.mean(repeated(np.full(1024, 0.1), 2**18, 1024)) == 0.1
+
+
+EQUAL_ITEMS = [0.1, 1 / 3, -np.finfo(float).max, 1.7e308, 1e300, 3e-308, -1e-310, 5e-324]
+EQUAL_ITEMS += [np.float32(1000.1), np.float16(0.1), 0.1 - 0.7j, 2**63 - 1, -(2**53) - 3]
+
+
+@pytest.mark.parametrize("value", EQUAL_ITEMS)
+def test_the_mean_of_equal_items_is_that_item(engine, value):
+    expected = np.mean(np.array([value]))
+    for n in (2, 3, 7, 49, 1000, 10_007):
+        x = np.full(n, value)
+        for lanes, axis in [(x, None), (repeated(x, 70, n), 1), (repeated(x[:, None], n, 70), 0)]:
+            assert (cyops.mean(lanes, axis) == expected).all()
+
+
+@pytest.mark.parametrize("value", [*EQUAL_ITEMS, np.longdouble(1) / 10])
+def test_equal_items_in_dask_blocks_and_in_dtypes_without_a_kernel(value):
+    x = np.full(1003, value)
+    for items in (x, pytest.importorskip("dask.array").from_array(x, 100)):
+        assert np.asarray(cyops.mean(items)) == np.mean(x[:1])
+        assert np.asarray(cyops.var(items)) == 0
+
+
+def test_a_sum_that_cancels_near_overflow_is_no_scaled_one(engine):
+    x = np.array([2.0**1022, 2.0**965, -(2.0**1022)])
+    for lanes, axis in [(x, None), (np.tile(x[:, None], 70), 0), (np.r_[x, np.zeros(999)], None)]:
+        assert (cyops.sum(lanes, axis) == 2.0**965).all()
 
 
 @pytest.mark.parametrize("dtype", [t for t in arrays.FLOATS if t.itemsize < 8], ids=str)

@@ -26,7 +26,7 @@ def placed(node: _Node, place: ast.AST) -> _Node:
     return node
 
 
-def _start_of(place: Any) -> ast.AST:
+def start_of(place: Any) -> ast.AST:
     """Python would put a call of a method that spans several lines on the last of them."""
     line, column = place.lineno, place.col_offset
     return ast.Pass(lineno=line, end_lineno=line, col_offset=column, end_col_offset=column)
@@ -57,7 +57,7 @@ class Builder:
 
     def attribute(self, owner: object, name: str, place: ast.AST) -> ast.Attribute:
         read = ast.Attribute(self.constant(owner), name, ast.Load())
-        return placed(read, _start_of(place))
+        return placed(read, start_of(place))
 
     def call(self, method: str, place: ast.AST, *args: ast.expr, owner: object = None) -> ast.Call:
         function = self.attribute(owner or self.gate, method, place)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._kernels.graph.gate import Assignment, Gate, InPlace, Loop, Update
 from ..reports import Block
-from .building import NOWHERE, Asked, placed
+from .building import NOWHERE, Asked, placed, start_of
 from .expressions import Expressions, function_of
 from .names import is_unknown
 
@@ -23,7 +23,10 @@ class Statements(Expressions):
         new = self._block(body) or [NOWHERE]
         for name, hint in self._hints:
             hint.value = name in self.escaping
-        return placed(ast.With([ast.withitem(self.constant(self.gate))], new), NOWHERE)
+        # On the line of the first instruction, entering causes no event of its own.
+        first = next((x for x in new if not isinstance(x, ast.Global | ast.Nonlocal)), NOWHERE)
+        manager = placed(self.constant(self.gate), start_of(first))
+        return placed(ast.With([ast.withitem(manager)], new), NOWHERE)
 
     def _turn(self, place: ast.AST) -> list[ast.stmt]:
         turns = [self.attribute(self._loop, "turns", place)] if self._loop else []

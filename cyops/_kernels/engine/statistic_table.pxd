@@ -12,8 +12,8 @@ from .leaf_table cimport Block
 from .memory cimport any_item
 
 cdef enum:
-    # The most items that one accumulator takes in a tile. It bounds the error of a float sum, at
-    # this many roundings, and lets narrow integers add in 32 bits.
+    # The most items that one accumulator takes in a tile. It bounds the error of a sum of float32,
+    # at this many roundings of a double, and lets narrow integers add in 32 bits.
     MAX_ADDITIONS = 512
 
 ctypedef struct Options:
@@ -36,6 +36,20 @@ ctypedef void (*Merge)(
 ) noexcept nogil
 ctypedef void (*Finish)(
     const any_item[::1], const int64_t[::1], Options, any_item[::1]
+) noexcept nogil
+
+ctypedef struct ShortLanes:
+    # What to make of lanes that are added as in NumPy: a sum, mean, variance or deviation.
+    int run  # how many items NumPy's inner loop gets at once
+    bint omits_nan
+    bint divides
+    bint squares
+    bint takes_root
+    double ddof
+
+# (items, their block, what to make of them, an answer for each lane)
+ctypedef void (*AnswerShortLanes)(
+    const any_item[::1], Block, ShortLanes, any_item[::1]
 ) noexcept nogil
 
 ctypedef struct Statistic:
@@ -64,5 +78,6 @@ ctypedef struct KindStatistics:
     Reading max
     Reading argmin
     Reading argmax
+    AnswerShortLanes answer_short_lanes
 
 cdef KindStatistics statistics[N_KINDS]

@@ -65,9 +65,17 @@ cdef void wrap(const integer_t[::1] items, unsigned_t[::1] out) noexcept nogil:
 
 
 cdef void truncate(const floating[::1] items, integer_t[::1] out) noexcept nogil:
+    """What does not fit wraps, by way of a signed type. C leaves it open, and tiers would differ."""
     cdef Py_ssize_t i
     for i in range(items.shape[0]):
-        out[i] = <integer_t>items[i]
+        if sizeof(integer_t) < 4:
+            out[i] = <integer_t><int32_t>items[i]
+        elif integer_t is uint32_t:
+            out[i] = <uint32_t><int32_t>items[i] if items[i] < 0 else <uint32_t>items[i]
+        elif integer_t is uint64_t:
+            out[i] = <uint64_t><int64_t>items[i] if items[i] < 0 else <uint64_t>items[i]
+        else:
+            out[i] = <integer_t>items[i]
 
 
 cdef void to_float(const real_t[::1] items, floating[::1] out) noexcept nogil:

@@ -4,6 +4,7 @@ include "common.pxi"
 include "strips.pxi"
 include "totals.pxi"
 include "spreads.pxi"
+include "short_lanes.pxi"
 include "extremes.pxi"
 include "accumulators.pxi"
 
@@ -14,6 +15,8 @@ cdef void export(const item_t* item, Kind kind) noexcept:
         export_accumulators(item, kind)
     if item_t in number_t:
         export_spreads(item, kind)
+    if item_t is float or item_t is double:
+        export_short_lanes(item, kind)
     if item_t in ordered_t:
         export_extremes(item, kind)
 

@@ -1,5 +1,5 @@
-# Sums and means. Integers add exactly. Floats add in double within a tile, and what is lost in
-# joining tiles is kept, so the error does not grow with the length of a lane.
+# Sums and means. Integers add exactly. Floats add in twice their precision within a tile: float32
+# in a double, and float64 in a Total. Tiles join as Totals, so the error does not grow with a lane.
 
 cdef extern from "<fenv.h>" nogil:
     const int FE_OVERFLOW
@@ -8,7 +8,7 @@ cdef extern from "<fenv.h>" nogil:
 
 ctypedef struct Total:
     # A sum of finite items that is too large for a double may yet come back, or give a mean. Then
-    # `rounded` is infinite, and `lost` is the whole sum over 2**64.
+    # both fields are over 2**64, and they have changed places.
     double rounded
     double lost
 
@@ -38,9 +38,36 @@ cdef inline Total added(Total a, Total b) noexcept nogil:
     return Total(rounded, a.lost + b.lost + error)
 
 
-cdef inline double value_of(Total total) noexcept nogil:
-    """Beside a true infinity, what was lost is NaN."""
-    return total.rounded + (total.lost if is_finite(total.lost) else 0)
+cdef inline void add_item(double* rounded, double* lost, double item) noexcept nogil:
+    """To a Total whose fields lie apart, as vectors need them."""
+    cdef Total total = added(Total(rounded[0], lost[0]), Total(item, -0.0))  # x + -0.0 is x
+    rounded[0], lost[0] = total.rounded, total.lost
+
+
+cdef inline void add_down(double* rounded, double* lost, int gap, int n) noexcept nogil:
+    cdef Total total
+    cdef int i
+    for i in range(n):
+        total = added(Total(rounded[i], lost[i]), Total(rounded[gap + i], lost[gap + i]))
+        rounded[i], lost[i] = total.rounded, total.lost
+
+
+cdef inline void collapse_totals(double* rounded, double* lost, Strip strip) noexcept nogil:
+    """As `collapse`."""
+    cdef int kept, copies = strip.copies
+    if copies == 64:
+        for kept in range(6):
+            add_down(rounded, lost, 32 >> kept, 32 >> kept)
+        return
+    while copies > 1:
+        kept = (copies + 1) // 2
+        add_down(rounded, lost, kept * strip.n_lanes, (copies - kept) * strip.n_lanes)
+        copies = kept
+
+
+cdef inline Total normalised(Total total) noexcept nogil:
+    """The same sum, with as little as can be in `lost`. Beside a true infinity, that is NaN."""
+    return added(Total(total.rounded, 0), Total(total.lost if is_finite(total.lost) else 0, 0))
 
 
 cdef inline bint is_huge(double value) noexcept nogil:
@@ -49,27 +76,55 @@ cdef inline bint is_huge(double value) noexcept nogil:
 
 
 cdef inline bint is_scaled(Total total) noexcept nogil:
-    return is_inf(total.rounded) & is_huge(total.lost)
+    return is_huge(total.lost) & (fabs(total.lost) > fabs(total.rounded))
 
 
-cdef inline double scaled_value(Total total) noexcept nogil:
+cdef inline Total in_order(Total total) noexcept nogil:
+    """Normalised, and still over 2**64 if it is scaled."""
+    return Total(total.lost, total.rounded) if is_scaled(total) else normalised(total)
+
+
+cdef inline double factor_of(Total total) noexcept nogil:
+    return 2.0 ** 64 if is_scaled(total) else 1
+
+
+cdef inline double value_of(Total total) noexcept nogil:
+    return in_order(total).rounded * factor_of(total)
+
+
+cdef inline Total scaled_down(Total total) noexcept nogil:
     if is_scaled(total):
-        return total.lost
-    return value_of(Total(total.rounded * 2.0 ** -64, total.lost * 2.0 ** -64))
+        return in_order(total)
+    return Total(total.rounded * 2.0 ** -64, total.lost * 2.0 ** -64)
 
 
 cdef Total added_safely(Total a, Total b) noexcept nogil:
-    """As `added`, with the same bits if nothing overflows."""
+    """As `added`, with the same bits unless something is huge."""
     cdef Total total = added(a, b)
-    if is_finite(total.rounded + total.lost):
+    cdef double lost = fabs(a.lost) + fabs(b.lost) + fabs(total.lost)
+    if is_finite(total.rounded + total.lost) and lost < 2.0 ** 959:
         return total
-    cdef double scaled = scaled_value(a) + scaled_value(b)
-    return Total(scaled * 2.0 ** 64, scaled if is_inf(scaled * 2.0 ** 64) else 0)
+    total = normalised(added(scaled_down(a), scaled_down(b)))
+    if is_finite(total.rounded) and is_inf(total.rounded * 2.0 ** 64):
+        return Total(total.lost, total.rounded)
+    return Total(total.rounded * 2.0 ** 64, total.lost * 2.0 ** 64)
+
+
+cdef inline double upper_half(double value) noexcept nogil:
+    """Its first 26 bits. The product of two such is exact."""
+    return double_from(bits_of_double(value) >> 27 << 27)
+
+
+cdef inline double quotient_of(Total total, int64_t count) noexcept nogil:
+    """Of a normalised total: a guess, mended by what its exact product with the count leaves."""
+    cdef double n = as_real(count), guess = total.rounded / n
+    cdef double a = upper_half(guess), b = guess - a, c = upper_half(n), d = n - c
+    cdef double rest = total.rounded - a * c - a * d - b * c - b * d + total.lost
+    return guess + (rest / n if is_finite(rest) else 0)
 
 
 cdef inline double mean_of(Total total, int64_t count) noexcept nogil:
-    cdef double mean = (total.lost if is_scaled(total) else value_of(total)) / as_real(count)
-    return mean * (2.0 ** 64 if is_scaled(total) else 1)
+    return quotient_of(in_order(total), count) * factor_of(total)
 
 
 cdef inline void forget_overflow() noexcept nogil:
@@ -80,15 +135,17 @@ cdef inline void forget_overflow() noexcept nogil:
 cdef void mend_overflows(
     const double* items, int n_parts, const uint64_t[::1] bits, Block block, Total* totals
 ) noexcept nogil:
-    """Add again, singly, the lanes that are not finite. A complex item has two parts.
+    """Add again, singly, the lanes that overflowed or could pass for scaled ones.
 
-    The processor's flag tells an overflow from NaN in the data, which must cost nothing.
+    The processor's flag tells an overflow from NaN in the data, which must cost nothing. A complex
+    item has two parts.
     """
-    cdef Py_ssize_t i, lane, place, _
-    if not fetestexcept(FE_OVERFLOW):
+    cdef Py_ssize_t i, lane, place, _, n = block.stacks * block.columns * n_parts
+    cdef bint has_overflowed = fetestexcept(FE_OVERFLOW)
+    if not (has_overflowed or may_overflow(<double*>totals, <double*>totals, 2 * n, 2.0 ** 958)):
         return
-    for i in range(block.stacks * block.columns * n_parts):
-        if is_finite(totals[i].rounded):
+    for i in range(n):
+        if not (is_huge(totals[i].lost) or (has_overflowed and not is_finite(totals[i].lost))):
             continue
         lane, totals[i] = i // n_parts, Total(0, 0)
         place = lane // block.columns * block.rows * block.columns + lane % block.columns
@@ -103,12 +160,15 @@ cdef inline void add_few_rows(
 ) noexcept nogil:
     """`n_rows` is a constant. The additions are those that strips would make."""
     cdef Py_ssize_t row, i
-    cdef double total
+    cdef double rounded, lost
     for i in range(columns):
-        total = 0
+        rounded = lost = 0
         for row in range(n_rows):
-            total += items[row * columns + i]
-        totals[i] = Total(total, 0)
+            if floating is double and row:
+                add_item(&rounded, &lost, items[row * columns + i])
+            else:
+                rounded += items[row * columns + i]
+        totals[i] = Total(rounded, lost)
 
 
 cdef inline void add_strips(
@@ -120,19 +180,28 @@ cdef inline void add_strips(
     cdef const floating[::1] group
     cdef floating zeros[64]
     cdef double sums[64]
+    cdef double lost[64]
     cdef Py_ssize_t place, i
     clear_group(zeros, sizeof(floating))
     while next_strip(&strip, block):
         clear_group(sums, sizeof(double))
+        if floating is double:
+            clear_group(lost, sizeof(double))
         place = strip.first
         while place < strip.end:
             group = group_at(items, bits, &strip, place, &zeros[0], &room[0])
             for i in range(64):
-                sums[i] += group[i]
+                if floating is double:
+                    add_item(&sums[i], &lost[i], group[i])
+                else:
+                    sums[i] += group[i]
             place += strip.step
-        collapse(ADD, &sums[0], strip)
+        if floating is double:
+            collapse_totals(&sums[0], &lost[0], strip)
+        else:
+            collapse(ADD, &sums[0], strip)
         for i in range(strip.n_lanes):
-            totals[strip.lane + i] = Total(sums[i], 0)
+            totals[strip.lane + i] = Total(sums[i], lost[i] if floating is double else 0)
 
 
 cdef void fold_floats(
@@ -162,24 +231,30 @@ cdef void fold_complex(
     cdef const complex_t[::1] group
     cdef complex_t zeros[64]
     cdef double sums[2][64]
+    cdef double lost[2][64]
     cdef Py_ssize_t place, i
     clear_group(zeros, sizeof(complex_t))
     if complex_t is complex128:
         forget_overflow()
     while next_strip(&strip, block):
         clear_group(sums, 2 * sizeof(double))
+        clear_group(lost, 2 * sizeof(double))
         place = strip.first
         while place < strip.end:
             group = group_at(items, bits, &strip, place, &zeros[0], &room[0])
             for i in range(64):
-                sums[0][i] += group[i].re
-                sums[1][i] += group[i].im
+                if complex_t is complex128:
+                    add_item(&sums[0][i], &lost[0][i], group[i].re)
+                    add_item(&sums[1][i], &lost[1][i], group[i].im)
+                else:
+                    sums[0][i] += group[i].re
+                    sums[1][i] += group[i].im
             place += strip.step
         for i in range(2):
-            collapse(ADD, &sums[i][0], strip)
+            collapse_totals(&sums[i][0], &lost[i][0], strip)
         for i in range(strip.n_lanes):
-            totals[strip.lane + i].re = Total(sums[0][i], 0)
-            totals[strip.lane + i].im = Total(sums[1][i], 0)
+            totals[strip.lane + i].re = Total(sums[0][i], lost[0][i])
+            totals[strip.lane + i].im = Total(sums[1][i], lost[1][i])
     if complex_t is complex128:
         mend_overflows(<double*>address(items, 0, 0), 2, bits, block, &totals[0].re)
 
@@ -235,6 +310,23 @@ cdef void float_means(
     cdef Py_ssize_t i
     for i in range(out.shape[0]):
         out[i] = mean_of(totals[i], counts[i])
+
+
+cdef void single_sums(
+    const Total[::1] totals, const int64_t[::1] counts, Options options, double[::1] out
+) noexcept nogil:
+    """Those of float32 are never scaled, and will be rounded to far fewer bits."""
+    cdef Py_ssize_t i
+    for i in range(out.shape[0]):
+        out[i] = normalised(totals[i]).rounded
+
+
+cdef void single_means(
+    const Total[::1] totals, const int64_t[::1] counts, Options options, double[::1] out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(out.shape[0]):
+        out[i] = normalised(totals[i]).rounded / as_real(counts[i])
 
 
 cdef void complex_sums(
@@ -350,9 +442,14 @@ cdef void integer_means(
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef int64_t low
+    cdef Total total
     for i in range(out.shape[0]):
         low = <int64_t>tallies[i].low  # signed, so that a small negative sum does not cancel
-        out[i] = ((tallies[i].high + (low < 0)) * 2.0 ** 64 + low) / as_real(counts[i])
+        if tallies[i].high + (low < 0) or fabs(<double>low) >= 2.0 ** 53:
+            total = Total((tallies[i].high + (low < 0)) * 2.0 ** 64, low & 0x7FF)
+            out[i] = quotient_of(normalised(added(total, Total(low & ~0x7FF, 0))), counts[i])
+        else:
+            out[i] = low / as_real(counts[i])
 
 
 cdef void export_totals(const summed_t* item, Kind kind) noexcept:
@@ -361,6 +458,8 @@ cdef void export_totals(const summed_t* item, Kind kind) noexcept:
         row.total = Statistic(sizeof(Total), <Fold>fold_floats[summed_t], <Merge>merge_floats)
         row.sum = Reading(&row.total, <Finish>float_sums, FLOAT64)
         row.mean = Reading(&row.total, <Finish>float_means, FLOAT64)
+        if summed_t is float:
+            row.sum.finish, row.mean.finish = <Finish>single_sums, <Finish>single_means
     elif summed_t in complex_t:
         row.total = Statistic(
             sizeof(ComplexTotal), <Fold>fold_complex[summed_t], <Merge>merge_complex

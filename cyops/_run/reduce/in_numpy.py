@@ -21,6 +21,13 @@ from .route import Keys, Route, States
 _SUM, _MEAN, _VARIANCE = Statistic.SUM, Statistic.MEAN, Statistic.VARIANCE
 
 
+def _mend_equal_items(statistic: Statistic, rows: Array, found: Array) -> None:
+    """Their mean is that item, and their variance 0, however NumPy's sum has rounded."""
+    likely = np.flatnonzero((rows[:, 0] == rows[:, -1]) & np.isfinite(rows[:, 0]))
+    equal = likely[(rows[likely] == rows[likely, :1]).all(1)]
+    found[equal] = rows[equal, 0] if statistic is _MEAN else 0
+
+
 def _along(lanes: Lanes, statistic: Statistic, shape: Shape, dtype: DType, **options: Any) -> Array:
     out = allocate(shape, dtype)
     results = out.reshape(-1)
@@ -32,6 +39,8 @@ def _along(lanes: Lanes, statistic: Statistic, shape: Shape, dtype: DType, **opt
             found = times.exact_sums(rows)
         else:
             found = getattr(np, statistic.value)(rows, axis=1, **options)
+        if statistic in (_MEAN, _VARIANCE) and rows.dtype.kind in "fc":
+            _mend_equal_items(statistic, rows, found)
         if statistic in POSITIONS and lanes.mask is not None:
             found = lanes.mask[chosen].nonzero()[1].reshape(rows.shape)[np.arange(len(rows)), found]
         results[chosen] = found
@@ -48,6 +57,8 @@ def _fold(statistic: Statistic, lanes: Lanes, shape: Shape) -> States:
     if statistic in SPREADS:
         variances = _along(lanes, _VARIANCE, shape, dtype_of(_VARIANCE, dtype))
         return counts, _along(lanes, _MEAN, shape, dtype), variances
+    if statistic is _MEAN and dtype.kind in "fc":
+        return counts, _along(lanes, _MEAN, shape, dtype)
     if statistic is _MEAN and dtype.kind == "m":
         return counts, _along(lanes, _SUM, shape, np.dtype(object))
     statistic = _SUM if statistic is _MEAN else statistic
@@ -64,7 +75,10 @@ def _merge(statistic: Statistic, parts: Sequence[States]) -> States:
 
     def average(stack: Array) -> Array:
         sums = _along(across(stack * counts), _SUM, shape, stack.dtype)
-        return np.asarray(sums / np.maximum(total, 1)[...], stack.dtype)
+        means = np.asarray(sums / np.maximum(total, 1)[...], stack.dtype)
+        first = np.take_along_axis(stack, counts.argmax(-1)[..., None], -1)
+        are_equal = ((stack == first) | (counts == 0)).all(-1)
+        return np.where(are_equal, first[..., 0], means) if stack.dtype.kind in "fc" else means
 
     if statistic in POSITIONS:
         order = stacks[1].argsort(-1)  # parts interleave in a lane that has several axes
@@ -75,6 +89,8 @@ def _merge(statistic: Statistic, parts: Sequence[States]) -> States:
         means, variances = (np.where(counts > 0, stack, 0) for stack in stacks)
         mean = average(means)
         return total, mean, average(variances + abs(means - mean[..., None]) ** 2)
+    if statistic is _MEAN and stacks[0].dtype.kind in "fc":
+        return total, average(np.where(counts > 0, stacks[0], 0))
     statistic = _SUM if statistic is _MEAN else statistic
     return total, *(_along(across(stack), statistic, shape, stack.dtype) for stack in stacks)
 
@@ -88,7 +104,7 @@ def _finish(statistic: Statistic, states: States, ddof: float, initial: object, 
     elif statistic is _MEAN and out.dtype.kind == "m":
         sums = np.where(counts > 0, values, np.nan)
         results[:] = times.means_of(sums, np.maximum(counts, 1), out.dtype)
-    elif statistic in (_MEAN, *SPREADS):
+    elif statistic in SPREADS or (statistic is _MEAN and out.dtype.kind not in "fc"):
         # An integer keeps a variance of fractions exact.
         lost = (
             0 if statistic is _MEAN else int(ddof) if abs(ddof) < 2**53 and not ddof % 1 else ddof
@@ -104,7 +120,7 @@ def _finish(statistic: Statistic, states: States, ddof: float, initial: object, 
         results[:] = missing(out.dtype)
         results[known] = found
     else:
-        results[:] = values
+        results[:] = np.where(counts > 0, values, np.nan) if statistic is _MEAN else values
 
 
 class InNumPy(Route):

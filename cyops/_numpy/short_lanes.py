@@ -1,0 +1,64 @@
+"""In fused code, a float sum of up to 32 items has NumPy's bits, and so has what is made of one.
+
+The last bit of a pixel's mean can become a whole level. NumPy's order of addition follows the
+memory of what it adds: that of an array, or of the temporary that a formula would have been.
+"""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+from .._arrays.output import allocate_in_order
+from .._expr.casts import in_dtype
+from .._expr.sources import items_of, order_beside
+from .._expr.views import resolved, transposed
+from .._kernels.consume.short_lanes import reduce_short_lanes
+from .._kernels.engine.statistic_table import Answer
+from .._kernels.graph.nodes import Node
+from .._kernels.types import Axes
+from .._rules.dtypes import FLOAT32, FLOAT64, native
+from .arguments import Declined
+
+LONGEST = 32
+
+
+def _run_of(x: Node, axes: Axes, order: Axes) -> int:
+    """How many items of a lane NumPy's inner loop gets at once."""
+    long = [axis for axis in order if x.shape[axis] > 1]
+    inner: list[int] = []
+    while long and long[-1] in axes:
+        inner.append(long.pop())
+    if x.step is None:
+        strides = x.array.strides
+        has_gaps = any(strides[b] != strides[a] * x.shape[a] for a, b in pairwise(inner))
+        if has_gaps or not all(strides[axis] for axis in (*long, *inner)):
+            raise Declined("NumPy's order of addition would depend on its buffers")
+    return math.prod(x.shape[axis] for axis in inner)
+
+
+def reduce_as_numpy(
+    answer: Answer, x: Node, axes: Axes, keepdims: bool, omits_nan: bool, ddof: float
+) -> Any:
+    dtype = FLOAT64 if x.dtype.kind in "biu" else native(x.dtype)
+    if dtype not in (FLOAT32, FLOAT64):
+        raise Declined(f"no kernel adds a few items of {dtype} as NumPy does")
+    if ddof >= math.prod(x.shape[axis] for axis in axes):
+        raise Declined("ddof leaves no items")
+    order = order_beside([x]) or tuple(range(x.ndim))
+    kept = [axis for axis in range(x.ndim) if keepdims or axis not in axes]
+    shape = tuple(1 if axis in axes else x.shape[axis] for axis in kept)
+    own_order = tuple(kept.index(axis) for axis in order if axis in kept)
+    out = allocate_in_order(
+        shape, dtype, own_order if own_order != tuple(sorted(own_order)) else None
+    )
+    values = in_dtype(x, dtype)
+    reduce_short_lanes(
+        items_of(resolved(transposed(values, order)) if x.keeps_order else values),
+        tuple(map(order.index, axes)),
+        _run_of(x, axes, order),
+        answer,
+        omits_nan,
+        ddof,
+        out.transpose(own_order),
+    )
+    return out if shape else out[()]
