@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KERNEL_SOURCES := $(shell find cyops/_kernels -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
 CHECKS := sanitize $(addprefix check-,bounds windows windows-source macos wheel musl \
-	package torch oldest newest versions free-threaded aarch64 avx512 no-avx clang no-openmp workflow)
+	package torch suites oldest newest versions free-threaded aarch64 avx512 no-avx clang no-openmp workflow)
 
 .PHONY: run build test lint bench bench-all fuzz clean test-large check-all $(CHECKS)
 

@@ -14,7 +14,7 @@ def measure_sky(image: np.ndarray) -> tuple[float, float]:
     """The level and noise of the background, with the sources clipped away."""
     level, noise = cyops.median(image), cyops.std(image)
     for _ in range(5):
-        # Comparing a lazy array makes no mask: each op tests the condition as it reads.
+        # The formula is computed in one pass, and only its bools are stored.
         sky = abs(cyops.lazy(image) - level) < 3 * noise
         level, noise = cyops.median(image, where=sky), cyops.std(image, where=sky)
     return level, noise

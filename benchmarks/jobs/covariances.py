@@ -40,7 +40,7 @@ def ported(matrices: np.ndarray) -> dict:
     kept = cyops.boolean_mask(matrices, textured)
     least = variance[textured, None, None] / 4
     index = np.arange(ORDER)
-    strong = (abs(index[:, None] - index) <= BANDWIDTH) & (abs(cyops.lazy(kept)) > least)
-    cyops.where(strong, kept, 0, out=kept)
+    band = abs(index[:, None] - index) <= BANDWIDTH
+    cyops.where(band & (abs(cyops.lazy(kept)) > least), kept, 0, out=kept)
     entries = cyops.count_nonzero(kept, axis=(1, 2))
     return {"pruned": kept, "entries": entries, "traces": cyops.trace(kept)}

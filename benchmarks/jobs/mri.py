@@ -73,7 +73,10 @@ def ported(volume: np.ndarray, labels: np.ndarray) -> dict:
         box = tuple(cyops.bounding_box(counts[label])[0] for counts in slices)
         statistics = voxels.count[label], voxels.mean[label], voxels.std[label], voxels.max[label]
         centroid = [centre(each[label, span], span) for each, span in zip(slices, box, strict=True)]
-        inside = cyops.lazy(labels[box].T) == label
-        crop = cyops.where(inside, volume[box].T, 0).T  # In Fortran order, like the scan.
+        names, part = (
+            labels[box].T,
+            volume[box].T,
+        )  # So the crop is in Fortran order, like the scan.
+        crop = cyops.where(cyops.lazy(names) == label, part, 0).T
         regions[f"region {label}"] = statistics, centroid, crop
     return regions

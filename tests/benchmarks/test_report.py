@@ -8,7 +8,16 @@ from pathlib import Path
 import pytest
 
 from benchmarks.__main__ import main
-from benchmarks.harness.results import BEST_PEER, BEST_RIVAL, Memory, Row, Run, Target, Timing
+from benchmarks.harness.results import (
+    BEST_PEER,
+    BEST_RIVAL,
+    VERSION,
+    Memory,
+    Row,
+    Run,
+    Target,
+    Timing,
+)
 from benchmarks.report import page, summary
 
 MACHINE = {"commit": "abc1234", "processor": "Z80", "cores": "1", "simd": "avx2", "numpy": "2.0"}
@@ -111,3 +120,18 @@ def test_a_run_saved_by_a_release_loads_whole_and_compares(release, tiny, tmp_pa
     assert main([f"--load={path}", f"--compare={path}", markdown]) == 0
     assert main(["tiny", "--op", "diag_part", "--compare", str(path)]) == 0
     assert tiny in capsys.readouterr().out.rpartition("against")[2]
+
+
+def test_a_run_saved_by_0_3_0_loads_whole_and_gains_a_version(tmp_path):
+    path, again = Path(__file__).with_name("saved_by_0_3_0.json"), tmp_path / "again.json"
+    Run.load([path]).save(again)
+    assert json.loads(again.read_text()) == {"version": VERSION, **json.loads(path.read_text())}
+    assert Run.load([again]) == Run.load([path])
+    assert main([f"--load={again}", f"--compare={path}"]) == 0
+
+
+def test_a_run_of_a_later_version_is_refused(tmp_path, capsys):
+    (path := tmp_path / "later.json").write_text(json.dumps({"version": VERSION + 1}))
+    with pytest.raises(SystemExit, match="2"):
+        main([f"--load={path}"])
+    assert "newer benchmark" in capsys.readouterr().err

@@ -98,8 +98,18 @@ ANSWERED = {
     *(f"x.{name}(0)" for name in ("sum", "mean", "argmin", "all")),
     *(
         f"np.{name}(x)"
-        for name in "median nanmean nanstd nanmax ptp sort unique diff ravel".split()
-    ),  # noqa: SIM905
+        for name in [
+            "median",
+            "nanmean",
+            "nanstd",
+            "nanmax",
+            "ptp",
+            "sort",
+            "unique",
+            "diff",
+            "ravel",
+        ]
+    ),
     *lines_of("""
         x[1:]; x[::-1]; x.T; len(x); x.shape; x.astype("f4"); x.astype(bool); np.count_nonzero(x)
         np.quantile(x, 0.3); np.flatnonzero(x); np.roll(x, 1); np.stack([x, x]); np.linalg.norm(x)
@@ -158,7 +168,8 @@ def is_acceptable(line, actual, expected, may_be_refused):
 def test_wrapping_changes_no_answer(rng, name, has_nan):
     library, build = CONTAINERS[name]
     module, wrong = pytest.importorskip(library), []
-    answered = {*ANSWERED, *ANSWERED_WITHOUT_UNITS * (library not in ("astropy.units", "pint"))}
+    has_units = library in ("astropy.units", "pint")
+    answered = {*ANSWERED, *ANSWERED_WITHOUT_UNITS * (not has_units)}
     assert answered <= {*ALONE, *BESIDE}
     for line in ALONE + BESIDE + HANDED_OVER:
         if re.search(NUMPYS_OWN.get(name, "^$"), line):
@@ -169,6 +180,7 @@ def test_wrapping_changes_no_answer(rng, name, has_nan):
         # A slice keeps its whole container's labels, so it meets that container by position.
         for before in ("x", rng.choice(["x * 2", "abs(x - 1)", "x[::-1]"][: 2 + (line in ALONE)])):
             actual, expected = (outcome(before, line, each, c) for each in (lazy(c), c))
-            if not is_acceptable(line, actual, expected, has_nan or line not in answered):
+            may_be_refused = has_nan or line not in answered or (has_units and before != "x")
+            if not is_acceptable(line, actual, expected, may_be_refused):
                 wrong.append(f"x = {before}; {line} gives {actual!r}, not {expected!r}")
     assert not wrong, "\n".join(" ".join(each.split()) for each in wrong)

@@ -8,7 +8,6 @@ import pickle
 import numpy as np
 import pytest
 
-import cyops
 from tests.fuse.test_real_use import run
 from tests.fuse.twice import defined, fused, is_on_kernels
 
