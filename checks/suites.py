@@ -31,7 +31,10 @@ SUITES = {
         metrics/tests/test_ranking.py metrics/cluster preprocessing impute/tests/test_base.py
         utils/tests/test_extmath.py utils/tests/test_stats.py covariance tests/test_naive_bayes.py
     """,
-    "astropy": "stats convolution visualization/tests/test_stretch.py visualization/tests/test_interval.py nddata",
+    "astropy": """
+        stats convolution nddata visualization/tests/test_stretch.py
+        visualization/tests/test_interval.py
+    """,
     "colour": "algebra models difference adaptation appearance temperature",
 }
 _MISSING_WARNING = re.compile(r"DID NOT WARN.*RuntimeWarning|No warning raised")
@@ -44,19 +47,13 @@ def outcomes(package: str, tests: list[str], *options: str) -> dict[str, Any]:
         (settings := Path(folder, "pytest.ini")).write_text("[pytest]\n")
         (names := Path(folder, "tests")).write_text("\n".join(f"{root}/{each}" for each in tests))
         command = [sys.executable, "-m", "pytest", "-p", "checks.fusing", "-p", "no:cacheprovider"]
-        command += [
-            f"--config-file={settings}",
-            f"--rootdir={root}",
-            "-m",
-            "not slow and not xslow",
-        ]
+        command += [f"--config-file={settings}", f"--rootdir={root}"]
+        command += ["-m", "not slow and not xslow"]
         command += [f"--outcomes={folder}/out.json", "--tb=line", *options, f"@{names}"]
         threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         done = subprocess.run(command, capture_output=True, text=True, env=os.environ | threads)
         if done.returncode not in (0, 1):
-            sys.exit(
-                f"{package}: pytest ended with {done.returncode}\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
-            )
+            sys.exit(f"{package}: pytest has failed\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
         return json.loads(Path(folder, "out.json").read_text())
 
 

@@ -76,7 +76,7 @@ def ported(volume: np.ndarray, labels: np.ndarray) -> dict:
         names, part = (
             labels[box].T,
             volume[box].T,
-        )  # So the crop is in Fortran order, like the scan.
+        )  # For a crop in the scan's Fortran order.
         crop = cyops.where(cyops.lazy(names) == label, part, 0).T
         regions[f"region {label}"] = statistics, centroid, crop
     return regions

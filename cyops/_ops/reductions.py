@@ -84,8 +84,8 @@ def sum(
 ) -> Any:
     """Add up the selected items.
 
-    Integers and times add exactly, wrapping at 64 bits. Floats add in double precision, and the
-    result is rounded once.
+    Integers and times add exactly, wrapping at 64 bits. A sum of floats is right to about one
+    unit in its last place.
 
     Parameters
     ----------

@@ -107,9 +107,6 @@ def where(
 def evaluate(expr: ArrayLike, /, *, out: Array | None = None) -> Any:
     """Compute the values of an expression, in one pass and with no temporaries.
 
-    An expression is computed again at each use. Evaluate one that is used several times, or
-    whose arrays are about to change.
-
     Parameters
     ----------
     expr : Lazy, Condition or array_like

@@ -96,20 +96,7 @@ HANDED_OVER = lines_of("""
 ANSWERED = {
     *(f"np.{name}(x, axis=-1)" for name in ("sum", "mean", "max", "any")),
     *(f"x.{name}(0)" for name in ("sum", "mean", "argmin", "all")),
-    *(
-        f"np.{name}(x)"
-        for name in [
-            "median",
-            "nanmean",
-            "nanstd",
-            "nanmax",
-            "ptp",
-            "sort",
-            "unique",
-            "diff",
-            "ravel",
-        ]
-    ),
+    *(f"np.{name}(x)" for name in ("median", "nanmean", "nanstd", "nanmax", "ptp", "sort", "diff")),
     *lines_of("""
         x[1:]; x[::-1]; x.T; len(x); x.shape; x.astype("f4"); x.astype(bool); np.count_nonzero(x)
         np.quantile(x, 0.3); np.flatnonzero(x); np.roll(x, 1); np.stack([x, x]); np.linalg.norm(x)

@@ -22,7 +22,7 @@ def x(request):
 
 
 def lines(text):
-    return [each.strip() for line in text.strip().split("\n") for each in line.split(";;")]
+    return [line.strip() for line in text.strip().split("\n")]
 
 
 PRELUDE = """
@@ -44,33 +44,61 @@ def refills(c):
 """
 # `r` must be what it is in NumPy. `c` writes one item of x whenever it is touched.
 WRITES = """
-    z = L(x) * 2; x[5] = 1e9; r = z.max() ;; z = L(x) * 2; x[L(y) > 3] = 1e9; r = z.max()
-    r = np.sum(L(c.frame) * 1.0 - c.next) ;; r = np.sum(L(x) * 1 - c[0]) ;; r = np.sum(L(x) * 1 - c())
-    r = np.sum(L(x) * 1 - (-c)) ;; r = np.sum(L(x) * 1 - L(c)) ;; r = np.sum(L(x) * 1, **c)
-    r = np.sum(L(x) * 1 - np.add(x, 1, out=x)) ;; r = np.sum(L(x) * 1 - np.add(x, 1, x))
-    r = np.sum(L(x) * 1 - x.clip(0, 3, x)) ;; r = np.sum(L(x) * 1 - np.cumsum(x, 0, None, x))
+    z = L(x) * 2; x[5] = 1e9; r = z.max()
+    z = L(x) * 2; x[L(y) > 3] = 1e9; r = z.max()
+    r = np.sum(L(c.frame) * 1.0 - c.next)
+    r = np.sum(L(x) * 1 - c[0])
+    r = np.sum(L(x) * 1 - c())
+    r = np.sum(L(x) * 1 - (-c))
+    r = np.sum(L(x) * 1 - L(c))
+    r = np.sum(L(x) * 1, **c)
+    r = np.sum(L(x) * 1 - np.add(x, 1, out=x))
+    r = np.sum(L(x) * 1 - np.add(x, 1, x))
+    r = np.sum(L(x) * 1 - x.clip(0, 3, x))
+    r = np.sum(L(x) * 1 - np.cumsum(x, 0, None, x))
     r = np.sum(L(x) * 1 - x.sort().__sizeof__())
-    r = np.sum(L(x) * 1 - np.sum([*c], 0)) ;; r = np.sum(L(x) * 1 - np.asarray(c)) ;; r = c.sum(L(x) * 1)
-    r = np.sum(c + L(x) * 1) ;; r = np.where(L(x) > 6, c.next, 0) ;; r = np.where(L(x) > 6, *[c(), 0])
-    out = []; out.append(L(x) > 6); c(); r = out[0] ;; out = [L(x) * 1] + []; c(); r = out[0]
-    z = (L(x) * 1, 0)[0]; c(); r = z ;; z = {"k": L(x) * 1}; c(); r = z["k"] ;; z = L(L(x) * 1); c(); r = z
-    z = (L(x) * 1)[1:]; c(); r = z ;; z = (L(x) * 1).T; c(); r = z ;; f = (L(x) * 1).sum; c(); r = f()
-    z = np.sqrt(abs(L(x))); c(); r = z ;; z = L(x).astype("f4"); c(); r = z ;; z = -L(x); c(); r = z
-    z = L(x).clip(0, 1e10); c(); r = z ;; z = y + L(x); c(); r = z ;; z = L(y) + x; c(); r = z
-    z = L(x) > 6; z &= L(x) < 1e8; c(); r = z ;; z = ~(L(x) > 6); c(); r = z ;; z = L(x)[::-1] + 0; c(); r = z
-    r = np.sum(sum(L(each) for each in refills(c))) ;; r = np.sum(sum(map(abs, map(L, refills(c)))))
+    r = np.sum(L(x) * 1 - np.sum([*c], 0))
+    r = np.sum(L(x) * 1 - np.asarray(c))
+    r = c.sum(L(x) * 1)
+    r = np.sum(c + L(x) * 1)
+    r = np.where(L(x) > 6, c.next, 0)
+    r = np.where(L(x) > 6, *[c(), 0])
+    out = []; out.append(L(x) > 6); c(); r = out[0]
+    out = [L(x) * 1] + []; c(); r = out[0]
+    z = (L(x) * 1, 0)[0]; c(); r = z
+    z = {"k": L(x) * 1}; c(); r = z["k"]
+    z = L(L(x) * 1); c(); r = z
+    z = (L(x) * 1)[1:]; c(); r = z
+    z = (L(x) * 1).T; c(); r = z
+    f = (L(x) * 1).sum; c(); r = f()
+    z = np.sqrt(abs(L(x))); c(); r = z
+    z = L(x).astype("f4"); c(); r = z
+    z = -L(x); c(); r = z
+    z = L(x).clip(0, 1e10); c(); r = z
+    z = y + L(x); c(); r = z
+    z = L(y) + x; c(); r = z
+    z = L(x) > 6; z &= L(x) < 1e8; c(); r = z
+    z = ~(L(x) > 6); c(); r = z
+    z = L(x)[::-1] + 0; c(); r = z
+    r = np.sum(sum(L(each) for each in refills(c)))
+    r = np.sum(sum(map(abs, map(L, refills(c)))))
     r = np.sum(functools.reduce(operator.add, map(L, refills(c)), 0))
-    r = np.sum((z := L(x) * 1)); c(); r = z ;; r = np.sum((L(x) * 1 if len(x) else 0) - c())
-    r = (lambda a: (c(), a.sum())[1])(L(x) * 1) ;; r = np.sum((lambda: L(x) * 1)() - c())
-    z = L(x).astype(int) ** L(y > 0).astype(int); c(); r = z ;; z = L(x[:8, None]) + x[:8]; c(); r = z
-    z = L(x).astype(object) + 0; c(); r = z ;; z = L(x).astype(complex); c(); r = z
+    r = np.sum((z := L(x) * 1)); c(); r = z
+    r = np.sum((L(x) * 1 if len(x) else 0) - c())
+    r = (lambda a: (c(), a.sum())[1])(L(x) * 1)
+    r = np.sum((lambda: L(x) * 1)() - c())
+    z = L(x).astype(int) ** L(y > 0).astype(int); c(); r = z
+    z = L(x[:8, None]) + x[:8]; c(); r = z
+    z = L(x).astype(object) + 0; c(); r = z
+    z = L(x).astype(complex); c(); r = z
     z = L(np.lib.stride_tricks.sliding_window_view(x, 4)[::-1]) * 1; c(); r = z
 """
 
 
 def as_function(statements, scope):
     if scope == "module":
-        source = f"{PRELUDE}def f(**names):\n    exec({statements!r}, globals(), names)\n    return names['r']"
+        body = f"exec({statements!r}, globals(), names)\n    return names['r']"
+        source = f"{PRELUDE}def f(**names):\n    {body}"
     else:
         source = f"{PRELUDE}def f(x, y, c, L):\n    {statements}\n    return r"
     function = defined(source)
@@ -91,18 +119,36 @@ def test_no_write_reaches_an_expression(x, statements, scope):
 
 
 INSIDE_ITS_CALL = """
-    cyops.sum(x, where=L(x) > 0) ;; (L(x) > 0).sum() ;; np.mean(abs(L(x) - y) * 2) ;; x.sum(where=L(x) > t)
-    cyops.count_nonzero((L(x) > 0) & ~(L(y) < t) | m) ;; cyops.any(m & (2 * L(x) + 3 * L(y) > 1e99))
-    cyops.max(np.hypot(L(x), y), axis=0, nan="omit") ;; ((L(x) - x.mean()) / x.max()).max()
-    cyops.sum(L(x)[1:] * 2 - L(x)[:-1]) ;; (L(x) * 2)[1:].T.max() ;; cyops.sum(L(x) * 2 + np.pi / y.size)
-    cyops.mean(L(x) * 2, by=(L(y) > 9, L(x).bin([0, 5, 9]))) ;; cyops.sum(L(x).astype(np.float32).clip(0, t) - 1)
+    cyops.sum(x, where=L(x) > 0)
+    (L(x) > 0).sum()
+    np.mean(abs(L(x) - y) * 2)
+    x.sum(where=L(x) > t)
+    cyops.count_nonzero((L(x) > 0) & ~(L(y) < t) | m)
+    cyops.any(m & (2 * L(x) + 3 * L(y) > 1e99))
+    cyops.max(np.hypot(L(x), y), axis=0, nan="omit")
+    ((L(x) - x.mean()) / x.max()).max()
+    cyops.sum(L(x)[1:] * 2 - L(x)[:-1])
+    (L(x) * 2)[1:].T.max()
+    cyops.sum(L(x) * 2 + np.pi / y.size)
+    cyops.mean(L(x) * 2, by=(L(y) > 9, L(x).bin([0, 5, 9])))
+    cyops.sum(L(x).astype(np.float32).clip(0, t) - 1)
     cyops.count_nonzero(L(x).isin([1, 2, 3]) | L(x).isclose(y, 1e-3) | L(x).isnan())
-    cyops.sum(x, where=L(x) > 0, **options) ;; cyops.sum(L(x) * 2, *axes) ;; cyops.sum(c["k"], where=L(x) > 0)
-    cyops.sum(L(box.x) * 2, where=L(box.x) > box.t) ;; (L(x) + 1).shape ;; np.add.reduce(L(x) * 2)
-    [cyops.sum(x, where=L(x) > each) for each in (1, 2)] ;; L(x)[L(x) < 0] ;; (L(x) * 2)[3]
-    cyops.evaluate(L(x) * 2 + 1, out=y) ;; np.copyto(y, L(x) * 2, where=L(x) > 0) ;; y += L(x) * 2
-    cyops.sum(L(x) * 2 - cyops.mean(L(y) * 2)) ;; cyops.sum((L(c["k"]) > 0) & (L(y) > 0))
-    cyops.infer("sum", L(x) * 2) ;; cyops.count_nonzero(+L(x) > 0)
+    cyops.sum(x, where=L(x) > 0, **options)
+    cyops.sum(L(x) * 2, *axes)
+    cyops.sum(c["k"], where=L(x) > 0)
+    cyops.sum(L(box.x) * 2, where=L(box.x) > box.t)
+    (L(x) + 1).shape
+    np.add.reduce(L(x) * 2)
+    [cyops.sum(x, where=L(x) > each) for each in (1, 2)]
+    L(x)[L(x) < 0]
+    (L(x) * 2)[3]
+    cyops.evaluate(L(x) * 2 + 1, out=y)
+    np.copyto(y, L(x) * 2, where=L(x) > 0)
+    y += L(x) * 2
+    cyops.sum(L(x) * 2 - cyops.mean(L(y) * 2))
+    cyops.sum((L(c["k"]) > 0) & (L(y) > 0))
+    cyops.infer("sum", L(x) * 2)
+    cyops.count_nonzero(+L(x) > 0)
 """
 
 
@@ -110,8 +156,8 @@ INSIDE_ITS_CALL = """
 @pytest.mark.parametrize("line", lines(INSIDE_ITS_CALL))
 def test_a_formula_inside_its_call_stores_nothing(line, scope):
     x = np.arange(2.0**22)
-    names = dict(x=x, y=x + 1, m=x > 5, t=3, L=lazy, c={"k": x}, options={"axis": 0}, axes=(0,))
-    names["box"] = types.SimpleNamespace(x=x, t=1)
+    names = {"x": x, "y": x + 1, "m": x > 5, "t": 3, "L": lazy, "c": {"k": x}, "axes": (0,)}
+    names |= {"options": {"axis": 0}, "box": types.SimpleNamespace(x=x, t=1)}
     function = defined(f"def f({', '.join(names)}):\n    {line}")
     if scope == "module":
         code, names = compile(line, "<cell>", "exec"), {"np": np, "cyops": cyops, **names}

@@ -31,7 +31,7 @@ def test_a_private_property_may_write():
     assert (Camera().change() == 1).all()
 
 
-# Each lets a producer refill `buffer`. `seen` tells that it has, in a way that cyops finds harmless.
+# Each statement lets a producer refill the buffer, and beside it is what that one waits for.
 HANDOVERS = {
     "free.append(0)": "free",
     "free += [0]": "free",

@@ -47,7 +47,7 @@ def test_other_filters_leave_the_kernels_at_work():
     [
         "with warnings.catch_warnings(record=True, action='always') as log:",
         "with pytest.warns(RuntimeWarning) as log:",
-        "with ExitStack() as s:\n        log = s.enter_context(warnings.catch_warnings(record=True))",
+        "with ExitStack() as s:\n        log = s.enter_context(pytest.warns(RuntimeWarning))",
         "with np.errstate(all='warn'):",
         "with np.errstate(divide='warn'), ExitStack():",
     ],
@@ -134,7 +134,7 @@ def test_times_overflow_as_in_numpy(line):
         "r = x[x > 0] * zero_d, np.percentile(x, zero_d), np.isin(x, zero_d), np.sum(zero_d)",
         "np.putmask(x, x > 0, zero_d); np.copyto(x, zero_d, where=x < 0)",
         "r = np.histogram(x, np.asarray(3))[0], x.max(np.asarray(0)), np.round(x, np.asarray(1))",
-        "edges = np.sort(x[:5]); r = np.histogram(x, edges)[1] is np.histogram2d(x, x, [edges, 3])[1] is edges",
+        "e = x[:5] * 2; r = np.histogram(x, e)[1] is np.histogram2d(x, x, [e, 3])[1] is e",
         "r = np.isnan((np.append(x, np.inf) + 0j).mean().imag)",
     ],
 )

@@ -10,8 +10,9 @@ CALLS = """
     x.sum(axis); x.mean(axis, keepdims=True); x.var(axis); x.std(axis, ddof=1); np.nansum(x, axis)
     np.nanmean(x, axis); np.nanvar(x, axis, ddof=1); np.nanstd(x, axis); (x * 3 + 1).mean(axis)
     np.add.reduce(x, axis); (x - 1).std(axis, ddof=0.5); np.average(x, axis); x.sum(axis, "f8")
-    np.average(x, axis, weights=abs(x) + 1); x.mean(axis, "f4"); x.var(axis, "f8"); (-0.0 * abs(x)).sum(axis)
-    x.sum(axis, where=x > 0); x.sum(axis, initial=0.1); x.sum(axis, out=x.max(axis, keepdims=True), keepdims=True)
+    np.average(x, axis, weights=abs(x) + 1); x.mean(axis, "f4"); x.var(axis, "f8")
+    (-0.0 * abs(x)).sum(axis); x.sum(axis, where=x > 0); x.sum(axis, initial=0.1)
+    x.sum(axis, out=x.max(axis, keepdims=True), keepdims=True)
 """
 ALONG_ONE_AXIS = """
     np.linalg.norm(x, axis=axis); np.linalg.norm(x - 1, 1, axis, True)
@@ -78,7 +79,8 @@ def test_a_short_sum_has_numpys_bits(engine, rng, line):
     lines("""
         x[m].sum(); x[m].std(); (x * 2)[m].mean(); np.linalg.norm(x[m]); np.cov(x[m], x[m] ** 2)
         x[m.any(1)].mean(0); x[np.arange(len(x)) % 4 == 1].var(0); np.nanmean(x[m]); x[:4, :8].sum()
-        np.average(x[m], weights=abs(x)[m]); np.trace(x[:20, :20]); np.linalg.trace(x.reshape(-1, 10, 10))
+        np.average(x[m], weights=abs(x)[m]); np.trace(x[:20, :20])
+        np.linalg.trace(x.reshape(-1, 10, 10))
         np.lib.stride_tricks.sliding_window_view(x, (3, 3)).mean((2, 3))
         np.lib.stride_tricks.sliding_window_view(x, 9, axis=1).std(-1); np.linalg.norm(x[0, :30])
     """),

@@ -19,7 +19,8 @@ _KINDS = {
         V.astype("f4"); np.asarray(V); np.nan_to_num(V); np.round(V, 1); table[K]; np.sort(V)
         np.select([M, M], [V, S], S); V - V.max(0); (V if M.any() else V); V.reshape(n, n)
         np.roll(V, 1); touch(V); np.triu(V); V.ravel().reshape(n, n); box.item; (e := V)
-        V - V.mean(1, keepdims=True); V / V.std(0); V + np.nansum(V, 0); V - np.linalg.norm(V, axis=1)
+        V - V.mean(1, keepdims=True); V / V.std(0); V + np.nansum(V, 0)
+        V - np.linalg.norm(V, axis=1)
     """,
     "M": """
         m; p; m; p; V > S; V <= V; V == V; M & M; M | M; M ^ M; ~M; np.isnan(V); M.T; K == 1
