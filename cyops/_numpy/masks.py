@@ -10,15 +10,17 @@ from .._expr.nodes import Operand, as_node
 from .._expr.sources import values_of
 from .._kernels.graph.gate import leaf_in_order
 from .._kernels.graph.nodes import Node
+from .._kernels.matrix.copying import copy
 from .._ops import bands, diagonals, find
 from .._ops.calls import Definition
 from .._ops.reductions import COUNT_NONZERO, SUM
 from .._ops.select import BOOLEAN_MASK
 from .._rules.arguments import axis_index
-from .._rules.dtypes import INT64
+from .._rules.dtypes import FLOAT64, INT64, is_kernel_dtype, native
 from .._run.select import rows_of
 from .arguments import Declined, Given, Option, as_array, as_axis, if_allowed, in_c_order, run_op
 from .reductions import lanes_of, within_mask
+from .short_lanes import LONGEST
 
 # It is int up to NumPy 2.2, and np.intp from then on.
 _COUNT_TYPE = type(np.count_nonzero(()))
@@ -80,8 +82,17 @@ def _trace(
         in_c_order(as_node(x))
     if x.dtype.kind not in "fcV" or x.ndim < 2:
         return run_op(diagonals.TRACE, (x,), (offset, axis1, axis2))
-    # The op adds from first to last, which is neither NumPy's way nor as accurate.
-    diagonal = if_allowed(values_of(x).diagonal, offset, axis1, axis2)
+    # The op adds from first to last in a double. That suits neither a long sum of doubles, nor a
+    # short one that must have NumPy's bits.
+    x = values_of(x)
+    diagonal = if_allowed(x.diagonal, offset, axis1, axis2)
+    length, is_double = diagonal.shape[-1], native(x.real.dtype) == FLOAT64
+    if (length < 8 and x.dtype == FLOAT64) or not (
+        is_double or (type(a) is Node and length <= LONGEST)
+    ):
+        return run_op(diagonals.TRACE, (x,), (offset, axis1, axis2))
+    if diagonal.ndim > 1 and is_kernel_dtype(x.dtype) and all(diagonal.strides):
+        copy(diagonal, diagonal := np.empty_like(diagonal))  # which foresees its far items
     return lanes_of(leaf_in_order(diagonal) if type(a) is Node else diagonal, -1).reduce(SUM)
 
 

@@ -20,6 +20,7 @@ from .._kernels.types import Array, DType
 from .._ops import reductions as ops
 from .._ops.calls import Definition
 from .._ops.find import FLATNONZERO
+from .._ops.reduction_calls import side_by_side
 from .._rules.arguments import axes_among
 from .._rules.dtypes import BOOL, FLOAT64, has_nan, is_kernel_dtype, native
 from .._rules.reductions import Statistic, dtype_of
@@ -48,6 +49,9 @@ _SUMS: dict[Definition, Answer] = {
     ops.MEAN: Answer.MEAN,
     ops.VAR: Answer.VARIANCE,
     ops.STD: Answer.DEVIATION,
+}
+_WITH_COUNT: dict[Definition, Definition] = {
+    op: side_by_side(op.name, Statistic.COUNT, Statistic(op.name), dtypes=op.dtypes) for op in _SUMS
 }
 
 
@@ -90,14 +94,24 @@ class Lanes(NamedTuple):
     def reduce(
         self, op: Definition, ddof: Any = 0, q: object = None, initial: object = None
     ) -> Any:
-        x, where, axis, keepdims, nan, is_fused, _ = self
-        if is_fused and self._rounds(op) and self.is_short():
-            if where is not None:
-                raise Declined("only NumPy has its own bits for a few items under a condition")
-            axes = axes_among(axis, x.ndim)
-            return reduce_as_numpy(_SUMS[op], as_node(x), axes, keepdims, nan == "omit", ddof)
+        x, where, axis, keepdims, nan, is_fused, is_selection = self
         order = None if axis is None or q is not None else memory_order(x)
-        return run_op(op, (x, where, initial), (axis, nan, keepdims, ddof, q, None, order))
+        arrays, options = (x, where, initial), (axis, nan, keepdims, ddof, q, None, order)
+        if not (is_fused and self._rounds(op)):
+            return run_op(op, arrays, options)
+        is_selection &= where is not None
+        if (
+            is_selection and where is not None and where.shape == x.shape
+        ):  # its pass can tell how many items it has
+            count, result = run_op(_WITH_COUNT[op], arrays, options)
+            if count > LONGEST:
+                return result
+        elif not self.is_short():
+            return run_op(op, arrays, options)
+        if is_selection:
+            raise Declined("so few items are copied, to be added as NumPy would")
+        axes = axes_among(axis, x.ndim)
+        return reduce_as_numpy(_SUMS[op], as_node(x), where, axes, keepdims, nan == "omit", ddof)
 
     def selects_any(self) -> bool:
         """Whether a selection has any item. The search stops at the first."""

@@ -10,7 +10,8 @@ from typing import Any
 
 from .._arrays.output import allocate_in_order
 from .._expr.casts import in_dtype
-from .._expr.sources import items_of, order_beside
+from .._expr.nodes import Operand, as_node
+from .._expr.sources import order_beside, source_of
 from .._expr.views import resolved, transposed
 from .._kernels.consume.short_lanes import reduce_short_lanes
 from .._kernels.engine.statistic_table import Answer
@@ -36,15 +37,26 @@ def _run_of(x: Node, axes: Axes, order: Axes) -> int:
     return math.prod(x.shape[axis] for axis in inner)
 
 
+def _check_mask(where: Operand, x: Node, axes: Axes, run: int) -> None:
+    """A mask has a say in NumPy's order too, and cuts its runs."""
+    is_tidy = not (x.keeps_order or as_node(where).keeps_order)
+    if not is_tidy or run >= 8 or run not in (1, *(x.shape[axis] for axis in axes[-1:])):
+        raise Declined("only NumPy has its own bits for so few items under this where=")
+
+
 def reduce_as_numpy(
-    answer: Answer, x: Node, axes: Axes, keepdims: bool, omits_nan: bool, ddof: float
-) -> Any:
+    answer: Answer, x: Node, where: Operand | None, axes: Axes, keepdims: bool, omits_nan: bool,
+    ddof: float,
+) -> Any:  # fmt: skip
     dtype = FLOAT64 if x.dtype.kind in "biu" else native(x.dtype)
     if dtype not in (FLOAT32, FLOAT64):
         raise Declined(f"no kernel adds a few items of {dtype} as NumPy does")
     if ddof >= math.prod(x.shape[axis] for axis in axes):
         raise Declined("ddof leaves no items")
     order = order_beside([x]) or tuple(range(x.ndim))
+    run = _run_of(x, axes, order)
+    if where is not None:
+        _check_mask(where, x, axes, run)
     kept = [axis for axis in range(x.ndim) if keepdims or axis not in axes]
     shape = tuple(1 if axis in axes else x.shape[axis] for axis in kept)
     own_order = tuple(kept.index(axis) for axis in order if axis in kept)
@@ -52,13 +64,7 @@ def reduce_as_numpy(
         shape, dtype, own_order if own_order != tuple(sorted(own_order)) else None
     )
     values = in_dtype(x, dtype)
-    reduce_short_lanes(
-        items_of(resolved(transposed(values, order)) if x.keeps_order else values),
-        tuple(map(order.index, axes)),
-        _run_of(x, axes, order),
-        answer,
-        omits_nan,
-        ddof,
-        out.transpose(own_order),
-    )
+    values = resolved(transposed(values, order)) if x.keeps_order else values
+    source, places = source_of(values.shape, where, values), tuple(map(order.index, axes))
+    reduce_short_lanes(source, places, run, answer, omits_nan, ddof, out.transpose(own_order))
     return out if shape else out[()]

@@ -10,23 +10,21 @@ from .._expr.nodes import as_node
 from .._expr.views import with_trailing_axes
 from .._kernels.graph.nodes import Node
 from .._ops import reductions as ops
-from .._ops.reduction_calls import ReductionDefinition
+from .._ops.reduction_calls import side_by_side
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT32, FLOAT64, native
-from .._rules.reductions import Reduction, Statistic
-from .._rules.spec import Use
+from .._rules.reductions import Statistic
 from .arguments import Declined, Given, Option, Selection, as_array, as_selected, if_allowed, step
 from .reductions import Lanes, delivered, lanes_of
 from .short_lanes import LONGEST
 
 
-def _side_by_side(name: str, *statistics: Statistic) -> ReductionDefinition:
-    record = Reduction(name, statistics, Use.EXTREME, ops.VAR.dtypes, lambda *results: results)
-    return ReductionDefinition(record)
-
-
-BOUNDS = _side_by_side("bounds", Statistic.COUNT, Statistic.MIN, Statistic.MAX)
-_MOMENTS = _side_by_side("moments", Statistic.COUNT, Statistic.MEAN, Statistic.VARIANCE)
+BOUNDS = side_by_side(
+    "bounds", Statistic.COUNT, Statistic.MIN, Statistic.MAX, dtypes=ops.VAR.dtypes
+)
+_MOMENTS = side_by_side(
+    "moments", Statistic.COUNT, Statistic.MEAN, Statistic.VARIANCE, dtypes=ops.VAR.dtypes
+)
 
 
 def check_real(x: Node) -> None:

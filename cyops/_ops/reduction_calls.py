@@ -111,6 +111,12 @@ class ReductionDefinition(Definition):
         return Plan(request, self.run(request))
 
 
+def side_by_side(name: str, *statistics: rules.Statistic, dtypes: tuple[str, ...]) -> Definition:
+    """A reduction that gives a tuple of these statistics, from one pass."""
+    record = rules.Reduction(name, statistics, Use.EXTREME, dtypes, lambda *results: results)
+    return ReductionDefinition(record)
+
+
 def _take_initial(initial: object, x: Any, facts: Facts | None) -> object:
     if initial is None or (facts is None and type(initial) in WEAK_TYPES):
         return initial

@@ -12,6 +12,8 @@ CALLS = """
     np.add.reduce(x, axis); (x - 1).std(axis, ddof=0.5); np.average(x, axis); x.sum(axis, "f8")
     np.average(x, axis, weights=abs(x) + 1); x.mean(axis, "f4"); x.var(axis, "f8")
     (-0.0 * abs(x)).sum(axis); x.sum(axis, where=x > 0); x.sum(axis, initial=0.1)
+    x.mean(axis, where=x > -99); np.nanvar(x, axis, where=~(x < -50), ddof=1)
+    x.std(axis, where=x[..., :1] > -50, ddof=2); np.sum(x * 2, axis, where=x[0] > 0)
     x.sum(axis, out=x.max(axis, keepdims=True), keepdims=True)
 """
 ALONG_ONE_AXIS = """

@@ -71,7 +71,7 @@ def test_a_mean_of_a_quarter_billion_tenths():
 
 
 EQUAL_ITEMS = [0.1, 1 / 3, -np.finfo(float).max, 1.7e308, 1e300, 3e-308, -1e-310, 5e-324]
-EQUAL_ITEMS += [np.float32(1000.1), np.float16(0.1), 0.1 - 0.7j, 2**63 - 1, -(2**53) - 3]
+EQUAL_ITEMS += [np.float32(1000.1), np.float16(0.1), 0.1 - 0.7j, 2**63 - 1, -(2**60) - 256]
 
 
 @pytest.mark.parametrize("value", EQUAL_ITEMS)

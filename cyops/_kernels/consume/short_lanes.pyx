@@ -11,13 +11,16 @@ from ..engine.transfer cimport destination, store
 from ..engine.views cimport as_items
 from ..produce.evaluator cimport Evaluator, values_of
 from .lane_job cimport COLUMNS, ROWS, STACKS, LaneJob
+from .quantile_tiles cimport selection_of
 
 from ..engine.statistic_table import Answer
 
 cnp.import_array()
 
 cdef enum:
-    TILES = 4  # a tile's size, in units of tile_bytes
+    # In units of tile_bytes: a tile of narrow rows, and one whose rows lie far apart.
+    NARROW_TILES = 2
+    WIDE_TILES = 8
     # With fewer lanes side by side than this, all are turned sideways, which fills the vectors.
     LEAST_COLUMNS = 16
 
@@ -31,8 +34,8 @@ cdef class ShortReduction(LaneJob):
     cdef Part room
     cdef Part answers
 
-    cdef void arrange(self) noexcept:
-        """Unlike `group_axes`, it keeps the order of a lane's items."""
+    cdef bint arrange(self) noexcept:
+        """Unlike `group_axes`, it keeps the order of a lane's items. Returns whether rows are wide."""
         cdef Py_ssize_t n_columns = 1
         cdef int axis, first = self.scan.ndim
         while first and self.scan.group[first - 1] == STACKS:
@@ -41,13 +44,14 @@ cdef class ShortReduction(LaneJob):
         for axis in range(first if n_columns >= LEAST_COLUMNS else 0, self.scan.ndim):
             self.scan.group[axis] = ROWS if self.scan.group[axis] == ROWS else COLUMNS
         self.merge_groups()
+        return n_columns >= LEAST_COLUMNS
 
     cdef int run_all(self) except -1:
-        self.arrange()
+        cdef Py_ssize_t n_bytes = tile_bytes * (WIDE_TILES if self.arrange() else NARROW_TILES)
         cdef Py_ssize_t length = self.block_of(self.scan.shape).rows
-        if length % self.how.run:
-            raise ValueError(f"a lane of {length} items has no runs of {self.how.run}")
-        self.scan.begin_tiles(max(self.scan.items_in(TILES * tile_bytes), length))
+        if length % self.how.run or (self.how.run >= 8 and self.source.program.condition >= 0):
+            raise ValueError(f"a lane of {length} items is not added in runs of {self.how.run}")
+        self.scan.begin_tiles(max(self.scan.items_in(n_bytes), length))
         self.scan.widen_run(self.first_row_axis, self.first_column_axis, length)
         self.scan.widen_run(self.first_column_axis, self.scan.ndim, self.scan.budget)
         self.scan.finish_tiles()
@@ -65,6 +69,7 @@ cdef class ShortReduction(LaneJob):
         cdef Span answers = destination(self.out, &lanes, claim(scratch, self.answers))
         self.leaf(
             as_items(items, tile.size, width),
+            selection_of(self.source, scratch),
             self.block_of(tile.extent),
             self.how,
             as_items(answers, lanes.size, width),

@@ -47,9 +47,10 @@ ctypedef struct ShortLanes:
     bint takes_root
     double ddof
 
-# (items, their block, what to make of them, an answer for each lane)
+# (items, the bits that select them or no words for all, their block, what to make of them, and
+# an answer for each lane)
 ctypedef void (*AnswerShortLanes)(
-    const any_item[::1], Block, ShortLanes, any_item[::1]
+    const any_item[::1], const uint64_t[::1], Block, ShortLanes, any_item[::1]
 ) noexcept nogil
 
 ctypedef struct Statistic:

@@ -56,8 +56,12 @@ cdef inline void collapse_totals(double* rounded, double* lost, Strip strip) noe
     """As `collapse`."""
     cdef int kept, copies = strip.copies
     if copies == 64:
-        for kept in range(6):
-            add_down(rounded, lost, 32 >> kept, 32 >> kept)
+        add_down(rounded, lost, 32, 32)
+        add_down(rounded, lost, 16, 16)
+        add_down(rounded, lost, 8, 8)
+        add_down(rounded, lost, 4, 4)
+        add_down(rounded, lost, 2, 2)
+        add_down(rounded, lost, 1, 1)
         return
     while copies > 1:
         kept = (copies + 1) // 2
@@ -117,10 +121,10 @@ cdef inline double upper_half(double value) noexcept nogil:
 
 cdef inline double quotient_of(Total total, int64_t count) noexcept nogil:
     """Of a normalised total: a guess, mended by what its exact product with the count leaves."""
-    cdef double n = as_real(count), guess = total.rounded / n
+    cdef double n = as_real(count), share = 1 / n, guess = total.rounded * share
     cdef double a = upper_half(guess), b = guess - a, c = upper_half(n), d = n - c
     cdef double rest = total.rounded - a * c - a * d - b * c - b * d + total.lost
-    return guess + (rest / n if is_finite(rest) else 0)
+    return guess + (rest * share if is_finite(rest) else 0)
 
 
 cdef inline double mean_of(Total total, int64_t count) noexcept nogil:
@@ -188,6 +192,11 @@ cdef inline void add_strips(
         if floating is double:
             clear_group(lost, sizeof(double))
         place = strip.first
+        if floating is double and place < strip.end:  # adding to 0 loses nothing
+            group = group_at(items, bits, &strip, place, &zeros[0], &room[0])
+            for i in range(64):
+                sums[i] += group[i]
+            place += strip.step
         while place < strip.end:
             group = group_at(items, bits, &strip, place, &zeros[0], &room[0])
             for i in range(64):
@@ -441,15 +450,16 @@ cdef void integer_means(
     const Tally[::1] tallies, const int64_t[::1] counts, Options options, double[::1] out
 ) noexcept nogil:
     cdef Py_ssize_t i
-    cdef int64_t low
+    cdef int64_t low, any_wide = 0
     cdef Total total
     for i in range(out.shape[0]):
         low = <int64_t>tallies[i].low  # signed, so that a small negative sum does not cancel
-        if tallies[i].high + (low < 0) or fabs(<double>low) >= 2.0 ** 53:
-            total = Total((tallies[i].high + (low < 0)) * 2.0 ** 64, low & 0x7FF)
-            out[i] = quotient_of(normalised(added(total, Total(low & ~0x7FF, 0))), counts[i])
-        else:
-            out[i] = low / as_real(counts[i])
+        any_wide |= (tallies[i].high + (low < 0)) | (low ^ low >> 63) >> 53
+        out[i] = low / as_real(counts[i])
+    for i in range(out.shape[0] if any_wide else 0):  # a double cannot hold some sum
+        low = <int64_t>tallies[i].low
+        total = Total((tallies[i].high + (low < 0)) * 2.0 ** 64, low & 0x7FF)
+        out[i] = quotient_of(normalised(added(total, Total(low & ~0x7FF, 0))), counts[i])
 
 
 cdef void export_totals(const summed_t* item, Kind kind) noexcept:
