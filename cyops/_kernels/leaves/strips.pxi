@@ -135,6 +135,10 @@ cdef inline void join_down(Join join, ordered_t* group, int gap, int n) noexcept
 cdef inline void collapse(Join join, ordered_t* group, Strip strip) noexcept nogil:
     """Join each lane's accumulators into its first, in halves."""
     cdef int kept, copies = strip.copies
+    if ordered_t is double:
+        if copies == 64 and join == ADD:
+            group[0] = sum_of_group(group)
+            return
     if copies == 64:  # constant sizes let these stay in registers
         join_down(join, group, 32, 32)
         join_down(join, group, 16, 16)

@@ -44,29 +44,40 @@ cdef inline void add_item(double* rounded, double* lost, double item) noexcept n
     rounded[0], lost[0] = total.rounded, total.lost
 
 
-cdef inline void add_down(double* rounded, double* lost, int gap, int n) noexcept nogil:
-    cdef Total total
+cdef inline Total total_of_group(const double* rounded, const double* lost) noexcept nogil:
+    """Of 64 Totals. Two-sums would be slow here, as each waits for the last.
+
+    Adding a number beyond all sums, and taking it away, rounds items so that they add exactly.
+    """
+    cdef double high[64]
+    cdef double low[64]
+    cdef double beyond
     cdef int i
-    for i in range(n):
-        total = added(Total(rounded[i], lost[i]), Total(rounded[gap + i], lost[gap + i]))
-        rounded[i], lost[i] = total.rounded, total.lost
+    for i in range(64):
+        high[i] = fabs(rounded[i])
+    beyond = 4 * sum_of_group(high)
+    if not is_finite(beyond):
+        return Total(sum_of_group(rounded), beyond - beyond)
+    for i in range(64):
+        high[i] = beyond + rounded[i] - beyond
+        low[i] = rounded[i] - high[i] + lost[i]
+    return Total(sum_of_group(high), sum_of_group(low))
 
 
 cdef inline void collapse_totals(double* rounded, double* lost, Strip strip) noexcept nogil:
     """As `collapse`."""
-    cdef int kept, copies = strip.copies
+    cdef Total total
+    cdef int i, gap, copies = strip.copies
     if copies == 64:
-        add_down(rounded, lost, 32, 32)
-        add_down(rounded, lost, 16, 16)
-        add_down(rounded, lost, 8, 8)
-        add_down(rounded, lost, 4, 4)
-        add_down(rounded, lost, 2, 2)
-        add_down(rounded, lost, 1, 1)
+        total = total_of_group(rounded, lost)
+        rounded[0], lost[0] = total.rounded, total.lost
         return
     while copies > 1:
-        kept = (copies + 1) // 2
-        add_down(rounded, lost, kept * strip.n_lanes, (copies - kept) * strip.n_lanes)
-        copies = kept
+        gap = (copies + 1) // 2 * strip.n_lanes
+        for i in range(copies // 2 * strip.n_lanes):
+            total = added(Total(rounded[i], lost[i]), Total(rounded[gap + i], lost[gap + i]))
+            rounded[i], lost[i] = total.rounded, total.lost
+        copies -= copies // 2
 
 
 cdef inline Total normalised(Total total) noexcept nogil:

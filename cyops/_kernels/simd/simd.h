@@ -61,6 +61,24 @@ typedef uint8_t bit_positions[8];
 typedef int32_t any_vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
 #define VECTOR_AT(address) (*(any_vector *)(address))
 
+/* Adds 64 doubles in halves. From a plain loop, GCC would take the last 16 one by one. */
+LEAF double sum_of_group(const double *group) {
+    typedef double vector __attribute__((vector_size(VECTOR_BYTES)));
+    enum { LANES = VECTOR_BYTES / 8 };
+    vector parts[64 / LANES];
+#pragma GCC unroll 32
+    for (int i = 0; i < 64 / LANES; i++) parts[i] = (vector)VECTOR_AT(group + i * LANES);
+#pragma GCC unroll 5
+    for (int n = 32 / LANES; n; n /= 2)
+#pragma GCC unroll 16
+        for (int i = 0; i < n; i++) parts[i] += parts[n + i];
+    double last[LANES];
+    memcpy(last, parts, sizeof last);
+    for (int n = LANES / 2; n; n /= 2)
+        for (int i = 0; i < n; i++) last[i] += last[n + i];
+    return last[0];
+}
+
 /* Copies 64 items. */
 LEAF void copy_group(void *out, const void *items, int width) {
 #pragma GCC unroll 64
