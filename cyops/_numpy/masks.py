@@ -87,10 +87,11 @@ def _trace(
     x = values_of(x)
     diagonal = if_allowed(x.diagonal, offset, axis1, axis2)
     length, is_double = diagonal.shape[-1], native(x.real.dtype) == FLOAT64
-    if (length < 8 and x.dtype == FLOAT64) or not (
-        is_double or (type(a) is Node and length <= LONGEST)
-    ):
+    is_short = type(a) is Node and length <= LONGEST
+    if (length < 8 and x.dtype == FLOAT64) or not (is_double or is_short):
         return run_op(diagonals.TRACE, (x,), (offset, axis1, axis2))
+    if is_double and is_short:
+        raise Declined("NumPy adds a few doubles that lie so far apart sooner")
     if diagonal.ndim > 1 and is_kernel_dtype(x.dtype) and all(diagonal.strides):
         copy(diagonal, diagonal := np.empty_like(diagonal))  # which foresees its far items
     return lanes_of(leaf_in_order(diagonal) if type(a) is Node else diagonal, -1).reduce(SUM)

@@ -18,7 +18,6 @@ from .arguments import Declined, Given, Option, Selection, as_array, as_selected
 from .reductions import Lanes, delivered, lanes_of
 from .short_lanes import LONGEST
 
-
 BOUNDS = side_by_side(
     "bounds", Statistic.COUNT, Statistic.MIN, Statistic.MAX, dtypes=ops.VAR.dtypes
 )
