@@ -35,7 +35,7 @@ cdef class ShortReduction(LaneJob):
     cdef Part answers
 
     cdef bint arrange(self) noexcept:
-        """Unlike `group_axes`, it keeps the order of a lane's items. Returns whether rows are wide."""
+        """Unlike `group_axes`, it keeps each lane in order. Returns whether rows are wide."""
         cdef Py_ssize_t n_columns = 1
         cdef int axis, first = self.scan.ndim
         while first and self.scan.group[first - 1] == STACKS:

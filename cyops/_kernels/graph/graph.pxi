@@ -122,7 +122,7 @@ cpdef Node joined(Step step, tuple arguments, tuple shape):
 
 
 cpdef Node as_value(Node node):
-    """The operand of an expression's step. Copying a small one is quicker than asking if we must."""
+    """The operand of an expression's step. Copying a small one beats asking if we must."""
     if node.step is not None or not node.borrows:
         return node
     if cnp.PyArray_NBYTES(<cnp.ndarray>node.array) > tile_bytes // 4:

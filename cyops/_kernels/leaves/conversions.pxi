@@ -65,7 +65,7 @@ cdef void wrap(const integer_t[::1] items, unsigned_t[::1] out) noexcept nogil:
 
 
 cdef void truncate(const floating[::1] items, integer_t[::1] out) noexcept nogil:
-    """What does not fit wraps, by way of a signed type. C leaves it open, and tiers would differ."""
+    """What does not fit wraps, by way of a signed type. In plain C, tiers would differ."""
     cdef Py_ssize_t i
     for i in range(items.shape[0]):
         if sizeof(integer_t) < 4:

@@ -1,8 +1,8 @@
 # Sums, means and spreads of short lanes, with each of NumPy's own roundings.
 #
 # NumPy adds a lane in runs, which are the items that its inner loop gets at once. A run of eight or
-# more is dealt out to eight sums, which join in pairs before the last few items follow. An item that
-# is not selected ends a run, and so the runs of a selection must be shorter than eight.
+# more is dealt out to eight sums, which join in pairs before the last few items follow. An item
+# that is not selected ends a run, so the runs of a selection must be shorter than eight.
 
 cdef enum:
     CHUNK = 256  # the lanes that advance together
