@@ -1,4 +1,4 @@
-"""Find, select and summarise NumPy arrays by a condition, on all cores and with no temporaries."""
+"""Find, select and summarise NumPy arrays by a condition, on all cores and with few temporaries."""
 
 import os as _os
 from _thread import RLock as _RLock

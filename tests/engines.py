@@ -4,12 +4,12 @@ import contextlib
 from unittest.mock import patch
 
 from cyops import _runtime
-from cyops._lazy import keeping
+from cyops._lazy import uses
 
 
 def formulas_inline():
     """As if each formula were written inside the call that uses it, and so were never computed."""
-    return patch.object(keeping, "is_used_at_once", lambda frame: True)
+    return patch.object(uses, "_is_used_at_once", lambda frame: True)
 
 
 @contextlib.contextmanager

@@ -73,6 +73,8 @@ def _fused_function(
             own = {id(inner): CellType(fused), id(function): CellType()}
         elif code.co_flags & inspect.CO_VARARGS:
             problem = f"{function.__qualname__} is hidden in a wrapper; put @fuse beneath that"
+    elif inner is not None and not _can_fuse(inner) and any(each is inner for each in contents):
+        problem = f"{function.__qualname__} wraps a generator or no function, which runs unchanged"
     twin = _copy_of(function, code, list(map(own.get, map(id, contents), cells)))
     if own:
         own[id(function)].cell_contents = twin

@@ -25,7 +25,7 @@ class StandIn:
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        return type(self) if self.array is None else np.ndarray
+        return np.ndarray
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._values(), name)

@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,9 +23,19 @@ _OF_LANES = (
 )
 
 
+class _Entry(NamedTuple):
+    """Of a block."""
+
+    sink: object  # from before it
+    sets_warn: bool
+    state: object = None  # NumPy's, from its start
+    warned: frozenset[str] = frozenset()  # under that
+
+
 class _OnThisThread(threading.local):
     def __init__(self) -> None:
-        self.open_blocks: list[tuple[Block, object]] = []  # each with the sink from before it
+        self.entering: dict[Block, _Entry] = {}
+        self.open_blocks: list[_Entry] = []
 
 
 _local = _OnThisThread()
@@ -55,29 +65,27 @@ def sets_warn(manager: object) -> bool:
 class Block:
     """One item of a `with` statement, which becomes `with block.over(manager), block`.
 
-    What it has learnt of its managers holds for all later calls, on any thread.
+    Once a manager has been unknown code, all later ones count as that.
     """
 
     def __init__(self, gate: Gate) -> None:
-        self._gate, self._runs_code, self.asks_for_warnings = gate, False, False
-        self._sink_before: object = None
+        self._gate, self._runs_code = gate, False
 
     def __reduce__(self) -> tuple[type, tuple[Gate]]:
         return Block, (self._gate,)
 
     def over(self, manager: object) -> object:
-        self._sink_before = _sink()
-        if sets_warn(manager):
-            self.asks_for_warnings = True
+        _local.entering[self] = _Entry(_sink(), sets_warn(manager))
         if type(manager) is np.errstate:
             return manager
         self._runs_code = True
         return self._gate.settled(manager)
 
     def __enter__(self) -> None:
-        if wants_errors(error_state()):  # and so any step may call the user's handler
+        if wants_errors(state := error_state()):  # and so any step may call the user's handler
             self._gate.settled()
-        _local.open_blocks.append((self, self._sink_before))
+        before = _local.entering.pop(self, _Entry(None, True))  # or the manager has recursed
+        _local.open_blocks.append(_Entry(before.sink, before.sets_warn, state, _warned(state)))
 
     def __exit__(self, *_: object) -> None:
         _local.open_blocks.pop()
@@ -106,8 +114,16 @@ def _would_raise(filters: tuple[Any, ...]) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _warns(state: object) -> bool:
-    return "warn" in np.geterr().values()
+def _warned(state: object) -> frozenset[str]:
+    """The kinds of error that the current state warns of."""
+    return frozenset(kind for kind, action in np.geterr().items() if action == "warn")
+
+
+def _asks_for_warnings(blocks: list[_Entry], state: object) -> bool:
+    if any(block.sets_warn or block.sink != _sink() for block in blocks):
+        return True
+    # It has been set since, as an ExitStack does, and not to silence anything.
+    return bool(blocks) and state is not blocks[-1].state and _warned(state) >= blocks[-1].warned
 
 
 def check_quiet(has_lanes: bool = False) -> None:
@@ -115,9 +131,9 @@ def check_quiet(has_lanes: bool = False) -> None:
     state = error_state()
     if wants_errors(state):
         raise Declined(ASKS_FOR_ERRORS)
-    if not (has_lanes or _warns(state)):
+    if not (has_lanes or _warned(state)):
         return
     if _would_raise(tuple(_filters())):
         raise Declined("a RuntimeWarning would be an error, and only NumPy gives those")
-    if any(block.asks_for_warnings or sink != _sink() for block, sink in _local.open_blocks):
+    if _asks_for_warnings(_local.open_blocks, state):
         raise Declined("this block asks for warnings, which only NumPy gives")

@@ -15,6 +15,7 @@ from .._arrays.facts import Facts, Habit, box
 from .._arrays.labels import indexed, padded, trimmed
 from .._arrays.output import is_same_view
 from .._errors import naming
+from .._expr.keeping import as_stored, n_bytes_of
 from .._expr.nodes import as_node
 from .._expr.operands import Held, usable
 from .._expr.sources import values_of
@@ -25,9 +26,9 @@ from .._kernels.types import Array, DType, Shape
 from .._ops.select import boolean_mask, evaluate
 from .._rules.spec import Use
 from .._run.select import rows_of
-from .keeping import computed, n_bytes_of, written
 from .meanings import check_items, check_key
 from .protocols import OnClassOnly, reduction_method
+from .uses import written
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -76,7 +77,7 @@ class ArrayLikeness(Held):
         node = self._node
         is_kept = node.step and not (node.borrows or node.over_dask or node.may_fail)
         if is_kept and n_bytes_of(node) <= 2 * get_tile_bytes() and not self._is_cut_off():
-            node = self._node = computed(node)
+            node = self._node = as_stored(node)
         return node
 
     def _sliced(self, node: Node, facts: Facts | None) -> Self:
@@ -160,7 +161,7 @@ class ArrayLikeness(Held):
                 return np.asarray(self._chunked())
             if not (keeps and node.step):
                 return values_of(node)
-            self._node = computed(node)
+            self._node = as_stored(node)
             return values_of(self._node)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:

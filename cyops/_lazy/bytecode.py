@@ -73,6 +73,7 @@ class _Value:
     attribute: str = ""
     constant: Any = None
     is_result: bool = False  # of its one step, or a method of that
+    is_display: bool = False
 
 
 def _all(need: Need, values: Iterable[_Value]) -> Needs:
@@ -112,7 +113,8 @@ class _Stack:
         self.items.append(_Value(frozenset([found := Name(kind, name)]), name=found))
 
     def display(self, parts: list[_Value]) -> None:
-        self.items.append(_Value(_joined(parts), sum((part.steps for part in parts), ())))
+        steps = sum((part.steps for part in parts), ())
+        self.items.append(_Value(_joined(parts), steps, is_display=True))
 
     def operator(self, at: dis.Instruction, operands: list[_Value]) -> None:
         first, *others = operands
@@ -121,7 +123,9 @@ class _Stack:
             self.take(first, _all(Need.READABLE, others))
         if others and others[-1].is_result:  # whatever code made the first operand is over by now
             self.take(others[-1], _all(Need.PLAIN, [first]))
-        self.push_step(at, _joined(operands), set())
+        # An array of objects could make the step for each of its items, and hold on to the results.
+        receivers = [first] if first.is_result else operands
+        self.push_step(at, _joined(operands), _all(Need.READABLE, receivers))
 
     def attribute(self, at: dis.Instruction, owner: _Value) -> None:
         if owner.name is not None:
@@ -182,6 +186,9 @@ class _Stack:
         elif name == "CALL_FUNCTION_EX":
             has_keywords = before[-1].opname != "PUSH_NULL" if at.arg is None else count & 1
             values = self.pop(2 + has_keywords)
+            unpacked = _all(Need.PLAIN, [values[1]] * (not values[1].is_display))
+            for step in (step for value in values for step in value.steps):
+                step.needs |= unpacked
             if values[1].is_result:  # which is unpacked, and so takes no part itself
                 values[1] = _Value()
             self.call(at, values, ("**",))

@@ -20,6 +20,7 @@ from .._expr import composites
 from .._expr.bins import bin_of, checked_edges
 from .._expr.casts import astype, cast, in_dtype
 from .._expr.errstate import error_state, reporting, wants_errors
+from .._expr.keeping import as_stored, kept
 from .._expr.membership import is_in
 from .._expr.nodes import as_node
 from .._expr.operands import take
@@ -29,7 +30,6 @@ from .._expr.views import resolved
 from .._kernels.graph.nodes import Handle, Node, as_value, leaf, plain_operands
 from .._rules.dtypes import BOOL, INT64, native
 from .hooks import WithHooks
-from .keeping import computed, kept, written
 from .meanings import check_nan_ignored
 from .operands import (
     BITWISE,
@@ -40,6 +40,7 @@ from .operands import (
     values_and_edges,
 )
 from .protocols import check_target, run_ufunc
+from .uses import written
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -55,7 +56,7 @@ _new = Handle.__new__
 def _reported(node: Node) -> Node:
     """NumPy raises where a step is written. Dask can only do so when it is computed."""
     step = reporting(node)
-    return step if step is node or node.over_dask else computed(step)
+    return step if step is node or node.over_dask else as_stored(step)
 
 
 def _wrap(node: Node, facts: Facts | None) -> Any:

@@ -1,11 +1,15 @@
-"""Whether the result of the step that a frame is making is used before anything can write."""
+"""Keeps the result of a frame's step, unless it is used before anything can write."""
 
+import sys
+from collections.abc import Callable
 from itertools import chain
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from .._errors import naming
+from .._expr.keeping import is_read_harmlessly, kept
 from .._kernels.graph.frames import local_variable
 from .._kernels.graph.gate import Gate, is_plain, is_plain_attribute
 from .._kernels.graph.nodes import Handle
@@ -13,13 +17,12 @@ from .._numpy import HANDLERS
 from .._numpy.effects import HARMLESS_METHODS, is_harmless, is_plain_ufunc, written_by
 from .bytecode import Call, Name, Need, needs_by_place
 
+_Expression = TypeVar("_Expression", bound=Handle)
+
 _STEP_METHODS = frozenset(
     {"astype", "bin", "clip", "isclose", "isfinite", "isin", "isinf", "isnan"}
 )
-_CONTAINERS = frozenset(
-    {"astropy", "dask", "pandas", "pint", "polars", "pyarrow", "torch", "xarray"}
-)
-_MOST_CODES = 256
+_MOST_CODES = _MOST_ITEMS = 256
 _UNKNOWN = object()
 
 
@@ -90,7 +93,7 @@ class _Frame:
     def loads(self, name: Name) -> bool:
         return self._value(name) is not _UNKNOWN
 
-    def dict(self, name: Name) -> bool:
+    def is_dict(self, name: Name) -> bool:
         return type(self._value(name)) is dict
 
     def plain(self, source: Name | Call | None) -> bool:
@@ -101,8 +104,9 @@ class _Frame:
         return bool(self._harmless(source)) and all(map(self.plain, chain(*source.arguments)))
 
     def readable(self, source: Name | Call | None) -> bool:
-        module = type.__getattribute__(type(self._value(source)), "__module__")
-        return str(module).partition(".")[0] in _CONTAINERS or self.plain(source)
+        value = self._value(source)
+        items = value.values() if type(value) is dict and len(value) <= _MOST_ITEMS else [value]
+        return all(map(is_read_harmlessly, items)) or self.plain(source)
 
     def writes_nothing(self, call: Call) -> bool:
         if "out" in call.keywords or "**" in call.keywords:
@@ -123,18 +127,32 @@ class _Frame:
 
     def takes(self, call: Call) -> bool:
         function = self._value(call.function)
-        if _is_ours(function, "cyops._ops") or is_plain_ufunc(function):
+        if _is_ours(function, "cyops._ops"):
+            return True
+        if not all(map(self.readable, chain(*call.arguments))):  # it could take the call over
+            return False
+        if is_plain_ufunc(function):
             return True
         if type(function) is BuiltinFunctionType and is_plain_ufunc(function.__self__):
             return function.__name__ in HANDLERS
         key = self._harmless(call)
-        return key in HANDLERS or key in _STEP_METHODS or key in (abs, len, np.asarray, np.array)
+        if key in (np.asarray, np.array):  # an array of objects would hold on to a list's items
+            return len(call.arguments) == 1 and not call.keywords
+        return key in HANDLERS or key in _STEP_METHODS or key in (abs, len)
 
 
-_CHECKS = {need: getattr(_Frame, need.name.lower()) for need in Need}
+_CHECKS: dict[Need, Callable[[_Frame, Any], bool]] = {
+    Need.LOADS: _Frame.loads,
+    Need.PLAIN: _Frame.plain,
+    Need.READABLE: _Frame.readable,
+    Need.DICT: _Frame.is_dict,
+    Need.WRITES_NOTHING: _Frame.writes_nothing,
+    Need.MAKES_A_STEP: _Frame.makes_a_step,
+    Need.TAKES: _Frame.takes,
+}
 
 
-def is_used_at_once(frame: FrameType | None) -> bool:
+def _is_used_at_once(frame: FrameType | None) -> bool:
     """When in doubt, it is not."""
     if frame is None:
         return False
@@ -144,3 +162,12 @@ def is_used_at_once(frame: FrameType | None) -> bool:
         code = _codes[id(frame.f_code)] = _Code(frame.f_code)
     needs, running = code.needs[frame.f_lasti // 2], _Frame(frame, code.gate)
     return needs is not None and all(_CHECKS[need](running, source) for need, source in needs)
+
+
+def written(result: _Expression) -> _Expression:
+    """For the operator or method that the user has called, to give its result."""
+    node = result._node
+    if node.borrows and node.step and not _is_used_at_once(sys._getframe(1).f_back):
+        with naming("lazy"):
+            result._node = kept(node)
+    return result

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._expr.casts import in_dtype
+from .._expr.loops import time_sums_may_fail
 from .._expr.nodes import Operand, as_node
 from .._expr.sources import memory_order, values_of
 from .._expr.views import index, with_trailing_axes
@@ -97,13 +98,13 @@ class Lanes(NamedTuple):
         x, where, axis, keepdims, nan, is_fused, is_selection = self
         order = None if axis is None or q is not None else memory_order(x)
         arrays, options = (x, where, initial), (axis, nan, keepdims, ddof, q, None, order)
+        if is_fused and op is ops.SUM and x.dtype.kind == "m" and time_sums_may_fail():
+            raise Declined("NumPy raises if a sum of times overflows on its way")
         if not (is_fused and self._rounds(op)):
             return run_op(op, arrays, options)
         is_selection &= where is not None
-        if (
-            is_selection and where is not None and where.shape == x.shape
-        ):  # its pass can tell how many items it has
-            count, result = run_op(_WITH_COUNT[op], arrays, options)
+        if is_selection and where is not None and where.shape == x.shape:
+            count, result = run_op(_WITH_COUNT[op], arrays, options)  # one pass tells both
             if count > LONGEST:
                 return result
         elif not self.is_short():

@@ -11,8 +11,9 @@ from .._arrays.facts import Facts, box
 from .._arrays.intake import describe_stored, read
 from .._arrays.output import writable
 from .._errors import NAMED_ERRORS, name_error
+from .._expr.keeping import is_read_harmlessly, kept
 from .._expr.operands import boxed, pair, take
-from .._kernels.graph.nodes import absent_leaf, plan_call
+from .._kernels.graph.nodes import Handle, absent_leaf, plan_call
 from .._rules.arguments import check_out
 from .._rules.dtypes import KERNEL_DTYPES
 from .._rules.spec import WEAK_TYPES, ArraySpec, Use
@@ -116,6 +117,10 @@ def check_call(
     op: Definition, arrays: Sequence[object], options: tuple[Any, ...], reads: bool = True
 ) -> tuple[Plan, Intake]:
     """Raise whatever the call deserves before any value is read."""
+    given = [part for each in arrays for part in (each if type(each) is tuple else [each])]
+    if reads and not all(map(is_read_harmlessly, given)):
+        for expression in (each for each in given if issubclass(type(each), Handle)):
+            expression._node = kept(expression._node)
     intake = op.take_in(arrays, options, reads)
     plan = plan_call(op, intake.operands, intake.options)
     labels, *others = intake.facts

@@ -38,6 +38,12 @@ class Camera:
     def __iter__(self): yield self.refill()
     def __add__(self, other): return (self.refill(), other)[1]
     def sum(self, other): return (self.refill(), other)[1].sum()
+class Hoarder:
+    def __array_ufunc__(self, ufunc, method, *inputs): return inputs[1]
+def boxed(item):
+    box = np.empty(1, object)
+    box[0] = item
+    return box
 def refills(c):
     for _ in range(3):
         yield c.refill()
@@ -60,6 +66,12 @@ WRITES = """
     r = np.sum(L(x) * 1 - np.sum([*c], 0))
     r = np.sum(L(x) * 1 - np.asarray(c))
     r = c.sum(L(x) * 1)
+    r = cyops.count_nonzero(cyops.where(L(x) > 1e8, c, 0))
+    r = cyops.sum(c, where=L(x) < 1e8)
+    r = cyops.sum(*c, where=L(x) < 1e8)
+    h = Hoarder(); z = np.add(h, L(x) * 2); c(); r = z
+    z = np.array([L(x) * 2, L(x)[1:] * 2], dtype=object); c(); r = z[0]
+    b = boxed(L(x)); z = (b * 2)[0]; c(); r = z
     r = np.sum(c + L(x) * 1)
     r = np.where(L(x) > 6, c.next, 0)
     r = np.where(L(x) > 6, *[c(), 0])
@@ -136,6 +148,8 @@ INSIDE_ITS_CALL = """
     cyops.sum(x, where=L(x) > 0, **options)
     cyops.sum(L(x) * 2, *axes)
     cyops.sum(c["k"], where=L(x) > 0)
+    cyops.sum(c.get("k"), where=L(c["k"]) > 0)
+    np.sum(c["k"], where=(L(x) + c["k"]) > 0)
     cyops.sum(L(box.x) * 2, where=L(box.x) > box.t)
     (L(x) + 1).shape
     np.add.reduce(L(x) * 2)

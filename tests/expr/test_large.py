@@ -41,7 +41,8 @@ def use_deep_expressions():
 
 
 def on_a_small_stack():
-    threading.stack_size(256 << 10)
+    # Python 3.13 itself needs more to free nested tuples.
+    threading.stack_size(4 << 20 if sys.version_info[:2] == (3, 13) else 256 << 10)
     finished = []
     thread = threading.Thread(target=lambda: finished.append(use_deep_expressions()))
     thread.start()
@@ -71,6 +72,7 @@ def test_a_step_costs_the_same_however_large_the_expression():
         sys.setprofile(None)
         return len(calls), peak_bytes(lambda: cond | last) // 512
 
+    cost_of_a_step(2)  # the first call reads its own code
     assert cost_of_a_step(5000) == cost_of_a_step(200)
 
 

@@ -134,7 +134,7 @@ def test_a_bad_size_is_refused(size, error):
 
 def test_without_its_source_it_warns_once_and_runs_unchanged():
     with pytest.warns(RuntimeWarning, match="source cannot be found") as caught:
-        function = cyops.fuse(eval("lambda x: x + 1"))
+        function = cyops.fuse(eval(compile("lambda x: x + 1", "<nowhere>", "eval")))
         assert function(X)[0] == function(X)[0] == 1
     assert [each.filename for each in caught] == [__file__]
 

@@ -1,5 +1,6 @@
 """A fused function is a function: its attributes, wrappers, limits and reference counts."""
 
+import contextlib
 import functools
 import inspect
 import sys
@@ -13,7 +14,7 @@ import numpy as np
 import pytest
 
 import cyops
-from tests.fuse.twice import check, defined, fused, is_on_kernels
+from tests.fuse.twice import assert_same, check, defined, fused, is_on_kernels
 from tests.memory import peak_bytes
 from tests.safety.isolation import run_function
 
@@ -99,6 +100,8 @@ def test_a_wrapper_that_hides_its_function_is_not_passed_over_in_silence():
         assert cyops.fuse(wrapper)(X)[0] == 1
     with pytest.raises(TypeError, match="fuse"):
         cyops.fuse(functools.cache(held[0]))
+    with pytest.warns(RuntimeWarning, match="wraps a generator"):
+        cyops.fuse(contextlib.contextmanager(lambda: (yield)))
 
 
 def test_it_is_no_context_manager():
@@ -143,7 +146,7 @@ def recurse_very_deep():
     for name in ("call", "unpacking", "method"):
         assert fuse_recursions()[name](X, 50_000) == 78
     terms = defined("f = lambda x: " + " + ".join(["x"] * 2000))
-    assert fused(terms)(X)[1] == 2000
+    assert cyops.fuse(terms)(X)[1] == 2000
 
 
 def test_a_raised_limit_of_recursion_causes_no_crash():
@@ -164,7 +167,8 @@ def test_a_raised_limit_of_recursion_causes_no_crash():
     ids=["elifs", "terms", "calls", "attributes", "arguments", "blocks"],
 )
 def test_whatever_python_compiles_runs(body):
-    check(defined(f"def f(x):\n    {body}\n"), X)
+    function = defined(f"def f(x):\n    {body}\n")
+    assert_same(cyops.fuse(function, min_size=0)(X), function(X))
 
 
 def test_rewriting_grows_no_faster_than_the_source(monkeypatch):
@@ -232,6 +236,7 @@ def test_a_loader_that_raises_leaves_it_unchanged():
     ],
 )
 def test_references_count_as_in_the_plain_function(lines):
+    lines = lines.replace("; ", "\n    ")  # within one line, Python 3.14 counts one more
     check(defined(f"def f(x):\n    {lines}\n    return a"), X, may_raise=True)
 
 
@@ -308,6 +313,7 @@ def test_a_result_has_numpys_order_where_its_operands_disagree(line, named):
         "g(**{1: 2})",
         "np.sum(x, **{'a': x}, axis=0)",
         "g(*x[0])",
+        "g(**None, b=2)",
     ],
 )
 def test_bad_arguments_get_pythons_own_message(call):
@@ -315,6 +321,24 @@ def test_bad_arguments_get_pythons_own_message(call):
     with pytest.raises(TypeError) as expected:
         function(X)
     assert str(check(function, X, may_raise=True)) == str(expected.value)
+
+
+def test_a_call_that_cannot_be_made_holds_on_to_nothing():
+    function, x = fused(lambda x: dict(a=1, **{"a": 2}, b=x)), X.copy()
+    before = sys.getrefcount(x)
+    with pytest.raises(TypeError, match="multiple values"):
+        function(x)
+    assert sys.getrefcount(x) == before
+
+
+@pytest.mark.parametrize("call", ["max(**dict(axis=0))", "max(**options())", "clip(*limits())"])
+def test_an_unpacked_argument_may_compute_the_owner_of_a_method(call):
+    names = {"options": lambda: {"axis": 0}, "limits": lambda: (3, 9)}
+    check(defined(f"def f(x):\n    return (x * 2).{call}", **names), X)
+
+
+def test_a_function_that_is_called_resize_is_an_ordinary_one():
+    assert is_on_kernels(fused(lambda x: np.resize(np.sqrt(x * x + 1), 5)), X)
 
 
 def test_lines_are_traced_as_in_the_plain_function():

@@ -118,6 +118,7 @@ def test_a_frame_reader_gets_the_rows_or_an_error():
         "np.size(z)",
         "np.isin(X, z)",
         "z[0]",
+        "isinstance(z, np.ndarray) and z.size",
     ],
 )
 def test_a_variable_that_was_let_go_answers_nothing(use):
@@ -186,7 +187,11 @@ def test_the_users_objects_are_not_looked_into(line):
 
 
 @pytest.mark.parametrize(
-    "line", ["s + 1", "f'{t!r}'", "{t, u}", "{t: 1, u: 2}", "for _ in g: break"]
+    "line",
+    [
+        *["s + 1", "f'{t!r}'", "{t, u}", "{t: 1, u: 2}", "for _ in g: break"],
+        *["if t: pass", "not t", "t or 1", "1 if s and t else 0", "if t and s: pass"],
+    ],
 )
 def test_code_that_python_runs_unasked_may_write(line):
     source = f"""
@@ -199,6 +204,7 @@ def test_code_that_python_runs_unasked_may_write(line):
             class T:
                 __repr__ = __eq__ = touch
                 __hash__ = lambda self: 0
+                __len__ = lambda self: len(touch())
             def refill():
                 touch()
                 yield

@@ -49,6 +49,7 @@ def test_other_filters_leave_the_kernels_at_work():
         "with pytest.warns(RuntimeWarning) as log:",
         "with ExitStack() as s:\n        log = s.enter_context(pytest.warns(RuntimeWarning))",
         "with np.errstate(all='warn'):",
+        "with ExitStack() as s:\n        s.enter_context(np.errstate(all='warn'))",
         "with np.errstate(divide='warn'), ExitStack():",
     ],
 )
@@ -70,6 +71,15 @@ def test_the_kernels_work_again_after_such_a_block():
             return np.log(x)
 
     assert is_on_kernels(fused(f), X)
+
+
+def test_a_block_asks_for_warnings_only_in_that_call():
+    @fused
+    def f(x, mode):
+        with np.errstate(all=mode):
+            return np.sqrt(x)
+
+    assert [is_on_kernels(f, X, mode) for mode in ("warn", "ignore")] == [False, True]
 
 
 def test_a_wrapper_may_ask_for_warnings():

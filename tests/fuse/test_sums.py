@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cyops
-from tests.fuse.twice import check, defined, fused
+from tests.fuse.twice import check, defined, fused, is_on_kernels
 
 CALLS = """
     x.sum(axis); x.mean(axis, keepdims=True); x.var(axis); x.std(axis, ddof=1); np.nansum(x, axis)
@@ -121,12 +121,13 @@ def test_constant_data_has_no_spread():
     assert (mean, spread) == (0.1, 0) and np.isnan(score)
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.filterwarnings("ignore:Precision loss")
 def test_other_libraries_statistics_of_constant_data():
     stats, metrics = pytest.importorskip("scipy.stats"), pytest.importorskip("sklearn.metrics")
     x = np.full(100_000, 0.1)
-    assert np.isnan(cyops.fuse(stats.skew)(x))
-    assert cyops.fuse(metrics.r2_score)(x, x + 0.1) == 0
+    skew, r2_score = fused(stats.skew), fused(metrics.r2_score)
+    assert np.isnan(skew(x)) and is_on_kernels(skew, x)
+    assert r2_score(x, x + 0.1) == 0 and is_on_kernels(r2_score, x, x + 0.1)
 
 
 def test_a_trace_is_as_accurate_as_a_sum():

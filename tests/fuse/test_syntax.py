@@ -104,7 +104,7 @@ def test_every_kind_of_node_of_this_python_is_tried():
         names.KNOWN - {ast.Name, ast.Constant, ast.Starred, ast.Slice, ast.FormattedValue}, key=str
     ),
 )
-def test_syntax_that_the_transformer_does_not_know_runs_right(kind, monkeypatch):
+def test_unknown_syntax_runs_right(kind, monkeypatch):
     for module in (names,):
         monkeypatch.setattr(module, "KNOWN", names.KNOWN - {kind})
     using = [body for body in BODIES if kind in map(type, ast.walk(ast.parse(body)))]
@@ -132,6 +132,5 @@ def test_a_frame_never_shows_wrong_values():
         x += 5
         return [each.tolist() for each in peek() if isinstance(each, np.ndarray)], w
 
-    seen, _ = fused(f)(np.zeros(2))
-    assert [5, 5] in seen
-    assert all(each in ([5, 5], [1, 1], [2, 2]) for each in seen)
+    with pytest.raises(RuntimeError, match="fuse"):  # z has been let go
+        fused(f)(np.zeros(2))

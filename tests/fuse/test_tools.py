@@ -82,7 +82,7 @@ def test_dask_maps_it_over_partitions_and_gives_it_a_token_of_its_own():
     frame = pd.DataFrame({"a": X})
     result = dd.from_pandas(frame, 3).map_partitions(fused(scaled)).compute()
     pd.testing.assert_frame_equal(result, scaled(frame))
-    functions = fused(scaled), fused(scaled), fused(lambda frame: frame)
+    functions = fused(scaled), fused(scaled), fused(lambda frame: -frame)
     first, second, third = (tokenize(each, ensure_deterministic=True) for each in functions)
     assert first == second != third
 

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import inspect
 import linecache
 import textwrap
 import traceback
@@ -24,9 +25,11 @@ def defined(source, name="f", **names):
 
 
 def fused(function, min_size=0):
-    """It fails where `fuse` would only warn that it changes nothing."""
+    """It fails where `fuse` would change nothing, with or without a warning."""
     with warnings.catch_warnings(action="error"):
-        return cyops.fuse(function, min_size=min_size)
+        result = cyops.fuse(function, min_size=min_size)
+    assert result.__code__.co_code != inspect.unwrap(function).__code__.co_code
+    return result
 
 
 def is_on_kernels(function, *args):

@@ -95,7 +95,6 @@ def test_diagonal_ops_do_not_read_the_rest_of_a_matrix(engine, dtype):
 @pytest.mark.parametrize("dtype", ["uint8", "float32", "int64"])
 @pytest.mark.parametrize("threads", [1, None])
 def test_searches_do_not_read_far_past_their_answer(tier, dtype, threads):
-    """A computed expression is not among them, as it samples the whole of its operand."""
     readable = 2**20
     memory = pages(64 * readable)
     protect(memory[readable:-readable])
@@ -105,6 +104,8 @@ def test_searches_do_not_read_far_past_their_answer(tier, dtype, threads):
     rows[200] = 1
     with _runtime.forced(threads=threads):
         assert cyops.find_first(x) == cyops.find_first(lazy(x)) == 100
+        first = cyops.find_first(lazy(x) > 0)  # pytest's `assert` would name the formula
+        assert first == 100
         assert cyops.find_last(x) == x.size - 100
         assert cyops.find_first(rows, axis=0).tolist() == [25, 200, 200, 200]
         assert cyops.first_unsorted(x) == 101

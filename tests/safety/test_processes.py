@@ -84,3 +84,25 @@ def use_a_pool(method):
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_multiprocessing(method):
     run_function(use_a_pool, method, OMP_NUM_THREADS="2")
+
+
+@needs_posix
+def test_a_child_may_be_forked_while_another_thread_first_uses_a_name():
+    run_code("""
+        import os, sys, threading, time, warnings, cyops
+        warnings.simplefilter("ignore")
+        importing = threading.Event()
+
+        class Slow:
+            def find_spec(name, *_):
+                if name == "cyops._lazy.expression" and not importing.is_set():
+                    importing.set()
+                    time.sleep(0.3)
+
+        sys.meta_path.insert(0, Slow)
+        threading.Thread(target=lambda: cyops.lazy).start()
+        importing.wait()
+        if (child := os.fork()) == 0:
+            os._exit(cyops.count_nonzero(cyops.lazy([0, 1]) > 0) - 1)
+        assert os.waitpid(child, 0)[1] == 0
+    """)

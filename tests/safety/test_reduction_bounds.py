@@ -35,8 +35,7 @@ def test_values_are_not_read_where_the_condition_has_no_hit(tier, axis):
     flags = np.zeros(x.shape, np.int8)
     flags[0] = 1
     protect(x[1024:])
-    # Under `fuse`, a formula takes no sample of its operand.
-    scaled = cyops.fuse(lambda: cyops.describe(x * 1, axis, where=flags > 0))
-    for summary in (cyops.describe(x, axis, where=lazy(flags) > 0), scaled()):
+    plain = cyops.describe(x, axis, where=lazy(flags) > 0)
+    for summary in (plain, cyops.describe(lazy(x) * 1, axis, where=lazy(flags) > 0)):
         assert summary.sum.sum() == 3 * 1024
     assert cyops.argmax(x, axis, where=flags.view(bool)).max() == 0

@@ -73,9 +73,17 @@ class Expressions(Builder):
 
     def truth(self, node: Any) -> Any:
         """A condition. No comparison of large arrays has a truth, so Python makes them all."""
-        if isinstance(node, ast.Compare) and all(type(op) in _OPERATORS for op in node.ops):
-            return self._compared_by_python(node)
-        return self.hard(node)
+        match node:
+            case ast.Compare(_, ops) if all(type(op) in _OPERATORS for op in ops):
+                return self._compared_by_python(node)
+            case ast.BoolOp(_, values):
+                node.values = list(map(self.truth, values))
+                return node
+            case None | ast.Compare():
+                return self.hard(node)
+            case ast.UnaryOp(ast.Not()):
+                return self.soft(node)
+        return self.through("tested", node)
 
     def soft(self, node: ast.expr) -> ast.expr:
         if is_unknown(node):
@@ -97,6 +105,10 @@ class Expressions(Builder):
             case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
                 node.operand = self.operand(node)
                 return self._operator(op, [operand], node)
+            case ast.UnaryOp(ast.Not(), operand):
+                node.operand = self.truth(operand)
+            case ast.BoolOp(_, [*conditions, last]):
+                node.values = [*map(self.truth, conditions), self.hard(last)]
             case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [right]):
                 same = self.call("same", node, self.soft(left), self.soft(right))
                 return same if type(op) is ast.Is else placed(ast.UnaryOp(ast.Not(), same), node)
@@ -225,8 +237,6 @@ class Expressions(Builder):
             roles.append("*" * isinstance(argument, ast.Starred))
         for keyword in node.keywords:
             value, keyword.value = keyword.value, self.operand(place)
-            if not (keyword.arg or keyword is node.keywords[-1]):
-                value = placed(ast.Dict([None], [value]), node)
             operands.append(self._argument(value) if keyword.arg else self.hard(value))
             roles.append(keyword.arg or "**")
         node.func = self.operand(place)

@@ -6,12 +6,10 @@ from collections.abc import Iterator, Sequence
 
 # They reach the variables without naming them.
 _READ_ALL = frozenset({"locals", "vars", "eval", "exec", "dir"})
-# From Python 3.14 on, a variable that is passed as written adds no reference, and these can tell.
-_COUNT_REFERENCES = frozenset({"resize", "getrefcount"})
 _SUMMARY = re.compile("(sum|mean|std|var|min|max|median|ile|norm|ptp)$")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 
-# The syntax that the transformer knows.
+# The syntax that is rewritten.
 KNOWN = frozenset(
     getattr(ast, name)
     for name in """
@@ -24,9 +22,16 @@ KNOWN = frozenset(
 
 
 def is_unknown(node: ast.AST) -> bool:
-    """Whether the transformer leaves it as it is, with all that is inside."""
-    if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _COUNT_REFERENCES:
-        return True
+    """Whether rewriting leaves it as it is, with all that is inside."""
+    match node:
+        # From Python 3.14 on, a variable passed as written adds no reference, and these can tell.
+        case ast.Call(ast.Attribute(attr="getrefcount")):
+            return True
+        case ast.Expr(ast.Call(ast.Attribute(attr="resize"))):
+            return True
+        # Merging a `**` can raise, which would strand the operands after it in the handover.
+        case ast.Call(keywords=[*earlier, _]) if not all(each.arg for each in earlier):
+            return True
     return isinstance(node, ast.expr | ast.stmt | ast.pattern) and type(node) not in KNOWN
 
 

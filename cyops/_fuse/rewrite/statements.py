@@ -23,9 +23,12 @@ class Statements(Expressions):
         new = self._block(body) or [NOWHERE]
         for name, hint in self._hints:
             hint.value = name in self.escaping
-        # On the line of the first instruction, entering causes no event of its own.
+        # What waits at the start belongs to a caller that Python has interrupted.
         first = next((x for x in new if not isinstance(x, ast.Global | ast.Nonlocal)), NOWHERE)
-        manager = placed(self.constant(self.gate), start_of(first))
+        manager = self.call("settled", start_of(first), self.constant(self.gate))
+        # To cause no event, entering has the first line and leaving has none. Since Python 3.13,
+        # leaving has that of the manager's outermost node.
+        ast.copy_location(manager, NOWHERE)
         return placed(ast.With([ast.withitem(manager)], new), NOWHERE)
 
     def _turn(self, place: ast.AST) -> list[ast.stmt]:

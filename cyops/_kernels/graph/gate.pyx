@@ -195,6 +195,13 @@ cdef class Gate:
         value = self.real(value)
         return value if not shared_load(&n_concerns) or is_plain(value) else self.settled(value)
 
+    def tested(self, value):
+        """A condition, whose truth Python may find by calling `__len__`."""
+        value = self.real(value)
+        if not shared_load(&n_concerns) or is_builtin(value) or type_attribute(value, "__bool__"):
+            return value
+        return self.settled(value) if type_attribute(value, "__len__") else value
+
     def unpacked(self, value):
         value = self.real(value)
         return value if is_builtin(value) or is_plain_array(value) else self.settled(value)
@@ -211,8 +218,7 @@ cdef class Gate:
     # ---- Around the function's body
 
     def __enter__(self):
-        """What waits now belongs to a caller that Python has interrupted."""
-        self.settle()
+        pass
 
     def __exit__(self, kind, error, traceback):
         if shared_load(&n_concerns):

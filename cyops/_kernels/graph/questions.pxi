@@ -208,7 +208,9 @@ cdef class Call(Question):
         if type(function) is BuiltinMethodType and self.gate.size_of(function.__self__) == LARGE:
             return False
         call = self.as_call(operands) if self.unpacks else None
-        return not self.gate.any_large(operands if call is None else (*call[1], *call[2].values()))
+        if call is not None:
+            operands = (function, *call[1], *call[2].values())
+        return not self.gate.any_large(operands)
 
     cdef object consult(self, tuple operands):
         call = self.as_call(all_current(operands))

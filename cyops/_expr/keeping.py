@@ -1,21 +1,27 @@
 """An expression has the values that it had when it was written, whatever its arrays hold later."""
 
 import math
-import sys
-from typing import TypeVar
 
 from .._arrays.output import n_bytes_held
-from .._errors import naming
-from .._expr.nodes import leaves_of, with_copies
-from .._expr.sources import values_of
-from .._expr.views import resolved
+from .._kernels.graph.gate import is_plain
 from .._kernels.graph.nodes import Handle, Node, identity_of, leaf
-from .uses import is_used_at_once
+from .nodes import leaves_of, with_copies
+from .sources import values_of
+from .views import resolved
 
-_Expression = TypeVar("_Expression", bound=Handle)
+_CONTAINERS = frozenset(
+    {"astropy", "dask", "pandas", "pint", "polars", "pyarrow", "torch", "xarray"}
+)
 
 
-def computed(node: Node) -> Node:
+def is_read_harmlessly(value: object) -> bool:
+    """Whether making an array of it runs no code of the user's, as `__array__` could."""
+    module = type.__getattribute__(type(value), "__module__")
+    is_ours = issubclass(type(value), Handle | Node)
+    return is_ours or str(module).partition(".")[0] in _CONTAINERS or is_plain(value)
+
+
+def as_stored(node: Node) -> Node:
     return leaf(values_of(resolved(node)), is_result=True)
 
 
@@ -32,14 +38,5 @@ def kept(node: Node) -> Node:
     if not (node.over_dask or node.may_fail):
         arrays = {identity_of(each.array): each.array for each in leaves_of(node)}
         if sum(map(n_bytes_held, arrays.values())) >= n_bytes_of(node):
-            return computed(node)
+            return as_stored(node)
     return with_copies(node, {})
-
-
-def written(result: _Expression) -> _Expression:
-    """For the operator or method that the user has called, to give its result."""
-    node = result._node
-    if node.borrows and node.step and not is_used_at_once(sys._getframe(1).f_back):
-        with naming("lazy"):
-            result._node = kept(node)
-    return result
