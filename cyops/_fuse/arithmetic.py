@@ -16,7 +16,7 @@ from .._kernels.graph.nodes import Node
 from .._kernels.types import DType
 from .._numpy.arguments import Declined, Selection, as_term, if_allowed
 from .._numpy.writes import store
-from .fidelity import check_infallible, check_order
+from .fidelity import check_infallible, check_order, check_same_bits, check_same_loop
 from .operands import ANSWERS_FOR_ITSELF, for_handler, is_array, is_selection, waiting_among
 from .pending import Pending
 from .recording import on_kernels
@@ -54,6 +54,11 @@ def _shared_condition(operands: list[Any]) -> Node | None:
     return cond if all(map(suits, operands)) else None
 
 
+def _owns_memory(value: Any) -> bool:
+    value = current(value)
+    return type(value) is Pending or (type(value) is np.ndarray and value.flags.owndata)
+
+
 def step_of(
     ufunc: np.ufunc,
     values: Sequence[object],
@@ -67,6 +72,7 @@ def step_of(
     check_quiet()
     if len(values) != ufunc.nin or ufunc.nout != 1 or ufunc.signature is not None:
         raise Declined("only an element-wise ufunc with one result has a kernel")
+    check_same_loop(ufunc, values)
     operands, cond = for_handler(values), None
     if Selection in map(type, operands):
         is_square = is_operator and ufunc is np.power and type(values[1]) is int and values[1] == 2
@@ -83,6 +89,8 @@ def step_of(
     )
     if node.needs_numpy:
         raise Declined(f"no kernel computes {ufunc.__name__} of dtype {node.dtype}")
+    reused = [flag and _owns_memory(x) for flag, x in zip(temporary or (), values, strict=False)]
+    check_same_bits(ufunc, node, terms, reused)
     if temporary is not None and cond is None:
         check_order(node, terms, temporary)
     return node, cond

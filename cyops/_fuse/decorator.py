@@ -34,13 +34,12 @@ def _content(cell: CellType) -> object:
     return None
 
 
-def _copy_of(function: FunctionType, code: CodeType, cells: list[CellType]) -> FunctionType:
-    twin = FunctionType(code, function.__globals__, None, function.__defaults__, tuple(cells))
+def _copy_attributes(function: FunctionType, twin: FunctionType) -> None:
+    twin.__defaults__ = function.__defaults__
     twin.__kwdefaults__ = function.__kwdefaults__ and dict(function.__kwdefaults__)
     functools.update_wrapper(twin, function)
     if getattr(function, "__annotate__", True) is None:  # they were assigned, not written
         twin.__annotations__ = function.__annotations__
-    return twin
 
 
 def _fused_code(function: FunctionType, min_size: int | None) -> tuple[CodeType, str]:
@@ -60,7 +59,7 @@ def _fused_code(function: FunctionType, min_size: int | None) -> tuple[CodeType,
 def _fused_function(
     function: FunctionType, min_size: int | None, outer: tuple[FunctionType, ...] = ()
 ) -> tuple[FunctionType, str]:
-    """As `_fused_code`. A wrapper gets cells of its own for what it wraps, and for itself."""
+    """As `_fused_code`. A wrapper gets a cell of its own for what it wraps."""
     code, problem = _fused_code(function, min_size)
     cells, inner = list(function.__closure__ or ()), vars(function).get("__wrapped__")
     contents = list(map(_content, cells))
@@ -70,14 +69,16 @@ def _fused_function(
             pass
         elif any(each is inner for each in contents):
             fused, problem = _fused_function(inner, min_size, (*outer, function))
-            own = {id(inner): CellType(fused), id(function): CellType()}
+            own = {id(inner): CellType(fused)}
         elif code.co_flags & inspect.CO_VARARGS:
             problem = f"{function.__qualname__} is hidden in a wrapper; put @fuse beneath that"
     elif inner is not None and not _can_fuse(inner) and any(each is inner for each in contents):
         problem = f"{function.__qualname__} wraps a generator or no function, which runs unchanged"
-    twin = _copy_of(function, code, list(map(own.get, map(id, contents), cells)))
-    if own:
-        own[id(function)].cell_contents = twin
+    closure = tuple(map(own.get, map(id, contents), cells))
+    twin = FunctionType(code, function.__globals__, closure=closure)
+    _copy_attributes(function, twin)
+    if inner is not None and any(_can_fuse(x) and vars(x) is vars(function) for x in contents):
+        twin.__dict__ = function.__dict__  # its state, which its helpers reach through the original
     return twin, problem
 
 
@@ -90,10 +91,12 @@ def _fused(function: Any, min_size: int | None) -> Any:
         raise TypeError(f"fuse: it takes a function written in Python, not {function!r}")
     if not _can_fuse(function):
         raise TypeError(f"fuse: {function.__qualname__} is a generator or a coroutine function")
-    gate, original = gate_of(function), vars(function).get("__wrapped__")
-    if gate and getattr(original, "__code__", None) is gate.plain:
-        function = original
-    fused, problem = _fused_function(function, min_size)
+    gate, original = gate_of(function), vars(function).get("__wrapped__", function)
+    is_fused = gate and getattr(original, "__code__", None) is gate.plain
+    fused, problem = _fused_function(original if is_fused else function, min_size)
+    if is_fused:  # and perhaps changed since
+        _copy_attributes(function, fused)
+        vars(fused)["__wrapped__"] = original
     if problem:
         warnings.warn(f"fuse: {problem}", RuntimeWarning, stacklevel=3)
     return fused

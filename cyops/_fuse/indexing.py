@@ -21,6 +21,7 @@ from .._numpy.arguments import (
     as_term,
     check_fits,
     in_c_order,
+    repeats_items,
     step,
 )
 from .._numpy.reductions import lanes_of
@@ -109,6 +110,8 @@ def item(gate: Gate, array: Any, key: Any) -> Any:
         cond = _condition(values, _node(alone))
         if values.ndim > cond.ndim:
             in_c_order(values)
+        if values.ndim > cond.ndim + 1 and repeats_items(values):
+            raise Declined("NumPy would turn the axes of this broadcast array")
         return wait(values, cond)
     except Declined as reason:
         return Left(str(reason), is_harmless=True)

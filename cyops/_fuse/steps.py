@@ -21,7 +21,7 @@ from .._numpy.masks import list_hits
 from .._ops.catalogue import list_ops
 from .._ops.find import NONZERO
 from .arithmetic import in_place, operate, step_of
-from .fidelity import check_infallible, check_order
+from .fidelity import check_infallible, check_order, check_same_loop
 from .indexing import assign, item
 from .operands import for_handler, is_array, is_selection, waiting_among
 from .pending import RELEASED, Pending
@@ -128,6 +128,7 @@ def _on_kernels(
         out = args[key.nin :] or kwargs.get("out", ())
         check_infallible(step_of(key, args[: key.nin], temporary=None)[0])
         kwargs = kwargs | {"out": out if type(out) is tuple else (out,)}
+        check_same_loop(key, kwargs["out"])
         key, args, targets = "__call__", (key, *args[: key.nin]), ["out"]
     elif key == "reduce" and targets:
         raise Declined("no kernel takes its out=")

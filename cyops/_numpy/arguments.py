@@ -152,6 +152,12 @@ def as_flag(keepdims: Option) -> bool:
     return keepdims is not NO_VALUE and bool(keepdims)
 
 
+def repeats_items(node: Node) -> bool:
+    """Whether it is a broadcast array. NumPy's functions disagree about the order of its axes."""
+    strides = node.array.strides if type(node.array) is ndarray else ()
+    return any(n > 1 and not stride for n, stride in zip(node.shape, strides, strict=False))
+
+
 def in_c_order(*nodes: Term) -> None:
     """For a function whose result follows no operand's order in memory, as ours would."""
     if any(isinstance(node, Node) and node.keeps_order for node in nodes):

@@ -79,6 +79,8 @@ def _select(condlist: Given, choicelist: Given, default: Given = 0) -> Any:
     dtype = native(if_allowed(np.result_type, *(getattr(term, "dtype", term) for term in terms)))
     if not is_kernel_dtype(dtype) or dtype.kind in "mM":
         raise Declined(f"no kernel takes dtype {dtype}")
+    if dtype.kind == "u" and type(condlist[0]) is Node and int in map(type, choicelist):
+        raise Declined("NumPy may refuse a Python int among unsigned choices")
     result: Any = terms[-1]
     for cond, term in zip(conds[::-1], terms[-2::-1], strict=True):
         result = if_allowed(choose, dtype, cond, term, result)

@@ -13,7 +13,7 @@ import numpy as np
 from .._expr.casts import in_dtype
 from .._expr.loops import time_sums_may_fail
 from .._expr.nodes import Operand, as_node
-from .._expr.sources import memory_order, values_of
+from .._expr.sources import memory_order, order_beside, values_of
 from .._expr.views import index, with_trailing_axes
 from .._kernels.engine.statistic_table import Answer
 from .._kernels.graph.nodes import Handle, Node
@@ -98,6 +98,8 @@ class Lanes(NamedTuple):
         x, where, axis, keepdims, nan, is_fused, is_selection = self
         order = None if axis is None or q is not None else memory_order(x)
         arrays, options = (x, where, initial), (axis, nan, keepdims, ddof, q, None, order)
+        if order and where is not None and order != order_beside([as_node(x), as_node(where)]):
+            raise Declined("its mask has another order in memory")
         if is_fused and op is ops.SUM and x.dtype.kind == "m" and time_sums_may_fail():
             raise Declined("NumPy raises if a sum of times overflows on its way")
         if not (is_fused and self._rounds(op)):

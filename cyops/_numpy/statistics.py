@@ -7,6 +7,7 @@ import numpy as np
 
 from .._expr.casts import in_dtype
 from .._expr.nodes import as_node
+from .._expr.sources import memory_order, order_beside
 from .._expr.views import with_trailing_axes
 from .._kernels.graph.nodes import Node
 from .._ops import reductions as ops
@@ -14,7 +15,17 @@ from .._ops.reduction_calls import side_by_side
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT32, FLOAT64, native
 from .._rules.reductions import Statistic
-from .arguments import Declined, Given, Option, Selection, as_array, as_selected, if_allowed, step
+from .arguments import (
+    Declined,
+    Given,
+    Option,
+    Selection,
+    as_array,
+    as_selected,
+    if_allowed,
+    repeats_items,
+    step,
+)
 from .reductions import Lanes, delivered, lanes_of
 from .short_lanes import LONGEST
 
@@ -76,8 +87,15 @@ def _average(
     total = own._replace(x=node).reduce(ops.SUM)
     if not total.all():
         raise Declined("its weights add up to zero")
+    products = step(np.multiply, in_dtype(x, dtype), node)
+    if (
+        lanes.is_fused
+        and products.keeps_order
+        and memory_order(products) != order_beside([x, node])
+    ):
+        raise Declined("its operands disagree about the order in memory")
     with np.errstate(all="ignore"):
-        return lanes._replace(x=step(np.multiply, in_dtype(x, dtype), node)).reduce(ops.SUM) / total
+        return lanes._replace(x=products).reduce(ops.SUM) / total
 
 
 def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = False) -> Any:
@@ -85,6 +103,8 @@ def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = 
     is_of_vectors = type(axis) is int or (axis is None and (ord is None or lanes.x.ndim == 1))
     if not (is_of_vectors and ord in (None, 1, 2, np.inf)) or 0 in lanes.x.shape:
         raise Declined("only the orders 1, 2 and inf of vectors have a kernel")
+    if lanes.is_fused and lanes.x.dtype.kind != "f" and repeats_items(as_node(lanes.x)):
+        raise Declined("NumPy would turn the axes of this broadcast array")
     node = as_node(lanes.x if lanes.x.dtype.kind == "f" else lanes.cast(FLOAT64).x)
     if ord == 1:
         return lanes._replace(x=step(np.absolute, node)).reduce(ops.SUM)

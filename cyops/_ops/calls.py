@@ -117,7 +117,7 @@ def check_call(
     op: Definition, arrays: Sequence[object], options: tuple[Any, ...], reads: bool = True
 ) -> tuple[Plan, Intake]:
     """Raise whatever the call deserves before any value is read."""
-    given = [part for each in arrays for part in (each if type(each) is tuple else [each])]
+    given: list[Any] = [x for each in arrays for x in (each if type(each) is tuple else [each])]
     if reads and not all(map(is_read_harmlessly, given)):
         for expression in (each for each in given if issubclass(type(each), Handle)):
             expression._node = kept(expression._node)

@@ -62,6 +62,8 @@ def test_fusing_again_takes_the_new_size():
     assert is_on_kernels(cyops.fuse(cyops.fuse(f), min_size=0), X)
     assert not is_on_kernels(cyops.fuse(fused(f)), X)
     assert cyops.fuse(fused(f)).__wrapped__ is f
+    (changed := fused(f)).__defaults__, changed.note = (X,), 5
+    assert (cyops.fuse(changed)()[1], cyops.fuse(changed).note) == (2, 5)
     assert cyops.fuse(functools.wraps(abs)(fused(f)))(X)[1] == 2
 
 
@@ -75,7 +77,7 @@ def counting(function):
     return wrapper
 
 
-def test_wrappers_are_looked_through_and_left_as_they_were():
+def test_wrappers_are_looked_through():
     @counting
     @np.errstate(all="ignore")
     def f(x):
@@ -84,9 +86,24 @@ def test_wrappers_are_looked_through_and_left_as_they_were():
     function = fused(f)
     with warnings.catch_warnings(action="error"):
         assert function(X + 1) == (np.inf, "ignore")
-    assert (function.calls, f.calls, function.__wrapped__) == (1, 0, f)
+    assert function.calls == f.calls == 1
     assert is_on_kernels(function, X)
     assert cyops.explain(fused(lambda x: f(x)), X).steps[0].call == "f"
+
+
+def test_a_wrapper_shares_its_state_with_its_helpers():
+    def scaling(function):
+        @functools.wraps(function)
+        def wrapper(*args):
+            return function(*args) * wrapper.scale
+
+        wrapper.set_scale = functools.partial(setattr, wrapper, "scale")
+        return wrapper
+
+    once = fused(scaling(lambda x: x + 1))
+    for scale, function in enumerate((once, cyops.fuse(once))):
+        function.set_scale(scale)
+        assert function(X)[0] == function.scale == scale
 
 
 def test_a_wrapper_that_hides_its_function_is_not_passed_over_in_silence():

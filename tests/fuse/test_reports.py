@@ -153,6 +153,18 @@ def test_arrays_without_axes_and_other_corners(line):
     check(function, X, np.asarray(0.5), may_raise=True)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "(x > 0) > 2**63",
+        "np.select([x > 1, x > 0], [x.astype('u1'), 2])",
+        "type((np.ones(9, 'q') + 1).max())",
+    ],
+)
+def test_numpys_oddities_about_integers(line):
+    check(defined(f"f = lambda x: {line}"), X, may_raise=True)
+
+
 def test_an_ambiguous_truth_is_reported_on_its_own_line():
     function = defined(
         "def f(x):\n    if (\n        x.size and\n        x > 0\n    ):\n        pass"

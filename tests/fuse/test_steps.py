@@ -174,3 +174,26 @@ def test_rows_at_equal_distances_reduce_as_any_others(rows, call):
         may_raise=True,
         rtol=1e-12,
     )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "z * np.conj(w), z * (w + 1), (z + 1) * (w + 1), z[1:] * (w[1:] + 1), (1 + 2j) * (w + 1)",
+        "z * w.copy(), z.astype('c8') * (w + 1), x * (w + 1), 2j * (w + 1), z[1:] * w[1:]",
+        "np.exp(x[::-1]), np.log10(x.astype('f4')[::-1]), x[::-1] ** 2.2, abs(z[::-1])",
+        "np.exp((x + 1)[::-1]), z[::-1] * w, np.exp(x, out=np.empty_like(x)[::-1])",
+        "x ** np.array([[2], [0.5], [-1]]), x ** np.broadcast_to(0.5, x.shape)",
+        "wide[np.arange(10) > 1], wide[np.arange(10) > 1].sum(1)",
+        "np.average(np.asfortranarray(wide[:2]) * 2, (0, 1), abs(wide[:2]))",
+        "np.linalg.norm(np.broadcast_to((x * 2**60).astype(int), (11, len(x))), 1, axis=0)",
+        "np.asfortranarray(wide * 9, int).sum(0, where=wide.copy() > 0.5)",
+        "(x.view(np.dtype(float, metadata={'a': 1})) * 2).dtype.metadata == {'a': 1}",
+    ],
+)
+def test_bits_that_depend_on_how_numpy_meets_its_operands(rng, line):
+    """It reuses only temporaries of 256 KiB."""
+    x, (z, w) = rng.random(40_000), rng.normal(size=(2, 80_000)).view(complex)
+    wide = np.broadcast_to(x.reshape(10, 1, -1), (10, 12, 4000))
+    function = defined(f"def f(x, z, w):\n    return {line}", wide=wide)
+    check(function, x, z, w)

@@ -119,13 +119,15 @@ SHELL = """
 """
 
 
-@pytest.mark.parametrize("mode", ["2", "2 --full"])
-def test_autoreload_runs_the_new_code(tmp_path, mode):
+@pytest.mark.parametrize("mode, wrapper", [("2", ""), ("2", "@np.errstate()"), ("2 --full", "")])
+def test_autoreload_runs_the_new_code(tmp_path, mode, wrapper):
     pytest.importorskip("IPython")
     body = f"""{SHELL}
-        import os, pathlib, time
-        text = "import cyops\\n@cyops.fuse(min_size=0)\\ndef g(x):\\n    return x * 2\\n"
-        (path := pathlib.Path("edited.py")).write_text(text)
+        import os, pathlib, sys, time
+        text = "import cyops, numpy as np\\n@cyops.fuse(min_size=0)\\n{wrapper}\\n"
+        text += "def g(x): return x * 2"
+        (path := pathlib.Path("edited.py").resolve()).write_text(text)
+        sys.path.insert(0, str(path.parent))
         cell("%load_ext autoreload\\n%autoreload {mode}")
         cell("from edited import g")
         cell("pass")

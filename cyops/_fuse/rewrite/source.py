@@ -9,6 +9,7 @@ import linecache
 import pickle
 import re
 import sys
+import textwrap
 from collections.abc import Iterator
 from functools import lru_cache, reduce
 from operator import or_
@@ -55,11 +56,25 @@ def _bodies_of_magics() -> Iterator[str]:
                 yield shell.transform_cell(ast.literal_eval(call[1])[-1])
 
 
+def _reloaded(file: object, name: str) -> Iterator[str]:
+    """IPython's `%autoreload` compiles an edited function alone, under the name of some file."""
+    if "IPython.extensions.autoreload" not in sys.modules or type(file) is not str:
+        return
+    linecache.checkcache(file)
+    parsed = _parsed("".join(linecache.getlines(file)))
+    for node in ast.walk(parsed.tree):
+        if isinstance(node, ast.FunctionDef) and node.name == name:
+            _restore_backslashes(node := copy.deepcopy(node), parsed.lines)
+            yield (alone := ast.unparse(node))
+            yield "class __autoreload_class__:\n" + textwrap.indent(alone, "    ")
+
+
 def _texts(code: CodeType, names: dict[str, Any]) -> Iterator[str]:
     """Whole files or cells that the code may have come from."""
     linecache.checkcache(code.co_filename)
     if lines := linecache.getlines(code.co_filename, names):
         yield "".join(lines)
+        yield from _reloaded(names.get("__file__"), code.co_name)
     else:
         yield from _bodies_of_magics()
         yield "".join(inspect.findsource(code)[0])  # which knows of the interactive prompt

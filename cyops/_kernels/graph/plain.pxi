@@ -7,11 +7,14 @@ cdef extern from *:
     #define type_attribute(value, name) _PyType_Lookup(Py_TYPE(value), name)
     #define has_usual_getattr(value) (Py_TYPE(value)->tp_getattro == PyObject_GenericGetAttr)
     #define is_descriptor(value) (Py_TYPE(value)->tp_descr_get != NULL)
+    #define is_alias(n) (NPY_SIZEOF_LONG == 8 && (n == NPY_LONGLONG || n == NPY_ULONGLONG))
+    #define is_special(d) (PyDataType_REFCHK(d) || PyDataType_METADATA(d) || is_alias(d->type_num))
     """
     void* type_attribute(object value, object name)
     bint has_usual_getattr(object value)
     bint is_descriptor(object value)
-    bint has_objects "PyDataType_REFCHK" (cnp.dtype dtype)
+    # It holds objects, or has metadata or a second name that the kernels would drop.
+    bint is_special(cnp.dtype dtype)
 
 cdef enum:
     # Lists that are larger or deeper than this are not looked into, and so count as unknown.
@@ -31,7 +34,7 @@ cdef tuple PLAIN_DESCRIPTORS = (
 cdef inline bint is_plain_array(object value) noexcept:
     if type(value) is not ndarray and type(value) is not memmap:
         return False
-    return not has_objects((<cnp.ndarray>value).descr)
+    return not is_special((<cnp.ndarray>value).descr)
 
 
 cdef inline bint is_number(object value) except -1:
