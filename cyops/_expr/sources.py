@@ -66,7 +66,11 @@ def _without_numpy_steps(root: Node) -> Node:
 
 
 def _for_numpy(node: Node) -> object:
-    return values_of(node) if node.literal is None else node.literal
+    if node.literal is not None:
+        return node.literal
+    values = values_of(node)
+    # ml_dtypes would take a true byte for its number.
+    return values.view(np.uint8).astype(bool) if node.dtype == BOOL else values
 
 
 def _as_result(computed: object, node: Node) -> Array:

@@ -200,3 +200,8 @@ def test_the_keywords_of_a_ufuncs_methods():
 @pytest.mark.parametrize("function", [np.nanquantile, np.nanpercentile])
 def test_quantiles_of_nothing_keep_the_axis_of_q(function):
     assert function(lazy(np.empty((0, 3))), [0.1, 0.9], axis=0).shape == (2, 3)
+
+
+def test_any_true_byte_is_one_in_a_step_that_numpy_makes():
+    two = pytest.importorskip("ml_dtypes").bfloat16(2)
+    assert cyops.evaluate(lazy(np.full(5, 200, np.uint8).view(bool)) ** two).tolist() == [1] * 5
