@@ -65,14 +65,15 @@ def test_fifty_thousand_tests_joined_one_by_one():
 def test_a_step_costs_the_same_however_large_the_expression():
     def cost_of_a_step(length):
         x = lazy(np.arange(3))
-        cond, calls = any_of(x == number for number in range(length)), []
-        last, _ = x == 0, cond | (x == 0)
-        sys.setprofile(lambda *event: calls.append(None))
-        cond | last
-        sys.setprofile(None)
-        return len(calls), peak_bytes(lambda: cond | last) // 512
+        cond, last, counts = any_of(x == number for number in range(length)), x == 0, []
+        for _ in range(3):  # the first reads its own code, and the collector may run in another
+            counts.append(calls := [])
+            sys.setprofile(lambda *event, calls=calls: calls.append(None))
+            cond | last
+            sys.setprofile(None)
+        assert min(peak_bytes(lambda: cond | last) for _ in range(3)) < 4096
+        return min(map(len, counts))
 
-    cost_of_a_step(2)  # the first call reads its own code
     assert cost_of_a_step(5000) == cost_of_a_step(200)
 
 

@@ -127,7 +127,9 @@ def test_other_libraries_statistics_of_constant_data():
     x = np.full(100_000, 0.1)
     skew, r2_score = fused(stats.skew), fused(metrics.r2_score)
     assert np.isnan(skew(x)) and is_on_kernels(skew, x)
-    assert r2_score(x, x + 0.1) == 0 and is_on_kernels(r2_score, x, x + 0.1)
+    assert is_on_kernels(r2_score, x, x + 0.1)
+    if x.mean() == 0.1:  # which an unfused helper finds, and NumPy 2.0 misses
+        assert r2_score(x, x + 0.1) == 0
 
 
 def test_a_trace_is_as_accurate_as_a_sum():
