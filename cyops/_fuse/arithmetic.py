@@ -54,11 +54,6 @@ def _shared_condition(operands: list[Any]) -> Node | None:
     return cond if all(map(suits, operands)) else None
 
 
-def _owns_memory(value: Any) -> bool:
-    value = current(value)
-    return type(value) is Pending or (type(value) is np.ndarray and value.flags.owndata)
-
-
 def step_of(
     ufunc: np.ufunc,
     values: Sequence[object],
@@ -89,8 +84,7 @@ def step_of(
     )
     if node.needs_numpy:
         raise Declined(f"no kernel computes {ufunc.__name__} of dtype {node.dtype}")
-    reused = [flag and _owns_memory(x) for flag, x in zip(temporary or (), values, strict=False)]
-    check_same_bits(ufunc, node, terms, reused)
+    check_same_bits(ufunc, node, terms, values, temporary or ())
     if temporary is not None and cond is None:
         check_order(node, terms, temporary)
     return node, cond

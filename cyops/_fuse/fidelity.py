@@ -15,22 +15,27 @@ from .._kernels.engine.time_units import changes_unit, has_unit
 from .._kernels.graph.gate import current
 from .._kernels.graph.nodes import Node
 from .._numpy.arguments import ARRAYS, Declined, Selection, if_allowed, repeats_items
+from .pending import Pending
+
+_TYPED = (np.ndarray, np.generic)
 
 
-def _times_among(operands: Iterable[Any]) -> Iterable[Any]:
+def _times_among(operands: Iterable[Any]) -> list[Any]:
+    times = []
     for each in operands:
-        if type(each) in (list, tuple):
-            yield from _times_among(each)
-        elif type(each) is Selection:
-            yield from _times_among([each.values])
-        elif isinstance(each, Node | np.ndarray | np.generic) and has_unit(each.dtype):
-            yield each
+        if (kind := type(each)) is list or kind is tuple:
+            times += _times_among(each)
+        elif kind is Node or kind is Selection or isinstance(each, _TYPED):
+            typed = each.values if kind is Selection else each
+            if typed.dtype.kind in "mM" and has_unit(typed.dtype):
+                times.append(typed)
+    return times
 
 
 def check_times_fit(operands: Iterable[Any]) -> None:
     """NumPy brings times to the finest of their units, and wraps or refuses what overflows."""
-    times = list(_times_among(operands))
-    if not any(changes_unit(times[0].dtype, each.dtype) for each in times[1:]):
+    times = _times_among(operands)
+    if len(times) < 2 or not any(changes_unit(times[0].dtype, each.dtype) for each in times[1:]):
         return
     finest = np.datetime_data(if_allowed(np.result_type, *[each.dtype for each in times]))
     for each in times:
@@ -57,23 +62,38 @@ def check_same_loop(ufunc: np.ufunc, operands: Sequence[Any]) -> None:
             raise Declined("NumPy's last bits differ on a reversed array")
 
 
+def _owns_memory(value: Any) -> bool:
+    value = current(value)
+    return type(value) is Pending or (type(value) is np.ndarray and value.flags.owndata)
+
+
+def _may_be_swapped(product: Node, factors: Sequence[Any], reused: list[bool]) -> bool:
+    """NumPy writes a product over a temporary, which it makes the first factor."""
+    left, right = factors
+    if not reused[1] or right.dtype.kind != "c":
+        return False
+    if reused[0] and (left.shape, left.dtype) == (product.shape, product.dtype):
+        return False
+    if type(left) is complex:
+        return bool(left.real and left.imag)
+    return np.result_type(getattr(left, "dtype", left)).kind == "c"
+
+
 def check_same_bits(
-    ufunc: np.ufunc, result: Node, operands: Sequence[Any], reused: Sequence[bool]
+    ufunc: np.ufunc, result: Node, terms: list[Any], given: Sequence[Any], temporary: Sequence[bool]
 ) -> None:
-    """`reused` tells of each operand whether an operator may write its result over it."""
-    is_huge = [type(each) is int and not -(2**63) <= each < 2**63 for each in operands]
-    if any(is_huge) and any(type(each) is Node and each.dtype.kind == "b" for each in operands):
-        raise Declined("NumPy refuses so large a number beside bools")
-    if ufunc is np.power and type(exponent := operands[1]) is Node and result.dtype.kind == "f":
+    """The terms are what the given operands have become."""
+    kind = result.dtype.kind
+    if kind == "b" and any(type(each) is int and not -(2**63) <= each < 2**63 for each in terms):
+        if any(type(each) is Node and each.dtype.kind == "b" for each in terms):
+            raise Declined("NumPy refuses so large a number beside bools")
+    elif kind == "f" and ufunc is np.power and type(exponent := terms[1]) is Node:
         is_repeated = exponent.shape != result.shape or repeats_items(exponent)
         if is_repeated and math.prod(exponent.shape) > 1:
             raise Declined("NumPy takes short cuts for an exponent that is alike along a row")
-    if ufunc is np.multiply and result.dtype.kind == "c" and reused and reused[1]:
-        left, right = operands
-        is_real = np.result_type(getattr(left, "dtype", left)).kind != "c"
-        is_simple = is_real or (type(left) is complex and not (left.real and left.imag))
-        is_left_reused = reused[0] and (left.shape, left.dtype) == (result.shape, result.dtype)
-        if right.dtype.kind == "c" and not (is_simple or is_left_reused):
+    elif kind == "c" and ufunc is np.multiply and temporary:
+        reused = [flag and _owns_memory(x) for flag, x in zip(temporary, given, strict=True)]
+        if _may_be_swapped(result, terms, reused):
             raise Declined("NumPy may swap these complex factors, which changes the last bit")
 
 
