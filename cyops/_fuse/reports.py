@@ -123,7 +123,7 @@ def _asks_for_warnings(blocks: list[_Entry], state: object) -> bool:
     if any(block.sets_warn or block.sink != _sink() for block in blocks):
         return True
     # It has been set since, as an ExitStack does, and not to silence anything.
-    return bool(blocks) and state is not blocks[-1].state and _warned(state) >= blocks[-1].warned
+    return state is not blocks[-1].state and _warned(state) >= blocks[-1].warned
 
 
 def check_quiet(has_lanes: bool = False) -> None:
@@ -135,5 +135,5 @@ def check_quiet(has_lanes: bool = False) -> None:
         return
     if _would_raise(tuple(_filters())):
         raise Declined("a RuntimeWarning would be an error, and only NumPy gives those")
-    if _asks_for_warnings(_local.open_blocks, state):
+    if (blocks := _local.open_blocks) and _asks_for_warnings(blocks, state):
         raise Declined("this block asks for warnings, which only NumPy gives")

@@ -8,7 +8,6 @@ import math
 import sys
 import threading
 import weakref
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -59,21 +58,21 @@ def _arrays_in(nodes: Iterable[Node]) -> list[Array]:
 
 def _pinned_bytes(arrays: list[Array]) -> int:
     """Of the arrays that NumPy would have freed by now. A wrong count here costs only time."""
-    views = Counter(id(array.base) for array in arrays)
-    one_each: dict[int, Any] = {id(x.base): x for x in arrays if type(x.base) is np.ndarray}
-    alone = [x for key, x in one_each.items() if sys.getrefcount(x.base) <= views[key] + 1]
-    return sum(int(x.base.nbytes) for x in alone)
+    keys, n_bytes = [id(array.base) for array in arrays], 0
+    for key, view in dict(zip(keys, arrays, strict=True)).items():
+        if type(view.base) is np.ndarray and sys.getrefcount(view.base) <= keys.count(key) + 1:
+            n_bytes += view.base.nbytes
+    return n_bytes
 
 
 def is_overgrown(pending: Pending) -> bool:
     nodes = walk(pending.node)
-    arrays, n_bytes = (
-        _arrays_in(nodes),
-        math.prod(pending.node.shape) * max(pending.node.dtype.itemsize, 4),
-    )
-    return len(nodes) > _MOST_NODES or (
-        len(arrays) > _MOST_PINNED and _pinned_bytes(arrays) > _MOST_PINNED * n_bytes
-    )
+    if len(nodes) > _MOST_NODES:
+        return True
+    if len(arrays := _arrays_in(nodes)) <= _MOST_PINNED:
+        return False
+    n_bytes: int = math.prod(pending.node.shape) * max(pending.node.dtype.itemsize, 4)
+    return _pinned_bytes(arrays) > _MOST_PINNED * n_bytes
 
 
 def wait(node: Node, cond: Node | None = None) -> Any:
