@@ -10,7 +10,7 @@ import cyops
 from cyops import _runtime, lazy
 from tests import arrays
 from tests.conftest import TIERS
-from tests.reduce.oracle import VARIANCE_ERROR, exact_squares
+from tests.reduce.oracle import VARIANCE_ERROR, check, exact_squares
 from tests.safety.calls import repeated
 
 
@@ -56,6 +56,20 @@ def test_a_sum_is_within_a_unit_in_its_last_place(tier, rng, kind, dtype):
     assert_accurate(cyops.fuse(lambda x: (x * 1).sum(), min_size=0)(x), exact, magnitudes)
     holes = np.stack([x, np.full_like(x, np.nan)], 1).ravel()
     assert_accurate(cyops.sum(holes, nan="omit"), exact, magnitudes)
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3, 4, 7, 8, 10, 21, 32, 33])
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+def test_lanes_that_are_joined_together_each_keep_their_errors(tier, rng, dtype, columns):
+    """Each lane cancels, so that its sum is made of what the additions have lost."""
+    for n_items in (50, 130, 1100):
+        half = rng.normal(size=(11, n_items // columns // 2 + 1, columns * dtype().nbytes // 8))
+        x = rng.permuted(np.concatenate([half, -half * (1 + 1e-15)], 1), axis=1).view(dtype)
+        check("sum", x, 1)
+        check("mean", x, 1, where=abs(x) < 1.5)
+        with _runtime.forced(simd=TIERS[0]):
+            expected = cyops.sum(x, 1)
+        assert cyops.sum(x, 1).tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize("kind", ["tenths", "cancelling"])

@@ -44,6 +44,7 @@ cdef extern from "simd/simd.h" nogil:
     void transpose_square(
         char* out, Py_ssize_t out_stride, const char* items, Py_ssize_t stride, int width
     )
+    void add_exactly(double* sums, double* lost, const double* items, const double* more, int n)
     double sum_of_group(const double* group)
     void prefetch "__builtin_prefetch" (const void* address)
     uint16_t swap16 "__builtin_bswap16" (uint16_t value)

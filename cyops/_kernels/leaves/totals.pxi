@@ -6,11 +6,20 @@ cdef extern from "<fenv.h>" nogil:
     int fetestexcept(int flags)
     int feclearexcept(int flags)
 
+cdef enum:
+    SHORT_STACK = 1024  # items
+    N_JOINED = 8  # the strips whose accumulators are joined together
+
 ctypedef struct Total:
     # A sum of finite items that is too large for a double may yet come back, or give a mean. Then
     # both fields are over 2**64, and they have changed places.
     double rounded
     double lost
+
+ctypedef struct StripTotals:
+    # A strip's accumulators, for each part of its items. Their fields lie apart, as vectors need.
+    double rounded[2 * 64 + 8]
+    double lost[2 * 64 + 8]
 
 ctypedef struct ComplexTotal:
     Total re
@@ -25,6 +34,10 @@ ctypedef fused whole_t:
     integer_t
     time64
 
+ctypedef fused precise_t:
+    double
+    complex128
+
 ctypedef fused summed_t:
     ordered_t
     complex_t
@@ -38,46 +51,24 @@ cdef inline Total added(Total a, Total b) noexcept nogil:
     return Total(rounded, a.lost + b.lost + error)
 
 
-cdef inline void add_item(double* rounded, double* lost, double item) noexcept nogil:
-    """To a Total whose fields lie apart, as vectors need them."""
-    cdef Total total = added(Total(rounded[0], lost[0]), Total(item, -0.0))  # x + -0.0 is x
-    rounded[0], lost[0] = total.rounded, total.lost
-
-
-cdef inline Total total_of_group(const double* rounded, const double* lost) noexcept nogil:
-    """Of 64 Totals. Two-sums would be slow here, as each waits for the last.
-
-    Adding a number beyond all sums, and taking it away, rounds items so that they add exactly.
-    """
-    cdef double high[64]
-    cdef double low[64]
-    cdef double beyond
-    cdef int i
-    for i in range(64):
-        high[i] = fabs(rounded[i])
-    beyond = 4 * sum_of_group(high)
-    if not is_finite(beyond):
-        return Total(sum_of_group(rounded), beyond - beyond)
-    for i in range(64):
-        high[i] = beyond + rounded[i] - beyond
-        low[i] = rounded[i] - high[i] + lost[i]
-    return Total(sum_of_group(high), sum_of_group(low))
-
-
-cdef inline void collapse_totals(double* rounded, double* lost, Strip strip) noexcept nogil:
-    """As `collapse`."""
-    cdef Total total
-    cdef int i, gap, copies = strip.copies
-    if copies == 64:
-        total = total_of_group(rounded, lost)
-        rounded[0], lost[0] = total.rounded, total.lost
-        return
+cdef inline void collapse_totals(
+    StripTotals* batch, int n_strips, int copies, int n_lanes, Total* totals
+) noexcept nogil:
+    """As `collapse`. The strips take turns, since each halving must wait for the one before."""
+    cdef int at, i, gap, n
+    cdef StripTotals* own
     while copies > 1:
-        gap = (copies + 1) // 2 * strip.n_lanes
-        for i in range(copies // 2 * strip.n_lanes):
-            total = added(Total(rounded[i], lost[i]), Total(rounded[gap + i], lost[gap + i]))
-            rounded[i], lost[i] = total.rounded, total.lost
+        gap, n = (copies + 1) // 2 * n_lanes, copies // 2 * n_lanes
+        for at in range(n_strips * (copies % 2)):  # whole vectors reach the copy in the middle
+            memset(&batch[at].rounded[gap + n], 0, CACHE_LINE)
+            memset(&batch[at].lost[gap + n], 0, CACHE_LINE)
+        for at in range(n_strips):
+            own = &batch[at]
+            add_exactly(own.rounded, own.lost, &own.rounded[gap], &own.lost[gap], n)
         copies -= copies // 2
+    for at in range(n_strips):
+        for i in range(n_lanes):
+            totals[at * n_lanes + i] = Total(batch[at].rounded[i], batch[at].lost[i])
 
 
 cdef inline Total normalised(Total total) noexcept nogil:
@@ -175,53 +166,101 @@ cdef inline void add_few_rows(
 ) noexcept nogil:
     """`n_rows` is a constant. The additions are those that strips would make."""
     cdef Py_ssize_t row, i
-    cdef double rounded, lost
+    cdef Total total
     for i in range(columns):
-        rounded = lost = 0
+        total = Total(0, 0)
         for row in range(n_rows):
             if floating is double and row:
-                add_item(&rounded, &lost, items[row * columns + i])
+                total = added(total, Total(items[row * columns + i], -0.0))  # x + -0.0 is x
             else:
-                rounded += items[row * columns + i]
-        totals[i] = Total(rounded, lost)
+                total.rounded += items[row * columns + i]
+        totals[i] = total
 
 
-cdef inline void add_strips(
-    const floating[::1] items, const uint64_t[::1] bits, Block block, Total[::1] totals,
+cdef inline void add_singles(
+    const float[::1] items, const uint64_t[::1] bits, Block block, Total[::1] totals,
     const char* upcoming,
 ) noexcept nogil:
-    cdef floating room[ROOM]
+    cdef float room[ROOM]
     cdef Strip strip = strips_of(items, block, upcoming, &room[0])
-    cdef const floating[::1] group
-    cdef floating zeros[64]
+    cdef const float[::1] group
+    cdef float zeros[64]
     cdef double sums[64]
-    cdef double lost[64]
     cdef Py_ssize_t place, i
-    clear_group(zeros, sizeof(floating))
+    clear_group(zeros, sizeof(float))
     while next_strip(&strip, block):
         clear_group(sums, sizeof(double))
-        if floating is double:
-            clear_group(lost, sizeof(double))
         place = strip.first
-        if floating is double and place < strip.end:  # adding to 0 loses nothing
+        while place < strip.end:
             group = group_at(items, bits, &strip, place, &zeros[0], &room[0])
             for i in range(64):
                 sums[i] += group[i]
             place += strip.step
-        while place < strip.end:
-            group = group_at(items, bits, &strip, place, &zeros[0], &room[0])
-            for i in range(64):
-                if floating is double:
-                    add_item(&sums[i], &lost[i], group[i])
-                else:
-                    sums[i] += group[i]
-            place += strip.step
-        if floating is double:
-            collapse_totals(&sums[0], &lost[0], strip)
-        else:
-            collapse(ADD, &sums[0], strip)
+        collapse(ADD, &sums[0], strip)
         for i in range(strip.n_lanes):
-            totals[strip.lane + i] = Total(sums[i], lost[i] if floating is double else 0)
+            totals[strip.lane + i] = Total(sums[i], 0)
+
+
+cdef inline void add_strip(
+    int span, const precise_t[::1] items, const uint64_t[::1] bits, Strip* strip,
+    const precise_t* zeros, precise_t* room, StripTotals* own,
+) noexcept nogil:
+    """In accumulators for `span` items. The parts of a complex item go to neighbouring lanes."""
+    cdef const precise_t[::1] group
+    cdef int i, n = span * sizeof(precise_t) // 8
+    cdef Py_ssize_t place = strip.first
+    clear_group(own.rounded, sizeof(precise_t))
+    clear_group(own.lost, sizeof(precise_t))
+    if span == 64 and place < strip.end:  # adding to 0 loses nothing
+        group = group_at(items, bits, strip, place, zeros, room)
+        for i in range(n):
+            own.rounded[i] += (<double*>&group[0])[i]
+        place += strip.step
+    while place < strip.end:
+        group = group_at(items, bits, strip, place, zeros, room)
+        for i in range(64 // span):
+            add_exactly(own.rounded, own.lost, <double*>&group[i * span], NULL, n)
+            if place + (i + 1) * span >= strip.end:
+                break
+        place += strip.step
+
+
+cdef inline void add_doubles_in(
+    int span, const precise_t[::1] items, const uint64_t[::1] bits, Block block, Total* totals,
+    const char* upcoming,
+) noexcept nogil:
+    cdef precise_t room[ROOM]
+    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef precise_t zeros[64]
+    cdef StripTotals own
+    cdef StripTotals batch[N_JOINED]
+    cdef int n_strips = 0, n_parts = sizeof(precise_t) // 8, copies = strip.copies * span // 64
+    # In cache lines. Whole vectors reach past a short span, and must find zeros there.
+    cdef int size = sizeof(precise_t) if span == 64 else 2
+    clear_group(zeros, sizeof(precise_t))
+    while next_strip(&strip, block):
+        add_strip(span, items, bits, &strip, &zeros[0], &room[0], &own)
+        if copies == 1:
+            collapse_totals(&own, 1, 1, strip.n_lanes * n_parts, totals + strip.lane * n_parts)
+            continue
+        copy_group(batch[n_strips].rounded, own.rounded, size)
+        copy_group(batch[n_strips].lost, own.lost, size)
+        n_strips += 1
+        if n_strips == N_JOINED or strip.stack + 1 == block.stacks:
+            collapse_totals(batch, n_strips, copies, strip.n_lanes * n_parts, totals)
+            totals, n_strips = totals + n_strips * strip.n_lanes * n_parts, 0
+
+
+cdef inline void add_doubles(
+    const precise_t[::1] items, const uint64_t[::1] bits, Block block, Total* totals,
+    const char* upcoming,
+) noexcept nogil:
+    """Joining 64 Totals would cost a short lane more than reading it, so it gets fewer."""
+    cdef int line = CACHE_LINE // sizeof(precise_t)
+    if line % block.columns == 0 and block.rows * block.columns < SHORT_STACK:
+        add_doubles_in(line, items, bits, block, totals, upcoming)
+    else:
+        add_doubles_in(64, items, bits, block, totals, upcoming)
 
 
 cdef void fold_floats(
@@ -231,7 +270,10 @@ cdef void fold_floats(
     if floating is double:
         forget_overflow()
     if not has_few_rows(block, bits):
-        add_strips(items, bits, block, totals, upcoming)
+        if floating is double:
+            add_doubles(items, bits, block, &totals[0], upcoming)
+        else:
+            add_singles(items, bits, block, totals, upcoming)
     elif block.rows == 2:
         add_few_rows(items, 2, block.columns, totals)
     elif block.rows == 3:
@@ -242,41 +284,40 @@ cdef void fold_floats(
         mend_overflows(address(items, 0, 0), 1, bits, block, &totals[0])
 
 
-cdef void fold_complex(
-    const complex_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
+cdef void fold_complex64(
+    const complex64[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
     ComplexTotal[::1] totals, const char* upcoming,
 ) noexcept nogil:
-    cdef complex_t room[ROOM]
+    cdef complex64 room[ROOM]
     cdef Strip strip = strips_of(items, block, upcoming, &room[0])
-    cdef const complex_t[::1] group
-    cdef complex_t zeros[64]
+    cdef const complex64[::1] group
+    cdef complex64 zeros[64]
     cdef double sums[2][64]
-    cdef double lost[2][64]
     cdef Py_ssize_t place, i
-    clear_group(zeros, sizeof(complex_t))
-    if complex_t is complex128:
-        forget_overflow()
+    clear_group(zeros, sizeof(complex64))
     while next_strip(&strip, block):
         clear_group(sums, 2 * sizeof(double))
-        clear_group(lost, 2 * sizeof(double))
         place = strip.first
         while place < strip.end:
             group = group_at(items, bits, &strip, place, &zeros[0], &room[0])
             for i in range(64):
-                if complex_t is complex128:
-                    add_item(&sums[0][i], &lost[0][i], group[i].re)
-                    add_item(&sums[1][i], &lost[1][i], group[i].im)
-                else:
-                    sums[0][i] += group[i].re
-                    sums[1][i] += group[i].im
+                sums[0][i] += group[i].re
+                sums[1][i] += group[i].im
             place += strip.step
         for i in range(2):
-            collapse_totals(&sums[i][0], &lost[i][0], strip)
+            collapse(ADD, &sums[i][0], strip)
         for i in range(strip.n_lanes):
-            totals[strip.lane + i].re = Total(sums[0][i], lost[0][i])
-            totals[strip.lane + i].im = Total(sums[1][i], lost[1][i])
-    if complex_t is complex128:
-        mend_overflows(<double*>address(items, 0, 0), 2, bits, block, &totals[0].re)
+            totals[strip.lane + i].re = Total(sums[0][i], 0)
+            totals[strip.lane + i].im = Total(sums[1][i], 0)
+
+
+cdef void fold_complex128(
+    const complex128[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
+    ComplexTotal[::1] totals, const char* upcoming,
+) noexcept nogil:
+    forget_overflow()
+    add_doubles(items, bits, block, &totals[0].re, upcoming)
+    mend_overflows(<double*>address(items, 0, 0), 2, bits, block, &totals[0].re)
 
 
 cdef inline bint may_overflow(
@@ -328,7 +369,11 @@ cdef void float_means(
     const Total[::1] totals, const int64_t[::1] counts, Options options, double[::1] out
 ) noexcept nogil:
     cdef Py_ssize_t i
+    cdef int64_t any_huge = 0
     for i in range(out.shape[0]):
+        any_huge |= -<int64_t>is_huge(totals[i].lost)
+        out[i] = quotient_of(normalised(totals[i]), counts[i])
+    for i in range(out.shape[0] if any_huge else 0):  # some sum may be scaled
         out[i] = mean_of(totals[i], counts[i])
 
 
@@ -482,9 +527,9 @@ cdef void export_totals(const summed_t* item, Kind kind) noexcept:
         if summed_t is float:
             row.sum.finish, row.mean.finish = <Finish>single_sums, <Finish>single_means
     elif summed_t in complex_t:
-        row.total = Statistic(
-            sizeof(ComplexTotal), <Fold>fold_complex[summed_t], <Merge>merge_complex
-        )
+        row.total = Statistic(sizeof(ComplexTotal), <Fold>fold_complex64, <Merge>merge_complex)
+        if summed_t is complex128:
+            row.total.fold = <Fold>fold_complex128
         row.sum = Reading(&row.total, <Finish>complex_sums, COMPLEX128)
         row.mean = Reading(&row.total, <Finish>complex_means, COMPLEX128)
     elif summed_t is time64:

@@ -129,9 +129,13 @@ cdef class Evaluator(Scan):
     cdef const char* values_after(self, const Box* box) noexcept nogil:
         """Where the values that follow a box lie, if they are one run of memory; else NULL."""
         cdef const Operand* operand = self.values_operand
-        if operand == NULL or not has_pitch(operand, box, operand.width):
+        cdef Py_ssize_t last = 0
+        cdef int axis
+        if operand == NULL or self.is_cached(operand):
             return NULL
-        if self.is_cached(operand):
+        for axis in range(box.ndim):  # in any order, as short lanes are turned sideways
+            last += (box.extent[axis] - 1) * operand.strides[axis]
+        if last != (box.size - 1) * operand.width:
             return NULL
         return locate(operand, box) + box.size * operand.width
 

@@ -61,13 +61,27 @@ typedef uint8_t bit_positions[8];
 typedef int32_t any_vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
 #define VECTOR_AT(address) (*(any_vector *)(address))
 
+typedef double doubles __attribute__((vector_size(VECTOR_BYTES), aligned(8), may_alias));
+
+/* Adds n items to as many sums, by Knuth's two-sum. `lost` gains the rounding errors, and `more`
+ * unless that is NULL. It takes whole vectors, of which GCC would make none for a loop so short. */
+LEAF void add_exactly(double *sums, double *lost, const double *items, const double *more, int n) {
+#pragma GCC unroll 16
+    for (int i = 0; i < n; i += VECTOR_BYTES / 8) {
+        const doubles a = *(doubles *)(sums + i), b = *(const doubles *)(items + i);
+        const doubles sum = a + b, part_of_b = sum - a;
+        if (more) *(doubles *)(lost + i) += *(const doubles *)(more + i);
+        *(doubles *)(lost + i) += (a - (sum - part_of_b)) + (b - part_of_b);
+        *(doubles *)(sums + i) = sum;
+    }
+}
+
 /* Adds 64 doubles in halves. From a plain loop, GCC would take the last 16 one by one. */
 LEAF double sum_of_group(const double *group) {
-    typedef double vector __attribute__((vector_size(VECTOR_BYTES)));
     enum { LANES = VECTOR_BYTES / 8 };
-    vector parts[64 / LANES];
+    doubles parts[64 / LANES];
 #pragma GCC unroll 32
-    for (int i = 0; i < 64 / LANES; i++) parts[i] = (vector)VECTOR_AT(group + i * LANES);
+    for (int i = 0; i < 64 / LANES; i++) parts[i] = *(const doubles *)(group + i * LANES);
 #pragma GCC unroll 5
     for (int n = 32 / LANES; n; n /= 2)
 #pragma GCC unroll 16
