@@ -73,10 +73,7 @@ def ported(volume: np.ndarray, labels: np.ndarray) -> dict:
         box = tuple(cyops.bounding_box(counts[label])[0] for counts in slices)
         statistics = voxels.count[label], voxels.mean[label], voxels.std[label], voxels.max[label]
         centroid = [centre(each[label, span], span) for each, span in zip(slices, box, strict=True)]
-        names, part = (
-            labels[box].T,
-            volume[box].T,
-        )  # For a crop in the scan's Fortran order.
+        names, part = labels[box].T, volume[box].T  # The crop keeps the scan's Fortran order.
         crop = cyops.where(cyops.lazy(names) == label, part, 0).T
         regions[f"region {label}"] = statistics, centroid, crop
     return regions

@@ -14,9 +14,9 @@ from .._expr.ufuncs import apply, apply_power_operator
 from .._kernels.graph.gate import Gate, Left, current, is_plain
 from .._kernels.graph.nodes import Node
 from .._kernels.types import DType
-from .._numpy.arguments import Declined, Selection, as_term, if_allowed
+from .._numpy.arguments import Declined, Selection, as_term, check_order, if_allowed
 from .._numpy.writes import store
-from .fidelity import check_infallible, check_order, check_same_bits, check_same_loop
+from .fidelity import check_infallible, check_same_bits, check_same_loop
 from .operands import ANSWERS_FOR_ITSELF, for_handler, is_array, is_selection, waiting_among
 from .pending import Pending
 from .recording import on_kernels

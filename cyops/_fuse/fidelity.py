@@ -9,7 +9,7 @@ import numpy as np
 from .._expr.casts import in_dtype
 from .._expr.loops import cost_of
 from .._expr.nodes import as_node
-from .._expr.sources import hits_of, memory_order, order_beside
+from .._expr.sources import hits_of
 from .._kernels.consume import searches
 from .._kernels.engine.time_units import changes_unit, has_unit
 from .._kernels.graph.gate import current
@@ -95,20 +95,3 @@ def check_same_bits(
         reused = [flag and _owns_memory(x) for flag, x in zip(temporary, given, strict=True)]
         if _may_be_swapped(result, terms, reused):
             raise Declined("NumPy may swap these complex factors, which changes the last bit")
-
-
-def check_order(result: Node, operands: Iterable[Any], temporary: Sequence[bool] = ()) -> None:
-    """A result follows the order in memory of all its arrays. NumPy's follows that of its operands.
-
-    And an operator may write its result over an operand that is `temporary`.
-    """
-    if not result.keeps_order:
-        return
-    nodes = {at: each for at, each in enumerate(operands) if type(each) is Node}
-    order = memory_order(result)
-    is_alike = order == order_beside(list(nodes.values()))
-    for at, node in nodes.items():
-        if at < len(temporary) and temporary[at] and node.shape == result.shape:
-            is_alike &= order == memory_order(node)
-    if not is_alike:
-        raise Declined("its operands disagree about the order in memory")

@@ -15,13 +15,13 @@ from .._kernels.consume import searches
 from .._kernels.graph.gate import Display, Gate, Left, Method, current, is_plain
 from .._kernels.graph.nodes import Node
 from .._numpy import HANDLERS, answer, counting, elementwise, reductions, statistics
-from .._numpy.arguments import ARRAYS, Declined
+from .._numpy.arguments import ARRAYS, Declined, check_order
 from .._numpy.effects import HARMLESS_METHODS, is_harmless, is_plain_ufunc, written_by
 from .._numpy.masks import list_hits
 from .._ops.catalogue import list_ops
 from .._ops.find import NONZERO
 from .arithmetic import in_place, operate, step_of
-from .fidelity import check_infallible, check_order, check_same_loop
+from .fidelity import check_infallible, check_same_loop
 from .indexing import assign, item
 from .operands import for_handler, is_array, is_selection, waiting_among
 from .pending import RELEASED, Pending

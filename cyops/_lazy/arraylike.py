@@ -118,14 +118,9 @@ class ArrayLikeness(Held):
         node, facts = self._sliceable(), self._facts
         facts = facts and relabelled(facts, padded(facts.axes, node.ndim)[::-1])
         is_known = None not in node.shape
-        return written(
-            self._sliced(
-                transposed(node, range(node.ndim)[::-1])
-                if is_known
-                else as_node(self._chunked().T),
-                facts,
-            )
-        )
+        order = range(node.ndim)[::-1]
+        turned = transposed(node, order) if is_known else as_node(self._chunked().T)
+        return written(self._sliced(turned, facts))
 
     def __len__(self) -> int:
         if not self.shape:

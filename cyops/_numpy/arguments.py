@@ -1,6 +1,6 @@
 """Takes in the arguments of NumPy's functions as NumPy would, and declines those that it cannot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy import ndarray
 
 from .._arrays.output import writable
 from .._expr.nodes import Operand, Term, as_node
+from .._expr.sources import memory_order, order_beside
 from .._expr.ufuncs import apply
 from .._expr.views import resolved
 from .._kernels.graph.nodes import Handle, Node, call
@@ -156,6 +157,23 @@ def repeats_items(node: Node) -> bool:
     """Whether it is a broadcast array. NumPy's functions disagree about the order of its axes."""
     strides = node.array.strides if type(node.array) is ndarray else ()
     return any(n > 1 and not stride for n, stride in zip(node.shape, strides, strict=False))
+
+
+def check_order(result: Node, operands: Iterable[Any], temporary: Sequence[bool] = ()) -> None:
+    """A result follows the order in memory of all its arrays. NumPy's follows that of its operands.
+
+    And an operator may write its result over an operand that is `temporary`.
+    """
+    if not result.keeps_order:
+        return
+    nodes = {at: each for at, each in enumerate(operands) if type(each) is Node}
+    order = memory_order(result)
+    is_alike = order == order_beside(list(nodes.values()))
+    for at, node in nodes.items():
+        if at < len(temporary) and temporary[at] and node.shape == result.shape:
+            is_alike &= order == memory_order(node)
+    if not is_alike:
+        raise Declined("its operands disagree about the order in memory")
 
 
 def in_c_order(*nodes: Term) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 
 from .._expr.casts import in_dtype
 from .._expr.nodes import as_node
-from .._expr.sources import memory_order, order_beside
 from .._expr.views import with_trailing_axes
 from .._kernels.graph.nodes import Node
 from .._ops import reductions as ops
@@ -22,6 +21,7 @@ from .arguments import (
     Selection,
     as_array,
     as_selected,
+    check_order,
     if_allowed,
     repeats_items,
     step,
@@ -88,12 +88,8 @@ def _average(
     if not total.all():
         raise Declined("its weights add up to zero")
     products = step(np.multiply, in_dtype(x, dtype), node)
-    if (
-        lanes.is_fused
-        and products.keeps_order
-        and memory_order(products) != order_beside([x, node])
-    ):
-        raise Declined("its operands disagree about the order in memory")
+    if lanes.is_fused:
+        check_order(products, [x, node])
     with np.errstate(all="ignore"):
         return lanes._replace(x=products).reduce(ops.SUM) / total
 

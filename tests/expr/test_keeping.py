@@ -14,13 +14,6 @@ from tests.fuse.twice import defined, fused
 from tests.memory import peak_bytes
 
 
-@pytest.fixture(params=[8, 100_000], ids=["small", "large"])
-def x(request):
-    x = np.arange(1.0, request.param + 1)
-    x[len(x) // 3 + 1] = -1
-    return x
-
-
 def lines(text):
     return [line.strip() for line in text.strip().split("\n")]
 

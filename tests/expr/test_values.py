@@ -10,13 +10,6 @@ import cyops
 from cyops import evaluate, lazy
 
 
-@pytest.fixture(params=[8, 100_000], ids=["small", "large"])
-def x(request):
-    x = np.arange(1.0, request.param + 1)
-    x[len(x) // 3 + 1] = -1
-    return x
-
-
 def test_a_condition_keeps_its_values_after_a_write_through_it(x):
     y, expected = np.ones_like(x), x >= 0
     with np.errstate(all="raise"):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cyops
-from tests.fuse.twice import check, defined, fused
+from tests.fuse.twice import check, defined, fused, lines
 from tests.memory import peak_bytes
 
 ON_KERNELS = """
@@ -67,10 +67,6 @@ ERRORS = """
     np.add(x, 1, out=[y]); np.add(x, 1, y, out=y); r = len(x + 1, 2)
     r = len(x.sum()); r = hash(x + 1); r = np.diff(x, 1, 7); r = np.mean(x, 0, None, None, 0, 0, 0)
 """
-
-
-def lines(text):
-    return [each.strip() for line in text.strip().split("\n") for each in line.split(";")]
 
 
 def function_of(line):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cyops
-from tests.fuse.twice import check, defined, fused, is_on_kernels
+from tests.fuse.twice import check, defined, fused, is_on_kernels, lines
 
 CALLS = """
     x.sum(axis); x.mean(axis, keepdims=True); x.var(axis); x.std(axis, ddof=1); np.nansum(x, axis)
@@ -21,10 +21,6 @@ ALONG_ONE_AXIS = """
     np.average(x, axis, weights=np.linspace(0.1, 1, x.shape[axis], dtype="f4"))
 """
 DTYPES = ["f4", "f4", "f4", "f8", "f8", ">f4", "i2", "i8", "f2", "c8"]
-
-
-def lines(text):
-    return [each.strip() for line in text.strip().split("\n") for each in line.split(";")]
 
 
 def in_some_layout(rng, shape, dtype):

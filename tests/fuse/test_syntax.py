@@ -105,8 +105,7 @@ def test_every_kind_of_node_of_this_python_is_tried():
     ),
 )
 def test_unknown_syntax_runs_right(kind, monkeypatch):
-    for module in (names,):
-        monkeypatch.setattr(module, "KNOWN", names.KNOWN - {kind})
+    monkeypatch.setattr(names, "KNOWN", names.KNOWN - {kind})
     using = [body for body in BODIES if kind in map(type, ast.walk(ast.parse(body)))]
     for body in using[:6] or ["pass"]:
         check(defined(source_of(body)), np.arange(1.0, 6.0))

@@ -24,6 +24,10 @@ def defined(source, name="f", **names):
     return names[name]
 
 
+def lines(text):
+    return [each.strip() for line in text.strip().split("\n") for each in line.split(";")]
+
+
 def fused(function, min_size=0):
     """It fails where `fuse` would change nothing, with or without a warning."""
     with warnings.catch_warnings(action="error"):

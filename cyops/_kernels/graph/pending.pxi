@@ -28,8 +28,8 @@ cdef class Deferred:
     cdef object __weakref__
 
     def __cinit__(self, node, cond):
-        self.node, self.cond, self.is_waiting = node, cond, node is not None
-        shared_add(&n_concerns, self.is_waiting)
+        self.node, self.cond, self.is_waiting = node, cond, True
+        shared_add(&n_concerns, 1)
 
     def __dealloc__(self):
         shared_add(&n_concerns, -self.is_waiting)
