@@ -27,7 +27,8 @@ needs_plain_malloc = pytest.mark.skipif(IS_SANITIZED, reason="ASan reserves and 
 
 def python(*arguments, **variables):
     """Return what Python prints. It must succeed, in an environment without our own settings."""
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("OMP_", "CYOPS_"))}
+    settings = ("OMP_", "KMP_", "CYOPS_")  # importing scikit-learn sets some for LLVM's runtime
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(settings)}
     environment["PYTHONPATH"] = os.pathsep.join(map(str, _IMPORT_PATH))
     environment["OPENBLAS_NUM_THREADS"] = "1"
     with subprocess.Popen(
