@@ -53,6 +53,7 @@ cdef extern from "simd/simd.h" nogil:
 
 cdef extern from "simd/select.h" nogil:
     void select_group(char* out, uint64_t word, const char* items, const char* others, int width)
+    void select_line(void* out, uint64_t word, const void* items, int width)
     const bint CAN_STORE_GROUP
     void store_group(char* out, uint64_t word, const char* items, int width)
     void clear_group(void* group, int width)

@@ -7,8 +7,8 @@ cdef extern from "<fenv.h>" nogil:
     int feclearexcept(int flags)
 
 cdef enum:
-    SHORT_STACK = 1024  # items
-    N_JOINED = 8  # the strips whose accumulators are joined together
+    SHORT_STACK = 2048  # items
+    N_JOINED = 256  # the accumulators of short stacks that are joined together
 
 ctypedef struct Total:
     # A sum of finite items that is too large for a double may yet come back, or give a mean. Then
@@ -16,10 +16,10 @@ ctypedef struct Total:
     double rounded
     double lost
 
-ctypedef struct StripTotals:
-    # A strip's accumulators, for each part of its items. Their fields lie apart, as vectors need.
-    double rounded[2 * 64 + 8]
-    double lost[2 * 64 + 8]
+ctypedef struct Partials:
+    # Accumulators for each part of some items. Their fields lie apart, as vectors need.
+    double* rounded
+    double* lost
 
 ctypedef struct ComplexTotal:
     Total re
@@ -51,34 +51,18 @@ cdef inline Total added(Total a, Total b) noexcept nogil:
     return Total(rounded, a.lost + b.lost + error)
 
 
-cdef inline void collapse_totals(
-    StripTotals* batch, int n_strips, int copies, int n_lanes, Total* totals
-) noexcept nogil:
-    """As `collapse`. The strips take turns, since each halving must wait for the one before."""
-    cdef int at, i, gap, n
-    cdef StripTotals* own
-    while copies > 1:
-        gap, n = (copies + 1) // 2 * n_lanes, copies // 2 * n_lanes
-        for at in range(n_strips * (copies % 2)):  # whole vectors reach the copy in the middle
-            memset(&batch[at].rounded[gap + n], 0, CACHE_LINE)
-            memset(&batch[at].lost[gap + n], 0, CACHE_LINE)
-        for at in range(n_strips):
-            own = &batch[at]
-            add_exactly(own.rounded, own.lost, &own.rounded[gap], &own.lost[gap], n)
-        copies -= copies // 2
-    for at in range(n_strips):
-        for i in range(n_lanes):
-            totals[at * n_lanes + i] = Total(batch[at].rounded[i], batch[at].lost[i])
-
-
 cdef inline Total normalised(Total total) noexcept nogil:
     """The same sum, with as little as can be in `lost`. Beside a true infinity, that is NaN."""
     return added(Total(total.rounded, 0), Total(total.lost if is_finite(total.lost) else 0, 0))
 
 
+cdef inline bint may_be_huge(double value) noexcept nogil:
+    return fabs(value) >= 2.0 ** 959
+
+
 cdef inline bint is_huge(double value) noexcept nogil:
     """Whether it is finite, and as large as a scaled sum is. No two smaller ones overflow."""
-    return (fabs(value) >= 2.0 ** 959) & is_finite(value)
+    return may_be_huge(value) & is_finite(value)
 
 
 cdef inline bint is_scaled(Total total) noexcept nogil:
@@ -122,11 +106,11 @@ cdef inline double upper_half(double value) noexcept nogil:
 
 
 cdef inline double quotient_of(Total total, int64_t count) noexcept nogil:
-    """Of a normalised total: a guess, mended by what its exact product with the count leaves."""
-    cdef double n = as_real(count), share = 1 / n, guess = total.rounded * share
-    cdef double a = upper_half(guess), b = guess - a, c = upper_half(n), d = n - c
-    cdef double rest = total.rounded - a * c - a * d - b * c - b * d + total.lost
-    return guess + (rest * share if is_finite(rest) else 0)
+    """Half the bits are guessed. The rest come from what its exact product with the count leaves."""
+    cdef double n = as_real(count), share = 1 / n, upper = upper_half(n)
+    cdef double guess = upper_half((total.rounded + total.lost) * share)
+    cdef double rest = total.rounded - guess * upper - guess * (n - upper) + total.lost
+    return guess + rest * share if is_finite(rest) else total.rounded * share
 
 
 cdef inline double mean_of(Total total, int64_t count) noexcept nogil:
@@ -139,7 +123,8 @@ cdef inline void forget_overflow() noexcept nogil:
 
 
 cdef void mend_overflows(
-    const double* items, int n_parts, const uint64_t[::1] bits, Block block, Total* totals
+    const double* items, int n_parts, const uint64_t[::1] bits, Block block, Total* totals,
+    bint any_huge,
 ) noexcept nogil:
     """Add again, singly, the lanes that overflowed or could pass for scaled ones.
 
@@ -148,9 +133,7 @@ cdef void mend_overflows(
     """
     cdef Py_ssize_t i, lane, place, _, n = block.stacks * block.columns * n_parts
     cdef bint has_overflowed = fetestexcept(FE_OVERFLOW)
-    if not (has_overflowed or may_overflow(<double*>totals, <double*>totals, 2 * n, 2.0 ** 958)):
-        return
-    for i in range(n):
+    for i in range(n if has_overflowed or any_huge else 0):
         if not (is_huge(totals[i].lost) or (has_overflowed and not is_finite(totals[i].lost))):
             continue
         lane, totals[i] = i // n_parts, Total(0, 0)
@@ -161,11 +144,12 @@ cdef void mend_overflows(
             place += block.columns
 
 
-cdef inline void add_few_rows(
+cdef inline bint add_few_rows(
     const floating[::1] items, int n_rows, Py_ssize_t columns, Total[::1] totals
 ) noexcept nogil:
     """`n_rows` is a constant. The additions are those that strips would make."""
     cdef Py_ssize_t row, i
+    cdef int64_t any_huge = 0
     cdef Total total
     for i in range(columns):
         total = Total(0, 0)
@@ -175,6 +159,8 @@ cdef inline void add_few_rows(
             else:
                 total.rounded += items[row * columns + i]
         totals[i] = total
+        any_huge |= -<int64_t>may_be_huge(total.lost)
+    return any_huge != 0
 
 
 cdef inline void add_singles(
@@ -201,87 +187,174 @@ cdef inline void add_singles(
             totals[strip.lane + i] = Total(sums[i], 0)
 
 
-cdef inline void add_strip(
-    int span, const precise_t[::1] items, const uint64_t[::1] bits, Strip* strip,
-    const precise_t* zeros, precise_t* room, StripTotals* own,
-) noexcept nogil:
-    """In accumulators for `span` items. The parts of a complex item go to neighbouring lanes."""
-    cdef const precise_t[::1] group
-    cdef int i, n = span * sizeof(precise_t) // 8
-    cdef Py_ssize_t place = strip.first
-    clear_group(own.rounded, sizeof(precise_t))
-    clear_group(own.lost, sizeof(precise_t))
-    if span == 64 and place < strip.end:  # adding to 0 loses nothing
-        group = group_at(items, bits, strip, place, zeros, room)
-        for i in range(n):
-            own.rounded[i] += (<double*>&group[0])[i]
-        place += strip.step
-    while place < strip.end:
-        group = group_at(items, bits, strip, place, zeros, room)
-        for i in range(64 // span):
-            add_exactly(own.rounded, own.lost, <double*>&group[i * span], NULL, n)
-            if place + (i + 1) * span >= strip.end:
-                break
-        place += strip.step
+cdef inline bint write_totals(Partials partials, Py_ssize_t n, Total* totals) noexcept nogil:
+    cdef int64_t any_huge = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        totals[i] = Total(partials.rounded[i], partials.lost[i])
+        any_huge |= -<int64_t>may_be_huge(partials.lost[i])
+    return any_huge != 0
 
 
-cdef inline void add_doubles_in(
-    int span, const precise_t[::1] items, const uint64_t[::1] bits, Block block, Total* totals,
-    const char* upcoming,
-) noexcept nogil:
-    cdef precise_t room[ROOM]
-    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
-    cdef precise_t zeros[64]
-    cdef StripTotals own
-    cdef StripTotals batch[N_JOINED]
-    cdef int n_strips = 0, n_parts = sizeof(precise_t) // 8, copies = strip.copies * span // 64
-    # In cache lines. Whole vectors reach past a short span, and must find zeros there.
-    cdef int size = sizeof(precise_t) if span == 64 else 2
-    clear_group(zeros, sizeof(precise_t))
-    while next_strip(&strip, block):
-        add_strip(span, items, bits, &strip, &zeros[0], &room[0], &own)
-        if copies == 1:
-            collapse_totals(&own, 1, 1, strip.n_lanes * n_parts, totals + strip.lane * n_parts)
-            continue
-        copy_group(batch[n_strips].rounded, own.rounded, size)
-        copy_group(batch[n_strips].lost, own.lost, size)
-        n_strips += 1
-        if n_strips == N_JOINED or strip.stack + 1 == block.stacks:
-            collapse_totals(batch, n_strips, copies, strip.n_lanes * n_parts, totals)
-            totals, n_strips = totals + n_strips * strip.n_lanes * n_parts, 0
+cdef inline void collapse_partials(Partials own, int copies, int width) noexcept nogil:
+    """As `collapse`, for copies of `width` accumulators."""
+    cdef int gap, n
+    while copies > 1:
+        gap, n = (copies + 1) // 2 * width, copies // 2 * width
+        if copies % 2:  # whole vectors reach the copy in the middle
+            memset(&own.rounded[gap + n], 0, CACHE_LINE)
+            memset(&own.lost[gap + n], 0, CACHE_LINE)
+        add_exactly(own.rounded, own.lost, &own.rounded[gap], &own.lost[gap], n)
+        copies -= copies // 2
 
 
-cdef inline void add_doubles(
+cdef inline bint add_strips(
     const precise_t[::1] items, const uint64_t[::1] bits, Block block, Total* totals,
     const char* upcoming,
 ) noexcept nogil:
-    """Joining 64 Totals would cost a short lane more than reading it, so it gets fewer."""
-    cdef int line = CACHE_LINE // sizeof(precise_t)
-    if line % block.columns == 0 and block.rows * block.columns < SHORT_STACK:
-        add_doubles_in(line, items, bits, block, totals, upcoming)
-    else:
-        add_doubles_in(64, items, bits, block, totals, upcoming)
+    """The parts of a complex item go to neighbouring lanes."""
+    cdef precise_t room[ROOM]
+    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef const precise_t[::1] group
+    cdef precise_t zeros[64]
+    cdef double rounded[2 * 64 + 8]
+    cdef double lost[2 * 64 + 8]
+    cdef int n_parts = sizeof(precise_t) // 8
+    cdef Py_ssize_t place
+    cdef bint any_huge = False
+    clear_group(zeros, sizeof(precise_t))
+    while next_strip(&strip, block):
+        group = group_at(items, bits, &strip, strip.first, &zeros[0], &room[0])
+        copy_group(rounded, &group[0], sizeof(precise_t))
+        clear_group(lost, sizeof(precise_t))
+        place = strip.first + strip.step
+        while place < strip.end:
+            group = group_at(items, bits, &strip, place, &zeros[0], &room[0])
+            add_exactly(rounded, lost, <double*>&group[0], NULL, 64 * n_parts)
+            place += strip.step
+        collapse_partials(Partials(&rounded[0], &lost[0]), strip.copies, strip.n_lanes * n_parts)
+        any_huge |= write_totals(
+            Partials(&rounded[0], &lost[0]), strip.n_lanes * n_parts, totals + strip.lane * n_parts
+        )
+    return any_huge
+
+
+cdef inline Partials join_pairs(Partials pairs, Py_ssize_t n, int width) noexcept nogil:
+    """Join n accumulators in neighbouring runs of a constant width. The results follow them."""
+    cdef Partials out = Partials(pairs.rounded + n, pairs.lost + n)
+    cdef Py_ssize_t pair, i, a, b
+    cdef Total total
+    for pair in range(n // (2 * width)):
+        for i in range(width):
+            a, b = 2 * pair * width + i, (2 * pair + 1) * width + i
+            total = added(
+                Total(pairs.rounded[a], pairs.lost[a]), Total(pairs.rounded[b], pairs.lost[b])
+            )
+            out.rounded[pair * width + i], out.lost[pair * width + i] = total.rounded, total.lost
+    return out
+
+
+cdef bint join_batch(
+    Partials batch, Py_ssize_t n, int copies, int width, Total* totals
+) noexcept nogil:
+    """Taking many stacks at once keeps the vectors full."""
+    while copies > 1:
+        if width == 1:
+            batch = join_pairs(batch, n, 1)
+        elif width == 2:
+            batch = join_pairs(batch, n, 2)
+        elif width == 3:
+            batch = join_pairs(batch, n, 3)
+        else:
+            batch = join_pairs(batch, n, 4)
+        n, copies = n // 2, copies // 2
+    return write_totals(batch, n, totals)
+
+
+cdef inline void add_lines(
+    const precise_t[::1] items, const uint64_t[::1] bits, Py_ssize_t first, Py_ssize_t step,
+    Py_ssize_t last, Py_ssize_t end, const precise_t* room, Partials out, const char* upcoming,
+) noexcept nogil:
+    """Add the cache line's worth of items at each `step`. Only the last can reach past the end."""
+    cdef double rounded[8]
+    cdef double lost[8]
+    cdef double kept[8]
+    cdef const precise_t* line = items_at(items, last, room)
+    cdef Py_ssize_t place = first
+    select_line(rounded, selected(bits, last, end - last), line, sizeof(precise_t))
+    select_line(lost, 0, line, sizeof(precise_t))
+    prefetch_later(upcoming + last * sizeof(precise_t), 1)
+    while place < last:
+        prefetch_later(upcoming + place * sizeof(precise_t), 1)
+        line = address(items, place, CACHE_LINE // sizeof(precise_t))
+        if bits.shape[0]:
+            select_line(kept, word_at(bits, place), line, sizeof(precise_t))
+            add_exactly(rounded, lost, kept, NULL, 8)
+        else:
+            add_exactly(rounded, lost, <const double*>line, NULL, 8)
+        place += step
+    copy_group(out.rounded, rounded, 1)
+    copy_group(out.lost, lost, 1)
+
+
+cdef inline bint add_short_stacks(
+    const precise_t[::1] items, const uint64_t[::1] bits, Block block, Total* totals,
+    const char* upcoming,
+) noexcept nogil:
+    """As strips, but a cache line wide. Joining 64 Totals would cost more than reading the stack."""
+    cdef precise_t room[ROOM]
+    cdef double rounded[2 * N_JOINED + 8]
+    cdef double lost[2 * N_JOINED + 8]
+    cdef int n_parts = sizeof(precise_t) // 8, line = 8 // n_parts
+    cdef int copies = max(line // block.columns, 1), step = copies * block.columns
+    cdef Py_ssize_t size = block.rows * block.columns, last = (size - 1) // step * step
+    cdef Py_ssize_t stack, column, first, at, n = 0
+    cdef bint any_huge = False
+    strips_of(items, block, upcoming, &room[0])
+    upcoming = upcoming if upcoming else <const char*>address(items, 0, 0)
+    for stack in range(block.stacks):
+        for column in range((block.columns - 1) // line + 1):
+            first, at = stack * size + column * line, n + column * 8
+            add_lines(
+                items, bits, first, step, first + last, (stack + 1) * size, &room[0],
+                Partials(&rounded[at], &lost[at]), upcoming,
+            )
+        n += step * n_parts
+        if n + step * n_parts > N_JOINED or stack + 1 == block.stacks:
+            any_huge |= join_batch(Partials(&rounded[0], &lost[0]), n, copies, block.columns * n_parts, totals)
+            totals, n = totals + n // copies, 0
+    return any_huge
+
+
+cdef inline bint add_doubles(
+    const precise_t[::1] items, const uint64_t[::1] bits, Block block, Total* totals,
+    const char* upcoming,
+) noexcept nogil:
+    if block.columns < 64 and block.rows * block.columns < SHORT_STACK:
+        return add_short_stacks(items, bits, block, totals, upcoming)
+    return add_strips(items, bits, block, totals, upcoming)
 
 
 cdef void fold_floats(
     const floating[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
     Total[::1] totals, const char* upcoming,
 ) noexcept nogil:
+    cdef bint any_huge = False
     if floating is double:
         forget_overflow()
     if not has_few_rows(block, bits):
         if floating is double:
-            add_doubles(items, bits, block, &totals[0], upcoming)
+            any_huge = add_doubles(items, bits, block, &totals[0], upcoming)
         else:
             add_singles(items, bits, block, totals, upcoming)
     elif block.rows == 2:
-        add_few_rows(items, 2, block.columns, totals)
+        any_huge = add_few_rows(items, 2, block.columns, totals)
     elif block.rows == 3:
-        add_few_rows(items, 3, block.columns, totals)
+        any_huge = add_few_rows(items, 3, block.columns, totals)
     else:
-        add_few_rows(items, 4, block.columns, totals)
+        any_huge = add_few_rows(items, 4, block.columns, totals)
     if floating is double:
-        mend_overflows(address(items, 0, 0), 1, bits, block, &totals[0])
+        mend_overflows(address(items, 0, 0), 1, bits, block, &totals[0], any_huge)
 
 
 cdef void fold_complex64(
@@ -316,8 +389,8 @@ cdef void fold_complex128(
     ComplexTotal[::1] totals, const char* upcoming,
 ) noexcept nogil:
     forget_overflow()
-    add_doubles(items, bits, block, &totals[0].re, upcoming)
-    mend_overflows(<double*>address(items, 0, 0), 2, bits, block, &totals[0].re)
+    cdef bint any_huge = add_doubles(items, bits, block, &totals[0].re, upcoming)
+    mend_overflows(<double*>address(items, 0, 0), 2, bits, block, &totals[0].re, any_huge)
 
 
 cdef inline bint may_overflow(
@@ -371,8 +444,8 @@ cdef void float_means(
     cdef Py_ssize_t i
     cdef int64_t any_huge = 0
     for i in range(out.shape[0]):
-        any_huge |= -<int64_t>is_huge(totals[i].lost)
-        out[i] = quotient_of(normalised(totals[i]), counts[i])
+        any_huge |= -<int64_t>may_be_huge(totals[i].lost)
+        out[i] = quotient_of(totals[i], counts[i])
     for i in range(out.shape[0] if any_huge else 0):  # some sum may be scaled
         out[i] = mean_of(totals[i], counts[i])
 

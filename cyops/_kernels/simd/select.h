@@ -19,9 +19,10 @@ LEAF void select_vector(char *out, uint64_t word, const char *items, const char 
                                                                     miss, hit));
 }
 
-LEAF void select_group(char *out, uint64_t word, const char *items, const char *others, int width) {
+LEAF void select_lines(char *out, uint64_t word, const char *items, const char *others, int width,
+                       int n_lines) {
 #pragma GCC unroll 16
-    for (int i = 0; i < 64 * width; i += 64)
+    for (int i = 0; i < 64 * n_lines; i += 64)
         select_vector(out + i, word >> i / width, items + i, others + i, width);
 }
 
@@ -59,14 +60,25 @@ LEAF select_lanes chosen_lanes(uint64_t word, int first, int width) {
     return (bits & (int32_t)(word >> (first & 32))) == bits;
 }
 
-LEAF void select_group(char *out, uint64_t word, const char *items, const char *others, int width) {
+LEAF void select_lines(char *out, uint64_t word, const char *items, const char *others, int width,
+                       int n_lines) {
     int8_t flags[64];
     if (width == 1) word_to_flags(word, flags);
 #pragma GCC unroll 64
-    for (int i = 0; i < 64 * width; i += VECTOR_BYTES) {
+    for (int i = 0; i < 64 * n_lines; i += VECTOR_BYTES) {
         const select_lanes chosen =
             width == 1 ? (select_lanes)VECTOR_AT(flags + i) : chosen_lanes(word, i / width, width);
         VECTOR_AT(out + i) = (VECTOR_AT(items + i) & chosen) | (VECTOR_AT(others + i) & ~chosen);
     }
 }
 #endif
+
+LEAF void select_group(char *out, uint64_t word, const char *items, const char *others, int width) {
+    select_lines(out, word, items, others, width, width);
+}
+
+/* Likewise for the items of 64 bytes, with zeros for the others. */
+LEAF void select_line(void *out, uint64_t word, const void *items, int width) {
+    static const char zeros[64];
+    select_lines(out, word, items, zeros, width, 1);
+}

@@ -63,6 +63,17 @@ typedef int32_t any_vector __attribute__((vector_size(VECTOR_BYTES), aligned(1),
 
 typedef double doubles __attribute__((vector_size(VECTOR_BYTES), aligned(8), may_alias));
 
+/* a - b, with the same bits. A multiplier can do it, while AMD's separate adders are all busy. */
+LEAF doubles subtract_aside(doubles a, doubles b) {
+#ifdef CYOPS_TIER_AVX512
+    __m512d one = _mm512_set1_pd(1);
+    OPAQUE(one);
+    return _mm512_fnmadd_pd(b, one, a);
+#else
+    return a - b;
+#endif
+}
+
 /* Adds n items to as many sums, by Knuth's two-sum. `lost` gains the rounding errors, and `more`
  * unless that is NULL. It takes whole vectors, of which GCC would make none for a loop so short. */
 LEAF void add_exactly(double *sums, double *lost, const double *items, const double *more, int n) {
@@ -71,7 +82,8 @@ LEAF void add_exactly(double *sums, double *lost, const double *items, const dou
         const doubles a = *(doubles *)(sums + i), b = *(const doubles *)(items + i);
         const doubles sum = a + b, part_of_b = sum - a;
         if (more) *(doubles *)(lost + i) += *(const doubles *)(more + i);
-        *(doubles *)(lost + i) += (a - (sum - part_of_b)) + (b - part_of_b);
+        *(doubles *)(lost + i) +=
+            subtract_aside(a, subtract_aside(sum, part_of_b)) + subtract_aside(b, part_of_b);
         *(doubles *)(sums + i) = sum;
     }
 }
