@@ -58,18 +58,33 @@ def test_a_sum_is_within_a_unit_in_its_last_place(tier, rng, kind, dtype):
     assert_accurate(cyops.sum(holes, nan="omit"), exact, magnitudes)
 
 
-@pytest.mark.parametrize("columns", [1, 2, 3, 4, 7, 8, 10, 21, 32, 33])
+@pytest.mark.parametrize("columns", [1, 2, 3, 4, 5, 7, 8, 10, 21, 32, 33, 63])
 @pytest.mark.parametrize("dtype", [np.float64, np.complex128])
 def test_lanes_that_are_joined_together_each_keep_their_errors(tier, rng, dtype, columns):
     """Each lane cancels, so that its sum is made of what the additions have lost."""
-    for n_items in (50, 130, 1100):
-        half = rng.normal(size=(11, n_items // columns // 2 + 1, columns * dtype().nbytes // 8))
+    for n_items in (50, 130, 2100):
+        half = rng.normal(
+            size=(2 + 2000 // n_items, n_items // columns // 2 + 1, columns * dtype().nbytes // 8)
+        )
         x = rng.permuted(np.concatenate([half, -half * (1 + 1e-15)], 1), axis=1).view(dtype)
         check("sum", x, 1)
         check("mean", x, 1, where=abs(x) < 1.5)
         with _runtime.forced(simd=TIERS[0]):
             expected = cyops.sum(x, 1)
         assert cyops.sum(x, 1).tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3, 5, 9, 63])
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+def test_a_short_lane_takes_nothing_from_its_neighbours(tier, rng, dtype, columns):
+    """Vectors reach past a lane, whatever lies there, and however many items are left over."""
+    for rows in range(48 // columns + 1, 48 // columns + 10):
+        x = rng.integers(-99, 99, (70, rows, columns)).astype(dtype)
+        x[1::3], x[2::3, :, ::2] = np.nan, np.finfo(float).max
+        where = arrays.hits(rng, x.shape)
+        assert (cyops.sum(x, 1)[::3] == x[::3].sum(1)).all()
+        assert (cyops.sum(x, 1, where=where)[::3] == x[::3].sum(1, where=where[::3])).all()
+        assert (cyops.mean(x, 1)[2::3] == x[2::3, 0])[:, ::2].all()
 
 
 @pytest.mark.parametrize("kind", ["tenths", "cancelling"])

@@ -20,6 +20,10 @@ cdef enum:
     RUN_SUMS = 8  # that a run's floats are dealt out to, so that they add side by side
     UNROLLED = 4  # where a step is so short that the loop around it would show
 
+ctypedef fused summed_t:
+    ordered_t
+    complex_t
+
 # The sums of these may outgrow 64 bits.
 ctypedef fused wide_integer_t:
     int32_t

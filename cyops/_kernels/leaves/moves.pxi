@@ -3,6 +3,8 @@
 
 cdef enum:
     BURST_BYTES = 256
+    FEW_ROWS = 64  # as short lanes have, once they are turned sideways
+    LOOK_AHEAD = 4096  # bytes, which memory delivers in the time of a few misses
 
 
 cdef inline void copy_short(char* out, const char* source, Py_ssize_t n_bytes) noexcept nogil:
@@ -117,38 +119,74 @@ cdef bint gather_rows(
     return True
 
 
-cdef void transpose(
-    cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
+cdef inline void transpose_runs(
+    cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns, bint follow_source,
+    int n_squares,
 ) noexcept nogil:
-    """Copy from contiguous columns to contiguous rows, a square at a time in registers.
+    """Follow the runs of one plane, as many at once as a constant number of squares span.
 
-    The last square of each direction steps back to overlap its neighbour.
+    The last step of each direction goes back to overlap its neighbour.
     """
     cdef Py_ssize_t width = sizeof(cell_t)
-    cdef Py_ssize_t side = 16 // width
-    # Follow the runs of the plane whose runs lie further apart: the cache cannot hold many of them.
-    cdef bint follow_source = distance(source.column_stride) >= distance(out.row_stride)
+    cdef Py_ssize_t side = 16 // width, together = n_squares * side
     cdef char* far = source.data if follow_source else out.data
     cdef Py_ssize_t far_stride = source.column_stride if follow_source else out.row_stride
     cdef Py_ssize_t n_runs = columns if follow_source else rows
     cdef Py_ssize_t run_length = rows if follow_source else columns
-    cdef Py_ssize_t i, j, run, along, row, column
-    for i in range((n_runs + side - 1) // side):
-        run = min(i * side, n_runs - side)
-        if run_length * width <= 16 * CACHE_LINE:  # too short for the hardware prefetcher
-            for j in range(run + 16, min(run + 16 + side, n_runs)):
+    cdef Py_ssize_t i, j, square, run, along, row, column
+    for i in range((n_runs + together - 1) // together):
+        run = min(i * together, n_runs - together)
+        if run_length * width > 16 * CACHE_LINE:
+            pass  # the hardware foresees such long runs
+        elif 0 < far_stride <= run_length * width + CACHE_LINE:
+            prefetch_run(far + run * far_stride + LOOK_AHEAD, together * far_stride)
+        else:
+            for j in range(run + 16, min(run + 16 + together, n_runs)):
                 prefetch_run(far + j * far_stride, run_length * width + CACHE_LINE)
         for j in range((run_length + side - 1) // side):
             along = min(j * side, run_length - side)
-            row = along if follow_source else run
-            column = run if follow_source else along
-            transpose_square(
-                out.data + row * out.row_stride + column * width,
-                out.row_stride,
-                source.data + column * source.column_stride + row * width,
-                source.column_stride,
-                sizeof(cell_t),
-            )
+            for square in range(n_squares):
+                row = along if follow_source else run + square * side
+                column = run + square * side if follow_source else along
+                transpose_square(
+                    out.data + row * out.row_stride + column * width,
+                    out.row_stride,
+                    source.data + column * source.column_stride + row * width,
+                    source.column_stride,
+                    sizeof(cell_t),
+                )
+
+
+cdef void transpose(
+    cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
+) noexcept nogil:
+    """Copy from contiguous columns to contiguous rows, a square at a time in registers."""
+    # Follow the runs of the plane whose runs lie further apart: the cache cannot hold many of them.
+    cdef bint follow_source = distance(source.column_stride) >= distance(out.row_stride)
+    if sizeof(cell_t) >= 4 and rows <= FEW_ROWS and columns >= 16:
+        transpose_runs(cell, out, source, rows, columns, True, 4)  # a cache line of each row
+    else:
+        transpose_runs(cell, out, source, rows, columns, follow_source, 1)
+
+
+cdef inline Plane turned(Plane plane) noexcept nogil:
+    return Plane(plane.data, plane.column_stride, plane.row_stride)
+
+
+cdef void copy_sparse_rows(
+    cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
+) noexcept nogil:
+    """Copy rows with wide gaps, such as diagonals, whose items the hardware cannot foresee."""
+    cdef Py_ssize_t n_ahead = max(LOOK_AHEAD // source.row_stride, 64 // columns) + 1
+    cdef Py_ssize_t row, column
+    cdef const char* item
+    cdef char* place
+    for row in range(rows):
+        for column in range(columns):
+            item = source.data + row * source.row_stride + column * source.column_stride
+            place = out.data + row * out.row_stride + column * out.column_stride
+            prefetch(item + n_ahead * source.row_stride)
+            memcpy(place, item, sizeof(cell_t))
 
 
 cdef void copy_plane(
@@ -156,11 +194,17 @@ cdef void copy_plane(
 ) noexcept nogil:
     cdef Py_ssize_t width = sizeof(cell_t)
     cdef bint is_packed = out.column_stride == width
+    # Rows that lie whole kilobytes apart share a few sets of the cache, so cannot fill together.
+    cdef bint is_sideways = 1 < rows <= FEW_ROWS and out.row_stride % 1024
     if is_packed and (source.column_stride == width or columns * width >= 32 and columns >= 8):
         if gather_rows(cell, out, source, rows, columns):
             return
     if is_packed and source.row_stride == width and min(rows, columns) * width >= 16:
         transpose(cell, out, source, rows, columns)
+    elif rows > 1 and CACHE_LINE < source.column_stride < source.row_stride:
+        copy_sparse_rows(cell, out, source, rows, columns)
+    elif is_sideways and 4 <= width < source.row_stride < source.column_stride:
+        copy_sparse_rows(cell, turned(out), turned(source), columns, rows)
     elif columns == 2:
         copy_strided_rows(cell, out, source, rows, 2)
     elif columns == 3:

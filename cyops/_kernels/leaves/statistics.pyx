@@ -3,6 +3,8 @@
 include "common.pxi"
 include "strips.pxi"
 include "totals.pxi"
+include "float_sums.pxi"
+include "integer_sums.pxi"
 include "spreads.pxi"
 include "short_lanes.pxi"
 include "extremes.pxi"
@@ -11,8 +13,11 @@ include "accumulators.pxi"
 
 cdef void export(const item_t* item, Kind kind) noexcept:
     if item_t is not boolean and item_t not in half_t:  # programs widen these first
-        export_totals(item, kind)
         export_accumulators(item, kind)
+    if item_t in whole_t:
+        export_integer_sums(item, kind)
+    if item_t in inexact_t:
+        export_float_sums(item, kind)
     if item_t in number_t:
         export_spreads(item, kind)
     if item_t is float or item_t is double:

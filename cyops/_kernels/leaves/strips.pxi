@@ -44,16 +44,21 @@ cdef inline bint has_few_rows(Block block, const uint64_t[::1] bits) noexcept no
     return block.stacks == 1 and 2 <= block.rows <= 4 and block.columns >= 64 and not bits.shape[0]
 
 
-cdef inline Strip strips_of(
-    const item_t[::1] items, Block block, const char* upcoming, item_t* room
-) noexcept nogil:
-    """`room` is for `group_at`. Its second group takes the last items, and its third pads them."""
+cdef inline void pad_last_items(const item_t[::1] items, item_t* room) noexcept nogil:
+    """For `items_at`. The second group of `room` takes the last items, and its third pads them."""
     cdef Py_ssize_t n = min(items.shape[0], 64)
-    cdef int copies = max(64 // <int>min(block.columns, 64), 1)
     clear_group(room + 64, sizeof(item_t))
     clear_group(room + 128, sizeof(item_t))
     if n:
         memcpy(room + 128 - n, address(items, items.shape[0] - n, n), n * sizeof(item_t))
+
+
+cdef inline Strip strips_of(
+    const item_t[::1] items, Block block, const char* upcoming, item_t* room
+) noexcept nogil:
+    """`room` is for `group_at`."""
+    cdef int copies = max(64 // <int>min(block.columns, 64), 1)
+    pad_last_items(items, room)
     return Strip(0, -64, 0, copies * block.columns, 0, 0, 0, copies, upcoming)
 
 
