@@ -180,6 +180,9 @@ def test_rows_at_equal_distances_reduce_as_any_others(rows, call):
         "np.exp(x[::-1]), np.log10(x.astype('f4')[::-1]), x[::-1] ** 2.2, abs(z[::-1])",
         "np.exp((x + 1)[::-1]), z[::-1] * w, np.exp(x, out=np.empty_like(x)[::-1])",
         "x ** np.array([[2], [0.5], [-1]]), x ** np.broadcast_to(0.5, x.shape)",
+        "x ** np.array([[2.2], [0.3]]), x[:, None] ** np.array([2, 0.5, -1]), x[:, None] ** [0, 1]",
+        "np.asfortranarray(x.reshape(-1, 4)) ** np.array([2, 0.5, -1, 3])",
+        "x.reshape(-1, 4, 1) ** np.array([[2], [0.5], [-1], [3]]), x[:1, None] ** x[:9999].round()",
         "wide[np.arange(10) > 1], wide[np.arange(10) > 1].sum(1)",
         "np.average(np.asfortranarray(wide[:2]) * 2, (0, 1), abs(wide[:2]))",
         "np.linalg.norm(np.broadcast_to((x * 2**60).astype(int), (11, len(x))), 1, axis=0)",
@@ -193,3 +196,10 @@ def test_bits_that_depend_on_how_numpy_meets_its_operands(rng, line):
     wide = np.broadcast_to(x.reshape(10, 1, -1), (10, 12, 4000))
     function = defined(f"def f(x, z, w):\n    return {line}", wide=wide)
     check(function, x, z, w)
+
+
+@pytest.mark.parametrize("line", ["x ** np.array([2.0, 0.5, 2.4])", "x ** (x[:, :1] + 2.5)"])
+def test_an_exponent_without_a_short_cut_runs_on_the_kernels(rng, line):
+    function, x = defined(f"def f(x):\n    return {line}"), rng.random((20_000, 3))
+    check(function, x)
+    assert cyops.explain(fused(function), x).steps[-1].on_kernels
