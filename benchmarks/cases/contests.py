@@ -1,5 +1,6 @@
 """The large cases that are timed beside every rival, each with the speed-up that it must reach."""
 
+import math
 from functools import partial
 
 from ..harness.results import BEST_PEER, BEST_RIVAL, FLOOR, Target
@@ -73,6 +74,14 @@ REDUCTIONS = (
     case("max", _VECTOR, target=1.2),
     case("argmax", _VECTOR, target=1.2),
     case("mean", _POINTS, axis=0, target=20),
+    # Float64 keeps each addition's error, which costs most where lanes are short.
+    case("sum", _VECTOR, dtype="float64"),
+    *(
+        case("mean", (_VECTOR // math.prod(stack), *stack), axis=1, dtype="float64")
+        for stack in ((3,), (8,), (64,), (1000,), (2, 30))
+    ),
+    case("mean", (5, _VECTOR // 5), axis=0, dtype="float64"),
+    case("mean where x>t", (_VECTOR // 64, 64), axis=1, dtype="float64"),
     case("max of short rows", _POINTS, target=30),
     case("sum to pick points in a ball", _POINTS, target=9),
     case("any x>t", _VECTOR),

@@ -27,7 +27,7 @@ _CALLS = {
         "idioms.equals_any(x, values_5.tolist())",
     ],
     "isin 200 values": "idioms.table_of(values_200).take(x)",
-    "mean": "np.ones(len(x), native) @ x / len(x)",
+    "mean": "np.ones(n := x.shape[{axis}], native) @ np.moveaxis(x, {axis}, -2) / n",
     "nanargmax": "np.fmax(x, -np.inf).argmax({axis})",
     "max of short rows": "reduce(np.maximum, x.T)",
     "describe with NaN": "(v := x[x == x]).mean(), v.std(), v.min(), v.max()",
