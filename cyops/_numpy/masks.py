@@ -10,13 +10,12 @@ from .._expr.nodes import Operand, as_node
 from .._expr.sources import values_of
 from .._kernels.graph.gate import leaf_in_order
 from .._kernels.graph.nodes import Node
-from .._kernels.matrix.copying import copy
 from .._ops import bands, diagonals, find
 from .._ops.calls import Definition
 from .._ops.reductions import COUNT_NONZERO, SUM
 from .._ops.select import BOOLEAN_MASK
 from .._rules.arguments import axis_index
-from .._rules.dtypes import FLOAT64, INT64, is_kernel_dtype, native
+from .._rules.dtypes import FLOAT64, INT64, native
 from .._run.select import rows_of
 from .arguments import Declined, Given, Option, as_array, as_axis, if_allowed, in_c_order, run_op
 from .reductions import lanes_of, within_mask
@@ -90,10 +89,6 @@ def _trace(
     is_short = type(a) is Node and length <= LONGEST
     if (length < 8 and x.dtype == FLOAT64) or not (is_double or is_short):
         return run_op(diagonals.TRACE, (x,), (offset, axis1, axis2))
-    if is_double and is_short:
-        raise Declined("NumPy adds a few doubles that lie so far apart sooner")
-    if diagonal.ndim > 1 and is_kernel_dtype(x.dtype) and all(diagonal.strides):
-        copy(diagonal, diagonal := np.empty_like(diagonal))  # which foresees its far items
     return lanes_of(leaf_in_order(diagonal) if type(a) is Node else diagonal, -1).reduce(SUM)
 
 

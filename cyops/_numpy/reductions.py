@@ -263,7 +263,8 @@ def _mean(
         raise Declined("no kernel takes the mean of times")
     dtype = dtype if dtype is None else _requested(dtype, lanes.x.dtype, "fc")
     result = (lanes if dtype is None else _at_least(lanes, dtype)).reduce(ops.MEAN)
-    if lanes.is_fused and result.dtype.kind == "c" and not np.isfinite(result).all():
+    is_long_complex = lanes.is_fused and result.dtype.kind == "c" and not lanes.is_short()
+    if is_long_complex and not np.isfinite(result).all():
         raise Declined("NumPy's division spreads what is not finite to both parts")
     return delivered(_rounded(result, dtype), out)
 

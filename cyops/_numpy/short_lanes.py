@@ -8,8 +8,11 @@ import math
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from .._arrays.output import allocate_in_order
-from .._expr.casts import in_dtype
+from .._expr.casts import constant_in, in_dtype
+from .._expr.choices import choose
 from .._expr.nodes import Operand, as_node
 from .._expr.sources import order_beside, source_of
 from .._expr.views import resolved, transposed
@@ -17,8 +20,8 @@ from .._kernels.consume.short_lanes import reduce_short_lanes
 from .._kernels.engine.statistic_table import Answer
 from .._kernels.graph.nodes import Node
 from .._kernels.types import Axes
-from .._rules.dtypes import FLOAT32, FLOAT64, native
-from .arguments import Declined
+from .._rules.dtypes import FLOAT16, FLOAT32, FLOAT64, native
+from .arguments import Declined, step
 
 LONGEST = 32
 
@@ -37,11 +40,14 @@ def _run_of(x: Node, axes: Axes, order: Axes) -> int:
     return math.prod(x.shape[axis] for axis in inner)
 
 
-def _check_mask(where: Operand, x: Node, axes: Axes, run: int) -> None:
-    """A mask has a say in NumPy's order too, and cuts its runs."""
-    is_tidy = not (x.keeps_order or as_node(where).keeps_order)
-    if not is_tidy or run >= 8 or run not in (1, *(x.shape[axis] for axis in axes[-1:])):
+def _check_mask(mask: Node, x: Node, axes: Axes, order: Axes, run: int) -> None:
+    """A mask has a say in NumPy's order too, unless it lies as the values do."""
+    is_tidy = not (x.keeps_order or mask.keeps_order)
+    if is_tidy and run in (1, *(x.shape[axis] for axis in axes[-1:])):
+        return
+    if mask.shape != x.shape or order_beside([mask]) != order_beside([x]):
         raise Declined("only NumPy has its own bits for so few items under this where=")
+    _run_of(mask, axes, order)
 
 
 def reduce_as_numpy(
@@ -49,22 +55,28 @@ def reduce_as_numpy(
     ddof: float,
 ) -> Any:  # fmt: skip
     dtype = FLOAT64 if x.dtype.kind in "biu" else native(x.dtype)
-    if dtype not in (FLOAT32, FLOAT64):
+    is_spread = answer in (Answer.VARIANCE, Answer.DEVIATION)
+    if dtype.char not in ("efd" if is_spread else "efdFD"):
         raise Declined(f"no kernel adds a few items of {dtype} as NumPy does")
-    if ddof >= math.prod(x.shape[axis] for axis in axes):
-        raise Declined("ddof leaves no items")
+    if ddof >= math.prod(x.shape[axis] for axis in axes) or (dtype == FLOAT16 and ddof % 1):
+        raise Declined("ddof leaves no items, or a part of one")
     order = order_beside([x]) or tuple(range(x.ndim))
     run = _run_of(x, axes, order)
     if where is not None:
-        _check_mask(where, x, axes, run)
+        _check_mask(as_node(where), x, axes, order, run)
     kept = [axis for axis in range(x.ndim) if keepdims or axis not in axes]
     shape = tuple(1 if axis in axes else x.shape[axis] for axis in kept)
     own_order = tuple(kept.index(axis) for axis in order if axis in kept)
     out = allocate_in_order(
         shape, dtype, own_order if own_order != tuple(sorted(own_order)) else None
     )
-    values = in_dtype(x, dtype)
-    values = resolved(transposed(values, order)) if x.keeps_order else values
+    values = in_dtype(x, np.promote_types(dtype, FLOAT32))
+    if omits_nan and dtype.kind == "c":  # the kernel asks each part whether it is NaN
+        nan = constant_in(complex(np.nan, np.nan), dtype)
+        values = choose(dtype, step(np.isnan, values), nan, values)
+    if x.keeps_order:
+        values = resolved(transposed(values, order))
+        where = where if where is None else resolved(transposed(as_node(where), order))
     source, places = source_of(values.shape, where, values), tuple(map(order.index, axes))
     reduce_short_lanes(source, places, run, answer, omits_nan, ddof, out.transpose(own_order))
     return out if shape else out[()]

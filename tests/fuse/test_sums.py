@@ -14,13 +14,14 @@ CALLS = """
     (-0.0 * abs(x)).sum(axis); x.sum(axis, where=x > 0); x.sum(axis, initial=0.1)
     x.mean(axis, where=x > -99); np.nanvar(x, axis, where=~(x < -50), ddof=1)
     x.std(axis, where=x[..., :1] > -50, ddof=2); np.sum(x * 2, axis, where=x[0] > 0)
+    x.sum(axis, where=abs(x) < 200); np.nanmean(x, axis, where=np.ones_like(x, bool))
     x.sum(axis, out=x.max(axis, keepdims=True), keepdims=True)
 """
 ALONG_ONE_AXIS = """
     np.linalg.norm(x, axis=axis); np.linalg.norm(x - 1, 1, axis, True)
     np.average(x, axis, weights=np.linspace(0.1, 1, x.shape[axis], dtype="f4"))
 """
-DTYPES = ["f4", "f4", "f4", "f8", "f8", ">f4", "i2", "i8", "f2", "c8"]
+DTYPES = ["f4", "f4", "f4", "f8", "f8", ">f4", "i2", "i8", "f2", "f2", "c8", "c16"]
 
 
 def in_some_layout(rng, shape, dtype):
@@ -28,8 +29,11 @@ def in_some_layout(rng, shape, dtype):
     order = rng.permutation(len(shape)) if rng.random() < 0.5 else np.arange(len(shape))
     steps = rng.choice([1, 1, 1, 1, 2, -1], len(shape))
     extents = [shape[at] * abs(steps[at]) + (rng.random() < 0.2) for at in order]
-    x = (rng.normal(size=extents) * (2.0**60 if dtype == "i8" else 100)).astype(dtype)
-    if x.dtype.kind == "f":
+    x = (rng.normal(size=extents) * {"i8": 2.0**60, "f2": 30}.get(dtype, 100)).astype(dtype)
+    if x.dtype.kind == "c":
+        x.imag = rng.normal(size=extents) * 100
+        x.imag[rng.random(x.shape) < 0.01] = rng.choice([np.nan, np.inf])
+    if x.dtype.kind in "fc":
         x[rng.random(x.shape) < 0.02] = np.nan
     if rng.random() < 0.1:
         x = np.frombuffer(b"." + x.tobytes(), x.dtype, offset=1).reshape(x.shape)
@@ -53,6 +57,8 @@ def assert_same_bits(function, *args):
     """Of the arrays as they lie, which a copy would tidy."""
     got, expected = fused(function)(*args), function(*args)
     assert (type(got), got.dtype, got.shape) == (type(expected), expected.dtype, expected.shape)
+    if got.dtype.kind == "c":
+        got, expected = (np.stack([x.real, x.imag]) for x in (got, expected))
     if got.dtype.kind == "f":
         got, expected = (np.where(np.isnan(x), np.nan, x) for x in (got, expected))
     assert got.tobytes() == expected.tobytes()
@@ -69,6 +75,31 @@ def test_a_short_sum_has_numpys_bits(engine, rng, line):
         except AssertionError as error:
             error.add_note(f"of {x.dtype} {x.shape}, with strides {x.strides}, along {axis}")
             raise
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "c8", "c16"])
+@pytest.mark.parametrize(
+    "line",
+    lines("""
+        x.sum(axis); x.mean(axis); np.nanmean(x, axis); x.sum(axis, where=m); x.real.var(axis)
+        np.nansum(x, axis, where=m); x.mean(axis, where=m); np.nanstd(x.real, axis, where=m, ddof=1)
+    """),
+)
+def test_long_runs_of_any_float_add_on_the_kernels(tier, rng, line, dtype):
+    """Dense masks leave runs that NumPy deals out. Halves overflow, and have subnormal squares."""
+    function = defined(f"f = lambda x, m, axis: {line}")
+    layouts = [((300, 32), 1, "C"), ((19, 300), 0, "F"), ((70, 3, 9), (1, 2), "C")]
+    layouts += [((2, 70, 13), (0, 2), "C"), ((5, 12, 130), 1, "C")]
+    for shape, axis, order in layouts:
+        x = np.empty(shape, dtype, order)
+        x.real = rng.normal(size=shape) * rng.choice([1e-3, 1, 1e4])
+        if x.dtype.kind == "c":
+            x.imag = np.where(rng.random(shape) < 0.005, np.nan, rng.normal(size=shape))
+        x[rng.random(shape) < 0.005] = np.nan
+        m = np.less(rng.random(shape), 0.93, out=np.empty_like(x, bool))
+        assert_same_bits(function, x, m, axis)
+        assert all(step.on_kernels for step in cyops.explain(fused(function), x, m, axis).steps)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -41,16 +41,18 @@ ctypedef void (*Finish)(
 ctypedef struct ShortLanes:
     # What to make of lanes that are added as in NumPy: a sum, mean, variance or deviation.
     int run  # how many items NumPy's inner loop gets at once
+    bint in_halves  # whether NumPy would store each result in float16
+    bint in_pairs  # whether neighbouring columns are the parts of complex items
     bint omits_nan
     bint divides
     bint squares
     bint takes_root
     double ddof
 
-# (items, the bits that select them or no words for all, their block, what to make of them, and
-# an answer for each lane)
+# (items, the bits that select them or no words for all, their block, what to make of them, an
+# answer for each lane, and what to prefetch)
 ctypedef void (*AnswerShortLanes)(
-    const any_item[::1], const uint64_t[::1], Block, ShortLanes, any_item[::1]
+    const any_item[::1], const uint64_t[::1], Block, ShortLanes, any_item[::1], const char*
 ) noexcept nogil
 
 ctypedef struct Statistic:
