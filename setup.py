@@ -71,6 +71,8 @@ OPENMP_MODULES = ("schedule", "teams")
 OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
 # (compile, link) flags: GCC and LLVM, then Apple's clang with a separate libomp.
 OPENMP_FLAGS = [(["-fopenmp"], ["-fopenmp"]), (["-Xpreprocessor", "-fopenmp"], ["-lomp"])]
+# Else GCC clears each view with a string instruction, which takes as long to start as a small leaf.
+GCC_X86_FLAGS = (["-mstringop-strategy=libcall"], [])
 # GCC spills vectors to a stack that Windows does not align for them, hence the assembler's option.
 # Linking statically leaves the modules in need of no DLL of MinGW's.
 MINGW_FLAGS = (["-DMS_WIN64", "-Wa,-muse-unaligned-vector-move"], ["-static", "-pthread", "-s"])
@@ -123,8 +125,11 @@ class BuildKernels(build_ext):
                 for module in leaves:
                     module.extra_compile_args = COMMON_FLAGS + LEAF_FLAGS + flags
                 self.extensions[:0] = leaves  # the longest to compile first
-        if any("_WIN64" in macros for macros in targets.values()):
-            for module in self.extensions:
+        macros = set().union(*targets.values())
+        for module in self.extensions:
+            if "__x86_64__" in macros and "__clang__" not in macros:
+                add_flags(module, GCC_X86_FLAGS)
+            if "_WIN64" in macros:
                 add_flags(module, MINGW_FLAGS)
         super().build_extensions()
 
