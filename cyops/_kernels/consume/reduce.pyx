@@ -291,10 +291,13 @@ cdef class Reduction(LaneJob):
             return self.run_groups(self.lane_tiles, self.row_tiles)
         memory = numpy.empty(self.n_tracks * self.lane_tiles * self.states_bytes, numpy.uint8)
         self.tracks = Span(memory.data, len(memory))
+        # A search starts on one thread. That suits one lane, which a single NaN settles.
+        cdef bint may_end_early = self.reducer.has_only_positions and has_nan(self.reducer.kind)
+        may_end_early &= self.most_lanes == self.lane_tiles == 1
         for first in range(0, self.n_slices, self.n_tracks):
             round = Round.__new__(Round)
             round.reduction, round.scan, round.first_slice = self, self.scan, first
-            round.searches = self.reducer.has_only_positions and has_nan(self.reducer.kind)
+            round.searches = may_end_early
             self.reserve_for_folding(round)
             n_tasks = self.lane_tiles * min(self.n_tracks, self.n_slices - round.first_slice)
             round.run_groups(n_tasks, self.tiles_per_slice)
