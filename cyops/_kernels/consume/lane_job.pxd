@@ -30,3 +30,8 @@ cdef class LaneJob(ScanJob):
     cdef Block block_of(self, const Py_ssize_t* extent) noexcept nogil
     cdef void tile_at(self, Py_ssize_t lane_tile, Py_ssize_t row_tile, Box* box) noexcept nogil
     cdef void lanes_of(self, Py_ssize_t lane_tile, Box* lanes) noexcept nogil
+
+
+cdef inline Py_ssize_t staggered(Py_ssize_t n_lanes) noexcept:
+    """Round down to an odd multiple of 64, so that a tile's rows share no set of the cache."""
+    return (n_lanes - 64) // 128 * 128 + 64 if n_lanes > 64 else n_lanes

@@ -25,7 +25,7 @@ from ..engine.transfer cimport copy_strided, destination, locate, store
 from ..engine.views cimport address, as_integers, as_words
 from ..produce.evaluator cimport RUN_ITEMS, Evaluator, values_of
 from ..produce.scan cimport ScanJob
-from .lane_job cimport COLUMNS, ROWS, STACKS, LaneJob
+from .lane_job cimport COLUMNS, ROWS, STACKS, LaneJob, staggered
 from .reducers cimport MAX_ANSWERS, Reducer, States
 
 cnp.import_array()
@@ -53,6 +53,7 @@ cdef class Reduction(LaneJob):
     # The arrays to write: one for each answer, or else for each array of states.
     cdef const Operand* outs[MAX_ANSWERS]
     cdef bint finishes
+    cdef bint is_sideways
     cdef bint selects_rows  # whether the condition keeps or drops each row of a matrix as a whole
     cdef bint may_settle  # whether later tiles hold only later positions, and so may go unread
     cdef int64_t settling_slice  # the first after which nothing can change, or -1
@@ -78,7 +79,8 @@ cdef class Reduction(LaneJob):
             return
         self.group_axes()
         whole = self.block_of(self.scan.shape)
-        if whole.stacks > 1 and whole.rows * whole.columns < SHORT_LANE:
+        self.is_sideways = whole.stacks > 1 and whole.rows * whole.columns < SHORT_LANE
+        if self.is_sideways:
             for axis in range(self.scan.ndim):
                 if self.scan.group[axis] == STACKS:
                     self.scan.group[axis] = COLUMNS
@@ -93,6 +95,8 @@ cdef class Reduction(LaneJob):
         )
         if whole.columns * lane_bytes <= WHOLE_ROW_STATE_TILES * tile_bytes:
             most_lanes = max(most_lanes, whole.columns)
+        elif self.is_sideways:
+            most_lanes = staggered(min(most_lanes, max(budget // whole.rows, 1)))
         budget = min(budget, most_lanes * min(whole.rows, budget))
         while True:
             self.scan.begin_tiles(budget)

@@ -13,7 +13,7 @@ from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport destination, store
 from ..engine.views cimport as_items
 from ..produce.evaluator cimport Evaluator, values_of
-from .lane_job cimport COLUMNS, ROWS, STACKS, LaneJob
+from .lane_job cimport COLUMNS, ROWS, STACKS, LaneJob, staggered
 from .quantile_tiles cimport selection_of
 
 from ..engine.statistic_table import Answer
@@ -67,9 +67,7 @@ cdef class ShortReduction(LaneJob):
         cdef Py_ssize_t n_lanes = max(self.scan.items_in(n_bytes) // length, 1)
         if length % self.how.run or length > LONGEST_LANE:
             raise ValueError(f"a lane of {length} items is not added in runs of {self.how.run}")
-        if n_lanes > 64:  # an odd multiple, as rows a power of two apart share a set of the cache
-            n_lanes = (n_lanes - 64) // 128 * 128 + 64
-        self.scan.begin_tiles(n_lanes * length)
+        self.scan.begin_tiles(staggered(n_lanes) * length)
         self.scan.widen_run(self.first_row_axis, self.first_column_axis, length)
         self.scan.widen_run(self.first_column_axis, self.scan.ndim, self.scan.budget)
         self.scan.finish_tiles()

@@ -157,13 +157,18 @@ cdef inline void transpose_runs(
                 )
 
 
+cdef inline bint fill_together(Plane out, Py_ssize_t rows) noexcept nogil:
+    """Whether the cache can hold a line of each row. Those whole kilobytes apart share its sets."""
+    return 1 < rows <= (FEW_ROWS if out.row_stride % 1024 else 8)
+
+
 cdef void transpose(
     cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
 ) noexcept nogil:
     """Copy from contiguous columns to contiguous rows, a square at a time in registers."""
     # Follow the runs of the plane whose runs lie further apart: the cache cannot hold many of them.
     cdef bint follow_source = distance(source.column_stride) >= distance(out.row_stride)
-    if sizeof(cell_t) >= 4 and rows <= FEW_ROWS and columns >= 16:
+    if sizeof(cell_t) >= 4 and fill_together(out, rows) and columns >= 16:
         transpose_runs(cell, out, source, rows, columns, True, 4)  # a cache line of each row
     else:
         transpose_runs(cell, out, source, rows, columns, follow_source, 1)
@@ -194,8 +199,6 @@ cdef void copy_plane(
 ) noexcept nogil:
     cdef Py_ssize_t width = sizeof(cell_t)
     cdef bint is_packed = out.column_stride == width
-    # Rows that lie whole kilobytes apart share a few sets of the cache, so cannot fill together.
-    cdef bint is_sideways = 1 < rows <= FEW_ROWS and out.row_stride % 1024
     if is_packed and (source.column_stride == width or columns * width >= 32 and columns >= 8):
         if gather_rows(cell, out, source, rows, columns):
             return
@@ -203,7 +206,7 @@ cdef void copy_plane(
         transpose(cell, out, source, rows, columns)
     elif rows > 1 and CACHE_LINE < source.column_stride < source.row_stride:
         copy_sparse_rows(cell, out, source, rows, columns)
-    elif is_sideways and 4 <= width < source.row_stride < source.column_stride:
+    elif fill_together(out, rows) and 4 <= width < source.row_stride < source.column_stride:
         copy_sparse_rows(cell, turned(out), turned(source), columns, rows)
     elif columns == 2:
         copy_strided_rows(cell, out, source, rows, 2)
