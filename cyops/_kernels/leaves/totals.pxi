@@ -126,7 +126,11 @@ cdef void float_sums(
     const Total[::1] totals, const int64_t[::1] counts, Options options, double[::1] out
 ) noexcept nogil:
     cdef Py_ssize_t i
+    cdef int64_t any_huge = 0
     for i in range(out.shape[0]):
+        any_huge |= -<int64_t>may_be_huge(totals[i].lost)
+        out[i] = normalised(totals[i]).rounded
+    for i in range(out.shape[0] if any_huge else 0):  # some sum may be scaled
         out[i] = value_of(totals[i])
 
 
