@@ -84,7 +84,7 @@ def step_of(
     )
     if node.needs_numpy:
         raise Declined(f"no kernel computes {ufunc.__name__} of dtype {node.dtype}")
-    check_same_bits(ufunc, node, terms, values, temporary or ())
+    check_same_bits(ufunc, node, terms, values, temporary)
     if temporary is not None and cond is None:
         check_order(node, terms, temporary)
     return node, cond

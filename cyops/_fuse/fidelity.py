@@ -9,7 +9,7 @@ import numpy as np
 from .._expr.casts import in_dtype
 from .._expr.loops import cost_of
 from .._expr.nodes import as_node
-from .._expr.sources import hits_of, values_of
+from .._expr.sources import hits_of
 from .._kernels.consume import searches
 from .._kernels.engine.time_units import changes_unit, has_unit
 from .._kernels.graph.gate import current
@@ -79,27 +79,28 @@ def _may_be_swapped(product: Node, factors: Sequence[Any], reused: list[bool]) -
     return np.result_type(getattr(left, "dtype", left)).kind == "c"
 
 
-def _may_take_short_cut(exponent: Node, power: Node) -> bool:
+def _may_take_short_cut(exponent: Node, power: Node, has_out: bool) -> bool:
     """NumPy squares, roots or inverts where its inner loop gets a single exponent."""
     if repeats_items(exponent):
         return True
     if math.prod(exponent.shape) in (1, math.prod(power.shape)):
         return False
-    if exponent.shape[-1] > 1 and not power.keeps_order:
+    if exponent.shape[-1] > 1 and not (power.keeps_order or has_out):
         return False
-    return exponent.may_fail or bool(np.isin(values_of(exponent), (-1, 0, 0.5, 1, 2)).any())
+    return exponent.step is not None or bool(np.isin(exponent.array, (-1, 0, 0.5, 1, 2)).any())
 
 
 def check_same_bits(
-    ufunc: np.ufunc, result: Node, terms: list[Any], given: Sequence[Any], temporary: Sequence[bool]
-) -> None:
-    """The terms are what the given operands have become."""
+    ufunc: np.ufunc, result: Node, terms: list[Any], given: Sequence[Any],
+    temporary: Sequence[bool] | None,
+) -> None:  # fmt: skip
+    """The terms are what the given operands have become. `temporary` is as for `step_of`."""
     kind = result.dtype.kind
     if kind == "b" and any(type(each) is int and not -(2**63) <= each < 2**63 for each in terms):
         if any(type(each) is Node and each.dtype.kind == "b" for each in terms):
             raise Declined("NumPy refuses so large a number beside bools")
     elif kind == "f" and ufunc is np.power and type(exponent := terms[1]) is Node:
-        if _may_take_short_cut(exponent, result):
+        if _may_take_short_cut(exponent, result, has_out=temporary is None):
             raise Declined("NumPy takes short cuts for an exponent that is alike along a row")
     elif kind == "c" and ufunc is np.multiply and temporary:
         reused = [flag and _owns_memory(x) for flag, x in zip(temporary, given, strict=True)]

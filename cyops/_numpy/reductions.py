@@ -23,7 +23,7 @@ from .._ops.calls import Definition
 from .._ops.find import FLATNONZERO
 from .._ops.reduction_calls import side_by_side
 from .._rules.arguments import axes_among
-from .._rules.dtypes import BOOL, FLOAT64, has_nan, is_kernel_dtype, native
+from .._rules.dtypes import BOOL, FLOAT16, FLOAT64, has_nan, is_kernel_dtype, native
 from .._rules.reductions import Statistic, dtype_of
 from .._rules.spec import WEAK_TYPES
 from .arguments import (
@@ -250,6 +250,11 @@ def _at_least(lanes: Lanes, dtype: DType) -> Lanes:
     return lanes if source.kind in "biu" else lanes.cast(precise)
 
 
+def _divides_as_numpy(lanes: Lanes, means: Any) -> bool:
+    """Short lanes always do. Of an array, asking that is quicker than reading its many means."""
+    return (not lanes.is_selection and lanes.is_short()) or bool(np.isfinite(means).all())
+
+
 def _mean(
     nan: str, /, a: Given, axis: Option = None, dtype: Option = None, out: Given = None,
     keepdims: Option = False, *, where: Given = True,
@@ -262,9 +267,10 @@ def _mean(
     if lanes.is_fused and lanes.x.dtype.kind == "m":
         raise Declined("no kernel takes the mean of times")
     dtype = dtype if dtype is None else _requested(dtype, lanes.x.dtype, "fc")
+    if dtype is not None and dtype == FLOAT16:  # without it, NumPy adds halves in float32
+        lanes.check_long("dtype=float16")
     result = (lanes if dtype is None else _at_least(lanes, dtype)).reduce(ops.MEAN)
-    is_long_complex = lanes.is_fused and result.dtype.kind == "c" and not lanes.is_short()
-    if is_long_complex and not np.isfinite(result).all():
+    if lanes.is_fused and result.dtype.kind == "c" and not _divides_as_numpy(lanes, result):
         raise Declined("NumPy's division spreads what is not finite to both parts")
     return delivered(_rounded(result, dtype), out)
 

@@ -181,6 +181,7 @@ def test_rows_at_equal_distances_reduce_as_any_others(rows, call):
         "np.exp((x + 1)[::-1]), z[::-1] * w, np.exp(x, out=np.empty_like(x)[::-1])",
         "x ** np.array([[2], [0.5], [-1]]), x ** np.broadcast_to(0.5, x.shape)",
         "x ** np.array([[2.2], [0.3]]), x[:, None] ** np.array([2, 0.5, -1]), x[:, None] ** [0, 1]",
+        "np.power(x[:, None], np.array([2, 0.5, -1]), out=np.empty((len(x), 3), order='F'))",
         "np.asfortranarray(x.reshape(-1, 4)) ** np.array([2, 0.5, -1, 3])",
         "x.reshape(-1, 4, 1) ** np.array([[2], [0.5], [-1], [3]]), x[:1, None] ** x[:9999].round()",
         "wide[np.arange(10) > 1], wide[np.arange(10) > 1].sum(1)",
@@ -198,7 +199,7 @@ def test_bits_that_depend_on_how_numpy_meets_its_operands(rng, line):
     check(function, x, z, w)
 
 
-@pytest.mark.parametrize("line", ["x ** np.array([2.0, 0.5, 2.4])", "x ** (x[:, :1] + 2.5)"])
+@pytest.mark.parametrize("line", ["x ** np.array([2.0, 0.5, 2.4])", "x ** x[:, :1]"])
 def test_an_exponent_without_a_short_cut_runs_on_the_kernels(rng, line):
     function, x = defined(f"def f(x):\n    return {line}"), rng.random((20_000, 3))
     check(function, x)

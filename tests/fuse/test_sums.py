@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import cyops
+from cyops._kernels.consume.short_lanes import reduce_short_lanes
+from cyops._kernels.engine.statistic_table import Answer
 from tests.fuse.twice import check, defined, fused, is_on_kernels, lines
 
 CALLS = """
@@ -15,6 +17,7 @@ CALLS = """
     x.mean(axis, where=x > -99); np.nanvar(x, axis, where=~(x < -50), ddof=1)
     x.std(axis, where=x[..., :1] > -50, ddof=2); np.sum(x * 2, axis, where=x[0] > 0)
     x.sum(axis, where=abs(x) < 200); np.nanmean(x, axis, where=np.ones_like(x, bool))
+    x.mean(axis, x.dtype.char); x.real.var(axis, x.real.dtype.char); x.real.sum(axis, 'f2')
     x.sum(axis, out=x.max(axis, keepdims=True), keepdims=True)
 """
 ALONG_ONE_AXIS = """
@@ -137,6 +140,22 @@ def test_no_pixel_changes_its_level(rng, grey):
     assert any(
         step.on_kernels and "mean" in step.call for step in cyops.explain(function, rgb).steps
     )
+
+
+@pytest.mark.parametrize(
+    ("length", "run", "dtype", "answer", "message"),
+    [
+        (128, 1, "f4", Answer.MEAN, "longer than 127"),
+        (9, 2, "f4", Answer.SUM, "runs of 2"),
+        (3, 3, "c8", Answer.VARIANCE, "real values"),
+        (3, 3, "i4", Answer.SUM, "float or complex"),
+    ],
+)
+def test_the_kernel_refuses_what_it_would_get_wrong(length, run, dtype, answer, message):
+    x, out = np.ones((5, length), dtype), np.zeros(5, dtype)
+    with pytest.raises((TypeError, ValueError), match=message):
+        reduce_short_lanes(x, (1,), run, answer, False, 0, out)
+    assert not out.any()
 
 
 def test_constant_data_has_no_spread():

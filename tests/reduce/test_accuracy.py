@@ -120,6 +120,20 @@ def test_equal_items_in_dask_blocks_and_in_dtypes_without_a_kernel(value):
         assert np.asarray(cyops.var(items)) == 0
 
 
+@pytest.mark.parametrize("columns", [1, 9, 63, 200, 5000])
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+def test_lanes_without_items_add_up_to_zero(tier, dtype, columns):
+    x = np.full((50, columns), np.nan, dtype)
+    assert not cyops.sum(x[:0], 0).any() and not cyops.sum(x, 0, nan="omit").any()
+
+
+def test_a_mean_that_cancels_is_the_same_beside_a_huge_lane(tier):
+    x = np.tile([2.0**60, 1, -(2.0**60), -1 + 2.0**-46, 0], (70, 1))
+    assert (cyops.mean(x, 1) == 2.0**-46 / 5).all()
+    x[-1] = 1e308
+    assert (cyops.mean(x, 1)[:-1] == 2.0**-46 / 5).all()
+
+
 def test_a_sum_that_cancels_near_overflow_is_no_scaled_one(engine):
     x = np.array([2.0**1022, 2.0**965, -(2.0**1022)])
     for lanes, axis in [(x, None), (np.tile(x[:, None], 70), 0), (np.r_[x, np.zeros(999)], None)]:

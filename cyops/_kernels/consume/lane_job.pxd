@@ -33,5 +33,5 @@ cdef class LaneJob(ScanJob):
 
 
 cdef inline Py_ssize_t staggered(Py_ssize_t n_lanes) noexcept:
-    """Round down to an odd multiple of 64, so that a tile's rows share no set of the cache."""
+    """Round down to an odd multiple of 64, which spreads a tile's rows over the cache's sets."""
     return (n_lanes - 64) // 128 * 128 + 64 if n_lanes > 64 else n_lanes

@@ -28,7 +28,8 @@ cdef enum:
     # With fewer lanes side by side than this, all are turned sideways, which fills the vectors.
     LEAST_COLUMNS = 16
     LEAST_MASKED_COLUMNS = 96  # these advance 64 at a time
-    LEAST_STACK_BYTES = 1024  # likewise, if starting on each stack would take most of the time
+    # So are those of a smaller stack, since starting on it would take most of the time.
+    LEAST_STACK_BYTES = 1024
 
 
 @cython.final
@@ -65,7 +66,9 @@ cdef class ShortReduction(LaneJob):
         cdef Py_ssize_t n_bytes = tile_bytes * (WIDE_TILES if self.arrange() else NARROW_TILES)
         cdef Py_ssize_t length = self.block_of(self.scan.shape).rows
         cdef Py_ssize_t n_lanes = max(self.scan.items_in(n_bytes) // length, 1)
-        if length % self.how.run or length > LONGEST_LANE:
+        if length > LONGEST_LANE:
+            raise ValueError(f"a lane of {length} items is longer than {LONGEST_LANE}")
+        if length % self.how.run:
             raise ValueError(f"a lane of {length} items is not added in runs of {self.how.run}")
         self.scan.begin_tiles(staggered(n_lanes) * length)
         self.scan.widen_run(self.first_row_axis, self.first_column_axis, length)

@@ -1,7 +1,7 @@
 # Folds a tile of floats in twice their precision: float32 in a double, and float64 in a Total.
 # Tiles join as Totals, so the error does not grow with a lane.
 #
-# The folds of doubles return whether some Total may be huge, for `mend_overflows`.
+# The ways to add doubles each return whether some Total may be huge, for `mend_overflows`.
 
 cdef extern from "<fenv.h>" nogil:
     const int FE_OVERFLOW
@@ -209,7 +209,7 @@ cdef inline void add_lines(
     cdef Py_ssize_t place = lines.first
     cdef uint64_t word = selected(bits, lines.last, lines.end - lines.last)
     select_line(rounded, word, line, sizeof(precise_t))
-    clear_group(lost, 1)
+    clear_group(lost, 1)  # 64 bytes
     prefetch_later(upcoming + lines.last * sizeof(precise_t), CACHE_LINE)
     while place < lines.last:
         prefetch_later(upcoming + place * sizeof(precise_t), CACHE_LINE)
@@ -267,6 +267,9 @@ cdef void fold_doubles(
     cdef const double[::1] parts = view(<double*>address(items, 0, 0), items.shape[0] * n_parts)
     cdef Total* totals = <Total*>&states[0]
     cdef bint any_huge
+    if block.rows == 0:  # each way below starts from a lane's first items
+        memset(totals, 0, block.stacks * block.columns * n_parts * sizeof(Total))
+        return
     forget_overflow()
     if has_few_rows(block, bits):
         any_huge = add_few_rows(parts, block.rows, block.columns * n_parts, totals)
@@ -318,7 +321,7 @@ cdef void export_float_sums(const inexact_t* item, Kind kind) noexcept:
     cdef KindStatistics* row = &statistics[kind]
     if inexact_t is float:
         row.total = Statistic(sizeof(Total), <Fold>fold_singles, <Merge>merge_floats)
-        row.sum = Reading(&row.total, <Finish>single_sums, FLOAT64)
+        row.sum = Reading(&row.total, <Finish>float_sums, FLOAT64)
         row.mean = Reading(&row.total, <Finish>single_means, FLOAT64)
     elif inexact_t is double:
         row.total = Statistic(sizeof(Total), <Fold>fold_doubles[double], <Merge>merge_floats)

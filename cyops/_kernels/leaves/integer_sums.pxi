@@ -115,7 +115,7 @@ cdef void integer_means(
     for i in range(out.shape[0] if any_wide else 0):  # a double cannot hold some sum
         low = <int64_t>tallies[i].low
         total = Total((tallies[i].high + (low < 0)) * 2.0 ** 64, low & 0x7FF)
-        out[i] = quotient_of(normalised(added(total, Total(low & ~0x7FF, 0))), counts[i])
+        out[i] = quotient_of(added(total, Total(low & ~0x7FF, 0)), counts[i])
 
 
 cdef void export_integer_sums(const whole_t* item, Kind kind) noexcept:

@@ -157,7 +157,7 @@ cdef inline void transpose_runs(
                 )
 
 
-cdef inline bint fill_together(Plane out, Py_ssize_t rows) noexcept nogil:
+cdef inline bint rows_fit_cache(Plane out, Py_ssize_t rows) noexcept nogil:
     """Whether the cache can hold a line of each row. Those whole kilobytes apart share its sets."""
     return 1 < rows <= (FEW_ROWS if out.row_stride % 1024 else 8)
 
@@ -168,7 +168,7 @@ cdef void transpose(
     """Copy from contiguous columns to contiguous rows, a square at a time in registers."""
     # Follow the runs of the plane whose runs lie further apart: the cache cannot hold many of them.
     cdef bint follow_source = distance(source.column_stride) >= distance(out.row_stride)
-    if sizeof(cell_t) >= 4 and fill_together(out, rows) and columns >= 16:
+    if sizeof(cell_t) >= 4 and rows_fit_cache(out, rows) and columns >= 16:
         transpose_runs(cell, out, source, rows, columns, True, 4)  # a cache line of each row
     else:
         transpose_runs(cell, out, source, rows, columns, follow_source, 1)
@@ -181,7 +181,7 @@ cdef inline Plane turned(Plane plane) noexcept nogil:
 cdef void copy_sparse_rows(
     cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
 ) noexcept nogil:
-    """Copy rows with wide gaps, such as diagonals, whose items the hardware cannot foresee."""
+    """Copy rows with gaps, such as diagonals, in order. The hardware foresees those badly."""
     cdef Py_ssize_t n_ahead = max(LOOK_AHEAD // source.row_stride, 64 // columns) + 1
     cdef Py_ssize_t row, column
     cdef const char* item
@@ -206,7 +206,8 @@ cdef void copy_plane(
         transpose(cell, out, source, rows, columns)
     elif rows > 1 and CACHE_LINE < source.column_stride < source.row_stride:
         copy_sparse_rows(cell, out, source, rows, columns)
-    elif fill_together(out, rows) and 4 <= width < source.row_stride < source.column_stride:
+    elif rows_fit_cache(out, rows) and 4 <= width < source.row_stride < source.column_stride:
+        # Short columns with gaps: following them reads the source once, and not once for each row.
         copy_sparse_rows(cell, turned(out), turned(source), columns, rows)
     elif columns == 2:
         copy_strided_rows(cell, out, source, rows, 2)

@@ -43,8 +43,8 @@ cdef inline float nearest_half(float value) noexcept nogil:
     return float_from(bits_of(size) | bits_of(value) ^ bits_of(fabsf(value)))
 
 
-cdef inline void store_all(floating* values, Chunk chunk, ShortLanes how) noexcept nogil:
-    """Round as NumPy's storing does. It too computes with halves in float32."""
+cdef inline void round_to_halves(floating* values, Chunk chunk, ShortLanes how) noexcept nogil:
+    """If they are halves. NumPy too computes those in float32, and rounds each result."""
     cdef Py_ssize_t i
     if floating is float:
         for i in range(chunk.n_lanes if how.in_halves else 0):
@@ -61,10 +61,10 @@ cdef void make_terms(
         term = 0 if how.omits_nan & is_nan(items[i]) else term
         terms[i] = term * term if centres and not how.in_halves else term
     if centres and how.in_halves:
-        store_all(terms, chunk, how)
+        round_to_halves(terms, chunk, how)
         for i in range(chunk.n_lanes):
             terms[i] *= terms[i]
-        store_all(terms, chunk, how)
+        round_to_halves(terms, chunk, how)
 
 
 cdef inline const floating* terms_of(
@@ -163,7 +163,7 @@ cdef inline void add_selected(
         for i in range(n):
             sums[i] += 0 if goes_on and flags[i] else runs[i]
             runs[i] = (runs[i] if goes_on else 0) + terms[i] if flags[i] else 0
-        store_all(&sums[0], chunk, how)
+        round_to_halves(&sums[0], chunk, how)
         way = &dealt[row % n_ways][0]
         for i in range(n if how.run >= n_ways else 0):
             lengths[i] = (lengths[i] if goes_on else 0) + 1 if flags[i] else 0
@@ -173,7 +173,7 @@ cdef inline void add_selected(
             runs[i] = joined if (lengths[i] > 0) & (lengths[i] & (n_ways - 1) == 0) else runs[i]
     for i in range(chunk.n_lanes):
         out[i] = sums[i] + runs[i]
-    store_all(out, chunk, how)
+    round_to_halves(out, chunk, how)
 
 
 cdef void add_lanes(
@@ -193,7 +193,7 @@ cdef void add_lanes(
             add_run(items, chunk, row, how, centres, &later[0] if row else sums)
             for i in range(chunk.n_lanes if row else 0):
                 sums[i] += later[i]
-        store_all(sums, chunk, how)
+        round_to_halves(sums, chunk, how)
         row, start = row + step, sums
 
 
@@ -248,12 +248,12 @@ cdef inline void answer_chunk(
         out[i] = sums[i] / counts[i]
     if not how.squares:
         return
-    store_all(&out[0], chunk, how)
+    round_to_halves(&out[0], chunk, how)
     add_lanes(items, bits, chunk, how, &out[0], &sums[0])
     for i in range(chunk.n_lanes):
         degrees = counts[i] - how.ddof
         out[i] = <floating>(sums[i] / degrees if degrees > 0 else NAN)
-    store_all(&out[0], chunk, how)
+    round_to_halves(&out[0], chunk, how)
     for i in range(chunk.n_lanes if how.takes_root else 0):
         out[i] = <floating>sqrt(out[i])  # rounding twice does a root no harm
 

@@ -75,9 +75,10 @@ cdef inline double upper_half(double value) noexcept nogil:
 
 cdef inline double quotient_of(Total total, int64_t count) noexcept nogil:
     """A guess of 26 bits, mended by what its exact product with the count leaves."""
+    cdef Total near = added(Total(total.rounded, -0.0), Total(total.lost, -0.0))  # x + -0.0 is x
     cdef double n = as_real(count), share = 1 / n, upper = upper_half(n)
-    cdef double guess = upper_half((total.rounded + total.lost) * share)
-    cdef double rest = total.rounded - guess * upper - guess * (n - upper) + total.lost
+    cdef double guess = upper_half(near.rounded * share)
+    cdef double rest = near.rounded - guess * upper - guess * (n - upper) + near.lost
     return guess + rest * share if is_finite(rest) else total.rounded * share
 
 
@@ -146,18 +147,10 @@ cdef void float_means(
         out[i] = mean_of(totals[i], counts[i])
 
 
-cdef void single_sums(
-    const Total[::1] totals, const int64_t[::1] counts, Options options, double[::1] out
-) noexcept nogil:
-    """Those of float32 are never scaled, and will be rounded to far fewer bits."""
-    cdef Py_ssize_t i
-    for i in range(out.shape[0]):
-        out[i] = normalised(totals[i]).rounded
-
-
 cdef void single_means(
     const Total[::1] totals, const int64_t[::1] counts, Options options, double[::1] out
 ) noexcept nogil:
+    """Those of float32 are never scaled, and will be rounded to far fewer bits."""
     cdef Py_ssize_t i
     for i in range(out.shape[0]):
         out[i] = normalised(totals[i]).rounded / as_real(counts[i])

@@ -2,7 +2,7 @@
  * set, and from `others` elsewhere. `out` may be either. `width` is a constant. */
 #include "simd.h"
 
-/* Zeros 64 items. For memset, GCC would use a string instruction that is slow to start. */
+/* Zeros 64 items. Unlike a call of memset, it lets them stay in registers. */
 LEAF void clear_group(void *group, int width) {
 #pragma GCC unroll 64
     for (int i = 0; i < 64 * width; i += VECTOR_BYTES) VECTOR_AT((char *)group + i) = (any_vector){0};
