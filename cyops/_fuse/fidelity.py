@@ -80,12 +80,17 @@ def _may_be_swapped(product: Node, factors: Sequence[Any], reused: list[bool]) -
 
 
 def _may_take_short_cut(exponent: Node, power: Node, has_out: bool) -> bool:
-    """NumPy squares, roots or inverts where its inner loop gets a single exponent."""
+    """NumPy squares, roots or inverts where its inner loop gets a single exponent.
+
+    Before NumPy 2.3, `**` does so for an array without axes too, and keeps the base's dtype.
+    """
+    if exponent.shape and power.dtype.kind != "f":
+        return False
     if repeats_items(exponent):
         return True
-    if math.prod(exponent.shape) in (1, math.prod(power.shape)):
+    if math.prod(exponent.shape) == math.prod(power.shape) != 1:
         return False
-    if exponent.shape[-1] > 1 and not (power.keeps_order or has_out):
+    if math.prod(exponent.shape[-1:]) > 1 and not (power.keeps_order or has_out):
         return False
     return exponent.step is not None or bool(np.isin(exponent.array, (-1, 0, 0.5, 1, 2)).any())
 
@@ -99,7 +104,7 @@ def check_same_bits(
     if kind == "b" and any(type(each) is int and not -(2**63) <= each < 2**63 for each in terms):
         if any(type(each) is Node and each.dtype.kind == "b" for each in terms):
             raise Declined("NumPy refuses so large a number beside bools")
-    elif kind == "f" and ufunc is np.power and type(exponent := terms[1]) is Node:
+    elif ufunc is np.power and type(exponent := terms[1]) is Node:
         if _may_take_short_cut(exponent, result, has_out=temporary is None):
             raise Declined("NumPy takes short cuts for an exponent that is alike along a row")
     elif kind == "c" and ufunc is np.multiply and temporary:
