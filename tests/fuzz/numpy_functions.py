@@ -99,9 +99,11 @@ def _ufunc_call(draw):
     shape = draw.shape()
     options = {"out": _tame(draw, shape, _NUMBERS)}
     x, other = _tame(draw, shape, _NUMBERS), _operand(draw, shape)
-    # NumPy itself crashes if it compares, under a mask, with an integer that is out of range.
+    # NumPy itself can crash if it compares with an integer that is out of range, under a mask or
+    # into an `out` that needs a cast.
     is_outside = x.dtype.kind in "iu" and type(other) is int
     is_outside = is_outside and not np.iinfo(x.dtype).min <= other <= np.iinfo(x.dtype).max
+    options |= {"out": np.zeros(shape, bool)} if is_outside else {}
     options |= {"where": draw.cond(shape, [bool])} if draw.chance(0.4) and not is_outside else {}
     options |= {"casting": "unsafe"} if options["out"].dtype.kind == "b" else {}
     return (_lazily(draw, x), other), options

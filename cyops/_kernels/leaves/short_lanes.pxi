@@ -26,7 +26,7 @@ ctypedef struct Rows:
 cdef inline void unpack_row(
     const uint64_t[::1] bits, Chunk chunk, Py_ssize_t row, bint in_pairs, int8_t* flags
 ) noexcept nogil:
-    cdef int8_t of_pairs[CHUNK]
+    cdef int8_t of_pairs[CHUNK >> 1]
     cdef int8_t* unpacked = &of_pairs[0] if in_pairs else flags
     cdef Py_ssize_t word, i, first = (chunk.first + row * chunk.columns) >> in_pairs
     for word in range(words_for(chunk.n_lanes >> in_pairs)):
