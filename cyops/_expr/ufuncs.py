@@ -11,7 +11,7 @@ from .._kernels.types import DType
 from .._rules.dtypes import BOOL, FLOAT32, FLOAT64, canonical, is_kernel_dtype
 from .._rules.spec import WEAK_TYPES
 from .assembler import Assembler, Value
-from .casts import cast, cast_in_numpy, constant_in, emit_cast, has_kernel_cast, in_dtype
+from .casts import cast, cast_in_numpy, constant_in, emit_cast, has_kernel_cast
 from .comparisons import COMPARISONS, compare
 from .loops import (
     CLIP,
@@ -123,27 +123,5 @@ def _build(ufunc: np.ufunc, *operands: Term, has_scalars: bool | None = None) ->
     return node_of(step, *arguments)
 
 
-class _Spy(np.ndarray[Any, Any]):
-    """Answers an operator with the ufunc that NumPy calls for it, and the dtype that it passes."""
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        return ufunc, inputs[0].dtype
-
-
-def _build_power(power: np.ufunc, base: Any, exponent: Term) -> Node:
-    """`**`, which for some exponents is square, sqrt or their like, and which depends on NumPy."""
-    if isinstance(exponent, Node) or not is_kernel_dtype(base.dtype):
-        return _build(power, base, exponent)
-    shortcut: Any = np.empty(0, base.dtype).view(_Spy) ** exponent
-    ufunc, dtype = shortcut[0], canonical(shortcut[1])
-    if ufunc is power:
-        return _build(power, base, exponent)
-    base = in_dtype(base, dtype)
-    if ufunc.__name__ == "_ones_like":  # the power of the base itself may keep a signalling NaN
-        return _build(power, cast(_build(np.isnan, base), dtype), 0)
-    return _build(ufunc, base)
-
-
-# Each takes a ufunc and its operands, which are nodes and scalars, and at least one node.
+# Takes a ufunc and its operands, which are nodes and scalars, and at least one node.
 apply = partial(typed, _build, node_of)
-apply_power_operator = partial(typed, _build_power, node_of)

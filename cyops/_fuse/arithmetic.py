@@ -9,8 +9,9 @@ import numpy as np
 
 from .._expr.casts import has_kernel_cast, in_dtype
 from .._expr.loops import cost_of
+from .._expr.powers import apply_power_operator
 from .._expr.sources import memory_order
-from .._expr.ufuncs import apply, apply_power_operator
+from .._expr.ufuncs import apply
 from .._kernels.graph.gate import Gate, Left, current, is_plain
 from .._kernels.graph.nodes import Node
 from .._kernels.types import DType

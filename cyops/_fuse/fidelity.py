@@ -80,17 +80,12 @@ def _may_be_swapped(product: Node, factors: Sequence[Any], reused: list[bool]) -
 
 
 def _may_take_short_cut(exponent: Node, power: Node, has_out: bool) -> bool:
-    """NumPy squares, roots or inverts where its inner loop gets a single exponent.
-
-    Before NumPy 2.3, `**` does so for an array without axes too, and keeps the base's dtype.
-    """
-    if exponent.shape and power.dtype.kind != "f":
-        return False
+    """NumPy squares, roots or inverts where its inner loop gets a single exponent."""
     if repeats_items(exponent):
         return True
     if math.prod(exponent.shape) == math.prod(power.shape) != 1:
         return False
-    if math.prod(exponent.shape[-1:]) > 1 and not (power.keeps_order or has_out):
+    if exponent.shape[-1] > 1 and not (power.keeps_order or has_out):
         return False
     return exponent.step is not None or bool(np.isin(exponent.array, (-1, 0, 0.5, 1, 2)).any())
 
@@ -104,8 +99,8 @@ def check_same_bits(
     if kind == "b" and any(type(each) is int and not -(2**63) <= each < 2**63 for each in terms):
         if any(type(each) is Node and each.dtype.kind == "b" for each in terms):
             raise Declined("NumPy refuses so large a number beside bools")
-    elif ufunc is np.power and type(exponent := terms[1]) is Node:
-        if _may_take_short_cut(exponent, result, has_out=temporary is None):
+    elif kind == "f" and ufunc is np.power and type(exponent := terms[1]) is Node:
+        if exponent.shape and _may_take_short_cut(exponent, result, has_out=temporary is None):
             raise Declined("NumPy takes short cuts for an exponent that is alike along a row")
     elif kind == "c" and ufunc is np.multiply and temporary:
         reused = [flag and _owns_memory(x) for flag, x in zip(temporary, given, strict=True)]

@@ -24,8 +24,9 @@ from .._expr.keeping import as_stored, kept
 from .._expr.membership import is_in
 from .._expr.nodes import as_node
 from .._expr.operands import take
+from .._expr.powers import apply_power_operator
 from .._expr.sources import values_of, write
-from .._expr.ufuncs import apply, apply_power_operator
+from .._expr.ufuncs import apply
 from .._expr.views import resolved
 from .._kernels.graph.nodes import Handle, Node, as_value, leaf, plain_operands
 from .._rules.dtypes import BOOL, INT64, native
@@ -349,7 +350,7 @@ class Condition(Expression):
 
 
 # Operands that never answer for themselves.
-_USUAL = frozenset({int, float, ndarray, Lazy, Condition})
+_USUAL = frozenset({int, float, ndarray, Lazy, Condition, *np.sctypeDict.values()})
 
 
 def lazy(x: ArrayLike) -> Any:

@@ -101,6 +101,16 @@ def test_a_power_has_numpys_bits_wherever_it_is_cut(engine, shape):
         assert (evaluate(lazy(base) ** by_row) == np.inf).all()
 
 
+@pytest.mark.parametrize("size", [9, 20_000])
+@pytest.mark.parametrize("dtype", ["?", "i1", "f2", "f4", "f8", "c8"])
+@pytest.mark.parametrize("exponent", [2, 0, 1, 2.0, 0.5, -1.0, 0.0, 1.0, 2.5, True])
+def test_a_power_by_an_array_without_axes_is_numpys(rng, size, dtype, exponent):
+    """Before NumPy 2.3, some of these keep the dtype of the base."""
+    base, exponent = (rng.random(size) * 5 + 1).astype(dtype), np.array(exponent)
+    for given in (exponent, lazy(exponent), lazy(exponent[None])[0, ...] * np.True_):
+        np.testing.assert_array_equal(evaluate(lazy(base) ** given), base**exponent, strict=True)
+
+
 def test_a_power_of_dask_blocks_of_one_item():
     da = pytest.importorskip("dask.array")
     base, exponent = da.full(3, -np.inf, chunks=1), da.full(3, 0.5, chunks=1)

@@ -202,7 +202,9 @@ def test_bits_that_depend_on_how_numpy_meets_its_operands(rng, line):
     check(function, x, z, w)
 
 
-@pytest.mark.parametrize("line", ["x ** np.array([2.0, 0.5, 2.4])", "x ** x[:, :1]"])
+@pytest.mark.parametrize(
+    "line", ["x ** np.array([2.0, 0.5, 2.4])", "x ** x[:, :1]", "x ** np.array(0.5)"]
+)
 def test_an_exponent_without_a_short_cut_runs_on_the_kernels(rng, line):
     function, x = defined(f"def f(x):\n    return {line}"), rng.random((20_000, 3))
     check(function, x)
