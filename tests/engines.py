@@ -9,7 +9,7 @@ from cyops._lazy import uses
 
 def formulas_inline():
     """As if each formula were written inside the call that uses it, and so were never computed."""
-    return patch.object(uses, "_is_used_at_once", lambda frame: True)
+    return patch.object(uses, "_is_used_at_once", lambda: True)
 
 
 @contextlib.contextmanager

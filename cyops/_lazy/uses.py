@@ -1,21 +1,21 @@
 """Keeps the result of a frame's step, unless it is used before anything can write."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain
-from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
 
 from .._errors import naming
 from .._expr.keeping import is_read_harmlessly, kept
-from .._kernels.graph.frames import local_variable
-from .._kernels.graph.gate import Gate, is_plain, is_plain_attribute
+from .._kernels.graph.frames import PLAIN, UNKNOWN, meanings
+from .._kernels.graph.gate import Gate, is_plain
 from .._kernels.graph.nodes import Handle
 from .._numpy import HANDLERS
 from .._numpy.effects import HARMLESS_METHODS, is_harmless, is_plain_ufunc, written_by
-from .bytecode import Call, Name, Need, needs_by_place
+from .bytecode import Call, Name, Need, Needs, needs_by_place
 
 _Expression = TypeVar("_Expression", bound=Handle)
 
@@ -23,20 +23,6 @@ _STEP_METHODS = frozenset(
     {"astype", "bin", "clip", "isclose", "isfinite", "isin", "isinf", "isnan"}
 )
 _MOST_CODES = _MOST_ITEMS = 256
-_UNKNOWN = object()
-
-
-class _Code:
-    """The needs of each instruction. Fused code has those of the plain step in the same place."""
-
-    def __init__(self, code: CodeType) -> None:
-        self.code = code  # so that its id stays its own
-        self.gate = next((each for each in code.co_consts if type(each) is Gate), None)
-        needs = needs_by_place(self.gate.plain if self.gate else code)
-        self.needs = list(map(needs.get, code.co_positions()))
-
-
-_codes: dict[int, _Code] = {}
 
 
 def _is_ours(function: object, *layers: str) -> bool:
@@ -47,41 +33,13 @@ def _is_ours(function: object, *layers: str) -> bool:
 
 
 class _Frame:
-    """Checks needs against a running frame. It runs no code of the user's."""
+    """Checks needs against what the names of a running frame stand for."""
 
-    def __init__(self, frame: FrameType, gate: Gate | None) -> None:
-        self._frame, self._gate = frame, gate
-
-    def _variable(self, name: Name) -> object:
-        frame = self._frame
-        if name.load == "FAST":
-            try:
-                return local_variable(frame, name.name)
-            except NameError:
-                return _UNKNOWN
-        scopes: Any = [frame.f_locals] if name.load == "NAME" else []
-        for scope in (*scopes, frame.f_globals, frame.f_builtins):
-            if type(scope) is not dict and type(scope).__name__ != "FrameLocalsProxy":
-                break
-            if name.name in scope:
-                return scope[name.name]
-        return _UNKNOWN
-
-    def _is_plain(self, value: object) -> bool:
-        is_released = self._gate is not None and value is self._gate.released
-        return is_plain(value) or issubclass(type(value), Handle) or is_released
+    def __init__(self, values: dict[Name, object]) -> None:
+        self._values = values
 
     def _value(self, name: Name | Call | None) -> Any:
-        """An array or an expression stands for all its attributes."""
-        if type(name) is not Name:
-            return _UNKNOWN
-        value = self._variable(name)
-        for attribute in name.attributes:
-            if type(value) is not ModuleType and self._is_plain(value):
-                break
-            is_safe = is_plain_attribute(value, attribute)
-            value = getattr(value, attribute, _UNKNOWN) if is_safe else _UNKNOWN
-        return value
+        return self._values[name] if type(name) is Name else UNKNOWN
 
     def _harmless(self, call: Call) -> object:
         """The harmless function that it calls, or the name of such a method; or else None."""
@@ -91,14 +49,14 @@ class _Frame:
         return call.method if is_known and all(map(self.plain, call.owner)) else None
 
     def loads(self, name: Name) -> bool:
-        return self._value(name) is not _UNKNOWN
+        return self._value(name) is not UNKNOWN
 
     def is_dict(self, name: Name) -> bool:
         return type(self._value(name)) is dict
 
     def plain(self, source: Name | Call | None) -> bool:
         if type(source) is not Call:
-            return self._is_plain(self._value(source))
+            return is_plain(self._value(source))
         if _is_ours(self._value(source.function)):
             return True
         return bool(self._harmless(source)) and all(map(self.plain, chain(*source.arguments)))
@@ -152,22 +110,68 @@ _CHECKS: dict[Need, Callable[[_Frame, Any], bool]] = {
 }
 
 
-def _is_used_at_once(frame: FrameType | None) -> bool:
-    """When in doubt, it is not."""
-    if frame is None:
+def _names_in(source: Name | Call | None) -> Iterator[Name]:
+    if type(source) is Name:
+        yield source
+    elif type(source) is Call:
+        for part in chain([source.function], source.owner, *source.arguments):
+            yield from _names_in(part)
+
+
+def _is_lasting(value: object) -> bool:
+    """Whether it meets the same needs for good, and holds nothing of the user's."""
+    return value is PLAIN or type(value) is ModuleType or is_harmless(value) or _is_ours(value)
+
+
+class _Place:
+    """A step in some code, and the meanings of its names that last met its needs."""
+
+    def __init__(self, needs: Needs, gate: Gate | None) -> None:
+        self.needs, self.released = needs, gate and gate.released
+        self.names: Any = tuple({(*name,) for _, source in needs for name in _names_in(source)})
+        self.usual: list[object] | None = None
+
+    def is_met_by(self, values: list[object]) -> bool:
+        frame = _Frame(dict(zip(self.names, values, strict=True)))
+        is_met = all(_CHECKS[need](frame, source) for need, source in self.needs)
+        if is_met and all(map(_is_lasting, values)):
+            self.usual = values
+        return is_met
+
+
+# By the id of some code: the code, which keeps that id its own, and the place of each instruction.
+_codes: dict[int, tuple[CodeType, list[_Place | None]]] = {}
+
+
+def _places_in(code: CodeType) -> list[_Place | None]:
+    """Fused code has the needs of the plain step in the same place."""
+    gate = next((each for each in code.co_consts if type(each) is Gate), None)
+    needs = needs_by_place(gate.plain if gate else code)
+    places = {at: _Place(needs[at], gate) for at in needs.keys() & code.co_positions()}
+    return list(map(places.get, code.co_positions()))
+
+
+def _is_used_at_once() -> bool:
+    """Whether the result of the step that the caller of `written` makes is. In doubt, it is not."""
+    try:
+        frame = sys._getframe(3)
+    except ValueError:
         return False
-    if (code := _codes.get(id(frame.f_code))) is None:
+    code = frame.f_code
+    if (known := _codes.get(id(code))) is None:
         if len(_codes) >= _MOST_CODES:
             _codes.clear()
-        code = _codes[id(frame.f_code)] = _Code(frame.f_code)
-    needs, running = code.needs[frame.f_lasti // 2], _Frame(frame, code.gate)
-    return needs is not None and all(_CHECKS[need](running, source) for need, source in needs)
+        known = _codes[id(code)] = code, _places_in(code)
+    if (place := known[1][frame.f_lasti // 2]) is None:
+        return False
+    values = meanings(frame, place.names, place.usual, place.released)
+    return values is place.usual or place.is_met_by(values)
 
 
 def written(result: _Expression) -> _Expression:
     """For the operator or method that the user has called, to give its result."""
     node = result._node
-    if node.borrows and node.step and not _is_used_at_once(sys._getframe(1).f_back):
+    if node.borrows and node.step and not _is_used_at_once():
         with naming("lazy"):
             result._node = kept(node)
     return result

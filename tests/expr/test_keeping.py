@@ -216,6 +216,33 @@ def test_a_kept_formula_holds_the_smaller_of_its_result_and_its_operands():
     assert type(cond) is cyops.Condition and sys.getrefcount(column) == held
 
 
+@pytest.mark.parametrize("scope", ["function", "fused", "module"])
+@pytest.mark.parametrize("changed", ["total", "other", "module"])
+def test_a_line_that_was_safe_is_judged_anew_when_its_names_change(x, scope, changed):
+    line = "r = total(L(x) * 1 - other - module.sum(y))"
+    function = defined(f"{PRELUDE}def f(x, y, L, total, other, module):\n    {line}\n    return r")
+    camera, module = function.__globals__["Camera"](x), types.ModuleType("module")
+    if scope == "module":
+        code = compile(line, "<cell>", "exec")
+
+        def function(**names):
+            exec(code, names)
+            return names["r"]
+
+    function = fused(function) if scope == "fused" else function
+    module.sum, before = np.sum, x.copy()
+    names = {"x": x, "y": np.zeros(1), "total": np.sum, "other": 0, "module": module}
+    for _ in range(2):
+        function(L=lazy, **names)
+    if changed == "module":
+        module.sum = lambda y: camera()[0]
+    else:
+        names[changed] = camera.sum if changed == "total" else camera
+    result = function(L=lazy, **names)
+    x[:] = before
+    assert result == pytest.approx(function(L=np.asarray, **names))
+
+
 def test_looking_at_a_frame_keeps_no_variable_alive(x):
     def f():
         a = np.zeros(4)

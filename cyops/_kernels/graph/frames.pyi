@@ -1,3 +1,11 @@
 from types import FrameType
 
-def local_variable(frame: FrameType, name: str) -> object: ...
+UNKNOWN: object
+PLAIN: int
+
+def meanings(
+    frame: FrameType,
+    names: tuple[tuple[str, str, tuple[str, ...]], ...],
+    usual: list[object] | None,
+    released: object,
+) -> list[object]: ...

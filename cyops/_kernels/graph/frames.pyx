@@ -1,10 +1,10 @@
-"""Reads one variable of a running function.
+"""Tells what names stand for in a running frame, without running any code of the user's."""
 
-Before Python 3.13, `f_locals` would copy them all into a dict that then keeps their values alive.
-"""
+from cpython.object cimport PyObject_TypeCheck, PyTypeObject
 
 cdef extern from *:
     """
+    /* Before Python 3.13, f_locals copies all variables into a dict that keeps them alive. */
     #if PY_VERSION_HEX >= 0x030C0000
     #define variable_of(frame, name) PyFrame_GetVar((PyFrameObject *)(frame), name)
     #else
@@ -20,14 +20,68 @@ cdef extern from *:
         return Py_XNewRef(value);
     }
     #endif
+    #define globals_of(frame) PyFrame_GetGlobals((PyFrameObject *)(frame))
+    #define builtins_of(frame) PyFrame_GetBuiltins((PyFrameObject *)(frame))
     """
     object variable_of(object frame, object name)
+    object globals_of(object frame)
+    object builtins_of(object frame)
 
-from types import FrameType
+import types
+
+from . import gate, nodes
+
+UNKNOWN = object()
+# It stands for any scalar, plain array or expression, and for all their attributes.
+PLAIN = 0
+
+cdef object FrameType = types.FrameType, ModuleType = types.ModuleType
+cdef object is_plain = gate.is_plain, is_plain_attribute = gate.is_plain_attribute
+cdef type Handle = nodes.Handle
 
 
-def local_variable(frame, str name not None):
-    """Raises NameError if it is not bound."""
+cdef object variable(object frame, str load, str name):
+    if load == "FAST":
+        try:
+            return variable_of(frame, name)
+        except NameError:
+            return UNKNOWN
+    for scope in (frame.f_locals if load == "NAME" else {}, globals_of(frame), builtins_of(frame)):
+        if type(scope) is not dict and type(scope).__name__ != "FrameLocalsProxy":
+            break
+        if name in scope:
+            return scope[name]
+    return UNKNOWN
+
+
+cdef bint is_data(object value, object released) except -1:
+    if type(value) is ModuleType:
+        return False
+    return PyObject_TypeCheck(value, <PyTypeObject*>Handle) or value is released or is_plain(value)
+
+
+cdef object meaning(object frame, tuple name, object released):
+    load, first, attributes = name
+    value = variable(frame, load, first)
+    for attribute in <tuple?>attributes:
+        if is_data(value, released):
+            break
+        is_safe = is_plain_attribute(value, attribute)
+        value = getattr(value, attribute, UNKNOWN) if is_safe else UNKNOWN
+    return PLAIN if type(value) is not type and is_data(value, released) else value
+
+
+def meanings(frame, tuple names not None, list usual, released):
+    """A list with what each (load, name, attributes) stands for: `usual` itself, if that is it.
+
+    `released` is what a fused function's variables hold in place of a result.
+    """
     if type(frame) is not FrameType:
         raise TypeError("frame must be a frame")
-    return variable_of(frame, name)
+    cdef list values = [meaning(frame, <tuple?>name, released) for name in names]
+    if usual is None or len(usual) != len(values):
+        return values
+    for at in range(len(values)):
+        if values[at] is not usual[at]:
+            return values
+    return usual
