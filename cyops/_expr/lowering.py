@@ -1,5 +1,6 @@
 """Turns the outline of a graph into a program, which holds no arrays."""
 
+from itertools import islice
 from typing import Any
 
 from .._kernels.graph.nodes import Step
@@ -13,16 +14,16 @@ def assemble(outline: list[Any]) -> tuple[Program, tuple[Array, ...]]:
 
     The outline is the one that `lowered` makes of a condition, values and labels.
     """
-    condition_at, values_at, labels_at, n_operands, *nodes = outline
+    condition_at, values_at, labels_at, *nodes, n_operands = outline
     code = Assembler(n_operands)
     results: list[Value] = []
     condition = None
-    for head, rest in zip(nodes[::2], nodes[1::2], strict=True):
+    for head in (rest := iter(nodes)):
         if isinstance(head, Step):
             assert head.emit is not None
-            result = head.emit(code, *[results[at] for at in rest])
+            result = head.emit(code, *[results[at] for at in islice(rest, next(rest))])
         else:
-            result = code.load(rest, head)
+            result = code.load(next(rest), head)
         if len(results) == condition_at:  # a kernel skips what follows, where this has no hit
             condition = code.check(code.truth(result))
             result = result._replace(faults={})

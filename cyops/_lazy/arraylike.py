@@ -170,7 +170,8 @@ class ArrayLikeness(Held):
         if is_boxed or self._node.array is None or self._node.over_dask:
             return np.asarray(box(values, facts), dtype)
         values = values.view()
-        values.flags.writeable &= not self._is_cut_off()
+        if self._is_cut_off():
+            values.flags.writeable = False
         return np.array(values, dtype, copy=copy)
 
     def to_dask_array(self) -> Any:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._kernels.types import DType, Shape
-from .dtypes import BOOL, INT64
+from .dtypes import BOOL, INT64, is_kernel_dtype
 from .find import search
 from .spec import Shaped
 
@@ -17,6 +17,7 @@ class Ordering(NamedTuple):
     strict: bool
     descending: bool
     nan: str
+    on_kernels: bool
 
 
 def _has_order(dtype: DType) -> bool:
@@ -35,7 +36,9 @@ def first_unsorted(
     if not isinstance(nan, str) or nan not in ("fail", "last", "pass"):
         raise ValueError(f"nan must be 'fail', 'last' or 'pass', not {nan!r}")
     shape, _, index = search(x, axis)
-    return Ordering(shape, INT64, index, bool(strict), bool(descending), nan)
+    return Ordering(
+        shape, INT64, index, bool(strict), bool(descending), nan, is_kernel_dtype(x.dtype)
+    )
 
 
 def is_sorted(x: Shaped, axis: object, strict: object, descending: object, nan: object) -> Ordering:

@@ -10,7 +10,7 @@ from .._expr.sources import items_of, values_of
 from .._kernels.consume.order import first_break, lane_breaks
 from .._kernels.produce.pairs import NanRule
 from .._kernels.types import Array
-from .._rules.dtypes import INT64, is_kernel_dtype
+from .._rules.dtypes import BOOL, INT64
 from .._rules.find import Search
 from .._rules.order import Ordering
 from .find import find_first
@@ -40,8 +40,8 @@ def _breaks_in_numpy(lanes: Array, strict: bool, descending: bool, nan: str) -> 
 
 def check_order(request: Ordering, x: Operand) -> Any:
     """The first break of each lane, or whether it has none if the result is bool."""
-    shape, dtype, axis, strict, descending, nan = request
-    if not is_kernel_dtype(x.dtype):
+    shape, dtype, axis, strict, descending, nan, on_kernels = request
+    if not on_kernels:
         lanes = values_of(x).ravel() if axis is None else np.moveaxis(values_of(x), axis, -1)
         search = Search(shape, INT64, None if axis is None else lanes.ndim - 1)
         first = find_first(search, _breaks_in_numpy(lanes, strict, descending, nan))
@@ -51,4 +51,4 @@ def check_order(request: Ordering, x: Operand) -> Any:
         result = allocate(shape, dtype)
         lane_breaks(items_of(x), strict, descending, _NAN_RULES[nan], axis, result)
         return result if shape else result[()]
-    return first < 0 if dtype.kind == "b" else first
+    return first < 0 if dtype is BOOL else first

@@ -68,6 +68,14 @@ def test_overlapping_slices_take_one_temporary(rng, store):
     np.testing.assert_array_equal(x[15:-15], expected)
 
 
+def test_plans_whose_keys_hash_alike_are_told_apart():
+    assert hash(-1) == hash(-2)
+    x = np.arange(6).reshape(2, 3)
+    for number in (-1, -2):
+        np.testing.assert_array_equal(evaluate(lazy(x) * number), x * number)
+        np.testing.assert_array_equal(cyops.sum(x, number), x.sum(number))
+
+
 def test_the_cache_of_plans_is_bounded(rng):
     operands = [lazy(row) for row in np.ones((30, 2))]
 

@@ -36,12 +36,16 @@ cdef enum:
     STACK_SCRATCH_BYTES = 8192
     # A thread takes this much at a time.
     GRAIN_BYTES = 131072
+    # Getting the GIL back can take milliseconds, so it is kept for a job this small, and for this
+    # much at the start of a search.
+    BRIEF_BYTES = 262144
+    BRIEF_SEARCH_BYTES = 1048576
     # A job this large is worth a team without timing it first.
     LARGE_BYTES = 8388608
     # The caller works alone for this long to learn the job's pace.
     PROBE_NS = 5000
     # A search probes for longer, as it may well end within the time it takes to wake a team.
-    SEARCH_PROBE_NS = 25000
+    SEARCH_PROBE_NS = 15000
     # Signals such as Ctrl-C are handled between turns of this length.
     TURN_NS = 50000000
 
@@ -72,7 +76,7 @@ cdef class Schedule:
 
     cdef int run(self) except -1:
         cdef char stack[STACK_SCRATCH_BYTES + 64]
-        cdef Py_ssize_t task = 0
+        cdef Py_ssize_t n_brief, task = 0
         self.scratch_bytes = whole_lines(self.scratch_bytes)
         if self.scratch_bytes > STACK_SCRATCH_BYTES:
             self.own_memory = <char*>PyMem_RawMalloc(self.scratch_bytes + 64)
@@ -82,13 +86,14 @@ cdef class Schedule:
         self.start(self.own_scratch)
         self.end = self.n_tasks
         self.task_bytes = max(self.task_bytes, 1)
-        if self.n_tasks <= 2 * GRAIN_BYTES // self.task_bytes and not always_threads():
-            # Too brief to release the GIL for: getting it back can take milliseconds.
-            while task < self.end:
+        n_brief = (BRIEF_SEARCH_BYTES if self.searches else BRIEF_BYTES) // self.task_bytes
+        if (self.searches or self.n_tasks <= n_brief) and not always_threads():
+            while task < min(self.end, n_brief):
                 self.work(task, self.own_scratch)
                 task += 1
+        if task >= self.end:
             return 0
-        self.whole.stop = self.n_tasks
+        self.whole.next, self.whole.stop = task, self.n_tasks
         self.shares = &self.whole
         self.n_shares = 1
         while self.n_pending():

@@ -2,7 +2,11 @@
 
 cimport cython
 cimport numpy as cnp
-from libc.string cimport memcmp
+from cpython.bytes cimport PyBytes_FromObject
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_INCREF, Py_XDECREF
+from libc.string cimport memcmp, memcpy
 
 from ..engine.tiling cimport tile_bytes
 
@@ -13,4 +17,5 @@ import numpy
 cnp.import_array()
 
 include "graph.pxi"
+include "keys.pxi"
 include "plans.pxi"

@@ -6,46 +6,21 @@ cdef extern from *:
 cdef enum:
     # The most items in all keys together. A plan's size follows that of its key.
     MAX_KEY_ITEMS = 1 << 16
-    MAX_OPTION_ITEMS = 64
 
 cdef dict plans = {}
 cdef Py_ssize_t n_key_items = 0
-cdef object ndarray = numpy.ndarray, number = numpy.number, bool_ = numpy.bool_
-cdef tuple TIMES = (numpy.datetime64, numpy.timedelta64)
+cdef object ndarray = numpy.ndarray
 
 
-cdef object remember(list parts, object plan):
+cdef object remember(Key key, object plan):
     global n_key_items
-    if len(parts) < MAX_KEY_ITEMS // 4:
-        n_key_items += len(parts)
+    if key.length < MAX_KEY_ITEMS // 4:
+        n_key_items += key.length
         if n_key_items > MAX_KEY_ITEMS:
             plans.clear()
-            n_key_items = len(parts)
-        plans[tuple(parts)] = plan
+            n_key_items = key.length
+        plans[key] = plan
     return plan
-
-
-cdef bint add_value(list parts, object value) except -1:
-    """Add a scalar or an option to a key, unless `==` could take it for one that differs."""
-    kind = type(value)
-    if value is None or kind is str or kind is type:
-        parts.append(value)
-        return True
-    parts.append(kind)
-    if kind is int or kind is bool or kind is bool_:
-        parts.append(value)
-    elif (kind is tuple or kind is list) and len(value) <= MAX_OPTION_ITEMS:
-        parts.append(len(value))
-        for each in value:
-            if not add_value(parts, each):
-                return False
-    elif kind is float:  # zeros have a sign, and so has NaN
-        parts.append(value if value and value == value else pack("d", value))
-    elif isinstance(value, number) or kind in TIMES:
-        parts.append((value.dtype, value.tobytes()))
-    else:
-        return False
-    return True
 
 
 cdef int size_class(tuple shape) except -1:
@@ -62,18 +37,20 @@ def typed(build, node_of, ufunc, *operands):
     The operands are nodes and scalars, and the step may depend on their `size_class` but not their
     shapes.
     """
-    cdef list parts = [build, ufunc], arguments = []
+    cdef Key key = key_of(build)
+    cdef list arguments = []
     cdef Node node
     cdef tuple shape = ()
+    key.add(ufunc)
     for operand in operands:
         if type(operand) is Node:
-            parts.append((<Node>operand).dtype)
-            parts.append(size_class((<Node>operand).shape) + 3 * (operand is operands[0]))
-        elif not add_value(parts, operand):
+            key.add((<Node>operand).dtype)
+            key.add_number(size_class((<Node>operand).shape) + 3 * (operand is operands[0]))
+        elif not key.add_option(operand):
             return build(ufunc, *operands)
-    plan = plans.get(tuple(parts))
+    plan = plans.get(key)
     if plan is None:
-        return remember_step(parts, build(ufunc, *operands), operands)
+        return remember_step(key, build(ufunc, *operands), operands)
     for source in <tuple>(<tuple>plan)[1]:
         node = source if type(source) is Node else operands[source]
         arguments.append(node)
@@ -84,7 +61,7 @@ def typed(build, node_of, ufunc, *operands):
     return joined((<tuple>plan)[0], tuple(arguments), shape)
 
 
-cdef Node remember_step(list parts, Node node, tuple operands):
+cdef Node remember_step(Key key, Node node, tuple operands):
     cdef dict places = {each: at for at, each in enumerate(operands) if type(each) is Node}
     cdef Node argument
     sources = [places.get(argument, argument) for argument in node.arguments]
@@ -92,7 +69,7 @@ cdef Node remember_step(list parts, Node node, tuple operands):
     # The key tells of no repeats but those of the first operand.
     others = [each for each in operands if type(each) is Node and each is not operands[0]]
     if node.step is not None and is_one_step and len(set(others)) == len(others):
-        remember(parts, (node.step, tuple(sources)))
+        remember(key, (node.step, tuple(sources)))
     return node
 
 
@@ -117,35 +94,37 @@ def plain_operands(tuple values not None):
     return operands
 
 
-cdef bint describe_call(list parts, list operands, tuple arrays, tuple options) except -1:
-    """Fill in a call's key and operands. Returns False if an argument is not plain."""
+cdef tuple describe_call(Key key, tuple arrays, tuple options):
+    """Fill in a call's key, and give its operands; or None if an argument is not plain."""
+    cdef tuple operands = arrays
     cdef Node node
-    cdef int axis
-    for value in arrays:
+    cdef Py_ssize_t at, axis
+    for at, value in enumerate(arrays):
         if type(value) is not ndarray and isinstance(value, Handle):
             if value._facts is not None:
-                return False
+                return None
             value = value._node
         if type(value) is Node:
             node = value
             if node.over_dask or node.has_views or (node.step is None and node.array is None):
-                return False
+                return None
             value = node.array if node.step is None else node
+            operands = operands[:at] + (value,) + operands[at + 1:]
         if type(value) is ndarray:
             if metadata_of((<cnp.ndarray>value).descr):  # which `==` overlooks
-                return False
-            parts.append((<cnp.ndarray>value).descr)
+                return None
+            key.add((<cnp.ndarray>value).descr)
             for axis in range((<cnp.ndarray>value).ndim):
-                parts.append((<cnp.ndarray>value).shape[axis])
+                key.add_number((<cnp.ndarray>value).shape[axis])
         elif type(value) is Node:
-            parts.append(node.dtype)
-            parts.extend(node.shape)
+            key.add(node.dtype)
+            for extent in node.shape:
+                key.add_number(extent)
         elif not (value is None or type(value) is int or type(value) is float):
-            return False
+            return None
         else:
-            add_value(parts, value)
-        operands.append(value)
-    return add_value(parts, options)
+            key.add_option(value)
+    return operands if key.add_option(options) else None
 
 
 def call(op, tuple arrays not None, tuple options not None, out=None, anew=None):
@@ -153,10 +132,11 @@ def call(op, tuple arrays not None, tuple options not None, out=None, anew=None)
 
     `anew` takes the place of that method, and then errors are not given the op's name.
     """
-    cdef list parts = [op], operands = []
+    cdef Key key = key_of(op)
+    cdef tuple operands
     try:
-        is_plain = out is None and describe_call(parts, operands, arrays, options)
-        plan = plans.get(tuple(parts)) if is_plain else None
+        operands = describe_call(key, arrays, options) if out is None else None
+        plan = None if operands is None else plans.get(key)
         if plan is not None:
             return (<tuple>plan)[1](*operands)
         return op.call(arrays, options, out) if anew is None else anew(op, arrays, options)
@@ -168,11 +148,11 @@ def call(op, tuple arrays not None, tuple options not None, out=None, anew=None)
 
 def plan_call(op, tuple operands not None, tuple options not None):
     """`op.plan(operands, options)`, for operands that have been taken in."""
-    cdef list parts = [op]
-    if not describe_call(parts, [], operands, options):
+    cdef Key key = key_of(op)
+    if describe_call(key, operands, options) is None:
         return op.plan(operands, options)
-    plan = plans.get(tuple(parts))
-    return remember(parts, op.plan(operands, options)) if plan is None else plan
+    plan = plans.get(key)
+    return remember(key, op.plan(operands, options)) if plan is None else plan
 
 
 cdef Py_ssize_t operand_number(cnp.ndarray array, list operands, dict latest) except -1:
@@ -199,12 +179,13 @@ def lowered(assemble, tuple shape not None, *roots, bint is_ready=False):
 
     Unless they are ready, it is None if a part needs NumPy or is repeated by broadcasting.
 
-    `assemble` gives a program and its own constants for an outline, which lists the roots'
-    numbers, the count of operands, and then each node: a leaf as its dtype and the number of its
-    operand, and any other as its step and a tuple of the numbers of its arguments.
+    `assemble` gives a program and its own constants for an outline. That lists the roots' numbers,
+    each node, and the count of operands. A leaf is its dtype and the number of its operand, and any
+    other node its step, and the count and numbers of its arguments.
     """
     cdef dict numbers = {}, latest = {}
-    cdef list parts = [], operands = []
+    cdef Key key = Key.__new__(Key)
+    cdef list operands = []
     cdef bint holds_table = False
     cdef Node node, argument
     for root in roots:
@@ -215,18 +196,19 @@ def lowered(assemble, tuple shape not None, *roots, bint is_ready=False):
                     return None
             number_nodes(node, numbers)
             holds_table |= node.holds_table
-        parts.append(None if root is None else numbers[node])
-    parts.append(None)
+        key.add(None if root is None else numbers[node])
     for node in numbers:
         if node.step is None:
-            parts.append(node.dtype)
-            parts.append(operand_number(<cnp.ndarray?>node.array, operands, latest))
+            key.add(node.dtype)
+            key.add_number(operand_number(<cnp.ndarray?>node.array, operands, latest))
         else:
-            parts.append(node.step)
-            parts.append(tuple([numbers[argument] for argument in node.arguments]))
-    parts[len(roots)] = len(operands)
-    plan = plans.get(tuple(parts))
+            key.add(node.step)
+            key.add_number(len(node.arguments))
+            for argument in node.arguments:
+                key.add(numbers[argument])
+    key.add_number(len(operands))
+    plan = plans.get(key)
     if plan is None:
-        plan = assemble(parts) if holds_table else remember(parts, assemble(parts))
+        plan = assemble(key.as_list()) if holds_table else remember(key, assemble(key.as_list()))
     operands.extend((<tuple>plan)[1])
     return (<tuple>plan)[0], tuple(operands), shape

@@ -124,6 +124,15 @@ cdef class FlatBreaks(Scan):
     cdef int raise_failure(self) except -1:
         return self.array.raise_failure()
 
+    cdef Span items_in_place(self, const Box* pairs) noexcept nogil:
+        """The items of a box of pairs, if they are one run of memory. Otherwise it has no data."""
+        cdef const Operand* x = self.array.bare_operand()
+        cdef Box run
+        self.array.flat_box(pairs.start[0], pairs.size + 1, &run)
+        if x == NULL or run.size <= pairs.size or not reads_in_place(x, &run):
+            return Span(NULL, 0)
+        return in_place(x, &run)
+
     cdef Span flat_items(self, Py_ssize_t start, Py_ssize_t n, char* scratch) noexcept nogil:
         cdef Span buffer = claim(scratch, self.test.items), room, items
         cdef Py_ssize_t done = 0
@@ -140,18 +149,16 @@ cdef class FlatBreaks(Scan):
         return buffer
 
     cdef uint64_t[::1] bits(self, const Box* box, char* scratch) noexcept nogil:
-        cdef Span items = self.flat_items(box.start[0], box.size + 1, scratch)
+        cdef Span items = self.items_in_place(box)
         cdef uint64_t[::1] breaks = as_words(claim(scratch, self.test.breaks))
+        if items.data == NULL:
+            items = self.flat_items(box.start[0], box.size + 1, scratch)
         self.test.find_breaks(self.test.shifted(items, 1, box.size), breaks, scratch)
         return breaks
 
     cdef bint rules_out(self, const Box* box, char* scratch) noexcept nogil:
-        cdef const Operand* x = self.array.bare_operand()
-        cdef Box run
-        self.array.flat_box(box.start[0], box.size + 1, &run)
-        if x == NULL or run.size <= box.size or not reads_in_place(x, &run):
-            return False
-        return self.test.plainly_holds(self.test.shifted(in_place(x, &run), 1, box.size))
+        cdef Span items = self.items_in_place(box)
+        return items.data != NULL and self.test.plainly_holds(self.test.shifted(items, 1, box.size))
 
 
 cdef void clear_range(uint64_t[::1] bits, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
