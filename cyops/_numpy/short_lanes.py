@@ -14,7 +14,7 @@ from .._arrays.output import allocate_in_order
 from .._expr.casts import constant_in, in_dtype
 from .._expr.choices import choose
 from .._expr.nodes import Operand, as_node
-from .._expr.sources import order_beside, source_of
+from .._expr.sources import memory_order, order_beside, source_of
 from .._expr.views import resolved, transposed
 from .._kernels.consume.short_lanes import reduce_short_lanes
 from .._kernels.engine.statistic_table import Answer
@@ -60,7 +60,7 @@ def reduce_as_numpy(
         raise Declined(f"no kernel adds a few items of {dtype} as NumPy does")
     if ddof >= math.prod(x.shape[axis] for axis in axes) or (dtype == FLOAT16 and ddof % 1):
         raise Declined("ddof leaves no items, or a part of one")
-    order = order_beside([x]) or tuple(range(x.ndim))
+    order = memory_order(x) or tuple(range(x.ndim))
     run = _run_of(x, axes, order)
     if where is not None:
         _check_mask(as_node(where), x, axes, order, run)

@@ -166,7 +166,8 @@ cdef inline void add_selected(
         round_to_halves(&sums[0], chunk, how)
         way = &dealt[row % n_ways][0]
         for i in range(n if how.run >= n_ways else 0):
-            lengths[i] = (lengths[i] if goes_on else 0) + 1 if flags[i] else 0
+            lengths[i] = ((lengths[i] if goes_on else 0) + 1) & flags[i]
+        for i in range(n if how.run >= n_ways else 0):  # GCC would vectorise no loop that did both
             way[i] = (way[i] if lengths[i] > n_ways else 0) + terms[i]
         for i in range(n if row % how.run + 1 >= n_ways else 0):
             joined = join_dealt(&dealt[0][i], row + 1, n_ways)
