@@ -57,7 +57,7 @@ LEAF_FLAGS = [
     # Lets the compiler vectorise conditional float code. It changes no value.
     "-fno-trapping-math",
 ]
-AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
+AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = [*AVX2_FLAGS, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 # For each tier: the macro that marks a target for it, and the flags. system.h asks the CPU for
 # the same features.

@@ -130,7 +130,10 @@ def single_threaded() -> Iterator[None]:
 
 @contextmanager
 def forced(
-    simd: str | None = None, threads: int | None = None, tile_bytes: int | None = None
+    simd: str | None = None,
+    threads: int | None = None,
+    tile_bytes: int | None = None,
+    streams: int | None = None,
 ) -> Iterator[None]:
     """Let small arrays reach any tier, the threaded path and the seams between tiles.
 
@@ -147,6 +150,8 @@ def forced(
             undo.callback(teams.set_forced, teams.set_forced(threads > 1))
         if tile_bytes is not None:
             undo.callback(tiling.set_tile_bytes, tiling.set_tile_bytes(tile_bytes))
+        if streams is not None:
+            undo.callback(tiling.set_streams, tiling.set_streams(streams))
         yield
 
 

@@ -19,9 +19,9 @@ settings.load_profile("seeded")
 
 TIERS = cyops.get_config()["simd_available"]
 SCHEDULES = {
-    "serial": {"threads": 1},
+    "serial": {"threads": 1, "streams": 4},
     # Tiny tiles make small arrays cross many seams, and three threads share them out unevenly.
-    "threaded": {"threads": 3, "tile_bytes": 256},
+    "threaded": {"threads": 3, "tile_bytes": 256, "streams": 1},
 }
 ENGINES = {
     f"{tier}-{name}": {"simd": tier, **schedule}
@@ -44,10 +44,11 @@ def tier(request):
         yield request.param
 
 
-@pytest.fixture(params=[None, 3], ids=["default-team", "team-of-3"])
+@pytest.fixture(params=[(None, 1), (3, 4)], ids=["default-team", "team-of-3"])
 def default_tiles(request, tier):
     """Run a test of large arrays on every tier, with the tiles that users get."""
-    with running_on(simd=tier, threads=request.param):
+    threads, streams = request.param
+    with running_on(simd=tier, threads=threads, streams=streams):
         yield
 
 

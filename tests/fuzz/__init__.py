@@ -66,6 +66,7 @@ class Case:
             "simd": draw.pick(TIERS),
             "threads": draw.pick((1, 1, 1, 1, None, 2, 3, 5)),
             "tile_bytes": draw.pick((None, None, 64, 128, 256, 1024, 4096)),
+            "streams": (1, 4)[number % 2],
         }
         family, self.name = draw.pick(KINDS_OF_CASE)
         self._check = getattr(family, "check", differential.check)

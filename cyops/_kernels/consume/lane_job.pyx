@@ -68,6 +68,7 @@ cdef class LaneJob(ScanJob):
             product(extent, 0, self.first_row_axis),
             product(extent, self.first_row_axis, self.first_column_axis),
             product(extent, self.first_column_axis, self.scan.ndim),
+            0,
         )
 
     cdef void tile_at(self, Py_ssize_t lane_tile, Py_ssize_t row_tile, Box* box) noexcept nogil:

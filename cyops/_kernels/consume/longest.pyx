@@ -186,7 +186,7 @@ cdef class MeasureBlocks(BlockJob):
         cdef Py_ssize_t first_word = block * self.segment.block_size >> 6
         bit_leaves.measure_pieces(
             part(self.segment.bits, first_word, self.segment.bits.shape[0] - first_word),
-            Block(1, self.length_of(block), 1),
+            Block(1, self.length_of(block), 1, 0),
             0,
             self.piece_of(block),
         )

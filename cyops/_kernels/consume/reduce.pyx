@@ -21,7 +21,7 @@ from ..engine.space cimport Box, Operand, packed_strides, resize
 from ..engine.statistic_table cimport MAX_ADDITIONS, Options
 from ..engine.system cimport shared_load, shared_min, shared_store
 from ..engine.tiling cimport tile_bytes
-from ..engine.transfer cimport copy_strided, destination, locate, store
+from ..engine.transfer cimport copy_strided, destination, locate, reads_in_place, store
 from ..engine.views cimport address, as_integers, as_words
 from ..produce.evaluator cimport RUN_ITEMS, Evaluator, values_of
 from ..produce.scan cimport ScanJob
@@ -182,6 +182,19 @@ cdef class Reduction(LaneJob):
         )
         return True
 
+    cdef Py_ssize_t gap_between_rows(self, const Box* tile, Block block) noexcept nogil:
+        """How many items part the rows of a tile that can be folded where it lies, or else 0."""
+        cdef const Operand* x = self.source.bare_operand()
+        cdef int axis = self.first_row_axis
+        cdef bint is_matrix = block.stacks == 1 and axis + 1 == self.first_column_axis
+        if x == NULL or not is_matrix or block.columns % 64:
+            return 0
+        cdef Box row = tile[0]
+        resize(&row, axis, tile.start[axis], 1)
+        if x.strides[axis] % x.width or not reads_in_place(x, &row):
+            return 0
+        return max(x.strides[axis] // x.width - block.columns, 0)
+
     cdef bint fold_tile(self, const Box* tile, const States* states, char* scratch) noexcept nogil:
         """Returns False, and leaves the states alone, if nothing in the tile is selected."""
         cdef const uint64_t[::1] bits = as_words(Span(NULL, 0))
@@ -190,14 +203,19 @@ cdef class Reduction(LaneJob):
             n_kept = self.choose_rows(tile, scratch)
             if n_kept * RUN_ITEMS <= tile.size:
                 return n_kept and self.fold_kept_rows(tile, n_kept, states, scratch)
-        cdef Span items = self.source.values(tile, scratch, claim(scratch, self.room))
+        cdef Block block = self.block_of(tile.extent)
+        cdef Span items
+        block.gap = self.gap_between_rows(tile, block)
+        if block.gap:
+            items.data = locate(self.source.bare_operand(), tile)
+            items.n_bytes = (tile.size + (block.rows - 1) * block.gap) * self.source.width
+        else:
+            items = self.source.values(tile, scratch, claim(scratch, self.room))
         if self.source.program.condition >= 0:
             bits = self.source.last_bits(scratch)
             if leaves.first_bit(bits, 0, tile.size) < 0:
                 return False
-        self.reducer.fold_tile(
-            states, items, bits, self.block_of(tile.extent), self.source.values_after(tile)
-        )
+        self.reducer.fold_tile(states, items, bits, block, self.source.values_after(tile))
         if self.reducer.has_positions:
             self.place_in_lane(states, tile)
         return True

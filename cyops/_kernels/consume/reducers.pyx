@@ -101,7 +101,7 @@ cdef class Reducer:
         """Set the states to those of a tile. Without any words of bits, every item counts."""
         cdef int64_t[::1] counts = as_integers(states.arrays[0])
         cdef int64_t n_rows = block.rows
-        cdef Py_ssize_t size = block.stacks * block.rows * block.columns
+        cdef Py_ssize_t size = block.stacks * block.rows * (block.columns + block.gap) - block.gap
         cdef int index
         if bits.shape[0]:
             memset(states.arrays[0].data, 0, states.arrays[0].n_bytes)
@@ -122,7 +122,7 @@ cdef class Reducer:
 
     cdef void clear(self, const States* states) noexcept nogil:
         cdef Span nothing = Span(NULL, 0)
-        self.fold_tile(states, nothing, as_words(nothing), Block(1, 0, states.n), NULL)
+        self.fold_tile(states, nothing, as_words(nothing), Block(1, 0, states.n, 0), NULL)
 
     cdef void merge_into(self, const States* states, const States* others) noexcept nogil:
         cdef int64_t[::1] counts = as_integers(states.arrays[0])

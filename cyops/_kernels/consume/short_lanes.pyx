@@ -93,7 +93,7 @@ cdef class ShortReduction(LaneJob):
         self.leaf(
             as_items(items, tile.size * n_parts, width),
             selection_of(self.source, scratch),
-            Block(block.stacks, block.rows, block.columns * n_parts),
+            Block(block.stacks, block.rows, block.columns * n_parts, 0),
             self.how,
             as_items(answers, lanes.size * n_parts, width),
             self.source.values_after(&tile),

@@ -64,6 +64,9 @@ ctypedef struct Block:
     Py_ssize_t stacks
     Py_ssize_t rows
     Py_ssize_t columns
+    # The items between rows that are read in place. If there are any, the block is one stack, its
+    # rows are whole groups of 64, and no bits go with it.
+    Py_ssize_t gap
 
 ctypedef struct Link:
     Action action

@@ -46,15 +46,19 @@ static inline int64_t read_clock(clockid_t clock) {
 #define thread_cpu_ns() read_clock(CLOCK_THREAD_CPUTIME_ID)
 #endif
 
-/* ---- The CPU. These must list every feature that setup.py turns on for the tier. */
+/* ---- The CPU. The tests of tiers must list every feature that setup.py turns on. */
 
 #ifdef __x86_64__
 #define CPU_HAS __builtin_cpu_supports
-#define cpu_runs_avx2() (CPU_HAS("avx2") && CPU_HAS("bmi") && CPU_HAS("bmi2") && CPU_HAS("popcnt"))
+#define cpu_runs_avx2()                                     \
+    (CPU_HAS("avx2") && CPU_HAS("fma") && CPU_HAS("bmi") && \
+     CPU_HAS("bmi2") && CPU_HAS("popcnt"))
 #define cpu_runs_avx512()                                            \
     (cpu_runs_avx2() && CPU_HAS("avx512f") && CPU_HAS("avx512bw") && \
      CPU_HAS("avx512dq") && CPU_HAS("avx512vl"))
+#define cpu_is_amd() __builtin_cpu_is("amd")
 #else
+#define cpu_is_amd() 0
 #define cpu_runs_avx2() 0
 #define cpu_runs_avx512() 0
 #endif

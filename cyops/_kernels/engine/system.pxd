@@ -35,6 +35,7 @@ cdef extern from "system.h" nogil:
     bint cpu_runs_avx2()
     bint cpu_runs_avx512()
     bint cpu_runs_neon()
+    bint cpu_is_amd()
 
 
 cdef inline void shared_min(int64_t* cell, int64_t value) noexcept nogil:

@@ -1,6 +1,7 @@
 from .space cimport Box, Operand, Space
 
 cdef Py_ssize_t tile_bytes
+cdef int n_streams
 
 
 cdef class TiledSpace(Space):

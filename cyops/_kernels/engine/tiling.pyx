@@ -9,12 +9,17 @@ from libc.math cimport sqrt
 
 from .memory cimport distance
 from .schedule cimport whole_lines
+from .system cimport cpu_is_amd
 
 cdef enum:
     # The unit of tile sizes. It fits the L1 cache, and offsets into so many items fit 15 bits.
     MAX_TILE_BYTES = 32768
 
 tile_bytes = MAX_TILE_BYTES
+# From how many places in a tile its leaves read at once. With four, a Xeon's core reads memory 1.4
+# times as fast as with one, since its prefetcher runs only so far ahead. An EPYC's core takes
+# 1.7 times as long.
+n_streams = 1 if cpu_is_amd() else 4
 
 
 def get_tile_bytes():
@@ -27,6 +32,15 @@ def set_tile_bytes(Py_ssize_t n_bytes):
     if not 64 <= n_bytes <= MAX_TILE_BYTES or n_bytes & (n_bytes - 1):
         raise ValueError(f"tile_bytes must be a power of two from 64 to 32768, not {n_bytes}")
     old, tile_bytes = tile_bytes, n_bytes
+    return old
+
+
+def set_streams(int count):
+    """Let tests read as another CPU does. Returns the old setting."""
+    global n_streams
+    if count not in (1, 4):
+        raise ValueError(f"streams must be 1 or 4, not {count}")
+    old, n_streams = n_streams, count
     return old
 
 

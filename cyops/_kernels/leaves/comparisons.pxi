@@ -68,15 +68,17 @@ cdef inline Py_ssize_t visit_groups(
     cdef int width = flag_width(scalar)
     # GCC unrolls a loop of at most 16 vectors, and only then do the flags stay in registers.
     cdef int split = min(16 * VECTOR_BYTES // width, 64)
-    # A burst has at most 512 bytes of flags, so a round of four cannot overflow the counters.
     cdef Streams streams = streams_over(n_groups, max(8 // <int>sizeof(item_t), 1))
     cdef byte_counts counted = no_counts()
+    cdef int n_bursts = 0
     cdef Py_ssize_t group, start, total = 0
     cdef Flags flags
     while next_burst(&streams):
-        if variant.counts and streams.index == 0:
+        # A burst has at most 512 bytes of flags, and the counters hold 255 vectors of them.
+        if variant.counts and n_bursts == 255 * VECTOR_BYTES // 512:
             total += sum_counts(counted)
-            counted = no_counts()
+            counted, n_bursts = no_counts(), 0
+        n_bursts += 1
         for group in range(streams.start, streams.stop):
             start = first + 64 * group
             if not variant.counts and width == 1 and variant.predicate == NONZERO:

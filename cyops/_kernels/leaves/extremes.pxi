@@ -18,12 +18,12 @@ cdef inline void fill_with_worst(Join join, ordered_t* group) noexcept nogil:
 cdef inline void join_rows(
     Join join, const ordered_t[::1] items, Block block, ordered_t[::1] extremes
 ) noexcept nogil:
-    cdef Py_ssize_t row, i, n = block.columns
+    cdef Py_ssize_t row, i, n = block.columns, step = n + block.gap
     for i in range(n):
-        extremes[i] = joined(join, items[i], items[n + i])
+        extremes[i] = joined(join, items[i], items[step + i])
     for row in range(2, block.rows):
         for i in range(n):
-            extremes[i] = joined(join, extremes[i], items[row * n + i])
+            extremes[i] = joined(join, extremes[i], items[row * step + i])
 
 
 cdef inline void fold_extremes(

@@ -58,36 +58,42 @@ cdef void mend_overflows(
         for _ in range(block.rows):
             if selected(bits, place, 1):
                 totals[i] = added_safely(totals[i], Total(items[place * n_parts + i % n_parts], 0))
-            place += block.columns
+            place += block.columns + block.gap
 
 
 cdef inline bint add_rows_of(
-    int n_rows, const floating[::1] items, Py_ssize_t columns, Total* totals
+    int n_rows, const floating[::1] items, Py_ssize_t columns, Py_ssize_t step, Total* totals,
+    const char* upcoming,
 ) noexcept nogil:
-    """`n_rows` is a constant."""
-    cdef Py_ssize_t row, i
+    """`n_rows` is a constant. The last burst of columns overlaps the one before."""
+    cdef Py_ssize_t burst, first, row, i, column_bytes = n_rows * sizeof(floating)
     cdef int64_t any_huge = 0
     cdef Total total
-    for i in range(columns):
-        total = Total(0, 0)
-        for row in range(n_rows):
-            if floating is double and row:
-                total = added(total, Total(items[row * columns + i], -0.0))  # x + -0.0 is x
-            else:
-                total.rounded += items[row * columns + i]
-        totals[i] = total
-        any_huge |= -<int64_t>may_be_huge(total.lost)
+    for burst in range((columns + 31) // 32):
+        first = min(32 * burst, columns - 32)
+        if upcoming:
+            prefetch_later(upcoming + first * column_bytes, 32 * column_bytes)
+        for i in range(first, first + 32):
+            total = Total(0, 0)
+            for row in range(n_rows):
+                if floating is double and row:
+                    total = added(total, Total(items[row * step + i], -0.0))  # x + -0.0 is x
+                else:
+                    total.rounded += items[row * step + i]
+            totals[i] = total
+            any_huge |= -<int64_t>may_be_huge(total.lost)
     return any_huge != 0
 
 
 cdef bint add_few_rows(
-    const floating[::1] items, Py_ssize_t rows, Py_ssize_t columns, Total* totals
+    const floating[::1] parts, int n_parts, Block block, Total* totals, const char* upcoming
 ) noexcept nogil:
-    if rows == 2:
-        return add_rows_of(2, items, columns, totals)
-    if rows == 3:
-        return add_rows_of(3, items, columns, totals)
-    return add_rows_of(4, items, columns, totals)
+    cdef Py_ssize_t columns = block.columns * n_parts, step = columns + block.gap * n_parts
+    if block.rows == 2:
+        return add_rows_of(2, parts, columns, step, totals, upcoming)
+    if block.rows == 3:
+        return add_rows_of(3, parts, columns, step, totals, upcoming)
+    return add_rows_of(4, parts, columns, step, totals, upcoming)
 
 
 cdef inline void add_singles(
@@ -272,7 +278,7 @@ cdef void fold_doubles(
         return
     forget_overflow()
     if has_few_rows(block, bits):
-        any_huge = add_few_rows(parts, block.rows, block.columns * n_parts, totals)
+        any_huge = add_few_rows(parts, n_parts, block, totals, upcoming)
     elif block.columns < 64 and block.rows * block.columns < SHORT_STACK:
         any_huge = add_short_stacks(items, bits, block, totals, upcoming)
     else:
@@ -285,7 +291,7 @@ cdef void fold_singles(
     Total[::1] totals, const char* upcoming,
 ) noexcept nogil:
     if has_few_rows(block, bits):
-        add_few_rows(items, block.rows, block.columns, &totals[0])
+        add_few_rows(items, 1, block, &totals[0], upcoming)
     else:
         add_singles(items, bits, block, totals, upcoming)
 

@@ -40,6 +40,24 @@ cdef inline void gather_every(
         memcpy(out + i * width, source + i * step * width, sizeof(cell_t))
 
 
+cdef inline void deal_out(
+    cell_t* cell, Plane out, const char* source, Py_ssize_t rows, Py_ssize_t columns
+) noexcept nogil:
+    """Give packed items to a constant number of rows in turn. The last burst overlaps."""
+    cdef Py_ssize_t width = sizeof(cell_t)
+    cdef Py_ssize_t burst, first, row, i, n = BURST_BYTES // sizeof(cell_t)
+    for burst in range((columns + n - 1) // n):
+        first = min(burst * n, columns - n)
+        prefetch_run(source + first * rows * width + LOOK_AHEAD, rows * BURST_BYTES)
+        for i in range(first, first + n):
+            for row in range(rows):
+                memcpy(
+                    out.data + row * out.row_stride + i * width,
+                    source + (i * rows + row) * width,
+                    sizeof(cell_t),
+                )
+
+
 cdef inline void fill(cell_t* cell, char* out, const char* item, Py_ssize_t n) noexcept nogil:
     cdef cell_t value
     memcpy(&value, item, sizeof(cell_t))
@@ -74,12 +92,12 @@ cdef inline void copy_strided_rows(
 cdef void copy_long_rows(
     Plane out, Plane source, Py_ssize_t rows, Py_ssize_t n_bytes
 ) noexcept nogil:
-    """Four rows advance together, as four streams. A row's last burst overlaps the one before."""
-    cdef Py_ssize_t four, burst, row, start
-    for four in range((rows + 3) // 4):
+    """A row for each stream advances together. A row's last burst overlaps the one before."""
+    cdef Py_ssize_t group, burst, row, start, together = n_streams
+    for group in range((rows + together - 1) // together):
         for burst in range((n_bytes + BURST_BYTES - 1) // BURST_BYTES):
             start = min(burst * BURST_BYTES, n_bytes - BURST_BYTES)
-            for row in range(4 * four, min(4 * four + 4, rows)):
+            for row in range(together * group, min(together * (group + 1), rows)):
                 copy_group(
                     out.data + row * out.row_stride + start,
                     source.data + row * source.row_stride + start,
@@ -100,6 +118,15 @@ cdef bint gather_rows(
         return False
     if step == 1 and rows > 1 and columns * width >= BURST_BYTES:
         copy_long_rows(out, source, rows, columns * width)
+        return True
+    # Interleaved rows, such as the coordinates of points or the channels of pixels.
+    if step == rows > 1 and source.row_stride == width and columns * width >= BURST_BYTES:
+        if rows == 2:
+            deal_out(cell, out, source.data, 2, columns)
+        elif rows == 3:
+            deal_out(cell, out, source.data, 3, columns)
+        else:
+            deal_out(cell, out, source.data, 4, columns)
         return True
     for row in range(rows):
         place = out.data + row * out.row_stride
@@ -178,7 +205,7 @@ cdef inline Plane turned(Plane plane) noexcept nogil:
     return Plane(plane.data, plane.column_stride, plane.row_stride)
 
 
-cdef void copy_sparse_rows(
+cdef inline void copy_sparse_rows(
     cell_t* cell, Plane out, Plane source, Py_ssize_t rows, Py_ssize_t columns
 ) noexcept nogil:
     """Copy rows with gaps, such as diagonals, in order. The hardware foresees those badly."""
@@ -208,7 +235,12 @@ cdef void copy_plane(
         copy_sparse_rows(cell, out, source, rows, columns)
     elif rows_fit_cache(out, rows) and 4 <= width < source.row_stride < source.column_stride:
         # Short columns with gaps: following them reads the source once, and not once for each row.
-        copy_sparse_rows(cell, turned(out), turned(source), columns, rows)
+        if rows == 3:  # a constant makes a column straight-line code
+            copy_sparse_rows(cell, turned(out), turned(source), columns, 3)
+        elif rows == 4:
+            copy_sparse_rows(cell, turned(out), turned(source), columns, 4)
+        else:
+            copy_sparse_rows(cell, turned(out), turned(source), columns, rows)
     elif columns == 2:
         copy_strided_rows(cell, out, source, rows, 2)
     elif columns == 3:

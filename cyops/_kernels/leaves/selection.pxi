@@ -106,7 +106,7 @@ cdef Py_ssize_t compress(
     for i in range(4):
         places[i] = ends[i - 1] if i else 0
         ends[i] = places[i] + leaves.count_bits(
-            bits, start + min(i * streams.quarter, n), start + min((i + 1) * streams.quarter, n)
+            bits, start + min(i * streams.part, n), start + min((i + 1) * streams.part, n)
         )
     while next_burst(&streams):
         place = places[streams.index]

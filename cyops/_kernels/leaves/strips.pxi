@@ -29,9 +29,11 @@ ctypedef struct Strip:
     int copies
     # Fetching the next tile meanwhile keeps the memory busy while the folds compute.
     const char* upcoming
+    bint has_gaps
 
 cdef enum:
     ROOM = 3 * 64  # the items that a walk needs for itself
+    ROW_AHEAD = 1024  # bytes; the hardware cannot foresee many rows at once
 
 cdef enum Join:
     ADD
@@ -58,8 +60,9 @@ cdef inline Strip strips_of(
 ) noexcept nogil:
     """`room` is for `group_at`."""
     cdef int copies = max(64 // <int>min(block.columns, 64), 1)
+    cdef Py_ssize_t step = copies * block.columns + block.gap
     pad_last_items(items, room)
-    return Strip(0, -64, 0, copies * block.columns, 0, 0, 0, copies, upcoming)
+    return Strip(0, -64, 0, step, 0, 0, 0, copies, upcoming, block.gap > 0)
 
 
 cdef inline bint next_strip(Strip* strip, Block block) noexcept nogil:
@@ -67,8 +70,8 @@ cdef inline bint next_strip(Strip* strip, Block block) noexcept nogil:
     strip.column += 64
     if strip.column >= block.columns:
         strip.stack, strip.column = strip.stack + 1, 0
-    strip.end = (strip.stack + 1) * block.rows * block.columns
-    strip.first = strip.end - block.rows * block.columns + strip.column
+    cdef Py_ssize_t size = block.rows * (block.columns + block.gap) - block.gap
+    strip.first, strip.end = strip.stack * size + strip.column, (strip.stack + 1) * size
     strip.n_lanes = min(block.columns - strip.column, 64)
     return strip.stack < block.stacks
 
@@ -100,6 +103,8 @@ cdef inline item_t[::1] group_at(
     cdef const item_t* group = items_at(items, place, room)
     if word and strip.upcoming:
         prefetch_later(strip.upcoming, 64 * sizeof(item_t))
+    if strip.has_gaps:
+        prefetch_later(<const char*>group + ROW_AHEAD, 64 * sizeof(item_t))
     if strip.upcoming:
         strip.upcoming += strip.n_lanes * strip.copies * sizeof(item_t)
     if word == 0:

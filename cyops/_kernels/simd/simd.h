@@ -69,6 +69,10 @@ LEAF doubles subtract_aside(doubles a, doubles b) {
     __m512d one = _mm512_set1_pd(1);
     OPAQUE(one);
     return _mm512_fnmadd_pd(b, one, a);
+#elif defined(CYOPS_TIER_AVX2)
+    __m256d one = _mm256_set1_pd(1);
+    OPAQUE(one);
+    return _mm256_fnmadd_pd(b, one, a);
 #else
     return a - b;
 #endif

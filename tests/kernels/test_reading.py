@@ -1,0 +1,32 @@
+"""The ways in which leaves go through a tile of the size that users get."""
+
+import numpy as np
+import pytest
+
+import cyops
+from cyops import evaluate, lazy
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8", "c16"])
+def test_no_counter_overflows_when_every_item_is_a_hit(default_tiles, dtype):
+    x = np.ones(300_001, dtype)
+    assert cyops.count_nonzero(lazy(x) == 1) == len(x)
+    assert cyops.count_nonzero(x - x) == 0
+
+
+@pytest.mark.parametrize("at", [0, 5000, 2**18 - 1, 2**18, 2**18 + 40_000, 2**20 - 1])
+def test_a_search_goes_on_where_its_brief_start_ends(default_tiles, at):
+    x = np.zeros(2**20, "f4")
+    x[at] = np.nan
+    assert cyops.find_first(x) == cyops.find_last(x) == cyops.argmax(x) == at
+    assert cyops.first_unsorted(x) == max(at, 1)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8", "c16"])
+@pytest.mark.parametrize("channels", [2, 3, 4, 5])
+@pytest.mark.parametrize("step", [1, 3])
+def test_interleaved_channels_are_parted(tier, rng, dtype, channels, step):
+    for length in (15, 16, 255, 256, 257, 1000):
+        pixels = rng.integers(0, 250, (length, channels * step)).astype(dtype)[:, ::step]
+        np.testing.assert_array_equal(evaluate(pixels.T), pixels.T)
+        np.testing.assert_array_equal(cyops.sum(pixels, 1), pixels.sum(1))
