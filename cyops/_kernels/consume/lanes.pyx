@@ -108,7 +108,7 @@ cdef class Answer(LaneJob):
         )
         self.n_slices = (self.row_tiles - 1) // self.tiles_per_slice + 1
         self.answers = self.reserve(scan.tile_size // rows * self.out.width)
-        self.searches = self.question != COUNT and self.n_slices > 1
+        self.searches = self.expects_hit = self.question != COUNT and self.n_slices > 1
 
     cdef bint searches_in_place(self, const Box* box) noexcept nogil:
         """Whether each lane of a box is a long run of plain bools."""

@@ -90,7 +90,8 @@ cdef class Find(ScanJob):
 
 cdef Py_ssize_t find_in(Scan scan, bint last) except -2:
     cdef Find job = Find.__new__(Find)
-    job.last, job.best, job.searches = last != scan.reverse_if_backward(), -1, True
+    job.last, job.best = last != scan.reverse_if_backward(), -1
+    job.searches = job.expects_hit = True
     job.flags = flags_of(scan)
     job.consume(scan)
     return scan.size - 1 - job.best if last and job.best >= 0 else job.best

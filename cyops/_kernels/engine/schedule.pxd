@@ -16,6 +16,7 @@ cdef class Schedule:
     cdef Py_ssize_t scratch_bytes
     cdef Py_ssize_t most_scratch  # of all threads together, or 0 for no limit
     cdef bint searches  # may stop early, so tasks start in order
+    cdef bint expects_hit  # may well stop before a team would be awake
     cdef bint sequential  # a task needs the scratch that the one before it left
 
     cdef int64_t end

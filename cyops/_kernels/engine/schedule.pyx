@@ -37,14 +37,14 @@ cdef enum:
     # A thread takes this much at a time.
     GRAIN_BYTES = 131072
     # Getting the GIL back can take milliseconds, so it is kept for a job this small, and for this
-    # much at the start of a search.
+    # much at the start of one that expects a hit.
     BRIEF_BYTES = 262144
     BRIEF_SEARCH_BYTES = 1048576
     # A job this large is worth a team without timing it first.
     LARGE_BYTES = 8388608
     # The caller works alone for this long to learn the job's pace.
     PROBE_NS = 5000
-    # A search probes for longer, as it may well end within the time it takes to wake a team.
+    # One that expects a hit probes for longer.
     SEARCH_PROBE_NS = 15000
     # Signals such as Ctrl-C are handled between turns of this length.
     TURN_NS = 50000000
@@ -86,8 +86,8 @@ cdef class Schedule:
         self.start(self.own_scratch)
         self.end = self.n_tasks
         self.task_bytes = max(self.task_bytes, 1)
-        n_brief = (BRIEF_SEARCH_BYTES if self.searches else BRIEF_BYTES) // self.task_bytes
-        if (self.searches or self.n_tasks <= n_brief) and not always_threads():
+        n_brief = (BRIEF_SEARCH_BYTES if self.expects_hit else BRIEF_BYTES) // self.task_bytes
+        if (self.expects_hit or self.n_tasks <= n_brief) and not always_threads():
             while task < min(self.end, n_brief):
                 self.work(task, self.own_scratch)
                 task += 1
@@ -146,7 +146,7 @@ cdef class Schedule:
         cdef int64_t started, done, now = clock_ns()
         while self.n_pending() > 1:
             started = now
-            self.deadline = started + (SEARCH_PROBE_NS if self.searches else PROBE_NS)
+            self.deadline = started + (SEARCH_PROBE_NS if self.expects_hit else PROBE_NS)
             done = self.drain(0, 1)
             now = clock_ns()
             if repays_team(<double>(now - started) * self.n_pending() / done, now):

@@ -35,9 +35,17 @@ UNKNOWN = object()
 # It stands for any scalar, plain array or expression, and for all their attributes.
 PLAIN = 0
 
+cdef object ABSENT = object()
 cdef object FrameType = types.FrameType, ModuleType = types.ModuleType
 cdef object is_plain = gate.is_plain, is_plain_attribute = gate.is_plain_attribute
 cdef type Handle = nodes.Handle
+
+
+cdef object in_scope(object scope, str name):
+    """Any other kind of mapping could run code."""
+    if type(scope) is dict:
+        return (<dict>scope).get(name, ABSENT)
+    return scope.get(name, ABSENT) if type(scope).__name__ == "FrameLocalsProxy" else UNKNOWN
 
 
 cdef object variable(object frame, str load, str name):
@@ -46,12 +54,12 @@ cdef object variable(object frame, str load, str name):
             return variable_of(frame, name)
         except NameError:
             return UNKNOWN
-    for scope in (frame.f_locals if load == "NAME" else {}, globals_of(frame), builtins_of(frame)):
-        if type(scope) is not dict and type(scope).__name__ != "FrameLocalsProxy":
-            break
-        if name in scope:
-            return scope[name]
-    return UNKNOWN
+    value = in_scope(frame.f_locals, name) if load == "NAME" else ABSENT
+    if value is ABSENT:
+        value = in_scope(globals_of(frame), name)
+    if value is ABSENT:
+        value = in_scope(builtins_of(frame), name)
+    return UNKNOWN if value is ABSENT else value
 
 
 cdef bint is_data(object value, object released) except -1:
