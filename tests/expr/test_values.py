@@ -111,6 +111,15 @@ def test_a_power_by_an_array_without_axes_is_numpys(rng, size, dtype, exponent):
         np.testing.assert_array_equal(evaluate(lazy(base) ** given), base**exponent, strict=True)
 
 
+@pytest.mark.parametrize("dtype", ["c8", "c16"])
+@pytest.mark.parametrize("ufunc", [np.add, np.subtract, np.multiply, np.divide])
+def test_complex_arithmetic_with_a_scalar_has_numpys_bits(engine, rng, dtype, ufunc):
+    z = rng.normal(size=(7, 2002)).view(complex).astype(dtype)
+    for other in (0.3 - 1.7j, 1.1, z[0, 0], z[:, :1], z[:, :1] * z[:1]):
+        assert evaluate(ufunc(lazy(z), other)).tobytes() == ufunc(z, other).tobytes()
+        assert evaluate(ufunc(other, lazy(z))).tobytes() == ufunc(other, z).tobytes()
+
+
 def test_a_power_of_dask_blocks_of_one_item():
     da = pytest.importorskip("dask.array")
     base, exponent = da.full(3, -np.inf, chunks=1), da.full(3, 0.5, chunks=1)

@@ -51,9 +51,9 @@ cdef dict ACTIONS = {
 
 cdef Strides strides_for(str name, cnp.dtype first) except *:
     """A stride of 0 is quicker than copies of a scalar, and harmless where results are exact."""
-    if name not in EXTREMES and first.kind in b"biumM" or name in ARITHMETIC and first.kind == b"f":
-        return ANY_STRIDES
-    return FULL_ARRAYS
+    if first.kind in b"fc":
+        return ANY_STRIDES if name in ARITHMETIC else FULL_ARRAYS
+    return ANY_STRIDES if name not in EXTREMES and first.kind in b"biumM" else FULL_ARRAYS
 
 
 cdef Loop loop_at(function, int index, cnp.dtype first) except *:
