@@ -22,6 +22,12 @@ def test_a_search_goes_on_where_its_brief_start_ends(default_tiles, at):
     assert cyops.first_unsorted(x) == max(at, 1)
 
 
+@pytest.mark.parametrize("shape", [(5001, 70), (301, 256), (301, 257), (41, 30, 100)])
+def test_hits_of_short_rows_in_another_order(default_tiles, rng, shape):
+    x = np.moveaxis(rng.random(shape, "f4"), -1, 0)
+    np.testing.assert_array_equal(cyops.flatnonzero(lazy(x) > 0.7), np.flatnonzero(x > 0.7))
+
+
 @pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8", "c16"])
 @pytest.mark.parametrize("channels", [2, 3, 4, 5])
 @pytest.mark.parametrize("step", [1, 3])
@@ -29,4 +35,5 @@ def test_interleaved_channels_are_parted(tier, rng, dtype, channels, step):
     for length in (15, 16, 255, 256, 257, 1000):
         pixels = rng.integers(0, 250, (length, channels * step)).astype(dtype)[:, ::step]
         np.testing.assert_array_equal(evaluate(pixels.T), pixels.T)
+        np.testing.assert_array_equal(evaluate(pixels[:, 1:]), pixels[:, 1:])
         np.testing.assert_array_equal(cyops.sum(pixels, 1), pixels.sum(1))

@@ -70,6 +70,7 @@ cdef inline Py_ssize_t visit_groups(
     cdef int split = min(16 * VECTOR_BYTES // width, 64)
     cdef Streams streams = streams_over(n_groups, max(8 // <int>sizeof(item_t), 1))
     cdef byte_counts counted = no_counts()
+    cdef const char* items = <const char*>(&right[0] if variant.form == SCALAR_LEFT else &left[0])
     cdef int n_bursts = 0
     cdef Py_ssize_t group, start, total = 0
     cdef Flags flags
@@ -81,6 +82,8 @@ cdef inline Py_ssize_t visit_groups(
         n_bursts += 1
         for group in range(streams.start, streams.stop):
             start = first + 64 * group
+            if item_t in complex_t:  # these take so long that the hardware falls behind
+                prefetch_run(items + start * sizeof(item_t) + 2048, 64 * sizeof(item_t))
             if not variant.counts and width == 1 and variant.predicate == NONZERO:
                 words[group] = nonzero_to_word(<const char*>address(left, start, 64))
                 continue

@@ -226,7 +226,9 @@ cdef void copy_plane(
 ) noexcept nogil:
     cdef Py_ssize_t width = sizeof(cell_t)
     cdef bint is_packed = out.column_stride == width
-    if is_packed and (source.column_stride == width or columns * width >= 32 and columns >= 8):
+    # Two or three columns are quicker as straight-line code, below.
+    cdef bint is_run = source.column_stride == width and columns not in (2, 3)
+    if is_packed and (is_run or columns * width >= 32 and columns >= 8):
         if gather_rows(cell, out, source, rows, columns):
             return
     if is_packed and source.row_stride == width and min(rows, columns) * width >= 16:

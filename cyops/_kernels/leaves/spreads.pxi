@@ -160,32 +160,39 @@ cdef void merge_spreads(
             spreads[i] = pooled(spreads[i], as_real(counts[i]), others[i], as_real(other_counts[i]))
 
 
-cdef inline double scaled_variance(Spread spread, int64_t count, double ddof) noexcept nogil:
-    cdef double n = as_real(count), root = spread.squares * 2.0 ** -536
-    cdef double variance = (root * root if spread.squares < 0 else spread.squares) / (n - ddof)
-    return variance if (n > 0) & (n > ddof) else NAN
+cdef inline double variance_of(double squares, int64_t count, double ddof) noexcept nogil:
+    cdef double n = as_real(count)
+    return squares / (n - ddof if (n > 0) & (n > ddof) else NAN)
 
 
-cdef inline double scale_of(Spread spread) noexcept nogil:
-    return 2.0 ** 600 if spread.squares < 0 else 1
+cdef inline void read_spreads(
+    const Spread[::1] spreads, const int64_t[::1] counts, double ddof, bint takes_root,
+    double[::1] out,
+) noexcept nogil:
+    cdef double variance, root
+    cdef int64_t any_scaled = 0
+    cdef Py_ssize_t i
+    for i in range(out.shape[0]):
+        any_scaled |= -<int64_t>(spreads[i].squares < 0)
+        variance = variance_of(spreads[i].squares, counts[i], ddof)
+        out[i] = sqrt(variance) if takes_root else variance
+    for i in range(out.shape[0] if any_scaled else 0):
+        if spreads[i].squares < 0:
+            root = spreads[i].squares * 2.0 ** -536
+            variance = variance_of(root * root, counts[i], ddof)
+            out[i] = (sqrt(variance) if takes_root else variance * 2.0 ** 600) * 2.0 ** 600
 
 
 cdef void variances(
     const Spread[::1] spreads, const int64_t[::1] counts, Options options, double[::1] out
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef double scale
-    for i in range(out.shape[0]):
-        scale = scale_of(spreads[i])
-        out[i] = scaled_variance(spreads[i], counts[i], options.ddof) * scale * scale
+    read_spreads(spreads, counts, options.ddof, False, out)
 
 
 cdef void deviations(
     const Spread[::1] spreads, const int64_t[::1] counts, Options options, double[::1] out
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(out.shape[0]):
-        out[i] = sqrt(scaled_variance(spreads[i], counts[i], options.ddof)) * scale_of(spreads[i])
+    read_spreads(spreads, counts, options.ddof, True, out)
 
 
 cdef void export_spreads(const number_t* item, Kind kind) noexcept:

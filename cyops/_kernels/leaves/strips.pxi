@@ -27,9 +27,11 @@ ctypedef struct Strip:
     Py_ssize_t lane
     int n_lanes
     int copies
-    # Fetching the next tile meanwhile keeps the memory busy while the folds compute.
+    # Fetching what comes next keeps the memory busy while the folds compute: the next tile from
+    # its start, or further along rows that have gaps. Each group asks for the items at `fetched`.
     const char* upcoming
-    bint has_gaps
+    Py_ssize_t fetched
+    Py_ssize_t fetch_step
 
 cdef enum:
     ROOM = 3 * 64  # the items that a walk needs for itself
@@ -62,7 +64,9 @@ cdef inline Strip strips_of(
     cdef int copies = max(64 // <int>min(block.columns, 64), 1)
     cdef Py_ssize_t step = copies * block.columns + block.gap
     pad_last_items(items, room)
-    return Strip(0, -64, 0, step, 0, 0, 0, copies, upcoming, block.gap > 0)
+    if block.gap:
+        upcoming = <const char*>address(items, 0, 0) + ROW_AHEAD
+    return Strip(0, -64, 0, step, 0, 0, 0, copies, upcoming, 0, step)
 
 
 cdef inline bint next_strip(Strip* strip, Block block) noexcept nogil:
@@ -73,6 +77,10 @@ cdef inline bint next_strip(Strip* strip, Block block) noexcept nogil:
     cdef Py_ssize_t size = block.rows * (block.columns + block.gap) - block.gap
     strip.first, strip.end = strip.stack * size + strip.column, (strip.stack + 1) * size
     strip.n_lanes = min(block.columns - strip.column, 64)
+    if block.gap:
+        strip.fetched = strip.first
+    else:
+        strip.fetch_step = strip.n_lanes * strip.copies
     return strip.stack < block.stacks
 
 
@@ -102,11 +110,8 @@ cdef inline item_t[::1] group_at(
     cdef uint64_t word = selected(bits, place, strip.end - place)
     cdef const item_t* group = items_at(items, place, room)
     if word and strip.upcoming:
-        prefetch_later(strip.upcoming, 64 * sizeof(item_t))
-    if strip.has_gaps:
-        prefetch_later(<const char*>group + ROW_AHEAD, 64 * sizeof(item_t))
-    if strip.upcoming:
-        strip.upcoming += strip.n_lanes * strip.copies * sizeof(item_t)
+        prefetch_later(strip.upcoming + strip.fetched * sizeof(item_t), 64 * sizeof(item_t))
+    strip.fetched += strip.fetch_step
     if word == 0:
         group = others
     elif ~word:

@@ -29,29 +29,32 @@ cdef inline void add_together(
     cdef bint is_real = item_t not in integer_t and item_t is not boolean and item_t is not time64
     # The hardware does not foresee items that each have a cache line to themselves.
     cdef bint looks_ahead = n_rows > 1 and distance(items.strides[1]) > CACHE_LINE
-    cdef const item_t* item
+    cdef const char* item  # from an index, GCC would keep more pointers than there are registers
+    cdef uint64_t* sum
     cdef Py_ssize_t k, column
     for k in range(n_rows):
         for cell in range(n_cells):
-            integers[k] = sums[(first + k * gap) * n_cells + cell]
-            reals[k][cell] = double_from(integers[k])
+            sum = &sums[(first + k * gap) * n_cells + cell]
+            integers[k], reals[k][cell] = sum[0], (<double*>sum)[0]
     for column in range(items.shape[1]):
         for k in range(n_rows):
-            item = &items[first + k * gap, column]
+            item = <const char*>&items[first, column] + k * gap * items.strides[0]
             if looks_ahead:
-                prefetch(<const char*>item + items.strides[0])
+                prefetch(item + items.strides[0])
             for cell in range(n_cells):
                 if is_real:
                     reals[k][cell] = double_from(
-                        plus(bits_of_double(reals[k][cell]), item[0], cell)
+                        plus(bits_of_double(reals[k][cell]), (<const item_t*>item)[0], cell)
                     )
                 else:
-                    integers[k] = plus(integers[k], item[0], cell)
+                    integers[k] = plus(integers[k], (<const item_t*>item)[0], cell)
     for k in range(n_rows):
         for cell in range(n_cells):
-            sums[(first + k * gap) * n_cells + cell] = (
-                bits_of_double(reals[k][cell]) if is_real else integers[k]
-            )
+            sum = &sums[(first + k * gap) * n_cells + cell]
+            if is_real:
+                (<double*>sum)[0] = reals[k][cell]
+            else:
+                sum[0] = integers[k]
 
 
 cdef inline void add_column(const item_t[::1] items, uint64_t[::1] sums) noexcept nogil:

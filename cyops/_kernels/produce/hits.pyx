@@ -30,7 +30,8 @@ cdef enum:
     # in tiles that span this many rows of memory before they grow along them.
     TRANSPOSED_ROWS = 128
     # Items that have fewer bytes than this, in all operands, are quicker to transpose themselves.
-    # Half as many are enough if each row of the bitmap is whole words, which threads never share.
+    # Half as many are enough if each row of the bitmap is whole words, which threads never share,
+    # or if the rows of memory are so short that a tile reads them in place.
     LEAST_TRANSPOSED_BYTES = 8
 
 
@@ -158,16 +159,17 @@ cdef int transposed_axis(Scan scan, const Box* region) noexcept:
     cdef int i, axis, last = scan.ndim - 1
     cdef Py_ssize_t shortest = max(tile_bytes // BYTES_PER_TRANSPOSED_SIDE, 2)
     cdef const Operand* operand
-    cdef Py_ssize_t n_bytes, least = LEAST_TRANSPOSED_BYTES // (1 if scan.shape[last] & 63 else 2)
-    cdef bint suits
+    cdef Py_ssize_t n_bytes, short_row = SCAN_TILES * tile_bytes // TRANSPOSED_ROWS
+    cdef bint suits, is_cheap
     for axis in range(last):
         suits, n_bytes = min(region.extent[axis], region.extent[last]) >= shortest, 0
         for i in range(scan.n_operands):
             operand = scan.operands + i
             if operand.strides[axis] and operand.strides[last]:
                 suits &= distance(operand.strides[axis]) == operand.width
-                n_bytes += operand.width
-        if suits and n_bytes >= least:
+                is_cheap = scan.shape[last] % 64 == 0 or 0 < operand.strides[last] <= short_row
+                n_bytes += operand.width * (2 if is_cheap else 1)
+        if suits and n_bytes >= LEAST_TRANSPOSED_BYTES:
             return axis
     return -1
 
