@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from itertools import chain
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,13 +26,12 @@ _MOST_CODES = _MOST_ITEMS = 256
 
 
 def _is_ours(function: object, *layers: str) -> bool:
-    is_function = type(function) is FunctionType
-    return is_function and str(function.__module__).startswith(
-        layers or ("cyops._ops", "cyops._lazy")
-    )
+    """Its globals tell, since `functools.wraps` copies `__module__` to a wrapper of the user's."""
+    module = function.__globals__.get("__name__") if type(function) is FunctionType else None
+    return type(module) is str and module.startswith(layers or ("cyops._ops", "cyops._lazy"))
 
 
-class _Frame:
+class _Meanings:
     """Checks needs against what the names of a running frame stand for."""
 
     def __init__(self, values: dict[Name, object]) -> None:
@@ -99,14 +98,14 @@ class _Frame:
         return key in HANDLERS or key in _STEP_METHODS or key in (abs, len)
 
 
-_CHECKS: dict[Need, Callable[[_Frame, Any], bool]] = {
-    Need.LOADS: _Frame.loads,
-    Need.PLAIN: _Frame.plain,
-    Need.READABLE: _Frame.readable,
-    Need.DICT: _Frame.is_dict,
-    Need.WRITES_NOTHING: _Frame.writes_nothing,
-    Need.MAKES_A_STEP: _Frame.makes_a_step,
-    Need.TAKES: _Frame.takes,
+_CHECKS: dict[Need, Callable[[_Meanings, Any], bool]] = {
+    Need.LOADS: _Meanings.loads,
+    Need.PLAIN: _Meanings.plain,
+    Need.READABLE: _Meanings.readable,
+    Need.DICT: _Meanings.is_dict,
+    Need.WRITES_NOTHING: _Meanings.writes_nothing,
+    Need.MAKES_A_STEP: _Meanings.makes_a_step,
+    Need.TAKES: _Meanings.takes,
 }
 
 
@@ -120,7 +119,7 @@ def _names_in(source: Name | Call | None) -> Iterator[Name]:
 
 def _is_lasting(value: object) -> bool:
     """Whether it meets the same needs for good, and holds nothing of the user's."""
-    return value is PLAIN or type(value) is ModuleType or is_harmless(value) or _is_ours(value)
+    return value is PLAIN or is_harmless(value) or _is_ours(value)
 
 
 class _Place:
@@ -128,14 +127,15 @@ class _Place:
 
     def __init__(self, needs: Needs, gate: Gate | None) -> None:
         self.needs, self.released = needs, gate and gate.released
+        # As plain tuples, which are quicker to unpack, and equal their Names as keys.
         self.names: Any = tuple({(*name,) for _, source in needs for name in _names_in(source)})
-        self.usual: list[object] | None = None
+        self.approved: list[object] | None = None
 
     def is_met_by(self, values: list[object]) -> bool:
-        frame = _Frame(dict(zip(self.names, values, strict=True)))
-        is_met = all(_CHECKS[need](frame, source) for need, source in self.needs)
+        running = _Meanings(dict(zip(self.names, values, strict=True)))
+        is_met = all(_CHECKS[need](running, source) for need, source in self.needs)
         if is_met and all(map(_is_lasting, values)):
-            self.usual = values
+            self.approved = values
         return is_met
 
 
@@ -152,7 +152,7 @@ def _places_in(code: CodeType) -> list[_Place | None]:
 
 
 def _is_used_at_once() -> bool:
-    """Whether the result of the step that the caller of `written` makes is. In doubt, it is not."""
+    """Asks the frame that called the caller of `written`. When in doubt, the answer is no."""
     try:
         frame = sys._getframe(3)
     except ValueError:
@@ -164,8 +164,8 @@ def _is_used_at_once() -> bool:
         known = _codes[id(code)] = code, _places_in(code)
     if (place := known[1][frame.f_lasti // 2]) is None:
         return False
-    values = meanings(frame, place.names, place.usual, place.released)
-    return values is place.usual or place.is_met_by(values)
+    values = meanings(frame, place.names, place.approved, place.released)
+    return values is place.approved or place.is_met_by(values)
 
 
 def written(result: _Expression) -> _Expression:

@@ -4,12 +4,15 @@ import copy
 import pickle
 import sys
 import types
+import weakref
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import cyops
 from cyops import evaluate, lazy
+from cyops._lazy import uses
 from tests.fuse.twice import defined, fused
 from tests.memory import peak_bytes
 
@@ -59,6 +62,8 @@ WRITES = """
     r = np.sum(L(x) * 1 - np.sum([*c], 0))
     r = np.sum(L(x) * 1 - np.asarray(c))
     r = c.sum(L(x) * 1)
+    f = functools.wraps(cyops.sum)(lambda a: (c(), np.sum(a))[1]); r = f(L(x) * 1)
+    f = functools.wraps(cyops.lazy)(lambda: c()); r = np.sum(L(x) * 1 - f())
     r = cyops.count_nonzero(cyops.where(L(x) > 1e8, c, 0))
     r = cyops.sum(c, where=L(x) < 1e8)
     r = cyops.sum(*c, where=L(x) < 1e8)
@@ -241,6 +246,18 @@ def test_a_line_that_was_safe_is_judged_anew_when_its_names_change(x, scope, cha
     result = function(L=lazy, **names)
     x[:] = before
     assert result == pytest.approx(function(L=np.asarray, **names))
+
+
+def test_a_line_is_judged_once_and_holds_nothing_of_the_users(x):
+    def f(a):
+        return cyops.sum(lazy(a) * 2)
+
+    f(x)
+    held = weakref.ref(own := x.copy())
+    with patch.object(uses._Place, "is_met_by", side_effect=AssertionError):
+        f(own)
+    del own
+    assert held() is None
 
 
 def test_looking_at_a_frame_keeps_no_variable_alive(x):

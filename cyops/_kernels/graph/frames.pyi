@@ -6,6 +6,6 @@ PLAIN: int
 def meanings(
     frame: FrameType,
     names: tuple[tuple[str, str, tuple[str, ...]], ...],
-    usual: list[object] | None,
+    approved: list[object] | None,
     released: object,
 ) -> list[object]: ...

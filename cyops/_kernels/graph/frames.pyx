@@ -32,7 +32,7 @@ import types
 from . import gate, nodes
 
 UNKNOWN = object()
-# It stands for any scalar, plain array or expression, and for all their attributes.
+# A number, being plain itself, stands for all plain data and expressions, and their attributes.
 PLAIN = 0
 
 cdef object ABSENT = object()
@@ -76,20 +76,21 @@ cdef object meaning(object frame, tuple name, object released):
             break
         is_safe = is_plain_attribute(value, attribute)
         value = getattr(value, attribute, UNKNOWN) if is_safe else UNKNOWN
+    # A class such as np.float32 stays itself, as it may be called.
     return PLAIN if type(value) is not type and is_data(value, released) else value
 
 
-def meanings(frame, tuple names not None, list usual, released):
-    """A list with what each (load, name, attributes) stands for: `usual` itself, if that is it.
+def meanings(frame, tuple names not None, list approved, released):
+    """A list with what each (load, name, attributes) stands for: `approved` itself, if that is it.
 
     `released` is what a fused function's variables hold in place of a result.
     """
     if type(frame) is not FrameType:
         raise TypeError("frame must be a frame")
     cdef list values = [meaning(frame, <tuple?>name, released) for name in names]
-    if usual is None or len(usual) != len(values):
+    if approved is None or len(approved) != len(values):
         return values
     for at in range(len(values)):
-        if values[at] is not usual[at]:
+        if values[at] is not approved[at]:
             return values
-    return usual
+    return approved
