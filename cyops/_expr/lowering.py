@@ -18,7 +18,7 @@ def assemble(outline: list[Any]) -> tuple[Program, tuple[Array, ...]]:
     code = Assembler(n_operands)
     results: list[Value] = []
     condition = None
-    for head in (rest := iter(nodes)):
+    for head in (rest := iter(nodes)):  # each node takes its own items from the rest
         if isinstance(head, Step):
             assert head.emit is not None
             result = head.emit(code, *[results[at] for at in islice(rest, next(rest))])

@@ -45,7 +45,7 @@ def _check_mask(mask: Node, x: Node, axes: Axes, order: Axes, run: int) -> None:
     is_tidy = not (x.keeps_order or mask.keeps_order)
     if is_tidy and run in (1, *(x.shape[axis] for axis in axes[-1:])):
         return
-    if mask.shape != x.shape or order_beside([mask]) != order_beside([x]):
+    if mask.shape != x.shape or order_beside([mask]) != memory_order(x):
         raise Declined("only NumPy has its own bits for so few items under this where=")
     _run_of(mask, axes, order)
 

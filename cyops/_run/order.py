@@ -51,4 +51,4 @@ def check_order(request: Ordering, x: Operand) -> Any:
         result = allocate(shape, dtype)
         lane_breaks(items_of(x), strict, descending, _NAN_RULES[nan], axis, result)
         return result if shape else result[()]
-    return first < 0 if dtype is BOOL else first
+    return first < 0 if dtype == BOOL else first

@@ -183,6 +183,7 @@ def test_rows_at_equal_distances_reduce_as_any_others(rows, call):
         "x ** np.array([[2.2], [0.3]]), x[:, None] ** np.array([2, 0.5, -1]), x[:, None] ** [0, 1]",
         "np.power(x[:, None], np.array([2, 0.5, -1]), out=np.empty((len(x), 3), order='F'))",
         "x.astype('f4') ** np.array(0.5, 'f4'), x.astype('f4') ** np.array(2.0)",
+        "np.power(np.where(x > 0.5, -np.inf, -0.0), np.array(0.5))",
         "(x > 0.5) ** np.array(2), z.astype('c8') ** np.array(0.5)",
         "[x[at : at + 1] ** np.array([[-1]], 'i1') for at in range(99)]",
         "np.asfortranarray(x.reshape(-1, 4)) ** np.array([2, 0.5, -1, 3])",
@@ -209,3 +210,14 @@ def test_an_exponent_without_a_short_cut_runs_on_the_kernels(rng, line):
     function, x = defined(f"def f(x):\n    return {line}"), rng.random((20_000, 3))
     check(function, x)
     assert cyops.explain(fused(function), x).steps[-1].on_kernels
+
+
+@pytest.mark.parametrize("exponent", [2, 0.5, -1.0])
+def test_a_power_in_place_by_an_array_without_axes(rng, exponent):
+    def f(x, e):
+        y = x * 1
+        y **= e
+        x **= e
+        return y, np.signbit(y) & (y == 0)
+
+    check(f, rng.choice([-np.inf, -0.0, 0.3, 7.1], 40_000).astype("f4"), np.array(exponent))

@@ -8,10 +8,10 @@ from cyops import evaluate, lazy
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8", "c16"])
-def test_no_counter_overflows_when_every_item_is_a_hit(default_tiles, dtype):
+def test_no_counter_overflows_when_all_items_are_alike(default_tiles, dtype):
     x = np.ones(300_001, dtype)
     assert cyops.count_nonzero(lazy(x) == 1) == len(x)
-    assert cyops.count_nonzero(x - x) == 0
+    assert cyops.count_nonzero(x - x) == 0  # which counts the zeros
 
 
 @pytest.mark.parametrize("at", [0, 5000, 2**18 - 1, 2**18, 2**18 + 40_000, 2**20 - 1])

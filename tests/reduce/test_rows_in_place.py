@@ -14,7 +14,7 @@ def with_gaps(x, gap, filler):
     return whole[:, : x.shape[1]]
 
 
-@pytest.mark.parametrize("dtype", ["i1", "u2", "i8", "f4", "f8", "c8", "c16"])
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i8", "f4", "f8", "c8", "c16"])
 @pytest.mark.parametrize("rows", [2, 3, 4, 5, 21])
 def test_no_fold_reads_the_gaps(tier, rng, dtype, rows):
     x = (rng.random((rows, 192)) * 100).astype(dtype)
@@ -40,6 +40,18 @@ def test_long_rows_that_tiles_cut_apart(default_tiles, rng, rows):
     x = rng.integers(-1000, 1000, (rows, 30_001)).astype(float)
     for name in OPS:
         np.testing.assert_allclose(getattr(cyops, name)(x, 0), getattr(x, name)(0), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "cut", [np.s_[::-1, 0, :64], np.s_[::2, 0], np.s_[:, :, :64], np.s_[:, :2]], ids=str
+)
+@pytest.mark.parametrize("dtype", ["f8", "m8[s]"])
+def test_views_that_may_or_may_not_be_one_matrix(tier, rng, cut, dtype):
+    x = rng.integers(0, 99, (9, 3, 128)).astype(dtype)[cut]
+    mask = rng.random(x.shape) > 0.3
+    for axis in (0, 1, (0, 1)):
+        np.testing.assert_array_equal(cyops.max(x, axis), x.max(axis))
+        np.testing.assert_array_equal(cyops.sum(x, axis, where=mask), x.sum(axis, where=mask))
 
 
 def test_rows_that_lie_no_whole_number_of_items_apart(tier, rng):

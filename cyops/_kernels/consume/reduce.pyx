@@ -15,7 +15,7 @@ from libc.string cimport memcpy
 from ..engine.bits cimport bitmap_bytes, next_run
 from ..engine.jobs cimport Job
 from ..engine.kinds cimport INT64, MAX_WIDTH, UINT64, has_nan
-from ..engine.leaf_table cimport Block, leaves
+from ..engine.leaf_table cimport Block, leaves, stack_length
 from ..engine.memory cimport CACHE_LINE, MAX_AXES, Part, Span, claim, subspan
 from ..engine.space cimport Box, Operand, packed_strides, resize
 from ..engine.statistic_table cimport MAX_ADDITIONS, Options
@@ -183,7 +183,10 @@ cdef class Reduction(LaneJob):
         return True
 
     cdef Py_ssize_t gap_between_rows(self, const Box* tile, Block block) noexcept nogil:
-        """How many items part the rows of a tile that can be folded where it lies, or else 0."""
+        """How many items part the rows of a tile that can be folded where it lies, or else 0.
+
+        A bare operand has no condition, whose bits would have no gaps.
+        """
         cdef const Operand* x = self.source.bare_operand()
         cdef int axis = self.first_row_axis
         cdef bint is_matrix = block.stacks == 1 and axis + 1 == self.first_column_axis
@@ -208,7 +211,7 @@ cdef class Reduction(LaneJob):
         block.gap = self.gap_between_rows(tile, block)
         if block.gap:
             items.data = locate(self.source.bare_operand(), tile)
-            items.n_bytes = (tile.size + (block.rows - 1) * block.gap) * self.source.width
+            items.n_bytes = stack_length(block) * self.source.width
         else:
             items = self.source.values(tile, scratch, claim(scratch, self.room))
         if self.source.program.condition >= 0:

@@ -9,7 +9,7 @@ from libc.string cimport memcpy, memset
 
 from ..engine.casts cimport Cast, convert, kind_of, plain_cast, step_towards
 from ..engine.kinds cimport INT64, MAX_WIDTH, width_of
-from ..engine.leaf_table cimport COUNT, NONZERO, leaves
+from ..engine.leaf_table cimport COUNT, NONZERO, leaves, stack_length
 from ..engine.memory cimport Plane, subspan
 from ..engine.schedule cimport whole_lines
 from ..engine.statistic_table cimport KindStatistics, statistics
@@ -101,7 +101,7 @@ cdef class Reducer:
         """Set the states to those of a tile. Without any words of bits, every item counts."""
         cdef int64_t[::1] counts = as_integers(states.arrays[0])
         cdef int64_t n_rows = block.rows
-        cdef Py_ssize_t size = block.stacks * block.rows * (block.columns + block.gap) - block.gap
+        cdef Py_ssize_t size = block.stacks * stack_length(block)
         cdef int index
         if bits.shape[0]:
             memset(states.arrays[0].data, 0, states.arrays[0].n_bytes)

@@ -179,3 +179,12 @@ ctypedef struct Leaves:
     AddRows add_rows[N_KINDS]
 
 cdef Leaves leaves
+
+
+cdef inline Py_ssize_t row_step(Block block) noexcept nogil:
+    return block.columns + block.gap
+
+
+cdef inline Py_ssize_t stack_length(Block block) noexcept nogil:
+    """From a stack's first item to past its last."""
+    return block.rows * row_step(block) - block.gap

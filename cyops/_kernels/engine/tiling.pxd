@@ -1,5 +1,8 @@
 from .space cimport Box, Operand, Space
 
+cdef enum:
+    MAX_STREAMS = 4
+
 cdef Py_ssize_t tile_bytes
 cdef int n_streams
 

@@ -19,7 +19,7 @@ tile_bytes = MAX_TILE_BYTES
 # From how many places in a tile its leaves read at once. With four, a Xeon's core reads memory 1.4
 # times as fast as with one, since its prefetcher runs only so far ahead. An EPYC's core takes
 # 1.7 times as long.
-n_streams = 1 if cpu_is_amd() else 4
+n_streams = 1 if cpu_is_amd() else MAX_STREAMS
 
 
 def get_tile_bytes():
@@ -38,8 +38,8 @@ def set_tile_bytes(Py_ssize_t n_bytes):
 def set_streams(int count):
     """Let tests read as another CPU does. Returns the old setting."""
     global n_streams
-    if count not in (1, 4):
-        raise ValueError(f"streams must be 1 or 4, not {count}")
+    if count not in (1, MAX_STREAMS):
+        raise ValueError(f"streams must be 1 or {MAX_STREAMS}, not {count}")
     old, n_streams = n_streams, count
     return old
 

@@ -8,7 +8,7 @@ ctypedef struct Item:
     PyObject* value  # NULL for a number
     Py_ssize_t number  # or the value's hash
 
-cdef object number = numpy.number, bool_ = numpy.bool_
+cdef object numpy_number = numpy.number, bool_ = numpy.bool_
 cdef tuple TIMES = (numpy.datetime64, numpy.timedelta64)
 
 
@@ -16,7 +16,7 @@ cdef tuple TIMES = (numpy.datetime64, numpy.timedelta64)
 @cython.freelist(8)
 @cython.no_gc
 cdef class Key:
-    """Works as a tuple, which would take longer to build than a small call takes to run."""
+    """Works as a tuple, but grows in place and needs no object for each number."""
 
     cdef Py_ssize_t length, capacity
     cdef size_t hash
@@ -87,7 +87,7 @@ cdef class Key:
                     return False
         elif kind is float:  # zeros have a sign, and so has NaN
             self.add(value if value and value == value else pack("d", value))
-        elif isinstance(value, number) or kind in TIMES:
+        elif isinstance(value, numpy_number) or kind in TIMES:
             self.add(cnp.PyArray_DescrFromScalar(value))
             self.add(PyBytes_FromObject(value))
         else:

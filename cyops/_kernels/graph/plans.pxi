@@ -83,7 +83,7 @@ def plain_operands(tuple values not None):
             node = value._node
         elif kind is ndarray:
             node = leaf(value)
-        elif kind is float or kind is int or isinstance(value, number) or kind in TIMES:
+        elif kind is float or kind is int or isinstance(value, numpy_number) or kind in TIMES:
             operands.append(value)
             continue
         else:

@@ -20,7 +20,7 @@ from ..engine.bits cimport highest_bit, low_bits, lowest_bit, popcount, word_at,
 from ..engine.kinds cimport *
 from ..engine.leaf_table cimport *
 from ..engine.memory cimport CACHE_LINE, Plane, any_item, check_inside, distance
-from ..engine.tiling cimport n_streams
+from ..engine.tiling cimport MAX_STREAMS, n_streams
 
 
 cdef extern from "simd/simd.h" nogil:

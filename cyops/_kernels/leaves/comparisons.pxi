@@ -8,6 +8,9 @@ ctypedef union Flags:
     int64_t of_8[64]
     double of_double[64]
 
+cdef enum:
+    COMPLEX_AHEAD = 2048  # bytes
+
 cdef enum Form:
     ARRAYS
     # A scalar stays in a register, which halves the loads.
@@ -83,7 +86,7 @@ cdef inline Py_ssize_t visit_groups(
         for group in range(streams.start, streams.stop):
             start = first + 64 * group
             if item_t in complex_t:  # these take so long that the hardware falls behind
-                prefetch_run(items + start * sizeof(item_t) + 2048, 64 * sizeof(item_t))
+                prefetch_run(items + start * sizeof(item_t) + COMPLEX_AHEAD, 64 * sizeof(item_t))
             if not variant.counts and width == 1 and variant.predicate == NONZERO:
                 words[group] = nonzero_to_word(<const char*>address(left, start, 64))
                 continue

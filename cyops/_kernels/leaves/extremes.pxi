@@ -18,7 +18,7 @@ cdef inline void fill_with_worst(Join join, ordered_t* group) noexcept nogil:
 cdef inline void join_rows(
     Join join, const ordered_t[::1] items, Block block, ordered_t[::1] extremes
 ) noexcept nogil:
-    cdef Py_ssize_t row, i, n = block.columns, step = n + block.gap
+    cdef Py_ssize_t row, i, n = block.columns, step = row_step(block)
     for i in range(n):
         extremes[i] = joined(join, items[i], items[step + i])
     for row in range(2, block.rows):

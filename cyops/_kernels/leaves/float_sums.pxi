@@ -58,7 +58,7 @@ cdef void mend_overflows(
         for _ in range(block.rows):
             if selected(bits, place, 1):
                 totals[i] = added_safely(totals[i], Total(items[place * n_parts + i % n_parts], 0))
-            place += block.columns + block.gap
+            place += row_step(block)
 
 
 cdef inline bint add_rows_of(
@@ -88,7 +88,7 @@ cdef inline bint add_rows_of(
 cdef bint add_few_rows(
     const floating[::1] parts, int n_parts, Block block, Total* totals, const char* upcoming
 ) noexcept nogil:
-    cdef Py_ssize_t columns = block.columns * n_parts, step = columns + block.gap * n_parts
+    cdef Py_ssize_t columns = block.columns * n_parts, step = row_step(block) * n_parts
     if block.rows == 2:
         return add_rows_of(2, parts, columns, step, totals, upcoming)
     if block.rows == 3:

@@ -100,10 +100,10 @@ cdef Py_ssize_t compress(
     """Pack the items whose bit, counted from `start`, is set. Returns their number."""
     cdef Py_ssize_t i, place, n = items.shape[0]
     cdef Streams streams = streams_over(n, 256 if n >= 2048 else n)
-    cdef Py_ssize_t places[4]
-    cdef Py_ssize_t ends[4]
+    cdef Py_ssize_t places[MAX_STREAMS]
+    cdef Py_ssize_t ends[MAX_STREAMS]
     cdef uint64_t word
-    for i in range(4):
+    for i in range(n_streams):
         places[i] = ends[i - 1] if i else 0
         ends[i] = places[i] + leaves.count_bits(
             bits, start + min(i * streams.part, n), start + min((i + 1) * streams.part, n)
@@ -116,7 +116,7 @@ cdef Py_ssize_t compress(
                 prefetch_run(<const char*>&items[i] + 16 * CACHE_LINE, 64 * sizeof(cell_t))
             place = compress_group(word, items, i, out, place, ends[streams.index])
         places[streams.index] = place
-    return ends[3]
+    return ends[n_streams - 1]
 
 
 cdef void mask_bytes(

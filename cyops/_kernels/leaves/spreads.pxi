@@ -28,7 +28,7 @@ cdef inline void find_pivots(
             group = <const char*>items_at(items, place, room)
             select_group(<char*>pivots, found, group, <const char*>pivots, sizeof(number_t))
         pending ^= found
-        place += block.columns + block.gap
+        place += row_step(block)
     share_out(pivots, strip)
 
 
@@ -100,7 +100,7 @@ cdef Spread spread_singly(
                 return Spread(0, 0, NAN)
             spread = pooled_safely(spread, n, Spread(items[place], 0, 0), 1)
             n += 1
-        place += block.columns + block.gap
+        place += row_step(block)
     return spread
 
 

@@ -62,7 +62,7 @@ cdef inline Strip strips_of(
 ) noexcept nogil:
     """`room` is for `group_at`."""
     cdef int copies = max(64 // <int>min(block.columns, 64), 1)
-    cdef Py_ssize_t step = copies * block.columns + block.gap
+    cdef Py_ssize_t step = copies * row_step(block)
     pad_last_items(items, room)
     if block.gap:
         upcoming = <const char*>address(items, 0, 0) + ROW_AHEAD
@@ -74,7 +74,7 @@ cdef inline bint next_strip(Strip* strip, Block block) noexcept nogil:
     strip.column += 64
     if strip.column >= block.columns:
         strip.stack, strip.column = strip.stack + 1, 0
-    cdef Py_ssize_t size = block.rows * (block.columns + block.gap) - block.gap
+    cdef Py_ssize_t size = stack_length(block)
     strip.first, strip.end = strip.stack * size + strip.column, (strip.stack + 1) * size
     strip.n_lanes = min(block.columns - strip.column, 64)
     if block.gap:

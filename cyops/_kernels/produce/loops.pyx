@@ -50,7 +50,7 @@ cdef dict ACTIONS = {
 
 
 cdef Strides strides_for(str name, cnp.dtype first) except *:
-    """A stride of 0 is quicker than copies of a scalar, and harmless where results are exact."""
+    """A stride of 0 is quicker than copies of a scalar, and these loops round alike with it."""
     if first.kind in b"fc":
         return ANY_STRIDES if name in ARITHMETIC else FULL_ARRAYS
     return ANY_STRIDES if name not in EXTREMES and first.kind in b"biumM" else FULL_ARRAYS
