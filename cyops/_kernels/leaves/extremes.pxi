@@ -171,7 +171,6 @@ cdef inline void fold_places(
     cdef Py_ssize_t place, i
     cdef int32_t row
     cdef ordered_t item
-    cdef bint better
     fill_with_worst(join, &worst[0])
     for i in range(64):
         row_of_copy[i] = i if block.columns == 1 else i // <int>min(block.columns, 64)
@@ -183,12 +182,8 @@ cdef inline void fold_places(
             group = group_at(items, bits, &strip, place, &worst[0], &room[0])
             for i in range(64):
                 item = group[i]
-                better = beats(join, item, best[i])
-                rows[i] = row if better else rows[i]
-                if ordered_t is time64:
-                    best[i] = joined(join, best[i], item)
-                else:
-                    best[i] = item if better else best[i]
+                rows[i] = row if beats(join, item, best[i]) else rows[i]
+                best[i] = joined(join, best[i], item)  # so the next group need not wait for `beats`
             place, row = place + strip.step, row + strip.copies
         memcpy(top, best, sizeof(top))
         if strip.copies > 1:  # of the accumulators that hold a lane's extreme, take the earliest
