@@ -2,9 +2,6 @@
 # result stays in registers, and all operands stream in together. Each step rounds by itself, so the
 # bits are those of NumPy's loops.
 
-from ..engine.memory cimport prefetch_later
-
-
 cdef extern from "simd/floats.h" nogil:
     ctypedef struct floats:
         pass
@@ -60,7 +57,7 @@ cdef inline void act(Action action, const Link* link, Stretch stretch, floats* h
         for i in range(stretch.n_vectors):
             store_floats(items + i * VECTOR_BYTES, held[i], stretch.n_bytes)
     elif action == FETCH:
-        prefetch_later(items, stretch.n_vectors * VECTOR_BYTES)
+        prefetch_run(items, stretch.n_vectors * VECTOR_BYTES)
     elif action >= SQUARE or link.is_scalar:
         other = repeat_float(&link.scalar, stretch.width)
         for i in range(stretch.n_vectors):

@@ -3,7 +3,7 @@
 Operands are opened once for the box: in place if they can be, and otherwise gathered. A box of long
 rows that do not follow each other runs a row at a time, so that those are read in place too. The
 instructions run on one strip after another, so that temporaries stay in the L1 cache. Meanwhile the
-next strip is prefetched, so that the memory works while they compute.
+items ahead are prefetched, so that the memory works while they compute.
 """
 
 cimport cython
@@ -276,9 +276,9 @@ cdef class Evaluator(Scan):
             return
         if self.by_rows and box.size == box.extent[box.ndim - 1]:
             opened.upcoming = start + operand.strides[box.ndim - 2]
-        elif self.strip_size < box.size:
+        elif self.strip_size < box.size:  # half a strip ahead, as a chain fetches into the L1 cache
             opened.upcoming = start + operand.width * (
-                self.strip_size if opened.tile.span.data == start else box.size
+                self.strip_size // 2 if opened.tile.span.data == start else box.size
             )
 
     @cython.final
