@@ -22,6 +22,19 @@ def test_a_search_goes_on_where_its_brief_start_ends(default_tiles, at):
     assert cyops.first_unsorted(x) == max(at, 1)
 
 
+@pytest.mark.parametrize("length", [64, 65, 255, 256, 321, 1000, 70_000, 300_000])
+@pytest.mark.parametrize("hits_per_row", [0, 0.02, 0.7, 20])
+def test_a_search_of_bools_passes_over_empty_rows(tier, default_tiles, rng, length, hits_per_row):
+    mask = rng.random((900_000 // length, length)) < hits_per_row / length
+    if hits_per_row:  # on both sides of a seam between rows, and at both ends
+        mask[0, 0] = mask[1, -1] = mask[2, 0] = mask[-1, -1] = True
+    has_hit = mask.any(1)
+    first, last = mask.argmax(1), length - 1 - mask[:, ::-1].argmax(1)
+    np.testing.assert_array_equal(cyops.find_first(mask, axis=1), np.where(has_hit, first, -1))
+    np.testing.assert_array_equal(cyops.find_last(mask, axis=1), np.where(has_hit, last, -1))
+    np.testing.assert_array_equal(cyops.any(mask, axis=1), has_hit)
+
+
 @pytest.mark.parametrize("shape", [(5001, 70), (301, 256), (301, 257), (41, 30, 100)])
 def test_hits_of_short_rows_in_another_order(default_tiles, rng, shape):
     x = np.moveaxis(rng.random(shape, "f4"), -1, 0)

@@ -11,9 +11,8 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memset
 
-from ..engine.bit_table cimport MIN_SEARCH_BYTES, bit_leaves
-from ..engine.leaf_table cimport COUNT, FIRST, LAST, NONE, Block, leaves
-from ..engine.memory cimport Part, Span, claim, subspan
+from ..engine.leaf_table cimport COUNT, FIRST, LAST, MIN_SEARCH_BYTES, NONE, Block, leaves
+from ..engine.memory cimport Part, Span, any_item, claim, subspan
 from ..engine.space cimport Box, Cursor, Operand, advance, resize, rewind
 from ..engine.system cimport (
     shared_add,
@@ -26,7 +25,7 @@ from ..engine.system cimport (
 )
 from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport destination, in_place, locate, reads_in_place, store
-from ..engine.views cimport as_bytes, as_integers, as_items, part
+from ..engine.views cimport as_bytes, as_integers, as_items
 from ..produce.evaluator cimport condition_of
 from .flags cimport flags_of
 from .lane_job cimport LaneJob
@@ -119,37 +118,19 @@ cdef class Answer(LaneJob):
             and reads_in_place(self.flags, box)
         )
 
-    cdef void search_in_place(self, const Box* box, Span answers) noexcept nogil:
-        """As fold, but each lane is read only as far as its hit."""
-        cdef const uint8_t[::1] flags = as_bytes(in_place(self.flags, box))
-        cdef Py_ssize_t rows = self.block_of(box.extent).rows
-        cdef int64_t first_row = box.start[self.first_row_axis]
-        cdef int64_t[::1] found = as_integers(answers)
-        cdef Py_ssize_t lane, row
-        for lane in range(box.size // rows):
-            if self.question == LAST:
-                row = bit_leaves.last_byte(part(flags, lane * rows, rows))
-            else:
-                row = bit_leaves.first_byte(part(flags, lane * rows, rows))
-            if row < 0:
-                continue
-            if self.question == NONE:
-                as_bytes(answers)[lane] = False
-            elif found[lane] < 0 or (first_row + row < found[lane]) == (self.question == FIRST):
-                found[lane] = first_row + row
-
     cdef void fold(self, const Box* box, Span answers, char* scratch) noexcept nogil:
         cdef Block block = self.block_of(box.extent)
+        cdef any_item[::1] lanes = as_items(answers, block.stacks * block.columns, self.out.width)
         cdef bint has_rows = self.first_row_axis < self.first_column_axis
+        cdef int64_t first_row = box.start[self.first_row_axis] + self.scan.pairs if has_rows else 0
         if self.searches_in_place(box):
-            self.search_in_place(box, answers)
-            return
-        leaves.fold_lanes[<int>self.question](
-            self.scan.bits(box, scratch),
-            block,
-            box.start[self.first_row_axis] + self.scan.pairs if has_rows else 0,
-            as_items(answers, block.stacks * block.columns, self.out.width),
-        )
+            leaves.search_lanes[<int>self.question](
+                as_bytes(in_place(self.flags, box)), first_row, lanes
+            )
+        else:
+            leaves.fold_lanes[<int>self.question](
+                self.scan.bits(box, scratch), block, first_row, lanes
+            )
 
     cdef bint are_final(self, Span answers, const Box* box) noexcept nogil:
         """Whether every lane has an answer that nothing in this box or beyond can better."""

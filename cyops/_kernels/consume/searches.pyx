@@ -4,9 +4,8 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint64_t
 
-from ..engine.bit_table cimport MIN_SEARCH_BYTES, ByteSearch, bit_leaves
 from ..engine.bits cimport low_bits, word_at, words_for
-from ..engine.leaf_table cimport BitQuery, leaves
+from ..engine.leaf_table cimport MIN_SEARCH_BYTES, BitQuery, ByteSearch, leaves
 from ..engine.memory cimport Span
 from ..engine.space cimport Box, Operand
 from ..engine.system cimport shared_add, shared_load, shared_max, shared_min
@@ -75,7 +74,7 @@ cdef class Find(ScanJob):
 
     cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
         cdef int64_t best = shared_load(&self.best)
-        cdef ByteSearch end_byte = bit_leaves.last_byte if self.last else bit_leaves.first_byte
+        cdef ByteSearch end_byte = leaves.last_byte if self.last else leaves.first_byte
         cdef Box box
         self.scan.tile(self.n_tasks - 1 - task if self.last else task, &box)
         if best >= 0 and self.distance(&box, box.size - 1 if self.last else 0) > best:

@@ -1,7 +1,6 @@
-# The leaves that see only bits and bools, for the SIMD tier in use. See leaf_table.pxd for how
-# tables work.
+# The leaves that see only bits, for the SIMD tier in use. See leaf_table.pxd for how tables work.
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int64_t, uint16_t, uint64_t
 
 from .leaf_table cimport Block
 
@@ -10,8 +9,6 @@ cdef enum:
     MAX_PIECE = 32768
     # How many words of room `find_edges` needs besides one for each that it is asked about.
     EDGE_MARGIN = 2
-    # The fewest bytes that a ByteSearch takes.
-    MIN_SEARCH_BYTES = 64
 
 ctypedef struct Lanes:
     # A bitmap of lanes that lie end to end, and which of their runs count.
@@ -25,12 +22,7 @@ cdef enum:
     BEST  # of its longest
     N_MEASURES
 
-ctypedef Py_ssize_t (*ByteSearch)(const uint8_t[::1]) noexcept nogil
-
 ctypedef struct BitLeaves:
-    # leaves/byte_searches.pxi
-    ByteSearch first_byte
-    ByteSearch last_byte
     # leaves/bit_squares.pxi
     void (*transpose_bits)(
         const uint64_t[::1], Py_ssize_t, Py_ssize_t, uint64_t[::1]

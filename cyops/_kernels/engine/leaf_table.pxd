@@ -15,6 +15,8 @@ cdef enum:
     BATCH = 512
     # How many offsets past the last hit `decode` may write.
     DECODE_SLACK = 64
+    # The fewest bytes that a ByteSearch takes, and in a lane of `search_lanes`.
+    MIN_SEARCH_BYTES = 64
 
 cdef enum Predicate:
     NONZERO
@@ -97,6 +99,8 @@ ctypedef Py_ssize_t (*CountTruths)(
     Predicate, const any_item[::1], const any_item[::1], Py_ssize_t
 ) noexcept nogil
 ctypedef Py_ssize_t (*BitQuery)(const uint64_t[::1], Py_ssize_t, Py_ssize_t) noexcept nogil
+ctypedef Py_ssize_t (*ByteSearch)(const uint8_t[::1]) noexcept nogil
+ctypedef void (*SearchLanes)(const uint8_t[::1], int64_t, any_item[::1]) noexcept nogil
 ctypedef void (*FoldLanes)(const uint64_t[::1], Block, int64_t, any_item[::1]) noexcept nogil
 ctypedef void (*WriteIndices)(
     const uint16_t[::1], Py_ssize_t, int, const Py_ssize_t*, any_item[::1], Py_ssize_t, Py_ssize_t
@@ -145,6 +149,10 @@ ctypedef struct Leaves:
     void (*unpack)(const uint64_t[::1], uint8_t[::1]) noexcept nogil
     # leaves/lanes.pxi, by Question
     FoldLanes fold_lanes[4]
+    # leaves/byte_searches.pxi
+    ByteSearch first_byte
+    ByteSearch last_byte
+    SearchLanes search_lanes[4]  # by Question, but for COUNT
     # leaves/indices.pxi
     Py_ssize_t (*decode)(
         const uint64_t[::1], Py_ssize_t, Py_ssize_t, bint, uint16_t[::1]

@@ -1,22 +1,19 @@
-"""The leaves that see only bits and bools, and so need no item types."""
+"""The leaves that see only bits, and so need no item types."""
 
 from libc.stdint cimport int8_t, int16_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.string cimport memcpy
 
 from ..engine.bit_table cimport *
-from ..engine.bits cimport highest_bit, leading_zeros, low_bits, lowest_bit, word_at, words_for
+from ..engine.bits cimport leading_zeros, low_bits, lowest_bit, word_at, words_for
 from ..engine.leaf_table cimport Block
-from ..engine.memory cimport CACHE_LINE
 from ..engine.views cimport address, part, view
 
 
 cdef extern from "simd/simd.h" nogil:
     const char* TIER
-    uint64_t nonzero_to_word(const char* items)
     void word_to_flags(uint64_t word, int8_t* flags)
 
 
-include "byte_searches.pxi"
 include "bit_squares.pxi"
 include "run_edges.pxi"
 include "run_lengths.pxi"
@@ -25,7 +22,6 @@ tier = TIER.decode()
 
 
 def install():
-    bit_leaves.first_byte, bit_leaves.last_byte = first_byte, last_byte
     bit_leaves.transpose_bits = transpose_bits
     bit_leaves.find_edges = find_edges
     bit_leaves.measure_pieces = measure_pieces

@@ -4,6 +4,7 @@ include "common.pxi"
 include "comparisons.pxi"
 include "bitmaps.pxi"
 include "lanes.pxi"
+include "byte_searches.pxi"
 include "set_bits.pxi"
 include "indices.pxi"
 include "selection.pxi"
@@ -21,3 +22,4 @@ def install():
     export_every_kind()
     export_bitmaps()
     export_lanes()
+    export_byte_searches()
