@@ -3,7 +3,7 @@
 Operands are opened once for the box: in place if they can be, and otherwise gathered. A box of long
 rows that do not follow each other runs a row at a time, so that those are read in place too. The
 instructions run on one strip after another, so that temporaries stay in the L1 cache. Meanwhile the
-items ahead are prefetched, so that the memory works while they compute.
+next strip is prefetched, so that the memory works while they compute.
 """
 
 cimport cython
@@ -276,9 +276,9 @@ cdef class Evaluator(Scan):
             return
         if self.by_rows and box.size == box.extent[box.ndim - 1]:
             opened.upcoming = start + operand.strides[box.ndim - 2]
-        elif self.strip_size < box.size:  # half a strip ahead, as a chain fetches into the L1 cache
+        elif self.strip_size < box.size:
             opened.upcoming = start + operand.width * (
-                self.strip_size // 2 if opened.tile.span.data == start else box.size
+                self.strip_size if opened.tile.span.data == start else box.size
             )
 
     @cython.final
@@ -521,8 +521,13 @@ cdef inline Py_ssize_t fetch_in_chain(
     Chain* chain, const Register* result, Opened* opened, Py_ssize_t input, Py_ssize_t stop
 ) noexcept nogil:
     """As `prefetch_pending`, for all that a chain can ask for while it runs."""
+    cdef Span pending
     while input < stop:
-        if opened[input].pending.n_bytes and not add_fetch(chain, opened[input].pending, result):
+        pending = opened[input].pending
+        # A chain fetches into the L1 cache, so along one run of memory half a strip's lead is best.
+        if opened[input].upcoming == opened[input].tile.span.data + pending.n_bytes:
+            pending.data -= pending.n_bytes // 2
+        if pending.n_bytes and not add_fetch(chain, pending, result):
             break
         input += 1
     return input
