@@ -196,7 +196,7 @@ cdef void transpose(
     # Follow the runs of the plane whose runs lie further apart: the cache cannot hold many of them.
     cdef bint follow_source = distance(source.column_stride) >= distance(out.row_stride)
     if sizeof(cell_t) >= 4 and rows_fit_cache(out, rows) and columns >= 16:
-        transpose_runs(cell, out, source, rows, columns, True, 4)  # a cache line of each row
+        transpose_runs(cell, out, source, rows, columns, True, 2)  # half a cache line of each row
     else:
         transpose_runs(cell, out, source, rows, columns, follow_source, 1)
 
