@@ -35,6 +35,14 @@ def test_a_search_of_bools_passes_over_empty_rows(tier, default_tiles, rng, leng
     np.testing.assert_array_equal(cyops.any(mask, axis=1), has_hit)
 
 
+@pytest.mark.parametrize("n_bytes", range(1, 26))
+def test_short_rows_are_taken_whole(tier, rng, n_bytes):
+    rows = rng.integers(0, 256, (300, n_bytes), "u1")
+    for n_hits in (1, 4, 7, 150):
+        mask = rng.permutation(300) < n_hits
+        np.testing.assert_array_equal(cyops.boolean_mask(rows, mask), rows[mask])
+
+
 @pytest.mark.parametrize("shape", [(5001, 70), (301, 256), (301, 257), (41, 30, 100)])
 def test_hits_of_short_rows_in_another_order(default_tiles, rng, shape):
     x = np.moveaxis(rng.random(shape, "f4"), -1, 0)

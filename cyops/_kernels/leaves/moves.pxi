@@ -273,8 +273,12 @@ cdef void swap_bytes(const char* source, unsigned_t[::1] out) noexcept nogil:
 cdef inline void take_sized(
     Py_ssize_t n_bytes, const char* source, const int64_t[::1] places, char* out, Py_ssize_t stride
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(places.shape[0]):
+    """Four at a time, or the loop's own branch would set the pace."""
+    cdef Py_ssize_t four, i, n = places.shape[0]
+    for four in range(n >> 2):
+        for i in range(4):
+            memcpy(out + (4 * four + i) * stride, source + places[4 * four + i], n_bytes)
+    for i in range(n & ~3, n):
         memcpy(out + i * stride, source + places[i], n_bytes)
 
 
@@ -291,6 +295,12 @@ cdef void take(
         take_sized(4, source, places, out, stride)
     elif n_bytes == 8:
         take_sized(8, source, places, out, stride)
+    elif n_bytes == 16:
+        take_sized(16, source, places, out, stride)
+    elif n_bytes == 3:  # a pixel
+        take_sized(3, source, places, out, stride)
+    elif n_bytes == 12:  # a point of float32
+        take_sized(12, source, places, out, stride)
     else:
         for i in range(places.shape[0]):
             copy_short(out + i * stride, source + places[i], n_bytes)
