@@ -152,7 +152,10 @@ def _places_in(code: CodeType) -> list[_Place | None]:
 
 
 def _is_used_at_once() -> bool:
-    """Asks the frame that called the caller of `written`. When in doubt, the answer is no."""
+    """Whether the code that wrote a step uses it before anything can write. In doubt, no.
+
+    That code called the caller of `written`.
+    """
     try:
         frame = sys._getframe(3)
     except ValueError:

@@ -248,15 +248,23 @@ def test_a_line_that_was_safe_is_judged_anew_when_its_names_change(x, scope, cha
     assert result == pytest.approx(function(L=np.asarray, **names))
 
 
-def test_a_line_is_judged_once_and_holds_nothing_of_the_users(x):
+def test_a_line_is_judged_once(x):
     def f(a):
         return cyops.sum(lazy(a) * 2)
 
     f(x)
-    held = weakref.ref(own := x.copy())
     with patch.object(uses._Place, "is_met_by", side_effect=AssertionError):
-        f(own)
-    del own
+        assert f(x.copy()) == pytest.approx((x * 2).sum())
+
+
+def test_a_verdict_holds_nothing_of_the_users(x):
+    def f(columns):
+        return cyops.sum(columns["k"], where=lazy(x) > 0)
+
+    columns = {"k": x.copy()}
+    held = weakref.ref(columns["k"])
+    f(columns)
+    del columns
     assert held() is None
 
 

@@ -11,7 +11,7 @@ from cyops import evaluate, lazy
 def test_no_counter_overflows_when_all_items_are_alike(default_tiles, dtype):
     x = np.ones(300_001, dtype)
     assert cyops.count_nonzero(lazy(x) == 1) == len(x)
-    assert cyops.count_nonzero(x - x) == 0  # which counts the zeros
+    assert cyops.count_nonzero(x - x) == 0  # the kernel counts zeros, and subtracts
 
 
 @pytest.mark.parametrize("at", [0, 5000, 2**18 - 1, 2**18, 2**18 + 40_000, 2**20 - 1])

@@ -17,7 +17,8 @@ def with_gaps(x, gap, filler):
 @pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i8", "f4", "f8", "c8", "c16"])
 @pytest.mark.parametrize("rows", [2, 3, 4, 5, 21])
 def test_no_fold_reads_the_gaps(tier, rng, dtype, rows):
-    x = (rng.random((rows, 192)) * 100).astype(dtype)
+    x = rng.random((rows, 192)) * 100
+    x = x < 30 if dtype == "?" else x.astype(dtype)
     for gap in (1, 70):
         view = with_gaps(x, gap, 127 if x.dtype.kind in "iu" else np.nan)
         for name in OPS[:2] if x.dtype.kind == "c" else OPS:

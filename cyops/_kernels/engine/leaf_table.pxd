@@ -52,7 +52,7 @@ cdef enum Action:
     ROOT
     # These leave it alone.
     PUT  # stores it
-    FETCH  # prefetches the items, which a later strip will read
+    FETCH  # prefetches the items, which will be read soon
 
 # What to tell of each lane's hits.
 cpdef enum Question:

@@ -61,7 +61,7 @@ cdef inline Py_ssize_t next_hit(
 ) noexcept nogil:
     """How far the next hit lies from the end that the search starts at; the length if none."""
     cdef Py_ssize_t hit, n = flags.shape[0]
-    if question == LAST:
+    if question == LAST:  # where -1 for none gives the length too
         return n - 1 - last_byte(part(flags, 0, n - passed))
     hit = first_byte(part(flags, passed, n - passed))
     return n if hit < 0 else passed + hit
@@ -70,18 +70,18 @@ cdef inline Py_ssize_t next_hit(
 cdef inline void search_lanes(
     Question question, const uint8_t[::1] flags, int64_t first_row, answer_t[::1] answers
 ) noexcept nogil:
-    """As `fold_lanes`, for lanes that lie end to end.
+    """As `fold_lanes`, for lanes of at least MIN_SEARCH_BYTES that lie end to end.
 
     Each is read only up to its hit, and one search passes over all that have none.
     """
     cdef Py_ssize_t n_lanes = answers.shape[0], rows = flags.shape[0] // n_lanes
-    cdef Py_ssize_t step, lane, row, hit = -1
-    for step in range(n_lanes):
-        if hit < step * rows:
-            hit = next_hit(question, flags, step * rows)
+    cdef Py_ssize_t n_passed, lane, row, hit = -1
+    for n_passed in range(n_lanes):
+        if hit < n_passed * rows:
+            hit = next_hit(question, flags, n_passed * rows)
         if hit == flags.shape[0]:
             return
-        lane, row = step, hit - step * rows
+        lane, row = n_passed, hit - n_passed * rows
         if row >= rows:
             continue
         if question == LAST:
@@ -101,7 +101,7 @@ cdef void search_lasts(
     search_lanes(LAST, flags, first_row, answers)
 
 
-cdef void search_for_any(
+cdef void search_for_none(
     const uint8_t[::1] flags, int64_t first_row, uint8_t[::1] answers
 ) noexcept nogil:
     search_lanes(NONE, flags, 0, answers)
@@ -111,4 +111,4 @@ cdef void export_byte_searches() noexcept:
     leaves.first_byte, leaves.last_byte = first_byte, last_byte
     leaves.search_lanes[<int>FIRST] = <SearchLanes>search_firsts
     leaves.search_lanes[<int>LAST] = <SearchLanes>search_lasts
-    leaves.search_lanes[<int>NONE] = <SearchLanes>search_for_any
+    leaves.search_lanes[<int>NONE] = <SearchLanes>search_for_none

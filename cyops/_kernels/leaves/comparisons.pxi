@@ -9,7 +9,7 @@ ctypedef union Flags:
     double of_double[64]
 
 cdef enum:
-    COMPLEX_AHEAD = 2048  # bytes
+    COMPLEX_AHEAD = 2048  # bytes to prefetch by, which is a few groups of items
 
 cdef enum Form:
     ARRAYS

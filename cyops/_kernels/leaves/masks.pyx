@@ -1,4 +1,4 @@
-"""The leaves that make bits, and those that consume them."""
+"""The leaves that make bits, those that consume them, and the searches of plain bools."""
 
 include "common.pxi"
 include "comparisons.pxi"

@@ -195,7 +195,7 @@ cdef void transpose(
     """Copy from contiguous columns to contiguous rows, a square at a time in registers."""
     # Follow the runs of the plane whose runs lie further apart: the cache cannot hold many of them.
     cdef bint follow_source = distance(source.column_stride) >= distance(out.row_stride)
-    if sizeof(cell_t) >= 4 and rows_fit_cache(out, rows) and columns >= 16:
+    if sizeof(cell_t) >= 4 and rows_fit_cache(out, rows) and columns >= 8:
         transpose_runs(cell, out, source, rows, columns, True, 2)  # half a cache line of each row
     else:
         transpose_runs(cell, out, source, rows, columns, follow_source, 1)
@@ -291,16 +291,16 @@ cdef void take(
         take_sized(1, source, places, out, stride)
     elif n_bytes == 2:
         take_sized(2, source, places, out, stride)
+    elif n_bytes == 3:  # a pixel
+        take_sized(3, source, places, out, stride)
     elif n_bytes == 4:
         take_sized(4, source, places, out, stride)
     elif n_bytes == 8:
         take_sized(8, source, places, out, stride)
-    elif n_bytes == 16:
-        take_sized(16, source, places, out, stride)
-    elif n_bytes == 3:  # a pixel
-        take_sized(3, source, places, out, stride)
     elif n_bytes == 12:  # a point of float32
         take_sized(12, source, places, out, stride)
+    elif n_bytes == 16:
+        take_sized(16, source, places, out, stride)
     else:
         for i in range(places.shape[0]):
             copy_short(out + i * stride, source + places[i], n_bytes)

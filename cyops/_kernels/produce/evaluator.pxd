@@ -25,6 +25,7 @@ ctypedef struct Opened:
     # of the part that follows the current strip, what is still to be prefetched.
     const char* upcoming
     Span pending
+    bint runs_on  # whether that part lies right after the strip
 
 ctypedef struct Outputs:
     # A box's items, or the room for them.

@@ -269,6 +269,7 @@ cdef class Evaluator(Scan):
         cdef Opened* opened = <Opened*>claim(scratch, self.opened).data + input
         cdef const char* start
         opened.tile, opened.upcoming = self.open_input(input, box, scratch, room), NULL
+        opened.runs_on = False
         if self.is_cached(operand) or not has_pitch(operand, box, operand.width):
             return
         start = locate(operand, box)
@@ -277,8 +278,9 @@ cdef class Evaluator(Scan):
         if self.by_rows and box.size == box.extent[box.ndim - 1]:
             opened.upcoming = start + operand.strides[box.ndim - 2]
         elif self.strip_size < box.size:
+            opened.runs_on = opened.tile.span.data == start
             opened.upcoming = start + operand.width * (
-                self.strip_size if opened.tile.span.data == start else box.size
+                self.strip_size if opened.runs_on else box.size
             )
 
     @cython.final
@@ -524,8 +526,7 @@ cdef inline Py_ssize_t fetch_in_chain(
     cdef Span pending
     while input < stop:
         pending = opened[input].pending
-        # A chain fetches into the L1 cache, so along one run of memory half a strip's lead is best.
-        if opened[input].upcoming == opened[input].tile.span.data + pending.n_bytes:
+        if opened[input].runs_on:  # a chain fetches into the L1 cache, where a shorter lead is best
             pending.data -= pending.n_bytes // 2
         if pending.n_bytes and not add_fetch(chain, pending, result):
             break
