@@ -20,7 +20,15 @@ from .._kernels.engine.time_units import (
 from .._kernels.graph.nodes import Node, Step, constant
 from .._kernels.produce.operations import Operation
 from .._kernels.types import Array, DType
-from .._rules.dtypes import BOOL, INT64, canonical, is_float, is_kernel_dtype, native
+from .._rules.dtypes import (
+    BOOL,
+    INT64,
+    cached_by_dtypes,
+    canonical,
+    is_float,
+    is_kernel_dtype,
+    native,
+)
 from .._rules.spec import WEAK_TYPES
 from .assembler import Assembler, Fault, Value
 from .nodes import node_of
@@ -96,7 +104,7 @@ def _astype(array: Array, dtype: DType) -> Array:
     return array.astype(dtype)
 
 
-@lru_cache(maxsize=256)
+@cached_by_dtypes
 def _kernel_step(source: DType, target: DType) -> Step | None:
     if not has_kernel_cast(source, target):
         return None

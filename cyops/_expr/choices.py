@@ -1,6 +1,6 @@
 """Nodes that test for truth, choose between two branches, or look an item up."""
 
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from .._kernels.engine.time_units import changes_unit
 from .._kernels.graph.nodes import Node, Step, typed
 from .._kernels.produce.operations import Operation
 from .._kernels.types import Array, DType
-from .._rules.dtypes import BOOL, canonical, is_kernel_dtype
+from .._rules.dtypes import BOOL, cached_by_dtypes, canonical, is_kernel_dtype
 from .assembler import Assembler, Value
 from .casts import constant_in, emit_cast
 from .nodes import Term, node_of
@@ -34,7 +34,7 @@ def _emit_choice(dtype: DType, code: Assembler, cond: Value, hit: Value, miss: V
     return code.choose(code.truth(cond), emit_cast(code, hit, dtype), emit_cast(code, miss, dtype))
 
 
-@lru_cache(maxsize=256)
+@cached_by_dtypes
 def _choice_step(dtype: DType, hit: DType, miss: DType) -> Step:
     dtype = canonical(dtype)
     may_fail = changes_unit(hit, dtype) or changes_unit(miss, dtype)

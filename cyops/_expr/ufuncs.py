@@ -1,6 +1,6 @@
 """Builds the node of an element-wise ufunc, with the dtypes that NumPy would use."""
 
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from .._kernels.engine.time_units import changes_unit
 from .._kernels.graph.nodes import Node, Step, typed
 from .._kernels.types import DType
-from .._rules.dtypes import BOOL, FLOAT32, FLOAT64, canonical, is_kernel_dtype
+from .._rules.dtypes import BOOL, FLOAT32, FLOAT64, cached_by_dtypes, canonical, is_kernel_dtype
 from .._rules.spec import WEAK_TYPES
 from .assembler import Assembler, Value
 from .casts import cast, cast_in_numpy, constant_in, emit_cast, has_kernel_cast
@@ -35,7 +35,7 @@ def _kind_of(operand: Any) -> Any:
     return type(operand) if type(operand) in WEAK_TYPES else operand.dtype
 
 
-@lru_cache(maxsize=2048)
+@cached_by_dtypes
 def _resolve(ufunc: np.ufunc, *kinds: Any) -> tuple[tuple[DType, ...], Emit | None]:
     """The dtypes of NumPy's loop, and how a kernel runs it, if one can."""
     dtypes = [kind for kind in kinds if not isinstance(kind, type)]
@@ -58,7 +58,7 @@ def _emit_in_loop(emit: Emit, loop: tuple[DType, ...], code: Assembler, *values:
     return emit(code, *map(partial(emit_cast, code), values, loop))
 
 
-@lru_cache(maxsize=2048)
+@cached_by_dtypes
 def _kernel_step(ufunc: np.ufunc, emit: Emit, loop: tuple[DType, ...], *dtypes: DType) -> Step:
     changes_units = any(map(changes_unit, dtypes, loop))
     may_fail = changes_units or emit is emit_checked_power

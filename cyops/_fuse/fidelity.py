@@ -74,9 +74,10 @@ def _may_be_swapped(product: Node, factors: Sequence[Any], reused: list[bool]) -
         return False
     if reused[0] and (left.shape, left.dtype) == (product.shape, product.dtype):
         return False
-    if type(left) is complex:
-        return bool(left.real and left.imag)
-    return np.result_type(getattr(left, "dtype", left)).kind == "c"
+    # Beside a real or an imaginary factor, the order decides only the sign of what underflows.
+    if type(left) is Node:
+        return left.dtype.kind in "fc"
+    return bool(left.real and left.imag) or 0 < abs(left) < 1
 
 
 def _may_take_short_cut(exponent: Node, power: Node, has_out: bool) -> bool:
@@ -96,6 +97,8 @@ def check_same_bits(
 ) -> None:  # fmt: skip
     """The terms are what the given operands have become. `temporary` is as for `step_of`."""
     kind = result.dtype.kind
+    if ufunc is np.power and not result.shape:
+        raise Declined("NumPy's version decides whether this power is an array or a scalar")
     if kind == "b" and any(type(each) is int and not -(2**63) <= each < 2**63 for each in terms):
         if any(type(each) is Node and each.dtype.kind == "b" for each in terms):
             raise Declined("NumPy refuses so large a number beside bools")
@@ -105,4 +108,4 @@ def check_same_bits(
     elif kind == "c" and ufunc is np.multiply and temporary:
         reused = [flag and _owns_memory(x) for flag, x in zip(temporary, given, strict=True)]
         if _may_be_swapped(result, terms, reused):
-            raise Declined("NumPy may swap these complex factors, which changes the last bit")
+            raise Declined("NumPy may swap these complex factors, which can change a bit")

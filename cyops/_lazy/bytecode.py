@@ -124,8 +124,7 @@ class _Stack:
         if others and others[-1].is_result:  # whatever code made the first operand is over by now
             self.take(others[-1], _all(Need.PLAIN, [first]))
         # An array of objects could make the step for each of its items, and hold on to the results.
-        receivers = [first] if first.is_result else operands
-        self.push_step(at, _joined(operands), _all(Need.READABLE, receivers))
+        self.push_step(at, _joined(operands), _all(Need.READABLE, operands))
 
     def attribute(self, at: dis.Instruction, owner: _Value) -> None:
         if owner.name is not None:

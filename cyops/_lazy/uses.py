@@ -80,7 +80,9 @@ class _Meanings:
 
     def makes_a_step(self, call: Call) -> bool:
         function = self._value(call.function)
-        return call.method in _STEP_METHODS or type(function) is np.ufunc or function is abs
+        if type(function) is np.ufunc or function is abs:  # which loop over an array of objects
+            return all(map(self.readable, chain(*call.arguments)))
+        return call.method in _STEP_METHODS
 
     def takes(self, call: Call) -> bool:
         function = self._value(call.function)

@@ -5,7 +5,7 @@ On Dask a handler gives a Dask array, which a method hands on and a function com
 
 import math
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +23,15 @@ from .._ops.calls import Definition
 from .._ops.find import FLATNONZERO
 from .._ops.reduction_calls import side_by_side
 from .._rules.arguments import axes_among
-from .._rules.dtypes import BOOL, FLOAT16, FLOAT64, has_nan, is_kernel_dtype, native
+from .._rules.dtypes import (
+    BOOL,
+    FLOAT16,
+    FLOAT64,
+    cached_by_dtypes,
+    has_nan,
+    is_kernel_dtype,
+    native,
+)
 from .._rules.reductions import Statistic, dtype_of
 from .._rules.spec import WEAK_TYPES
 from .arguments import (
@@ -397,7 +405,7 @@ def _median(
     return delivered(_ranked_lanes(a, axis, keepdims, nan).reduce(ops.MEDIAN), out)
 
 
-@lru_cache(maxsize=256)
+@cached_by_dtypes
 def _quantile_dtype(function: Callable[..., Any], dtype: DType, q_kind: Any, q_ndim: int) -> DType:
     """Ask NumPy, as its versions differ. `q_ndim` is -1 for a scalar that is no array."""
     q = q_kind(1) if isinstance(q_kind, type) else np.ones((1,) * max(q_ndim, 0), q_kind)

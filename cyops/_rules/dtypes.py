@@ -1,8 +1,14 @@
 """Which dtypes the kernels take."""
 
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import Any, TypeVar
+
 import numpy as np
 
 from .._kernels.types import DType
+
+_Result = TypeVar("_Result")
 
 BOOL = np.dtype(np.bool_)
 INT32 = np.dtype(np.int32)
@@ -11,6 +17,7 @@ UINT64 = np.dtype(np.uint64)
 FLOAT16 = np.dtype(np.float16)
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
+_TIME_CLASSES = frozenset({np.dtypes.DateTime64DType, np.dtypes.TimeDelta64DType})
 
 KERNEL_DTYPES = (
     "bool",
@@ -83,6 +90,18 @@ def canonical(dtype: DType) -> DType:
     if is_bfloat16(dtype):
         return np.dtype(dtype.type)
     return np.dtype(native(dtype).str) if dtype.kind in "biufcmMOSU" else native(dtype)
+
+
+def cached_by_dtypes(function: Callable[..., _Result]) -> Callable[..., _Result]:
+    """For results that hold a dtype, since `==` takes a unit of 1000ms for one of seconds."""
+    cached = lru_cache(maxsize=2048)(lambda units, *arguments: function(*arguments))
+
+    @wraps(function)
+    def look_up(*arguments: Any) -> _Result:
+        units = [np.datetime_data(each) for each in arguments if type(each) in _TIME_CLASSES]
+        return cached(tuple(units), *arguments)
+
+    return look_up
 
 
 def integer_range(dtype: DType) -> tuple[int, int]:

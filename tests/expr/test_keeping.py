@@ -100,6 +100,9 @@ WRITES = """
     z = L(x).astype(int) ** L(y > 0).astype(int); c(); r = z
     z = L(x[:8, None]) + x[:8]; c(); r = z
     z = L(x).astype(object) + 0; c(); r = z
+    b = boxed(L(x)); z = abs(b).tolist(); c(); r = z[0]
+    b = boxed(L(x)); z = np.multiply(b, 2).copy(); c(); r = z[0]
+    b = boxed(L(x)); z = ((y[:1] * 0 + 2) * b).copy(); c(); r = z[0]
     z = L(x).astype(complex); c(); r = z
     z = L(np.lib.stride_tricks.sliding_window_view(x, 4)[::-1]) * 1; c(); r = z
 """

@@ -177,6 +177,8 @@ def test_rows_at_equal_distances_reduce_as_any_others(rows, call):
     [
         "z * np.conj(w), z * (w + 1), (z + 1) * (w + 1), z[1:] * (w[1:] + 1), (1 + 2j) * (w + 1)",
         "z * w.copy(), z.astype('c8') * (w + 1), x * (w + 1), 2j * (w + 1), z[1:] * w[1:]",
+        "[np.signbit((a * (x - 1e-200j)).imag) for a in (x * 1e-200, 1e-200, np.float64(1e-200))]",
+        "[np.signbit((a * (x - 5e-324j)).view(float)) for a in (0.5, 0.5j, 1, -2j, 0, x > 0.5)]",
         "np.exp(x[::-1]), np.log10(x.astype('f4')[::-1]), x[::-1] ** 2.2, abs(z[::-1])",
         "np.exp((x + 1)[::-1]), z[::-1] * w, np.exp(x, out=np.empty_like(x)[::-1])",
         "x ** np.array([[2], [0.5], [-1]]), x ** np.broadcast_to(0.5, x.shape)",
@@ -221,3 +223,28 @@ def test_a_power_in_place_by_an_array_without_axes(rng, exponent):
         return y, np.signbit(y) & (y == 0)
 
     check(f, rng.choice([-np.inf, -0.0, 0.3, 7.1], 40_000).astype("f4"), np.array(exponent))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "t.max()",
+        "t.sum()",
+        "t[1:] - t[:-1]",
+        "np.where(k > 3, t, t[::-1])",
+        "k.astype(t.dtype)",
+        "np.median(t)",
+        "k * t[2]",
+    ],
+)
+def test_a_unit_is_not_that_of_an_earlier_call(line):
+    """NumPy's dtypes of these units compare equal."""
+    function, k = defined(f"def f(t, k):\n    return {line}"), np.arange(99)
+    for unit in ("1000ms", "s", "1000ms"):
+        t = k.astype(f"m8[{unit}]")
+        assert fused(function)(t, k).dtype.str == function(t, k).dtype.str
+
+
+def test_a_power_without_axes_has_numpys_type():
+    function = defined("def f(x):\n    return x ** 2.0")
+    assert type(fused(function)(np.array(3))) is type(function(np.array(3)))

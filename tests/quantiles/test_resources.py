@@ -48,7 +48,7 @@ def rank_while_the_input_changes():
     def keep_rewriting():
         while not done.is_set():
             for pattern in patterns:
-                x[:] = pattern
+                np.add(pattern, 0, out=x)  # AddressSanitizer's memmove would tear the floats
 
     with ThreadPoolExecutor(1) as pool:
         writer = pool.submit(keep_rewriting)

@@ -9,6 +9,7 @@ ctypedef struct Item:
     Py_ssize_t number  # or the value's hash
 
 cdef object numpy_number = numpy.number, bool_ = numpy.bool_
+cdef object datetime_data = numpy.datetime_data
 cdef tuple TIMES = (numpy.datetime64, numpy.timedelta64)
 
 
@@ -71,6 +72,12 @@ cdef class Key:
         self.items[self.length - 1].value = <PyObject*>value
         return 0
 
+    cdef inline int add_dtype(self, cnp.dtype dtype) except -1:
+        self.add(dtype)
+        if dtype.kind in b"mM":  # `==` takes a unit of 1000ms for one of seconds
+            self.add(datetime_data(dtype))
+        return 0
+
     cdef bint add_option(self, object value) except -1:
         """Add a scalar or an option, unless `==` could take it for one that differs."""
         kind = type(value)
@@ -88,7 +95,7 @@ cdef class Key:
         elif kind is float:  # zeros have a sign, and so has NaN
             self.add(value if value and value == value else pack("d", value))
         elif isinstance(value, numpy_number) or kind in TIMES:
-            self.add(cnp.PyArray_DescrFromScalar(value))
+            self.add_dtype(cnp.PyArray_DescrFromScalar(value))
             self.add(PyBytes_FromObject(value))
         else:
             return False

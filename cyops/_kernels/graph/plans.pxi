@@ -44,7 +44,7 @@ def typed(build, node_of, ufunc, *operands):
     key.add(ufunc)
     for operand in operands:
         if type(operand) is Node:
-            key.add((<Node>operand).dtype)
+            key.add_dtype((<Node>operand).dtype)
             key.add_number(size_class((<Node>operand).shape) + 3 * (operand is operands[0]))
         elif not key.add_option(operand):
             return build(ufunc, *operands)
@@ -113,11 +113,11 @@ cdef tuple describe_call(Key key, tuple arrays, tuple options):
         if type(value) is ndarray:
             if metadata_of((<cnp.ndarray>value).descr):  # which `==` overlooks
                 return None
-            key.add((<cnp.ndarray>value).descr)
+            key.add_dtype((<cnp.ndarray>value).descr)
             for axis in range((<cnp.ndarray>value).ndim):
                 key.add_number((<cnp.ndarray>value).shape[axis])
         elif type(value) is Node:
-            key.add(node.dtype)
+            key.add_dtype(node.dtype)
             for extent in node.shape:
                 key.add_number(extent)
         elif not (value is None or type(value) is int or type(value) is float):
