@@ -147,7 +147,7 @@ class _Stack:
         call = Call(callee.name, callee.attribute, callee.sources, sources, keywords)
         self.meanwhile({(Need.WRITES_NOTHING, call)})
         if callee.attribute:
-            self.take(callee, set())
+            self.take(callee, _all(Need.READABLE, arguments))
         for argument in arguments:
             self.take(argument, {(Need.TAKES, call)})
         self.push_step(at, frozenset([call]), {(Need.MAKES_A_STEP, call)})

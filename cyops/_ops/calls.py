@@ -118,7 +118,7 @@ def check_call(
 ) -> tuple[Plan, Intake]:
     """Raise whatever the call deserves before any value is read."""
     given: list[Any] = [x for each in arrays for x in (each if type(each) is tuple else [each])]
-    if reads and not all(map(is_read_harmlessly, given)):
+    if reads and not all(map(is_read_harmlessly, (*given, *options))):
         for expression in (each for each in given if issubclass(type(each), Handle)):
             expression._node = kept(expression._node)
     intake = op.take_in(arrays, options, reads)

@@ -30,6 +30,7 @@ class Camera:
         return self.frame
     next = property(refill)
     __getitem__ = __call__ = __array__ = __neg__ = refill
+    def __index__(self): return len(self.refill()[:0])
     def keys(self): return self.refill()[:0]
     def __iter__(self): yield self.refill()
     def __add__(self, other): return (self.refill(), other)[1]
@@ -54,6 +55,11 @@ WRITES = """
     r = np.sum(L(x) * 1 - (-c))
     r = np.sum(L(x) * 1 - L(c))
     r = np.sum(L(x) * 1, **c)
+    r = np.sum(L(x) * 1, axis=c)
+    r = (L(x) * 1).max(axis=c)
+    r = (L(x) * 1).argmax(c)
+    r = cyops.max(L(x) * 1, c)
+    r = cyops.count_nonzero(L(x) > 1e8, (c,))
     r = np.sum(L(x) * 1 - np.add(x, 1, out=x))
     r = np.sum(L(x) * 1 - np.add(x, 1, x))
     r = np.sum(L(x) * 1 - x.clip(0, 3, x))
