@@ -10,7 +10,10 @@ LEAF void clear_group(void *group, int width) {
 
 #ifdef CYOPS_TIER_AVX512
 LEAF void select_vector(char *out, uint64_t word, const char *items, const char *others, int width) {
-    const __m512i hit = _mm512_loadu_si512(items), miss = _mm512_loadu_si512(others);
+    __m512i hit = _mm512_loadu_si512(items), miss = _mm512_loadu_si512(others);
+    /* Or else the load would go under the blend's mask, which takes an EPYC up to 1.4 times as long
+     * from memory. */
+    __asm__("" : "+v"(hit));
     const unsigned doubled = _pdep_u32(word, 0x55) * 3; /* a 16-byte item is two lanes */
     _mm512_storeu_si512(out, width == 1   ? _mm512_mask_blend_epi8(word, miss, hit)
                              : width == 2 ? _mm512_mask_blend_epi16(word, miss, hit)
