@@ -116,7 +116,7 @@ cdef bint gather_rows(
     cdef Py_ssize_t row
     if out.column_stride != width or source.column_stride % width or not -1 <= step <= 4:
         return False
-    if step == 1 and rows > 1 and columns * width >= BURST_BYTES:
+    if step == 1 and min(rows, n_streams) > 1 and columns * width >= BURST_BYTES:
         copy_long_rows(out, source, rows, columns * width)
         return True
     # Interleaved rows, such as the coordinates of points or the channels of pixels.
