@@ -107,6 +107,18 @@ def test_a_chain_longer_than_a_leaf_takes(engine, rng):
     arrays.assert_same(out, result)
 
 
+@pytest.mark.parametrize("size", [4_001, 40_001])  # in tiny tiles, the second counts as uncached
+def test_an_operand_that_is_opened_after_numpys_loop(engine, rng, size):
+    x, y = rng.normal(0, 9, (2, size))
+    draft = Draft(rng, [x, y])
+    expected = np.floor(x) * y
+    floor = draft.add(Operation.UFUNC, np.floor(x), draft.load(0), detail=np.floor)
+    product = draft.add(Operation.UFUNC, expected, floor, draft.load(1), detail=np.multiply)
+    out = np.empty(size)
+    write_values((Program(draft.steps, None, product), draft.operands, out.shape), out)
+    arrays.assert_same(out, expected)
+
+
 @pytest.mark.parametrize("density", [0, 0.02, 0.5, 1])
 @pytest.mark.parametrize("shape", [(300, 70), (40, 700), (9, 5, 300)], ids=str)
 def test_only_the_rows_that_change_are_written(engine, rng, shape, density):

@@ -44,6 +44,7 @@ cdef class Evaluator(Scan):
     cdef Kind label_kind
     cdef int label_width
     cdef bint by_rows  # whether a tile runs a row at a time
+    cdef bint fetches_between_steps  # and not within chains
     cdef Py_ssize_t strip_size
     cdef Py_ssize_t register_bytes
     cdef Part registers
@@ -64,6 +65,7 @@ cdef class Evaluator(Scan):
     cdef const char* values_after(self, const Box* box) noexcept nogil
     cdef bint broadcasts(self) noexcept
     cdef bint selects_rows(self) noexcept
+    cdef bint reads_memory_after_loop(self) noexcept
     cdef bint suits_rows(self) noexcept
 
     @cython.final

@@ -49,6 +49,8 @@ cdef enum:
     FEW_TESTS = 3
     # An operand of fewer tiles than this is likely in a cache already.
     CACHED_TILES = 64
+    # One of this many likely comes from memory.
+    UNCACHED_TILES = 512
     # A core can have about this much on its way from memory. Asking for more would stall it.
     PREFETCH_BYTES = 32 * CACHE_LINE
 
@@ -160,6 +162,11 @@ cdef class Evaluator(Scan):
         cdef bint repeats = program.repeats_scalars and self.broadcasts()
         cdef bint has_temporaries = program.has_temporaries or repeats
         cdef Input* input
+        # NumPy's loops cannot prefetch, so memory idles through them. Shorter strips, with some
+        # prefetches before each step, then take a tenth less time.
+        self.fetches_between_steps = self.reads_memory_after_loop()
+        if self.fetches_between_steps:
+            strip_bytes //= 2
         self.strip_size, self.by_rows = self.tile_size, self.suits_rows()
         if has_temporaries or program.n_tests > FEW_TESTS:
             strip_bytes = min(strip_bytes, REGISTER_TILES * tile_bytes // program.n_registers)
@@ -211,6 +218,23 @@ cdef class Evaluator(Scan):
                     return False
                 input += 1
         return self.program.condition >= 0
+
+    cdef bint reads_memory_after_loop(self) noexcept:
+        """Whether an operand that no cache holds is opened after a step that is NumPy's loop."""
+        cdef const Instruction* instruction
+        cdef Py_ssize_t index, input = 0
+        cdef bint has_looped = False
+        if self.size * self.widest < UNCACHED_TILES * tile_bytes:
+            return False
+        for index in range(self.program.length):
+            instruction = self.program.instructions + index
+            if instruction.opcode == OPEN:
+                if has_looped and not self.inputs[input].is_single:
+                    return True
+                input += 1
+            elif instruction.opcode == CALL_LOOP and not instruction.detail.loop.action:
+                has_looped = True
+        return False
 
     cdef bint suits_rows(self) noexcept:
         """Whether rows of a tile can be read and written where they lie, and that spares enough."""
@@ -405,7 +429,10 @@ cdef class Evaluator(Scan):
                 if instruction.opcode == CALL_LOOP and instruction.detail.loop.action and chains:
                     result[0] = extend_chain(&chain, instruction, registers, n, place)
                     if instruction.ends_chain:
-                        fetching = fetch_in_chain(&chain, result, opened, fetching, input)
+                        if self.fetches_between_steps:
+                            fetching = prefetch_pending(opened, fetching, input, PREFETCH_BYTES)
+                        else:
+                            fetching = fetch_in_chain(&chain, result, opened, fetching, input)
                         run_chain(&chain, result)
                     continue
                 fetching = prefetch_pending(opened, fetching, input, PREFETCH_BYTES)
