@@ -48,7 +48,7 @@ cdef inline void deal_out(
     cdef Py_ssize_t burst, first, row, i, n = BURST_BYTES // sizeof(cell_t)
     for burst in range((columns + n - 1) // n):
         first = min(burst * n, columns - n)
-        prefetch_run(source + first * rows * width + LOOK_AHEAD, rows * BURST_BYTES)
+        prefetch_run(source + first * rows * width + 2 * LOOK_AHEAD, rows * BURST_BYTES)
         for i in range(first, first + n):
             for row in range(rows):
                 memcpy(
