@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import random
 import statistics
 import threading
 import time
@@ -18,6 +19,7 @@ _BLIND_PAUSE = 0.02
 _ONE_TURN_FROM = 0.5
 # A longer call swamps the cost of waking threads and filling caches, and needs no warm-up.
 _WARM_UP_BELOW = 0.01
+_ORDERS = random.Random(0)
 
 
 @dataclass(frozen=True)
@@ -73,17 +75,19 @@ def _warm_turn(stopwatch: Stopwatch, length: float) -> tuple[int, float]:
 
 
 def time_in_turn(stopwatches: Sequence[Stopwatch], schedule: Schedule) -> list[float]:
-    """Return each side's seconds per call. A different side opens each round."""
+    """Return each side's seconds per call.
+
+    Each round is shuffled. A side that always followed one with the same data would find more of
+    that in the cache.
+    """
     take_turn = _cold_turn if schedule.pools_calls else _warm_turn
     one_turn_from = max(_ONE_TURN_FROM, 2 * schedule.side_seconds)
     turns: list[list[tuple[int, float]]] = [[] for _ in stopwatches]
-    for opener in range(schedule.rounds):
-        for place in range(len(stopwatches)):
-            side = (opener + place) % len(stopwatches)
+    for rounds_left in reversed(range(schedule.rounds)):
+        for side in _ORDERS.sample(range(len(stopwatches)), len(stopwatches)):
             spent = sum(seconds for _, seconds in turns[side])
             # A slow side's second turn comes last, so that one bad spell cannot spoil both.
-            is_last = opener == schedule.rounds - 1
-            needs_second = is_last and len(turns[side]) < 2 and spent < one_turn_from
+            needs_second = not rounds_left and len(turns[side]) < 2 and spent < one_turn_from
             if needs_second or spent <= schedule.side_seconds:
                 wait_for_quiet()
                 turns[side].append(take_turn(stopwatches[side], schedule.turn_seconds))

@@ -70,7 +70,21 @@ def test_sides_take_turns_and_short_calls_are_batched():
     sides = [stopwatch("short", 2**-10), stopwatch("long", 2)]
     assert timing.time_in_turn(sides, schedule) == [2**-10, 2]
     timed = [name for name, calls in turns if name == "long" or calls == 2**10]
-    assert timed == ["short", "long", "long", "short", "short", "long"]
+    assert [set(timed[at : at + 2]) for at in range(0, len(timed), 2)] == [{"short", "long"}] * 3
+
+
+def test_no_side_always_follows_the_one_that_spoils_the_cache():
+    turns = [0]
+
+    def stopwatch(side):
+        def time(_):
+            turns.append(side)
+            return 2 if turns[-2] == 0 else 1
+
+        return time
+
+    schedule = timing.Schedule(rounds=51, turn_seconds=1, side_seconds=1000)
+    assert timing.time_in_turn(list(map(stopwatch, range(6))), schedule) == [1] * 6
 
 
 def test_a_pooled_mean_keeps_a_stall_in_the_first_call():
