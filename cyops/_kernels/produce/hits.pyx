@@ -93,7 +93,7 @@ cdef inline void put_bits(
         )
     first += head
     n -= head
-    if first & 63 == 0 and n >= 1024:
+    if first & 63 == 0 and n >= 128:
         memcpy(address(out, word, n >> 6), address(bits, first >> 6, n >> 6), 8 * (n >> 6))
     else:
         for i in range(n >> 6):
