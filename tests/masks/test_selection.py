@@ -39,6 +39,12 @@ def test_boolean_mask_keeps_rows_of_any_width(engine, rng):
             check("boolean_mask", x, arrays.hits(rng, 70, density=density), axis=1)
 
 
+def test_boolean_mask_keeps_a_few_columns_of_many_rows(engine, rng):
+    for dtype, n_kept in itertools.product(arrays.ONE_PER_WIDTH, range(1, 10)):
+        cond = rng.permutation(11) < n_kept
+        check("boolean_mask", arrays.draw(rng, (1500, 11), dtype), cond, axis=1)
+
+
 def test_boolean_mask_over_every_run_of_axes(engine, rng):
     for shape in ((4, 3, 9, 5), (2, 0, 3), (3, 1, 1, 70)):
         x = arrays.draw(rng, shape, np.int32)

@@ -167,16 +167,21 @@ cdef class Extract(BlockJob):
             ndim -= 1
             run_bytes *= tile.extent[ndim]
             n_runs //= tile.extent[ndim]
+        cdef bint by_columns = run_bytes == width and n_runs >= 16
+        by_columns &= n < 8 or self.rest_is_faster
+        # Taking a byte or two costs more than its share of another pass over the cached tile.
+        cdef bint is_narrow = width <= 2 and n * width <= 8
         if (
             ndim == 1
             and 1 < n <= BATCH // 8
             and n_runs * n >= BATCH
             and out_strides[0] == n * hit_stride
             and not self.rest_is_faster
+            and not (by_columns and is_narrow)
         ):
             take_rows(run_bytes, source, room, n, n_runs, strides[0], out, hit_stride)
             return
-        if run_bytes == width and n_runs >= 16 and (n < 8 or self.rest_is_faster):
+        if by_columns:
             for i in range(n):
                 copy_strided(
                     tile, width, out + i * hit_stride, out_strides, source + places[i], strides
