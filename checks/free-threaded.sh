@@ -10,4 +10,4 @@ build free-threaded
 enter_build
 python -c 'import sys, cyops; assert not sys._is_gil_enabled(), "cyops turned the GIL on"'
 run_fuzz 3000
-run_suite "${HOST_TESTS[@]}" tests/fuse tests/expr/test_keeping.py
+run_suite "${HOST_TESTS[@]}" tests/frontends/fuse tests/frontends/lazy/test_keeping.py

@@ -11,7 +11,7 @@ PATH=$CACHE/environments/torch/bin:$PATH
 # Without this, a broken install would only skip the tests.
 python -c 'import threadpoolctl, torch'
 enter_build
-run_suite tests/containers -k torch
+run_suite tests/interop/containers -k torch
 run_suite "${tests[@]}"
 enter_wheel "$CACHE/torch"
 run_suite "${tests[@]}"

@@ -16,7 +16,7 @@ check() {
             hypothesis pytest pytest-xdist "${TOOLS[@]}" "$PANDAS"
         expect_config "numpy: $numpy\..*"
         run_fuzz 2000
-        run_suite -n auto tests/fuse tests/expr tests/masks
+        run_suite -n auto tests/frontends/fuse tests/frontends/lazy tests/ops/masks
     done
 }
 

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-import cyops
 from cyops import _runtime
-from tests.engines import running_on
+from tests.support.engines import ENGINES, TIERS, running_on
 
 settings.register_profile(
     "seeded",
@@ -16,18 +15,6 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
-
-TIERS = cyops.get_config()["simd_available"]
-SCHEDULES = {
-    "serial": {"threads": 1, "streams": 4},
-    # Tiny tiles make small arrays cross many seams, and three threads share them out unevenly.
-    "threaded": {"threads": 3, "tile_bytes": 256, "streams": 1},
-}
-ENGINES = {
-    f"{tier}-{name}": {"simd": tier, **schedule}
-    for tier in TIERS
-    for name, schedule in SCHEDULES.items()
-}
 
 
 @pytest.fixture(params=ENGINES)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cyops
-from tests.differential import OPS, REDUCTIONS
+from tests.support.differential import OPS, REDUCTIONS
 
 DOCUMENTED = ["cyops", *REDUCTIONS, *(name for name in cyops.__all__ if not name.startswith("_"))]
 

@@ -20,8 +20,6 @@ import traceback
 import numpy as np
 
 import cyops
-from tests import arrays, differential, oracles
-from tests.engines import running_on
 from tests.fuzz import (
     counting,
     diagonals,
@@ -36,6 +34,8 @@ from tests.fuzz import (
     runs,
 )
 from tests.fuzz.draws import Draws
+from tests.support import arrays, differential, oracles
+from tests.support.engines import running_on
 
 FAMILIES = [
     counting,

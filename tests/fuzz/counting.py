@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tests import arrays
-from tests.numpy_functions.twice import bare, computed, twice
+from tests.support import arrays
+from tests.support.numpy_calls import bare, computed, twice
 
 __all__ = ["CASES", "check"]
 

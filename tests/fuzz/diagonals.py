@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from tests import arrays, differential
 from tests.fuzz.draws import TIME_UNITS
+from tests.support import arrays, differential
 
 
 def trace(draw):

@@ -5,8 +5,8 @@ import random
 
 import numpy as np
 
-from tests import arrays
-from tests.differential import COMPARISONS, CONNECTIVES, PREDICATES
+from tests.support import arrays
+from tests.support.differential import COMPARISONS, CONNECTIVES, PREDICATES
 
 PYTHON_SCALARS = (True, 0, 1, -2, 127, 300, 2**31, 2**63 - 1, 0.1, -0.0, 7.5, 1e300, math.nan, 1j)
 TIME_UNITS = {"M": ("Y", "M", "W", "D", "h", "s", "ns"), "m": ("W", "D", "h", "s", "ns")}

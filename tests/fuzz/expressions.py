@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 import cyops
-from tests import arrays, exact_times, oracles
-from tests.differential import COMPARISONS, CONNECTIVES
+from tests.support import arrays, exact_times, oracles
+from tests.support.differential import COMPARISONS, CONNECTIVES
 
 UFUNCS = sorted(
     {

@@ -8,7 +8,7 @@ import re
 
 import numpy as np
 
-from tests.fuse import twice
+from tests.support import fused_calls as twice
 
 # V is any square array, M one of bools, K one of labels, S a scalar, and N the variable to bind.
 _KINDS = {

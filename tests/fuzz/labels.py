@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from tests import arrays
-from tests.by_label import oracle
+from tests.support import arrays, label_oracle
 
 __all__ = ["CASES", "check"]
 
@@ -27,7 +26,7 @@ def labels(draw, shape, count):
 
 
 def call(draw, name=None):
-    name = name or draw.pick([*oracle.DTYPES])
+    name = name or draw.pick([*label_oracle.DTYPES])
     shape = draw.shape(max_size=min(draw.max_size, 1000))
     axis = draw.axis(len(shape))
     if draw.chance(0.3) and not name.startswith("arg"):
@@ -42,7 +41,7 @@ def call(draw, name=None):
         options["by"], counts = keys[0], counts[:1]
     if draw.chance(0.5):
         options["groups"] = tuple(draw.pick((count, count, count + 2, None, 0)) for count in counts)
-    dtype = draw.pick(oracle.DTYPES[name])
+    dtype = draw.pick(label_oracle.DTYPES[name])
     if name != "count_nonzero":
         options["nan"] = draw.pick(("propagate", "omit"))
         if draw.chance(0.4):
@@ -56,7 +55,7 @@ def call(draw, name=None):
 
 
 def check(_, name, *args, **options):
-    oracle.check(name, *args, **options)
+    label_oracle.check(name, *args, **options)
 
 
 CASES = {f"by label {number}": call for number in range(3)}

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tests import arrays
+from tests.support import arrays
 
 
 def argwhere(draw, min_ndim=0):

@@ -8,9 +8,9 @@ from operator import attrgetter, getitem
 
 import numpy as np
 
-from tests import arrays
 from tests.fuzz.draws import PYTHON_SCALARS
-from tests.numpy_functions.twice import bare, computed, method, tame, twice
+from tests.support import arrays
+from tests.support.numpy_calls import bare, computed, method, tame, twice
 
 # NumPy adds narrow floats in their own dtype, and so is no oracle for them.
 _WIDE = (arrays.BOOL, *arrays.INTEGERS, np.dtype("f8"), np.dtype("f8"), np.dtype("c16"))

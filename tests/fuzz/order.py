@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tests import arrays
-from tests.differential import NAN_RULES
+from tests.support import arrays
+from tests.support.differential import NAN_RULES
 
 
 def is_non_decreasing(draw, descending=False):

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from tests.quantiles.awkward import AWKWARD
-from tests.quantiles.oracle import REALS, check
+from tests.support.awkward import AWKWARD
+from tests.support.quantile_oracle import REALS, check
 
 __all__ = ["CASES", "check"]
 

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from tests import arrays
 from tests.fuzz.expressions import expression
-from tests.reduce.oracle import DTYPES, check
+from tests.support import arrays
+from tests.support.reduce_oracle import DTYPES, check
 
 __all__ = ["CASES", "check"]
 

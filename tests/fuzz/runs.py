@@ -1,7 +1,7 @@
 """Calls of the ops that find runs."""
 
-from tests import arrays
-from tests.runs.spells import spells
+from tests.support import arrays
+from tests.support.spells import spells
 
 
 def _cond(draw, shape, axis):

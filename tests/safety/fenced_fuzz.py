@@ -1,7 +1,7 @@
 """The fuzzer's cases, with each input right against a guard page."""
 
 from tests import fuzz
-from tests.safety.fences import ENDS, fenced
+from tests.support.fences import ENDS, fenced
 
 
 class FencedDraws(fuzz.Draws):

@@ -5,7 +5,7 @@ import pytest
 
 import cyops
 from cyops import lazy
-from tests.safety.calls import repeated
+from tests.support.kernel_calls import repeated
 
 SIDE = 2**16 + 3
 SIZE = SIDE**2

@@ -4,12 +4,12 @@ import pytest
 
 import cyops
 from cyops import _runtime, lazy
-from tests import arrays
-from tests.differential import check, check_into, expect
 from tests.safety import fenced_fuzz
-from tests.safety.calls import calls_with_out, every_call
-from tests.safety.fences import ENDS, PAGE, READ_ONLY, fenced, pages, protect
-from tests.safety.isolation import run_code
+from tests.support import arrays
+from tests.support.differential import check, check_into, expect
+from tests.support.fences import ENDS, PAGE, READ_ONLY, fenced, pages, protect
+from tests.support.isolation import run_code
+from tests.support.kernel_calls import calls_with_out, every_call
 
 LAYOUTS = ("c", "fortran", "stepped", "reversed", "sliced-rows", "record-field", "byte-swapped")
 # Tiny matrices, rows that end inside a vector, and rows of several words.
@@ -20,7 +20,7 @@ SHAPES = ((23, 3, 3), (2, 17, 19), (1, 2, 131))
 def test_one_byte_beyond_a_fence_is_fatal(end, step):
     code = f"""
         import os, numpy as np
-        from tests.safety.fences import fenced
+        from tests.support.fences import fenced
         if os.name == "posix":
             import resource
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

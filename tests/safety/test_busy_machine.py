@@ -4,8 +4,8 @@ import time
 
 import cyops
 from cyops._kernels.engine import teams
-from tests.safety.calls import THREADED_RESULTS, threaded_results
-from tests.safety.isolation import live_threads, needs_openmp, run_function
+from tests.support.isolation import live_threads, needs_openmp, run_function
+from tests.support.kernel_calls import THREADED_RESULTS, threaded_results
 
 MILLISECOND = 1_000_000
 

@@ -9,7 +9,7 @@ import numpy as np
 
 import cyops
 from cyops import _runtime, lazy
-from tests.safety.isolation import run_function
+from tests.support.isolation import run_function
 
 
 def reduce_by_changing_labels(labels):

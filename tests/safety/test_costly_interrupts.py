@@ -12,8 +12,8 @@ from cyops._kernels.consume.reducers import Reducer
 from cyops._kernels.engine.statistic_table import Answer
 from cyops._kernels.produce.operations import Operation
 from cyops._kernels.produce.program import Program
-from tests.safety.isolation import needs_posix, run_function
 from tests.safety.test_interrupts import SECONDS_TO_STOP
+from tests.support.isolation import needs_posix, run_function
 
 FLOAT = np.dtype(float)
 

@@ -1,6 +1,6 @@
 """A fork is noticed where the system shows no flags of a process, as under gVisor."""
 
-from tests.safety.isolation import needs_linux, run_code
+from tests.support.isolation import needs_linux, run_code
 
 
 @needs_linux

@@ -14,9 +14,8 @@ import pytest
 import cyops
 from cyops import _process, _runtime
 from cyops._kernels.engine import teams
-from tests.differential import check
-from tests.safety.calls import THREADED_RESULTS, every_call, repeated, threaded_results
-from tests.safety.isolation import (
+from tests.support.differential import check
+from tests.support.isolation import (
     IS_SANITIZED,
     in_forked_child,
     live_threads,
@@ -28,6 +27,7 @@ from tests.safety.isolation import (
     run_function,
     status_bytes,
 )
+from tests.support.kernel_calls import THREADED_RESULTS, every_call, repeated, threaded_results
 
 KIB, MIB = 2**10, 2**20
 # Python 3.14 keeps a margin for itself, and refuses stacks much smaller than this.

@@ -13,9 +13,9 @@ import pytest
 
 import cyops
 from cyops import lazy
-from tests.engines import formulas_inline
-from tests.safety.calls import THREADED_RESULTS, repeated, threaded_results
-from tests.safety.isolation import IS_SANITIZED, needs_posix, run_function
+from tests.support.engines import formulas_inline
+from tests.support.isolation import IS_SANITIZED, needs_posix, run_function
+from tests.support.kernel_calls import THREADED_RESULTS, repeated, threaded_results
 
 IS_UNOPTIMIZED = "-Og" in os.environ.get("CFLAGS", "")  # as some of the slow checks build
 SECONDS_TO_STOP = 30 if IS_SANITIZED or IS_UNOPTIMIZED else 1

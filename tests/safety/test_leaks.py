@@ -9,10 +9,10 @@ import pytest
 
 import cyops
 from cyops import _runtime
-from tests import arrays
-from tests.bad_calls import BAD_CALLS
-from tests.differential import call
-from tests.safety.calls import every_call, repeated
+from tests.support import arrays
+from tests.support.bad_calls import BAD_CALLS
+from tests.support.differential import call
+from tests.support.kernel_calls import every_call, repeated
 
 ROUNDS = 40
 # A leak of the smallest object in one call of each round would exceed this.

@@ -9,9 +9,9 @@ import pytest
 
 import cyops
 from cyops import lazy
-from tests.differential import check
-from tests.safety.calls import repeated
-from tests.safety.isolation import needs_linux, needs_plain_malloc, run_function, status_bytes
+from tests.support.differential import check
+from tests.support.isolation import needs_linux, needs_plain_malloc, run_function, status_bytes
+from tests.support.kernel_calls import repeated
 
 MIB = 2**20
 

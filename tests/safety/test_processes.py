@@ -6,8 +6,14 @@ import threading
 import pytest
 
 import cyops
-from tests.safety.calls import THREADED_RESULTS, threaded_results
-from tests.safety.isolation import in_forked_child, needs_linux, needs_posix, run_code, run_function
+from tests.support.isolation import (
+    in_forked_child,
+    needs_linux,
+    needs_posix,
+    run_code,
+    run_function,
+)
+from tests.support.kernel_calls import THREADED_RESULTS, threaded_results
 
 
 def check_child():

@@ -5,9 +5,9 @@ import pytest
 
 import cyops
 from cyops import lazy
-from tests import arrays
-from tests.reduce.oracle import DTYPES
-from tests.safety.fences import ENDS, fenced, pages, protect
+from tests.support import arrays
+from tests.support.fences import ENDS, fenced, pages, protect
+from tests.support.reduce_oracle import DTYPES
 
 # Lanes of 3, rows that end inside a vector, and rows of several words.
 SHAPES = ((67, 3), (17, 19), (2, 131))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import cyops
-from tests.safety.isolation import python, run_code
+from tests.support.isolation import python, run_code
 
 TIERS = cyops.get_config()["simd_available"]
 

@@ -8,9 +8,8 @@ import pytest
 
 import cyops
 from cyops import _process
-from tests.differential import check
-from tests.safety.calls import THREADED_RESULTS, every_call, threaded_results
-from tests.safety.isolation import (
+from tests.support.differential import check
+from tests.support.isolation import (
     live_threads,
     needs_linux,
     needs_openmp,
@@ -18,6 +17,7 @@ from tests.safety.isolation import (
     run_code,
     run_function,
 )
+from tests.support.kernel_calls import THREADED_RESULTS, every_call, threaded_results
 
 
 def assert_team_of(size):

@@ -12,9 +12,9 @@ import pytest
 
 import cyops
 from cyops import _runtime, lazy
-from tests.differential import check
-from tests.safety.calls import THREADED_RESULTS, every_call, repeated, threaded_results
-from tests.safety.isolation import run_code, run_function
+from tests.support.differential import check
+from tests.support.isolation import run_code, run_function
+from tests.support.kernel_calls import THREADED_RESULTS, every_call, repeated, threaded_results
 
 
 def call_from_many_threads():

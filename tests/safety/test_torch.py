@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from tests.safety.isolation import needs_linux, run_code
+from tests.support.isolation import needs_linux, run_code
 
 pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="see `make check-torch`")
 
@@ -32,7 +32,7 @@ def test_fork_after_torch_used_its_threads(imports):
 def test_torch_runs_in_a_child_forked_after_a_large_call(imports):
     code = f"""
         import {imports}
-        from tests.safety.isolation import in_forked_child
+        from tests.support.isolation import in_forked_child
         from tests.safety.test_thread_count import assert_team_of
 
         def use_torch():

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+import cyops
+from tests.support.fused_calls import defined, fused
+
+SOURCE = """
+@cyops.fuse(min_size=0)
+def inner(x):
+    return (x + 1).sum()
+
+def f(x, repeats=1):
+    z = x * 2
+    for _ in range(repeats):
+        top = np.sort(z)[-1]
+    return top + inner(x)
+"""
+
+
+def test_each_pass_is_a_step_on_the_line_that_caused_it():
+    function = defined(SOURCE)
+    told = cyops.explain(function, np.ones(10**6), repeats=3)
+    assert told.result == 2 + 2 * 10**6
+    assert [(step.line, step.on_kernels) for step in told.steps] == [
+        (8, True),
+        *[(8, False)] * 3,
+        (3, True),
+    ]
+    assert {step.file for step in told.steps} == {function.__code__.co_filename}
+    assert all(bool(step.reason) != step.on_kernels for step in told.steps)
+    assert 0 < sum(step.seconds for step in told.steps) <= told.seconds
+    assert "sort (3 times)" in str(told)
+    assert "all else" in str(told)
+
+
+def test_a_fused_function_keeps_its_size():
+    def f(x):
+        return x.sum()
+
+    assert cyops.explain(f, np.ones(5)).steps == ()
+    assert [step.call for step in cyops.explain(fused(f), np.ones(5)).steps] == ["sum"]
+
+
+def test_an_error_passes_through_and_ends_the_recording():
+    with pytest.raises(ZeroDivisionError):
+        cyops.explain(lambda x: x.sum() + 1 // 0, np.ones(10**6))
+    assert len(cyops.explain(lambda x: x.sum(), np.ones(10**6)).steps) == 1

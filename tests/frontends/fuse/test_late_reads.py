@@ -1,0 +1,235 @@
+"""No result that waits is read late, and no code of the user's runs because one waits."""
+
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+import cyops
+from tests.support.fused_calls import check, defined, fused
+
+X = np.arange(40.0)
+
+
+class Camera:
+    def __init__(self):
+        self.frame = X.copy()
+
+    @property
+    def __next(self):
+        self.frame += 1
+        return self.frame
+
+    @cyops.fuse(min_size=0)
+    def change(self):
+        before = self.frame * 1.0
+        return self.__next - before
+
+
+def test_a_private_property_may_write():
+    assert (Camera().change() == 1).all()
+
+
+# Each statement lets a producer refill the buffer, and beside it is what that one waits for.
+HANDOVERS = {
+    "free.append(0)": "free",
+    "free += [0]": "free",
+    "free[:] = [0]": "free",
+    "slots[0] = 1": "slots[0]",
+    "table['k'] = 1": "table['k']",
+    "del table['k']": "'k' not in table",
+    "table['k'] += 1": "table['k']",
+    "marks.add(0)": "marks",
+    "box.ready = 1": "box.ready",
+    "flag[0] = 1": "flag[0]",
+    "global G; G = 1": "G",
+    "global G; G += 1": "G",
+    "global G; del G": "'G' not in globals()",
+    "global G; a, G = 1, 1": "G",
+    "global G; (G := 1)": "G",
+    "global G\n        for G in [1]: pass": "G",
+    "nonlocal cell; cell = 1": "cell",
+}
+
+
+@pytest.mark.parametrize("handover", HANDOVERS)
+def test_a_buffer_that_is_handed_to_another_thread(handover):
+    make = defined(f"""
+import time, types
+G = 0
+def f(buffer):
+    free, slots, table, marks, cell = [], [0], {{"k": 0}}, set(), 0
+    box, flag, done = types.SimpleNamespace(ready=0), np.zeros(1), []
+    def produce():
+        while not ({HANDOVERS[handover]}):
+            time.sleep(0.001)
+        buffer[:] = -1
+        done.append(1)
+    def consume(buffer, free):
+        y = buffer * 2
+        {handover}
+        while not done:
+            pass
+        return y
+    return produce, consume, free
+""")
+    produce, consume, free = make(buffer := X.copy())
+    (producer := threading.Thread(target=produce, daemon=True)).start()
+    assert fused(consume)(buffer, free).tolist() == (X * 2).tolist()
+    producer.join()
+
+
+def test_a_frame_reader_gets_the_rows_or_an_error():
+    pd = pytest.importorskip("pandas")
+    frame, x = pd.DataFrame({"a": [0.0, 1, 2, 9]}), np.array([0.1, 1.2, 5, 9])
+    for after in ("None", "wanted + 1"):
+        for before in ("pass", "s = wanted.max()"):
+            function = fused(
+                defined(f"""
+                def f(frame, x, text):
+                    wanted = np.round(x)
+                    {before}
+                    return frame.query(text), {after}
+            """)
+            )
+            for text in ("a == @wanted", "a in @wanted", "a >= @wanted"):
+                if (before, after) == ("s = wanted.max()", "None"):
+                    with pytest.raises(RuntimeError, match="fuse"):
+                        function(frame, x, text)
+                else:
+                    assert function(frame, x, text)[0].a.tolist() == [0, 1, 9]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "z == 2",
+        "1 in z",
+        "bool(z)",
+        "str(z)",
+        "f'{z}'",
+        "len(z)",
+        "list(z)",
+        "X + z",
+        "X == z",
+        "np.asarray(z)",
+        "z.sum()",
+        "np.size(z)",
+        "np.isin(X, z)",
+        "z[0]",
+        "isinstance(z, np.ndarray) and z.size",
+    ],
+)
+def test_a_variable_that_was_let_go_answers_nothing(use):
+    def peek():
+        return eval(use, globals(), sys._getframe(1).f_locals)
+
+    def f(x):
+        z = x * 2
+        return z.max(), peek()
+
+    with pytest.raises(RuntimeError, match="fuse"):
+        fused(f)(X)
+
+
+class Nosy(type):
+    def __getattr__(cls, name):
+        raise KeyError(name)
+
+    def __eq__(cls, other):
+        raise KeyError("==")
+
+
+class Touchy(metaclass=Nosy):
+    def __getattribute__(self, name):
+        raise KeyError(name)
+
+    def __call__(self, *_):
+        return 1
+
+    __add__ = __radd__ = __getitem__ = __setitem__ = __len__ = __lt__ = __call__
+    __enter__ = __exit__ = __call__
+
+
+def awkward_objects():
+    looped, wide, deep = [], [], ()
+    looped += [looped] * 200
+    for _ in range(2000):
+        deep = (deep,)
+    for _ in range(60):
+        wide = [wide, wide]
+    return looped, wide, deep, Touchy()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "len(a)",
+        "[0, a][0]",
+        "t(a, x)",
+        "t[a]",
+        "t + a",
+        "t[a] = a",
+        "t < a",
+        "type(a)",
+        "with t: pass",
+    ],
+)
+def test_the_users_objects_are_not_looked_into(line):
+    function = fused(defined(f"def f(x, a, t):\n    y = x * 2\n    {line}\n    return y"))
+    for each in awkward_objects():
+        assert (
+            function(X, each, Touchy())[1]
+            == cyops.explain(function, X, each, Touchy()).result[1]
+            == 2
+        )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *["s + 1", "f'{t!r}'", "{t, u}", "{t: 1, u: 2}", "for _ in g: break"],
+        *["if t: pass", "not t", "t or 1", "1 if s and t else 0", "if t and s: pass"],
+    ],
+)
+def test_code_that_python_runs_unasked_may_write(line):
+    source = f"""
+        def f(x):
+            def touch(*_):
+                x[0] += 1
+                return ""
+            class S(np.float64):
+                __add__ = touch
+            class T:
+                __repr__ = __eq__ = touch
+                __hash__ = lambda self: 0
+                __len__ = lambda self: len(touch())
+            def refill():
+                touch()
+                yield
+            s, t, u, g, y = S(1), T(), T(), refill(), x
+            z = y * 2
+            {line}
+            return z
+    """
+    check(defined(source), X)
+
+
+def test_an_iterator_runs_only_when_nothing_waits():
+    source = """
+        def f(x):
+            def frames():
+                for _ in range(4):
+                    x[:] += 1
+                    yield x
+            total = 0
+            for frame in frames():
+                try:
+                    if frame[0] < 3:
+                        continue
+                finally:
+                    total = total + frame * 2
+            return total
+    """
+    check(defined(source), X)

@@ -1,0 +1,1 @@
+"""cyops with other libraries' arrays."""

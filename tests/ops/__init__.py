@@ -1,0 +1,1 @@
+"""The public ops, and the kernels under them."""
