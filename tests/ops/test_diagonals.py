@@ -8,6 +8,7 @@ import pytest
 import cyops
 from tests.support import arrays
 from tests.support.differential import check
+from tests.support.twice import assert_exact
 
 HUGE_OFFSETS = [sign * n for sign in (1, -1) for n in (2**31, 2**32, 2**63 - 1, 2**63, 10**30)]
 SIDES = (0, 1, 2, 3, 4, 5, 8, 9, 17)
@@ -106,7 +107,7 @@ def test_diag_doubles_the_shape_and_diag_part_undoes_it(engine, rng, shape):
     x = arrays.draw(rng, shape, np.float64)
     built = check("diag", x)
     assert built.shape == (shape or (1,)) * 2
-    arrays.assert_same(cyops.diag_part(built), np.atleast_1d(x))
+    assert_exact(cyops.diag_part(built), np.atleast_1d(x))
     check("diag_part", arrays.in_any_layout(rng, arrays.draw(rng, built.shape, np.int16)))
 
 
@@ -151,7 +152,7 @@ def test_trace_over_every_pair_of_axes(engine, rng):
     ],
 )
 def test_trace_by_example(tier, terms, dtype, expected):
-    arrays.assert_same(check("trace", np.diag(np.array(terms, dtype))), expected)
+    assert_exact(check("trace", np.diag(np.array(terms, dtype))), expected)
 
 
 @pytest.mark.skipif(arrays.BFLOAT16 is None, reason="needs ml_dtypes")

@@ -8,6 +8,7 @@ from cyops import lazy
 from tests.support import arrays
 from tests.support.fences import ENDS, fenced, pages, protect
 from tests.support.reduce_oracle import DTYPES
+from tests.support.twice import assert_exact
 
 # Lanes of 3, rows that end inside a vector, and rows of several words.
 SHAPES = ((67, 3), (17, 19), (2, 131))
@@ -25,7 +26,7 @@ def test_inputs_against_a_guard_page(engine, rng, name):
                 expected = reduce(x, axis), reduce(x, axis, where=mask)
                 for values, where in guarded:
                     actual = reduce(values, axis), reduce(values, axis, where=where)
-                    arrays.assert_same(actual, expected, any_nan=True)
+                    assert_exact(actual, expected, any_nan=True)
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1])

@@ -344,26 +344,6 @@ def assert_same_values(actual, expected, *, any_nan=False):
     )
 
 
-def assert_same(actual, expected, *, any_nan=False):
-    """Check that `actual` is a proper result, equal to `expected` in type and in every bit."""
-    assert type(actual) is type(expected), f"got {type(actual)}, expected {type(expected)}"
-    if isinstance(expected, tuple):
-        assert len(actual) == len(expected), f"got {actual}, expected {expected}"
-        for actual_item, expected_item in zip(actual, expected, strict=True):
-            assert_same(actual_item, expected_item, any_nan=any_nan)
-    elif isinstance(expected, slice):
-        assert_same(*((s.start, s.stop, s.step) for s in (actual, expected)))
-    elif isinstance(expected, np.ndarray):
-        assert actual.flags.c_contiguous, f"not C-contiguous: strides {actual.strides}"
-        assert actual.flags.writeable and actual.flags.aligned, f"flags {actual.flags}"
-        assert actual.dtype.isnative, f"not in native byte order: {actual.dtype}"
-        assert_same_values(actual, expected, any_nan=any_nan)
-    elif isinstance(expected, np.generic):
-        assert_same_values(np.asarray(actual), np.asarray(expected), any_nan=any_nan)
-    else:
-        assert actual == expected, f"got {actual!r}, expected {expected!r}"
-
-
 def describe(value):
     """Return one line on `value`: for an array, what decides which path a kernel takes."""
     if not isinstance(value, np.ndarray):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.support import arrays
+from tests.support.twice import assert_exact
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -56,7 +57,7 @@ def assert_computes_to(lazy, expected, *, any_nan=False, rounds=False):
         for vector, expected_vector in zip(lazy, expected, strict=True):
             assert_computes_to(vector, expected_vector, any_nan=any_nan, rounds=rounds)
     elif isinstance(expected, tuple):
-        arrays.assert_same(lazy.compute(), expected)
+        assert_exact(lazy.compute(), expected)
     else:
         assert isinstance(lazy, da.Array)
         persisted = lazy.persist()

@@ -7,6 +7,7 @@ import numpy as np
 
 import cyops
 from tests.support import arrays, oracles
+from tests.support.twice import assert_exact, noting
 
 MASK_OPS = (
     "argwhere",
@@ -79,12 +80,12 @@ def _computes_values(name, args, expected):
 
 def check(name, *args, out=None, **kwargs):
     """Check one call against the oracle, and return its result. `out` may overlap an input."""
-    try:
+    with noting(lambda: f"in {describe_call(name, *args, out=out, **kwargs)}"):
         expected = expect(name, *args, **kwargs)
         any_nan = _computes_values(name, args, expected)
         if out is None:
             actual = call(cyops, name, *args, **kwargs)
-            arrays.assert_same(actual, expected, any_nan=any_nan)
+            assert_exact(actual, expected, any_nan=any_nan)
             if isinstance(actual, np.ndarray):
                 inputs = (arg for arg in args if isinstance(arg, np.ndarray))
                 assert not any(np.may_share_memory(actual, x) for x in inputs), "not a new array"
@@ -92,9 +93,6 @@ def check(name, *args, out=None, **kwargs):
             actual = call(cyops, name, *args, out=out, **kwargs)
             assert actual is out, "`out` was not returned"
             arrays.assert_same_values(out, np.asarray(expected), any_nan=any_nan)
-    except Exception as error:
-        error.add_note(f"in {describe_call(name, *args, out=out, **kwargs)}")
-        raise
     return actual
 
 

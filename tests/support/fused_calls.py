@@ -11,7 +11,13 @@ import warnings
 import numpy as np
 
 import cyops
-from tests.support.numpy_calls import assert_alike
+from tests.support.twice import (
+    assert_alike,
+    outcome,
+    precision,
+    same_layout,
+    same_values,
+)
 
 
 def defined(source, name="f", **names):
@@ -40,46 +46,24 @@ def is_on_kernels(function, *args):
     return any(step.on_kernels for step in cyops.explain(function, *args).steps)
 
 
-def _order(array):
-    axes = [axis for axis in range(array.ndim) if array.shape[axis] > 1]
-    return sorted(axes, key=lambda axis: -abs(array.strides[axis])) if array.size else []
-
-
 def assert_same(got, expected, rtol=0):
     """`rtol` is a share of an array's largest finite magnitude, however small that is."""
-    assert type(got) is type(expected)
-    if isinstance(expected, dict):
-        assert list(got) == list(expected)
-        got, expected = list(got.values()), list(expected.values())
-    if isinstance(expected, list | tuple):
-        for pair in zip(got, expected, strict=True):
-            assert_same(*pair, rtol)
-    elif isinstance(expected, np.ndarray | np.generic | float):
-        if isinstance(expected, np.ndarray):
-            assert _order(got) == _order(expected)
-            assert got.flags.writeable == expected.flags.writeable
-        got, expected = np.asanyarray(got), np.asanyarray(expected)
-        assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
-        if expected.dtype.kind in "fc":
-            largest = np.max(
-                np.abs(np.asarray(expected)), initial=0, where=np.isfinite(np.asarray(expected))
-            )
-            assert_alike(got, expected, rtol / float(np.finfo(expected.dtype).eps), largest)
-        else:
-            assert_alike(got, expected)
-    else:
-        assert got == expected
+
+    def close(actual, wanted):
+        roundings = terms = 0
+        if rtol and wanted.dtype.kind in "fc":
+            roundings, sizes = rtol / precision(wanted.dtype), np.abs(np.asarray(wanted))
+            terms = np.max(sizes, initial=0, where=np.isfinite(sizes))
+        same_values(roundings, terms)(actual, wanted)
+
+    assert_alike(got, expected, same_layout, close)
 
 
-def _outcome(function, args):
-    file = function.__code__.co_filename
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return function(*args), None
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == file]
-        return None, (type(error), lines[0], error)
+def _kind_and_line(error, function):
+    if error is None:
+        return None
+    frames, file = traceback.extract_tb(error.__traceback__), function.__code__.co_filename
+    return type(error), next(frame.lineno for frame in frames if frame.filename == file)
 
 
 def _sharing(arrays):
@@ -87,18 +71,18 @@ def _sharing(arrays):
     return [(a is b, np.shares_memory(a, b)) for at, a in enumerate(arrays) for b in arrays[:at]]
 
 
-def check(function, *args, min_size=0, may_raise=False, **tolerance):
+def check(function, *args, min_size=0, may_raise=False, rtol=0):
     """The same results, writes, views and errors. Gives the result, or else the error."""
     theirs, ours = copy.deepcopy(args), copy.deepcopy(args)
-    expected, expected_error = _outcome(function, theirs)
-    got, error = _outcome(fused(function, min_size), ours)
-    if error and (not may_raise or error[:2] != (expected_error or ())[:2]):
-        raise error[2]
-    assert bool(error) == bool(expected_error), expected_error
-    assert_same(got, expected, **tolerance)
-    assert_same(
-        *[[x for x in each if type(x) is np.ndarray] for each in (ours, theirs)], **tolerance
-    )
+    expected, expected_error = outcome(function, *theirs)
+    rewritten = fused(function, min_size)
+    got, error = outcome(rewritten, *ours)
+    is_alike = _kind_and_line(error, rewritten) == _kind_and_line(expected_error, function)
+    if error is not None and not (may_raise and is_alike):
+        raise error
+    assert is_alike, f"only the plain function raises {expected_error!r}"
+    assert_same(got, expected, rtol)
+    assert_same(*[[x for x in each if type(x) is np.ndarray] for each in (ours, theirs)], rtol)
     if isinstance(expected, tuple):
         assert _sharing([*got, *ours]) == _sharing([*expected, *theirs])
-    return error[2] if error else got
+    return got if error is None else error

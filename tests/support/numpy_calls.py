@@ -14,6 +14,7 @@ import cyops
 from cyops._lazy import protocols
 from tests.support import arrays, oracles
 from tests.support.differential import describe_call
+from tests.support.twice import assert_alike, noting, outcome, same_values
 
 
 def bare(x):
@@ -61,72 +62,44 @@ def _outcome(function, build, args, kwargs, context=contextlib.nullcontext):
         args, kwargs = [*map(build, args)], {key: build(each) for key, each in kwargs.items()}
     if isinstance(kwargs.get("out"), np.ndarray):
         kwargs["out"] = kwargs["out"].copy()
-    try:
-        with catch_warnings(action="ignore"), context():
+
+    def call():
+        with context():
             result = function(*args, **kwargs)
-    except AssertionError:
-        raise
-    except Exception as error:
-        return error
-    assert kwargs.get("out") is None or result is kwargs["out"], "`out` was not returned"
-    return result
+        assert kwargs.get("out") is None or result is kwargs["out"], "`out` was not returned"
+        return result
+
+    found = outcome(call)
+    if isinstance(found.error, AssertionError):
+        raise found.error
+    return found
 
 
-def _precision(dtype):
-    return 2.0**-7 if dtype.name == "bfloat16" else float(np.finfo(dtype).eps)
+def twice(function, *args, roundings=0, terms=1, must_be_ours=False, **kwargs):
+    """The same values, or the same error in the same words. Gives NumPy's outcome.
 
-
-def assert_alike(actual, expected, roundings=0, terms=0):
-    """Check type, dtype, shape and values. Floats may be off by a few roundings.
-
-    Those are of each item's own size. A sum that cancels may name the size of its `terms` too.
-    """
-    assert type(actual) is type(expected), f"got {actual!r}, expected {expected!r}"
-    if isinstance(expected, Exception):
-        assert str(actual) == str(expected)
-    elif isinstance(expected, tuple | list):
-        for pair in zip(actual, expected, strict=True):
-            assert_alike(*pair, roundings, terms)
-    elif not isinstance(expected, np.ndarray | np.generic):
-        assert actual == expected or (actual != actual and expected != expected)
-    elif expected.dtype.kind in "fc" or expected.dtype.name == "bfloat16":
-        assert (actual.dtype.name, actual.shape) == (expected.dtype.name, expected.shape)
-        slack = roundings * _precision(expected.dtype)
-        with np.errstate(all="ignore"):
-            a, b = (np.asarray(each).astype(np.clongdouble) for each in (actual, expected))
-            is_right = (a == b) | (np.isnan(a) & np.isnan(b))
-            is_right |= np.isfinite(b) & (abs(a - b) <= slack * (terms + abs(b)))
-        assert is_right.all(), f"got {a[~is_right][:5]}, expected {b[~is_right][:5]}"
-    else:
-        arrays.assert_same_values(*(np.array(x, x.dtype) for x in (actual, expected)))
-
-
-def twice(function, *args, roundings=0, must_be_ours=False, **kwargs):
-    """With `must_be_ours`, what NumPy can answer must run on the kernels, with no warning.
-
-    `roundings` suit the values of `tame`.
+    With `must_be_ours`, what NumPy can answer must run on the kernels, with no warning.
     """
     expected = _outcome(function, _plain, args, kwargs)
-    is_ours = must_be_ours and not isinstance(expected, Exception)
-    try:
-        context = on_kernels if is_ours else contextlib.nullcontext
-        assert_alike(_outcome(function, _lazy, args, kwargs, context), expected, roundings, 1)
-    except AssertionError as error:
-        name = getattr(function, "__name__", function)
-        error.add_note(f"in {describe_call(name, *args, **kwargs)}")
-        raise
+    context = on_kernels if must_be_ours and expected.error is None else contextlib.nullcontext
+    name = getattr(function, "__name__", function)
+    with noting(lambda: f"in {describe_call(name, *args, **kwargs)}"):
+        actual = _outcome(function, _lazy, args, kwargs, context)
+        errors = [(type(each.error), str(each.error)) for each in (actual, expected)]
+        assert errors[0] == errors[1], f"got {actual}, expected {expected}"
+        assert_alike(actual.result, expected.result, same_values(roundings, terms))
     return expected
 
 
 def ours(function, *args, **kwargs):
     """As `twice`, for a valid call that must run on the kernels."""
-    expected = twice(function, *args, must_be_ours=True, **kwargs)
-    assert not isinstance(expected, Exception), f"NumPy refuses the call: {expected!r}"
+    error = twice(function, *args, must_be_ours=True, **kwargs).error
+    assert error is None, f"NumPy refuses the call: {error!r}"
 
 
 def refused(function, *args, **kwargs):
     """As `twice`, for a call that must raise NumPy's own error."""
-    assert isinstance(twice(function, *args, **kwargs), Exception), "NumPy accepts the call"
+    assert twice(function, *args, **kwargs).error is not None, "NumPy accepts the call"
 
 
 def method(name):

@@ -11,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 import cyops
 from tests.support import arrays, differential, oracles
+from tests.support.twice import assert_exact
 
 NAT = -(2**63)
 REALS = (arrays.BOOL, *arrays.INTEGERS, *arrays.FLOATS)
@@ -186,7 +187,7 @@ def assert_reduces(
                 counts = np.asarray(oracles.count_nonzero(x, tuple(axes), keepdims=keepdims))
                 length = math.prod(x.shape[axis] for axis in axes)
                 expected = counts > 0 if name == "any" else counts == length
-                arrays.assert_same(result, expected)
+                assert_exact(result, expected)
             else:
                 selected = mask & (x == x) if nan == "omit" else mask
                 _assert_statistic(statistic, result, x, selected, axes, ddof, initial, by_label)

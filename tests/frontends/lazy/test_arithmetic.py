@@ -12,6 +12,7 @@ from tests.frontends.lazy.twins import check_twins, plain
 from tests.fuzz.expressions import EXTREMES, UFUNCS
 from tests.support import arrays
 from tests.support.memory import peak_bytes
+from tests.support.twice import assert_exact
 
 ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv)
 ARITHMETIC += (operator.floordiv, operator.mod, operator.pow)
@@ -179,7 +180,7 @@ def test_a_change_of_unit_that_overflows(engine, build):
     with pytest.raises(OverflowError, match=r"^count_nonzero: "):
         cyops.count_nonzero(expression)
     days[1] = days[0]
-    arrays.assert_same(evaluate(build(lazy(days))), build(days))
+    assert_exact(evaluate(build(lazy(days))), build(days))
 
 
 def test_an_error_of_a_value_is_raised_only_if_the_result_depends_on_it(engine):

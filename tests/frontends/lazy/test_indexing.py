@@ -10,6 +10,7 @@ import cyops
 from cyops import evaluate, lazy
 from tests.support import arrays
 from tests.support.memory import peak_bytes
+from tests.support.twice import assert_exact
 
 X = np.arange(24).reshape(2, 3, 4)
 VALUES = X * 2 - X[0, 0]
@@ -28,7 +29,7 @@ def test_basic_keys_and_transposes_of_operands_that_broadcast(data):
         key = data.draw(hnp.basic_indices(expected.shape, allow_newaxis=True))
         expression, expected = expression[key], expected[key]
         if isinstance(expected, np.generic):
-            arrays.assert_same(expression, expected)
+            assert_exact(expression, expected)
             return
         assert (type(expression), expression.shape) == (cyops.Lazy, expected.shape)
         arrays.assert_same_values(evaluate(expression), expected)

@@ -13,6 +13,7 @@ from cyops import ArraySpec, evaluate, lazy
 from tests.support import arrays
 from tests.support.engines import formulas_inline
 from tests.support.memory import peak_bytes
+from tests.support.twice import assert_exact
 
 IN_PLACE = [
     "iadd",
@@ -74,8 +75,8 @@ def test_bitwise_in_place_operators_change_the_object_and_a_wrapped_array(name):
         expected = function(x.copy(), other)
         for expression, after in ((lazy(x) | x, x.copy()), (lazy(x), expected)):
             assert function(expression, other) is expression
-            arrays.assert_same(evaluate(expression), expected)
-            arrays.assert_same(x, after)
+            assert_exact(evaluate(expression), expected)
+            assert_exact(x, after)
 
 
 def test_assignment_names_a_remedy_that_holds_for_a_mask_of_rows():
@@ -107,11 +108,11 @@ def test_an_expression_keeps_its_shape_when_its_array_is_reshaped():
 def test_evaluate_gives_a_new_array_and_asarray_a_view_of_a_bare_one():
     x = np.arange(6).reshape(2, 3).T
     for value in (x, lazy(x), lazy(x).astype(x.dtype), +lazy(x), x.tolist()):
-        arrays.assert_same(evaluate(value), x.copy())
+        assert_exact(evaluate(value), x.copy())
         assert not np.shares_memory(evaluate(value), x)
     assert np.shares_memory(np.asarray(lazy(x)), x)
     assert not np.shares_memory(np.array(lazy(x)), x)
-    arrays.assert_same(evaluate(lazy(2) * 3), np.array(6))
+    assert_exact(evaluate(lazy(2) * 3), np.array(6))
     with pytest.raises(ValueError, match="copy=False"):
         np.asarray(lazy(x) + 1, copy=False)
 
@@ -145,7 +146,7 @@ def test_every_op_takes_an_expression_wherever_it_takes_an_array(rng, op):
         "where": lambda x: (x + 1, x[0] / 2),
     }.get(op.name, lambda x: ())
     given, plain = ((each * 2 - each.T, *others(each)) for each in (lazy(x), x))
-    arrays.assert_same(op.function(*given), op.function(*plain))
+    assert_exact(op.function(*given), op.function(*plain))
     assert cyops.infer(op, *given) == cyops.infer(op, *plain)
 
 
@@ -204,13 +205,13 @@ def test_metadata_of_a_dtype_reaches_no_later_call():
 def test_equal_scalars_of_another_type_or_sign_are_not_confused():
     x = np.array([1, 2], np.int8)
     for scalar in (1, 1.0, True, np.int64(1), np.float32(1), 0, 0.0, -0.0, np.float16(-0.0)):
-        arrays.assert_same(evaluate(lazy(x) * scalar), x * scalar)
+        assert_exact(evaluate(lazy(x) * scalar), x * scalar)
 
 
 def test_equal_times_in_other_units_are_not_confused():
     x = np.array([1, 2], "M8[s]")
     for span in (np.timedelta64(1, "s"), np.timedelta64(1000, "ms"), np.timedelta64(1, "ms")):
-        arrays.assert_same(evaluate(lazy(x) + span), x + span)
+        assert_exact(evaluate(lazy(x) + span), x + span)
 
 
 def test_a_choice_is_not_confused_with_one_whose_arrays_recur():
@@ -254,4 +255,4 @@ def test_pickles_and_copies(build):
     expression = build(lazy(np.arange(12, dtype=np.int8).reshape(3, 4)))
     for twin in (pickle.loads(pickle.dumps(expression)), copy.deepcopy(expression)):
         assert type(twin) is type(expression)
-        arrays.assert_same(evaluate(twin), evaluate(expression))
+        assert_exact(evaluate(twin), evaluate(expression))

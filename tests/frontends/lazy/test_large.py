@@ -12,9 +12,9 @@ import pytest
 import cyops
 from cyops import evaluate, lazy
 from cyops._expr import assembler
-from tests.support import arrays
 from tests.support.isolation import run_function
 from tests.support.memory import peak_bytes
+from tests.support.twice import assert_exact
 
 
 def any_of(tests):
@@ -102,14 +102,14 @@ def test_a_shared_part_is_computed_once_in_numpy_too():
 
 def test_more_arrays_than_a_ufunc_could_take(engine, rng):
     terms = rng.integers(100, size=(300, 70))
-    arrays.assert_same(evaluate(sum(map(lazy, terms))), terms.sum(axis=0))
+    assert_exact(evaluate(sum(map(lazy, terms))), terms.sum(axis=0))
 
 
 def test_many_parts_alive_at_once(rng):
     x = rng.integers(100, size=5000)
     parts = [lazy(x) + number for number in range(700)]
     expression = sum(parts) - sum(reversed(parts[1:]))
-    assert peak_bytes(lambda: arrays.assert_same(evaluate(expression), x)) < 16 << 20
+    assert peak_bytes(lambda: assert_exact(evaluate(expression), x)) < 16 << 20
 
 
 @pytest.mark.parametrize("count", [5, 100])

@@ -10,6 +10,7 @@ from cyops import evaluate, lazy
 from tests.frontends.lazy.twins import check_twins, plain
 from tests.support import arrays
 from tests.support.memory import peak_bytes
+from tests.support.twice import assert_exact
 
 # Many values, so that a lookup takes the place of equality tests.
 PADDINGS = ([], list(range(20, 60)))
@@ -102,7 +103,7 @@ def test_isclose(rng):
         for other, keywords in itertools.product((y, 1, 0.99999, np.nan, y[3, 3]), options):
             with np.errstate(all="ignore"):
                 expected = np.isclose(x, other, **keywords)
-            arrays.assert_same(evaluate(lazy(x).isclose(other, **keywords)), expected)
+            assert_exact(evaluate(lazy(x).isclose(other, **keywords)), expected)
 
 
 def test_the_methods_make_no_array():

@@ -16,6 +16,7 @@ from tests.support.chunking import assert_computes_to, chunked, da, dask, watche
 from tests.support.dask_calls import CALLS, call_with
 from tests.support.isolation import run_function
 from tests.support.memory import peak_bytes
+from tests.support.twice import assert_exact
 
 VALUES = np.arange(24.0).reshape(4, 6) % 7
 
@@ -67,7 +68,7 @@ def test_building_computes_nothing_and_a_part_loads_only_its_blocks():
     values = np.sqrt(VALUES + VALUES) * 2
     assert_computes_to(results[1], values[values > 3])
     assert_computes_to(results[2], values.max(axis=0))
-    arrays.assert_same(expression[1, 2], values[1, 2])
+    assert_exact(expression[1, 2], values[1, 2])
 
 
 def test_extents_that_dask_does_not_know():

@@ -6,6 +6,7 @@ import pytest
 import cyops
 from cyops import lazy
 from tests.support import arrays
+from tests.support.twice import assert_exact
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,7 @@ def test_an_and_whose_one_side_has_long_stretches_without_hits(engine, rng, buil
     x, y = rng.normal(size=(2, 30_000))
     x[np.arange(x.size) // 5000 % 2 == 0] = -1
     for a, b in ((x, y), (y, x)):
-        arrays.assert_same(cyops.evaluate(build(lazy(a), lazy(b))), build(a, b))
+        assert_exact(cyops.evaluate(build(lazy(a), lazy(b))), build(a, b))
         assert cyops.count_nonzero(build(lazy(a), lazy(b))) == np.count_nonzero(build(a, b))
 
 
@@ -38,4 +39,4 @@ def test_where_in_place_under_flags_that_broadcast(engine, rng, flags_shape):
 def test_where_in_place_under_flags_that_it_overwrites(engine, rng):
     x = rng.random((300, 300)) < 0.03
     expected = np.where(x[::-1, :1], False, x)
-    arrays.assert_same(cyops.where(x[::-1, :1], False, x, out=x), expected)
+    assert_exact(cyops.where(x[::-1, :1], False, x, out=x), expected)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cyops
-from tests.support import arrays
+from tests.support.twice import assert_exact, noting, outcome
 
 ERRORS = (TypeError, ValueError, OverflowError, IndexError)
 
@@ -21,22 +21,18 @@ def check_twins(build):
 
     Returns whether there were values to compare.
     """
-    try:
-        with np.errstate(all="ignore"):
-            expected = np.array(build(plain), order="C")
-    except ERRORS as error:
+    with np.errstate(all="ignore"):
+        expected, error = outcome(lambda: np.array(build(plain), order="C"))
+    if error is not None:
+        if not isinstance(error, ERRORS):
+            raise error
         with pytest.raises(next(kind for kind in ERRORS if isinstance(error, kind))):
             cyops.evaluate(build(cyops.lazy))
         return False
     expression = build(cyops.lazy)
     assert type(expression) is (cyops.Condition if expected.dtype == bool else cyops.Lazy)
     assert (expression.shape, expression.dtype) == (expected.shape, expected.dtype), expression
-    try:
+    with noting(lambda: repr(expression)):
         actual = cyops.evaluate(expression)
-        arrays.assert_same(
-            plain(actual) if actual.dtype == bool else actual, expected, any_nan=True
-        )
-    except AssertionError as error:
-        error.add_note(repr(expression))
-        raise
+        assert_exact(plain(actual) if actual.dtype == bool else actual, expected, any_nan=True)
     return True

@@ -3,14 +3,14 @@
 import contextlib
 import inspect
 import io
-import warnings
 from collections import deque
 
 import numpy as np
 import pytest
 
 import cyops
-from tests.support.numpy_calls import assert_alike, bare, computed, twice
+from tests.support.numpy_calls import bare, computed, twice
+from tests.support.twice import assert_alike, noting, outcome, same_values
 
 # These change a setting, touch files, run tests or give memory that was never written.
 _SKIPPED = {
@@ -54,29 +54,24 @@ def functions():
     }
 
 
-def outcome(function, pattern, wrap):
-    """What the call gives, or the error that it raises."""
-    with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
-        try:
-            return function(*pattern(lambda x: wrap(x.copy())))
-        except Exception as error:
-            return error
+def called(function, pattern, wrap):
+    with contextlib.redirect_stdout(io.StringIO()):
+        return outcome(lambda: function(*pattern(lambda x: wrap(x.copy()))))
 
 
 @pytest.mark.parametrize("pattern", PATTERNS.values(), ids=PATTERNS)
 def test_every_function(pattern):
     n_compared = 0
     for name, function in functions().items():
-        expected = outcome(function, pattern, np.asarray)
+        expected = called(function, pattern, np.asarray).result
         if not isinstance(expected, np.ndarray | np.generic | tuple | list | int | float | str):
             continue
         for wrap in (cyops.lazy, lambda x: cyops.lazy(x).astype(x.dtype)):
-            actual = outcome(function, pattern, wrap)
-            if wrap is cyops.lazy or "no memory to write to" not in str(actual):
-                try:
-                    assert_alike(actual, expected, roundings=4)
-                except AssertionError as error:
-                    pytest.fail(f"{name}: {error}")
+            actual, error = called(function, pattern, wrap)
+            if wrap is cyops.lazy or "no memory to write to" not in str(error):
+                assert error is None, f"{name}: {error!r}"
+                with noting(lambda name=name: name):
+                    assert_alike(actual, expected, same_values(roundings=4))
                 n_compared += 1
     assert n_compared > 20
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import cyops
-from tests.support.numpy_calls import assert_alike, bare, on_kernels, ours
+from tests.support.numpy_calls import bare, on_kernels, ours
+from tests.support.twice import assert_alike, same_values
 
 GRID = np.array([[3.0, np.nan, -1.0], [0.0, 5.0, 2.0], [1.0, 4.0, 8.0]])
 CALLS = {
@@ -34,20 +35,20 @@ def test_a_method_of_a_dask_expression_gives_a_dask_array(call, chunked):
     with dask.config.set(scheduler=lambda *_, **__: pytest.fail("it was computed")):
         result = call(cyops.lazy(chunked))
     assert type(result) is type(chunked)
-    assert_alike(np.asarray(result), np.asarray(call(GRID)), roundings=4)
+    assert_alike(np.asarray(result), np.asarray(call(GRID)), same_values(roundings=4))
 
 
 def test_a_function_of_a_dask_expression_computes(chunked):
     x = cyops.lazy(chunked)
     with on_kernels():  # so the expression never comes together in memory
-        assert_alike(np.nanmean(x + 1), np.nanmean(GRID + 1), roundings=4)
-        assert_alike(np.nanargmax(x, 0), np.nanargmax(GRID, 0))
-        assert_alike(np.nanpercentile(x, [50]), np.nanpercentile(GRID, [50]))
-        assert_alike(np.any(x > 4), np.True_)
-        assert_alike(GRID.sum(where=x > 4), np.float64(13))
-    assert_alike(np.where(x > 0, x, 0), np.where(GRID > 0, GRID, 0))
-    assert_alike(np.count_nonzero(x > 0), np.count_nonzero(GRID > 0))
-    assert_alike(np.diff(x * 2), np.diff(GRID * 2))
+        assert_alike(np.nanmean(x + 1), np.nanmean(GRID + 1), same_values(roundings=4))
+        assert_alike(np.nanargmax(x, 0), np.nanargmax(GRID, 0), same_values())
+        assert_alike(np.nanpercentile(x, [50]), np.nanpercentile(GRID, [50]), same_values())
+        assert_alike(np.any(x > 4), np.True_, same_values())
+        assert_alike(GRID.sum(where=x > 4), np.float64(13), same_values())
+    assert_alike(np.where(x > 0, x, 0), np.where(GRID > 0, GRID, 0), same_values())
+    assert_alike(np.count_nonzero(x > 0), np.count_nonzero(GRID > 0), same_values())
+    assert_alike(np.diff(x * 2), np.diff(GRID * 2), same_values())
     assert np.size(cyops.lazy(chunked[chunked > 4])) == 2
     with pytest.raises(ValueError, match="All-NaN"):
         np.nanargmax(x * np.nan)
@@ -56,7 +57,7 @@ def test_a_function_of_a_dask_expression_computes(chunked):
 def test_a_dask_array_beside_an_expression_answers_for_itself(chunked):
     result = np.where(cyops.lazy(GRID) > 0, chunked, 0)
     assert type(result) is type(chunked)
-    assert_alike(result.compute(), np.where(GRID > 0, GRID, 0))
+    assert_alike(result.compute(), np.where(GRID > 0, GRID, 0), same_values())
 
 
 def test_a_masked_array_keeps_its_mask():

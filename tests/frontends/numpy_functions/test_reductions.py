@@ -15,6 +15,7 @@ from tests.support.numpy_calls import (
     tame,
     twice,
 )
+from tests.support.twice import assert_exact
 
 REALS = tuple(dtype for dtype in arrays.NUMBERS if dtype.kind in "biuf")
 MOMENTS = ("sum", "mean", "var", "std")
@@ -181,7 +182,7 @@ def test_quantiles(function, rng):
     for q in shares:
         near(function, bare(np.array([[np.nan, 1, 2], [np.nan, np.nan, 3]])), q, 0)
         if np.ndim(q) and function.__name__.startswith("nan"):  # NumPy loses the axis of q
-            arrays.assert_same(function(cyops.lazy(GRID[:0]), q, 0), np.full((len(q), 3), np.nan))
+            assert_exact(function(cyops.lazy(GRID[:0]), q, 0), np.full((len(q), 3), np.nan))
         else:
             twice(function, bare(GRID[:0]), q, 0)
         twice(function, bare(np.array(2.0)), q)
@@ -200,7 +201,7 @@ def test_quantiles(function, rng):
 def test_whole_quantiles_of_swapped_floats_come_in_native_order(q):
     x = arrays.byte_swapped(np.arange(6.0).reshape(2, 3))
     expected = np.quantile(x, q, axis=1).astype(np.float64, order="C")
-    arrays.assert_same(np.quantile(cyops.lazy(x), q, axis=1), expected)
+    assert_exact(np.quantile(cyops.lazy(x), q, axis=1), expected)
 
 
 def test_a_list_of_quantiles_of_float32_is_interpolated_in_float64():

@@ -4,12 +4,12 @@ import copy
 import operator
 import pickle
 import re
-import warnings
 
 import numpy as np
 import pytest
 
 from cyops import lazy
+from tests.support.twice import outcome
 
 
 def shuffled(x):
@@ -130,22 +130,20 @@ def values(result):
     return np.asarray(result.as_py() if hasattr(result, "as_py") else result, float).squeeze()
 
 
-def outcome(before, line, x, c):
+def evaluated(before, line, x, c):
     names = {"np": np, "assigned": assigned, "copy": copy, "operator": operator, "pickle": pickle}
     r = c.flip(0) if hasattr(c, "flip") else c[::-1]
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return values(eval(line, {**names, "x": eval(before, {"x": x}), "c": c, "r": r}))
-    except Exception as error:
-        return error
+    names |= {"c": c, "r": r}
+    return outcome(lambda: values(eval(line, {**names, "x": eval(before, {"x": x})})))
 
 
-def is_acceptable(line, actual, expected, may_be_refused):
-    if isinstance(expected, Exception):  # the container gives the line no meaning
+def is_acceptable(line, ours, theirs, may_be_refused):
+    if theirs.error is not None:  # the container gives the line no meaning
         return True
-    if isinstance(actual, Exception):
-        names_a_remedy = isinstance(actual, TypeError | ValueError) and "; " in str(actual)
-        is_clear = names_a_remedy or isinstance(actual, IndexError) or line in HANDED_OVER
+    actual, error, expected = *ours, theirs.result
+    if error is not None:
+        names_a_remedy = isinstance(error, TypeError | ValueError) and "; " in str(error)
+        is_clear = names_a_remedy or isinstance(error, IndexError) or line in HANDED_OVER
         return may_be_refused and is_clear
     return actual.shape == expected.shape and np.allclose(actual, expected, equal_nan=True)
 
@@ -166,7 +164,7 @@ def test_wrapping_changes_no_answer(rng, name, has_nan):
         c = build(module, x)
         # A slice keeps its whole container's labels, so it meets that container by position.
         for before in ("x", rng.choice(["x * 2", "abs(x - 1)", "x[::-1]"][: 2 + (line in ALONE)])):
-            actual, expected = (outcome(before, line, each, c) for each in (lazy(c), c))
+            actual, expected = (evaluated(before, line, each, c) for each in (lazy(c), c))
             may_be_refused = has_nan or line not in answered or (has_units and before != "x")
             if not is_acceptable(line, actual, expected, may_be_refused):
                 wrong.append(f"x = {before}; {line} gives {actual!r}, not {expected!r}")

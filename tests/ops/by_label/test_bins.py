@@ -10,12 +10,13 @@ import cyops
 from cyops import lazy
 from tests.support import arrays
 from tests.support.label_oracle import bins_of
+from tests.support.twice import assert_exact
 
 REALS = [*map(np.dtype, ("?", "i1", "u1", "i4", "i8", "u8", "f2", "f4", "f8", "g"))]
 
 
 def assert_bins(x, edges):
-    arrays.assert_same(cyops.evaluate(lazy(x).bin(edges)), bins_of(x, edges))
+    assert_exact(cyops.evaluate(lazy(x).bin(edges)), bins_of(x, edges))
 
 
 @pytest.mark.parametrize("dtype", REALS, ids=str)

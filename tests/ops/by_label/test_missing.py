@@ -10,6 +10,7 @@ from cyops._arrays.readers.missing import part_missing
 from tests.support import arrays
 from tests.support.label_oracle import DTYPES, op
 from tests.support.memory import peak_bytes
+from tests.support.twice import assert_exact
 
 need = pytest.importorskip
 OMITTING = [name for name in DTYPES if name != "count_nonzero"]
@@ -63,7 +64,7 @@ def test_every_reduction(rng, column):
         for name in OMITTING:
             for options in ({}, {"by": key}):
                 expected = op(name)(x, where=~mask, nan="omit", **options)
-                arrays.assert_same(op(name)(given, nan="omit", **options), expected)
+                assert_exact(op(name)(given, nan="omit", **options), expected)
         assert cyops.infer("sum", given, nan="omit").dtype == cyops.sum(x).dtype
 
 
@@ -111,7 +112,7 @@ def test_nan_and_times(name):
     assert cyops.sum(COLUMNS[name](np.array([np.nan, 2, 4]), MASK), nan="omit") == 2
     for dtype in ("M8[us]", "m8[ms]", "M8[D]")[: 2 if "pandas" in name else 3]:
         x = np.array([5, 7, 9], dtype)
-        arrays.assert_same(cyops.max(COLUMNS[name](x, MASK), nan="omit"), x[1])
+        assert_exact(cyops.max(COLUMNS[name](x, MASK), nan="omit"), x[1])
 
 
 @pytest.mark.parametrize("name", [name for name in COLUMNS if "chunked" not in name])
@@ -154,7 +155,7 @@ def test_nulls_among_other_values_are_refused():
 def test_masked_arrays_with_axes(rng):
     x = np.ma.masked_less(rng.integers(9, size=(5, 6)), 2)
     for each in (x, x.T, x[::2, ::-1], np.ma.array(x.data)):
-        arrays.assert_same(cyops.sum(each, 0, nan="omit"), each.sum(0).filled(0))
+        assert_exact(cyops.sum(each, 0, nan="omit"), each.sum(0).filled(0))
     with pytest.raises(ValueError, match="same number of axes"):
         cyops.sum(x[:, :1], where=np.ones(5, bool), nan="omit")
 

@@ -13,6 +13,7 @@ from tests.support.label_oracle import DTYPES, check, op
 from tests.support.labelled import LAYOUTS
 from tests.support.memory import peak_bytes
 from tests.support.numpy_calls import bare, twice
+from tests.support.twice import assert_exact
 
 every_op = pytest.mark.parametrize("name", DTYPES)
 
@@ -85,7 +86,7 @@ def test_a_rare_label_among_very_many_is_found(rng, rare):
     key, x = rng.integers(5, size=2**21, dtype=np.int8), np.ones(2**21, np.float32)
     key[12345], x[12345] = rare, np.nan
     counts = np.bincount(key[key >= 0])
-    arrays.assert_same(cyops.count_nonzero(True, by=key), counts)
+    assert_exact(cyops.count_nonzero(True, by=key), counts)
     for result in (
         cyops.sum(x, by=key),
         cyops.median(x, by=key),
@@ -101,9 +102,9 @@ def test_a_rare_label_among_very_many_is_found(rng, rare):
 def test_many_groups(tier, rng):
     x, key = rng.integers(-99, 99, 60_000), rng.integers(20_000, size=60_000)
     summary = cyops.describe(x, by=key)
-    arrays.assert_same(summary.count, np.bincount(key))
-    arrays.assert_same(summary.sum, np.bincount(key, x).astype(np.int64))
-    arrays.assert_same(cyops.sum(x, by=divmod(key, 200)).ravel()[: key.max() + 1], summary.sum)
+    assert_exact(summary.count, np.bincount(key))
+    assert_exact(summary.sum, np.bincount(key, x).astype(np.int64))
+    assert_exact(cyops.sum(x, by=divmod(key, 200)).ravel()[: key.max() + 1], summary.sum)
     medians = cyops.median(x, by=key)
     assert all(medians[group] == np.median(x[key == group]) for group in key[:20])
 
@@ -152,7 +153,7 @@ class TestWhatOtherLibrariesGetWrong:
         assert cyops.sum([np.inf, 1, 2, 5], by=[0, 0, 0, 1]).tolist() == [np.inf, 5]
 
     def test_an_empty_group_borrows_nothing(self):
-        arrays.assert_same(cyops.median([1, 5], by=[0, 2]), np.array([1, np.nan, 5]), any_nan=True)
+        assert_exact(cyops.median([1, 5], by=[0, 2]), np.array([1, np.nan, 5]), any_nan=True)
 
     def test_no_arithmetic_in_the_dtype_of_the_labels(self):
         assert cyops.sum([1], by=np.uint8([255])).tolist() == [0] * 255 + [1]

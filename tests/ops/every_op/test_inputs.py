@@ -11,6 +11,7 @@ from tests import fuzz
 from tests.support import arrays
 from tests.support.differential import OPS, call, check
 from tests.support.memory import bytes_beyond_result
+from tests.support.twice import assert_exact
 
 MATRIX = np.array([[0, 3, 0], [4, 5, 0], [0, 0, 9]], np.int32)
 # The arguments after the first that each op cannot do without.
@@ -92,7 +93,7 @@ def test_integers_are_anything_with_index(integer):
         lambda n: cyops.tril(MATRIX, n),
     ]
     for with_integer in calls:
-        arrays.assert_same(with_integer(integer(1)), with_integer(1))
+        assert_exact(with_integer(integer(1)), with_integer(1))
 
 
 def test_inputs_are_never_changed():

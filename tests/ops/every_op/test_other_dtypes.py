@@ -10,6 +10,7 @@ import pytest
 import cyops
 from tests.support import arrays
 from tests.support.differential import NAN_RULES, ORDER_OPS, check
+from tests.support.twice import assert_exact
 
 CODES = np.array([[0, 2, 1, 0], [3, 0, 0, 1], [1, 2, 3, 3]])
 WORDS = ["", "ant", "bee", "cow"]
@@ -107,7 +108,7 @@ def test_predicates_on_longdouble():
 @pytest.mark.parametrize("name", ["longdouble", "clongdouble", "object"])
 def test_trace(name):
     for x in variants(VALUES[name]):
-        arrays.assert_same(cyops.trace(x, 1), np.trace(x, 1, axis1=-2, axis2=-1))
+        assert_exact(cyops.trace(x, 1), np.trace(x, 1, axis1=-2, axis2=-1))
         assert np.all(cyops.trace(x, -(2**31)) == 0)
 
 

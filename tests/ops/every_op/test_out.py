@@ -9,6 +9,7 @@ import pytest
 import cyops
 from tests.support import arrays, differential
 from tests.support.differential import check, check_into, expect
+from tests.support.twice import assert_exact
 
 # Each op whose result may take the place of its matrices, with the arguments that follow them.
 IN_PLACE_CALLS = [
@@ -167,7 +168,7 @@ def test_a_failing_call_writes_nothing(engine):
         before = out.copy()
         with pytest.raises(OverflowError, match=r"^matrix_set_diag.*256"):
             cyops.matrix_set_diag(x, v, out=out)
-        arrays.assert_same(out, before)
+        assert_exact(out, before)
 
 
 def unusable_outs(shape, dtype):

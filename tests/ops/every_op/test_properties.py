@@ -10,6 +10,7 @@ import cyops
 from cyops import _runtime
 from tests.support import arrays, oracles
 from tests.support.differential import COMPARISONS, CONNECTIVES, NAN_RULES, PREDICATES, check
+from tests.support.twice import assert_exact
 
 pytestmark = pytest.mark.filterwarnings("ignore:(invalid value|overflow) encountered")
 
@@ -85,7 +86,7 @@ def test_a_condition_has_the_truth_of_the_same_expression_in_numpy(expression, e
     with _runtime.forced(**engine):
         check("argwhere", expression)
         mask = np.asarray(expression(cyops.lazy))
-        arrays.assert_same(mask, np.array(expression(oracles.lazy), order="C"))
+        assert_exact(mask, np.array(expression(oracles.lazy), order="C"))
 
 
 @settings(max_examples=300)

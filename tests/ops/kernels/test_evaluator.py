@@ -10,7 +10,7 @@ from cyops._kernels.consume.values import write_values
 from cyops._kernels.engine.statistic_table import Answer
 from cyops._kernels.produce.operations import Operation
 from cyops._kernels.produce.program import Program
-from tests.support import arrays
+from tests.support.twice import assert_exact
 
 BOOL = np.dtype(bool)
 UFUNCS = [np.add, np.subtract, np.multiply, np.divide] * 2
@@ -76,7 +76,7 @@ def test_random_programs(engine, rng, dtype, shape):
 
         out = np.zeros((shape[0], shape[1] + 3), dtype)
         write_values((Program(draft.steps, None, values), draft.operands, shape), out[:, 1:-2])
-        arrays.assert_same(out[:, 1:-2].copy(), expected.copy(), any_nan=True)
+        assert_exact(out[:, 1:-2].copy(), expected.copy(), any_nan=True)
         assert not out[:, [0, -2, -1]].any()
 
         source = Program(draft.steps[: condition + 1], condition, None), draft.operands, shape
@@ -92,7 +92,7 @@ def test_random_programs(engine, rng, dtype, shape):
         ramp = draft.operands[0]
         expected = expected.copy()
         write_values((Program(draft.steps, None, values), draft.operands, shape), ramp)
-        arrays.assert_same(ramp, expected, any_nan=True)
+        assert_exact(ramp, expected, any_nan=True)
 
 
 def test_a_chain_longer_than_a_leaf_takes(engine, rng):
@@ -104,7 +104,7 @@ def test_a_chain_longer_than_a_leaf_takes(engine, rng):
         last = draft.add(Operation.UFUNC, result, other, last, detail=ufunc)
     out = np.empty(777)
     write_values((Program(draft.steps, None, last), draft.operands, out.shape), out)
-    arrays.assert_same(out, result)
+    assert_exact(out, result)
 
 
 @pytest.mark.parametrize("size", [4_001, 40_001])  # in tiny tiles, the second counts as uncached
@@ -116,7 +116,7 @@ def test_an_operand_that_is_opened_after_numpys_loop(engine, rng, size):
     product = draft.add(Operation.UFUNC, expected, floor, draft.load(1), detail=np.multiply)
     out = np.empty(size)
     write_values((Program(draft.steps, None, product), draft.operands, out.shape), out)
-    arrays.assert_same(out, expected)
+    assert_exact(out, expected)
 
 
 @pytest.mark.parametrize("density", [0, 0.02, 0.5, 1])
@@ -128,4 +128,4 @@ def test_only_the_rows_that_change_are_written(engine, rng, shape, density):
     taken = draft.load(1), draft.load(2), draft.load(0)
     last = draft.add(Operation.WHERE, expected := np.where(rows, -1, x), *taken)
     write_values((Program(draft.steps, None, last), draft.operands, shape), x, rows)
-    arrays.assert_same(x, expected)
+    assert_exact(x, expected)

@@ -14,8 +14,8 @@ from cyops import _runtime, lazy
 from cyops._kernels.consume.values import write_values
 from cyops._kernels.produce.operations import Operation
 from cyops._kernels.produce.program import Program
-from tests.support import arrays
 from tests.support.isolation import needs_linux, run_function
+from tests.support.twice import assert_exact
 
 SPECIAL = [0.0, -0.0, 1, -1, 2, 0.5, np.inf, -np.inf, 0.3, -2.7]
 
@@ -38,7 +38,7 @@ def test_a_ufunc_gives_the_bits_of_full_arrays(engine, rng, ufunc, dtype):
         with np.errstate(all="ignore"):
             expected = ufunc(*(np.tile(x.ravel(), 2) for x in full))[: full[0].size]
         found = run(Operation.UFUNC, ufunc, *map(np.asarray, operands))
-        arrays.assert_same(found.ravel(), expected, any_nan=True)
+        assert_exact(found.ravel(), expected, any_nan=True)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -50,9 +50,9 @@ def test_true_scalars_stay_scalars(engine, dtype, n):
             with np.errstate(all="ignore"):
                 powers, clipped = np.power(x, scalar), clip(x, scalar, np.array(9, dtype))
             found = run(Operation.SCALAR_POWER, np.power, x[1:], scalar)
-            arrays.assert_same(found, powers[1:], any_nan=True)
+            assert_exact(found, powers[1:], any_nan=True)
             found = run(Operation.SCALAR_CLIP, clip, x[1:], scalar, np.array(9, dtype))
-            arrays.assert_same(found, clipped[1:])
+            assert_exact(found, clipped[1:])
 
 
 def replace_loop(ufunc, address):

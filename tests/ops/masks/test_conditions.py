@@ -12,6 +12,7 @@ import pytest
 import cyops
 from tests.support import arrays, oracles
 from tests.support.differential import COMPARISONS, CONNECTIVES, PREDICATES, check
+from tests.support.twice import assert_exact
 
 CALENDAR_UNITS = ("Y", "M", "3M")
 FIXED_UNITS = ("W", "D", "h", "15m", "s", "ms", "us", "ns")
@@ -227,14 +228,14 @@ def test_shape_ndim_and_mask(rng, shape):
     cond = cyops.lazy(x) > 0
     assert isinstance(cond, cyops.Condition)
     assert (cond.shape, cond.ndim) == (shape, len(shape))
-    arrays.assert_same(np.asarray(cond), np.array(x > 0, order="C"))
+    assert_exact(np.asarray(cond), np.array(x > 0, order="C"))
 
 
 def test_mask_in_every_layout(engine, rng):
     for x in arrays.in_every_layout(arrays.draw(rng, (5, 7, 29), np.uint16)):
         expected = np.ascontiguousarray(x > 1)
-        arrays.assert_same(np.asarray(cyops.lazy(x) > 1), expected)
-        arrays.assert_same(np.asarray(cyops.lazy(x) > 1, np.float32), expected.astype(np.float32))
+        assert_exact(np.asarray(cyops.lazy(x) > 1), expected)
+        assert_exact(np.asarray(cyops.lazy(x) > 1, np.float32), expected.astype(np.float32))
 
 
 @pytest.mark.parametrize("changed", range(3))

@@ -15,6 +15,7 @@ from tests.support.awkward import AWKWARD
 from tests.support.fences import ENDS, fenced
 from tests.support.isolation import run_function
 from tests.support.memory import peak_bytes
+from tests.support.twice import assert_exact
 
 Q = [0.25, 0.5, 0.75]
 
@@ -34,9 +35,9 @@ def test_inputs_against_a_guard_page(engine, rng, dtype):
         for end in ENDS:
             values, where = fenced(x, end), fenced(mask, end)
             for axis in (None, 0, 1):
-                arrays.assert_same(cyops.median(values, axis), cyops.median(x, axis))
+                assert_exact(cyops.median(values, axis), cyops.median(x, axis))
                 actual = cyops.median(values, axis, where=where)
-                arrays.assert_same(actual, cyops.median(x, axis, where=mask), any_nan=True)
+                assert_exact(actual, cyops.median(x, axis, where=mask), any_nan=True)
 
 
 def rank_while_the_input_changes():

@@ -8,6 +8,7 @@ from cyops import ArraySpec, lazy
 from tests.support import arrays
 from tests.support.awkward import AWKWARD
 from tests.support.quantile_oracle import REALS, check
+from tests.support.twice import assert_exact
 
 NAN, INF = np.nan, np.inf
 Q = [0.9, 0, 0.5, 0.013, 1]
@@ -103,7 +104,7 @@ def test_the_input_is_not_changed(rng):
     before = x.copy()
     for axis in (None, 0, 1):
         cyops.quantile(x, Q, axis)
-    arrays.assert_same(x, before)
+    assert_exact(x, before)
 
 
 def test_dtypes_without_a_kernel():

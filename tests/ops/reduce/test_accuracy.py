@@ -12,6 +12,7 @@ from tests.support import arrays
 from tests.support.engines import TIERS
 from tests.support.kernel_calls import repeated
 from tests.support.reduce_oracle import VARIANCE_ERROR, check, exact_squares
+from tests.support.twice import assert_exact
 
 
 def as_lanes(vector):
@@ -200,7 +201,7 @@ def test_the_same_bits_for_every_team_tier_and_address(rng, dtype, shape, axis):
     for tier in TIERS:
         for threads, offset in [(2, x.itemsize), (3, 1), (7, 32)]:
             with _runtime.forced(simd=tier, threads=threads):
-                arrays.assert_same(results(arrays.restride(x, offset=offset)), expected)
+                assert_exact(results(arrays.restride(x, offset=offset)), expected)
 
 
 @pytest.mark.parametrize("copies", [1, 300])

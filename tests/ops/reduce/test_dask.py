@@ -9,10 +9,10 @@ import pytest
 
 import cyops
 from cyops import lazy
-from tests.support import arrays
 from tests.support.chunking import da, dask, watched, with_unknown_sizes
 from tests.support.differential import STATISTICS
 from tests.support.reduce_oracle import assert_reduces
+from tests.support.twice import assert_exact
 
 
 @pytest.fixture(autouse=True)
@@ -102,4 +102,4 @@ def test_a_block_wider_than_declared_does_not_wrap():
     with pytest.raises(TypeError, match="dtype int8 has a block of int64"):
         cyops.max(x).compute()
     halves = da.full(4, 0.5, chunks=2).map_blocks(np.copy, dtype="f4")
-    arrays.assert_same(computed(cyops.sum(halves)), np.float32(2))
+    assert_exact(computed(cyops.sum(halves)), np.float32(2))

@@ -9,6 +9,7 @@ import pytest
 import cyops
 from tests.support import arrays
 from tests.support.differential import STATISTICS
+from tests.support.twice import assert_exact
 
 IS_WIDE = arrays.LONGDOUBLE.itemsize > 8
 CASES = [
@@ -27,7 +28,7 @@ def test_each_lane_is_numpy_on_its_selected_items(rng, name, dtype):
     where = rng.random(x.shape) < 0.5
     where[:, -1] = True
     ours, theirs = getattr(cyops, name), getattr(np, name)
-    arrays.assert_same(ours(x, 1, keepdims=True), theirs(x, 1, keepdims=True))
+    assert_exact(ours(x, 1, keepdims=True), theirs(x, 1, keepdims=True))
     for found, row, flags in zip(ours(x.T, 0, where=where.T), x, where, strict=True):
         expected = theirs(row[flags])
         assert found == (np.flatnonzero(flags)[expected] if "arg" in name else expected)

@@ -6,6 +6,7 @@ import pytest
 import cyops
 from cyops import lazy
 from tests.support import arrays
+from tests.support.twice import assert_exact
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int64", "float32", "float64", "m8[s]"])
@@ -17,7 +18,7 @@ def test_a_few_rows(default_tiles, rng, dtype, n_rows):
         np.testing.assert_array_equal(cyops.max(lanes, axis), x.max(0))
         np.testing.assert_array_equal(cyops.min(lanes, axis), x.min(0))
         general = cyops.sum(lanes, axis, where=where)
-        arrays.assert_same(cyops.sum(lanes, axis), general, any_nan=True)
+        assert_exact(cyops.sum(lanes, axis), general, any_nan=True)
 
 
 @pytest.mark.parametrize("density", [0, 0.05, 0.6, 1])
@@ -61,4 +62,4 @@ def test_a_few_long_rows(rng, dtype):
         ):
             kept = rows[::2] if "where" in options else rows
             expected = getattr(np, name)(kept, 0, keepdims="keepdims" in options)
-            arrays.assert_same(getattr(cyops, name)(rows, 0, **options), expected)
+            assert_exact(getattr(cyops, name)(rows, 0, **options), expected)

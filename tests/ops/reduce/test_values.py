@@ -8,6 +8,7 @@ from cyops import lazy
 from tests.support import arrays
 from tests.support.differential import STATISTICS
 from tests.support.reduce_oracle import DTYPES, assert_reduces, check
+from tests.support.twice import assert_exact
 
 NAN, INF = np.nan, np.inf
 # One long lane, lanes across narrow and wide rows, many short lanes, and lanes over two axes.
@@ -115,7 +116,7 @@ def test_an_empty_lane_of_times_gives_nat():
 
 def test_initial_takes_part_in_every_lane_and_is_cast_as_in_numpy():
     x = np.array([[1, 2], [8, 9]], np.int8)
-    arrays.assert_same(cyops.max(x, 1, initial=5.7), np.max(x, 1, initial=5.7))
+    assert_exact(cyops.max(x, 1, initial=5.7), np.max(x, 1, initial=5.7))
     assert np.isnan(cyops.min([1.0], initial=NAN))
     assert cyops.max(np.array(["2020"], "M8[s]"), initial=np.datetime64("2030")).item().year == 2030
 
