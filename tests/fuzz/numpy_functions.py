@@ -186,7 +186,9 @@ def _any_call(draw):
 
 
 def check(_, name, *args, **options):
-    twice(_CALLS[name][0], *args, roundings=2**14 if name.endswith(_ROUNDED) else 0, **options)
+    # Tame values are of about size 1, and NumPy's spread of equal ones need not cancel to 0.
+    roundings = 2**14 if name.endswith(_ROUNDED) else 0
+    twice(_CALLS[name][0], *args, roundings=roundings, terms=1, **options)
 
 
 CASES = {f"numpy {number}": _any_call for number in range(3)}

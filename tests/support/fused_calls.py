@@ -19,6 +19,8 @@ from tests.support.twice import (
     same_values,
 )
 
+_CANCELLED_ROUNDINGS = 8
+
 
 def defined(source, name="f", **names):
     """A function whose source can be found as that of a notebook's cell can."""
@@ -47,13 +49,17 @@ def is_on_kernels(function, *args):
 
 
 def assert_same(got, expected, rtol=0):
-    """`rtol` is a share of an array's largest finite magnitude, however small that is."""
+    """`rtol` is a share of each item's own size.
+
+    As sums cancel, it also allows a few roundings of the array's largest finite item.
+    """
 
     def close(actual, wanted):
         roundings = terms = 0
         if rtol and wanted.dtype.kind in "fc":
             roundings, sizes = rtol / precision(wanted.dtype), np.abs(np.asarray(wanted))
-            terms = np.max(sizes, initial=0, where=np.isfinite(sizes))
+            largest = float(np.max(sizes, initial=0, where=np.isfinite(sizes)))
+            terms = largest * min(1, _CANCELLED_ROUNDINGS / roundings)
         same_values(roundings, terms)(actual, wanted)
 
     assert_alike(got, expected, same_layout, close)

@@ -75,7 +75,7 @@ def _outcome(function, build, args, kwargs, context=contextlib.nullcontext):
     return found
 
 
-def twice(function, *args, roundings=0, terms=1, must_be_ours=False, **kwargs):
+def twice(function, *args, roundings=0, terms=0, must_be_ours=False, **kwargs):
     """The same values, or the same error in the same words. Gives NumPy's outcome.
 
     With `must_be_ours`, what NumPy can answer must run on the kernels, with no warning.
