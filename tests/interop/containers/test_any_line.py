@@ -92,10 +92,13 @@ HANDED_OVER = lines_of("""
     assigned(c, x > 1, 0); assigned(r, x > 1, 0); assigned(r, "new", x)
     operator.iadd(copy.deepcopy(c), x); operator.iadd(copy.deepcopy(r), x)
 """)
-# No container means anything else by these, so without NaN none of them may be refused.
-ANSWERED = {
+# Some containers skip NaN in these, so they may be refused, but only if there is one.
+ANSWERED_WITHOUT_NAN = {
     *(f"np.{name}(x, axis=-1)" for name in ("sum", "mean", "max", "any")),
     *(f"x.{name}(0)" for name in ("sum", "mean", "argmin", "all")),
+}
+# No container means anything else by these, so none of them may be refused.
+ANSWERED = {
     *(f"np.{name}(x)" for name in ("median", "nanmean", "nanstd", "nanmax", "ptp", "sort", "diff")),
     *lines_of("""
         x[1:]; x[::-1]; x.T; len(x); x.shape; x.astype("f4"); x.astype(bool); np.count_nonzero(x)
@@ -155,6 +158,7 @@ def test_wrapping_changes_no_answer(rng, name, has_nan):
     module, wrong = pytest.importorskip(library), []
     has_units = library in ("astropy.units", "pint")
     answered = {*ANSWERED, *ANSWERED_WITHOUT_UNITS * (not has_units)}
+    answered |= set() if has_nan else ANSWERED_WITHOUT_NAN
     assert answered <= {*ALONE, *BESIDE}
     for line in ALONE + BESIDE + HANDED_OVER:
         if re.search(NUMPYS_OWN.get(name, "^$"), line):
@@ -165,7 +169,7 @@ def test_wrapping_changes_no_answer(rng, name, has_nan):
         # A slice keeps its whole container's labels, so it meets that container by position.
         for before in ("x", rng.choice(["x * 2", "abs(x - 1)", "x[::-1]"][: 2 + (line in ALONE)])):
             actual, expected = (evaluated(before, line, each, c) for each in (lazy(c), c))
-            may_be_refused = has_nan or line not in answered or (has_units and before != "x")
+            may_be_refused = line not in answered or (has_units and before != "x")
             if not is_acceptable(line, actual, expected, may_be_refused):
                 wrong.append(f"x = {before}; {line} gives {actual!r}, not {expected!r}")
     assert not wrong, "\n".join(" ".join(each.split()) for each in wrong)
