@@ -3,7 +3,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-KERNEL_SOURCES := $(shell find cyops/_kernels -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
+KERNEL_SOURCES := $(shell find cyops -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
 CHECKS := sanitize $(addprefix check-,bounds windows windows-source macos wheel musl \
 	package torch suites oldest newest versions free-threaded aarch64 avx512 no-avx clang no-openmp workflow)
 

@@ -234,7 +234,7 @@ def shared_code() -> Extension:
 
 
 def main() -> None:
-    drivers = sorted(set(KERNELS.glob("*/*.pyx")) - set(LEAVES))
+    drivers = sorted(set(KERNELS.parent.rglob("*.pyx")) - set(LEAVES))
     setup(cmdclass={"build_ext": BuildKernels}, ext_modules=list(map(extension, drivers)))
 
 

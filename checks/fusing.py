@@ -13,8 +13,8 @@ from typing import Any
 import pytest
 
 import cyops
-from cyops._fuse import recording
-from cyops._numpy import HANDLERS
+from cyops._numpy import RECORDS
+from cyops._plan import recording
 
 # For some listed differences, the ends of the names of the calls that have it.
 DIFFERENCES = {
@@ -69,9 +69,9 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     for name, module in sys.modules.items():
         if name.startswith("cyops.") and hasattr(module, "on_kernels"):
             module.on_kernels = _counted(on_kernels)
-    for key in list(HANDLERS) if options.without else ():
+    for key in list(RECORDS) if options.without else ():
         if getattr(key, "__name__", key).endswith(DIFFERENCES[options.without]):
-            del HANDLERS[key]
+            RECORDS[key] = RECORDS[key]._replace(handler=None)
 
 
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:

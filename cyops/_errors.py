@@ -1,8 +1,12 @@
-"""Puts the op's name before an error's message, so that the code below need not know it."""
+"""Declining a call, and naming an op's errors so that the code below it need not know its name."""
 
 import numpy as np
 
 NAMED_ERRORS = (TypeError, ValueError, OverflowError, MemoryError, RuntimeError)
+
+
+class Declined(Exception):
+    """The call is one for NumPy. The message says why, and perhaps what to write instead."""
 
 
 def name_error(name: str, error: Exception) -> None:

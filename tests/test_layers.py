@@ -11,7 +11,7 @@ import pytest
 import cyops
 
 PACKAGE = Path(cyops.__file__).parent
-LAYERS = "_kernels _rules _arrays _expr _run _dask _ops _numpy _lazy _fuse".split()  # noqa: SIM905
+LAYERS = "_kernels _rules _arrays _graph _plan _dask _ops _numpy _lazy _fuse".split()  # noqa: SIM905
 
 
 def name_of(path):
@@ -38,7 +38,7 @@ IMPORTS = {name: set(imports_of(path)) & MODULES.keys() for name, path in MODULE
 
 
 def test_there_is_no_circle():
-    assert "cyops._run.reduce" in IMPORTS["cyops._ops.reduction_calls"]
+    assert "cyops._plan.run.reduce" in IMPORTS["cyops._ops.reduction_calls"]
     graphlib.TopologicalSorter(IMPORTS).prepare()
 
 

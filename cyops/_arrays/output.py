@@ -7,7 +7,7 @@ from numpy import empty, zeros
 from numpy.lib.array_utils import byte_bounds
 from numpy.lib.stride_tricks import as_strided
 
-from .._kernels.graph.nodes import identity_of
+from .._kernels.engine.space import identity_of
 from .._kernels.types import Array, Axes, DType, Shape
 from .foreign import check_unmasked
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from .._plan.run import find, select
+from .._plan.run import matrices as in_memory
+from .._plan.run.order import check_order
 from .._rules.reductions import Request
 from .._rules.spec import WEAK_TYPES
-from .._run import find, select
-from .._run import matrices as in_memory
-from .._run.order import check_order
 from . import (
     bands,
     diagonals,
@@ -27,8 +27,8 @@ from . import (
     selection,
 )
 from .graphs import Call
-from .operands import token_of, with_snapshots
 from .selection import on_arrays
+from .tokens import token_of, with_snapshots
 
 # By the function that runs the same request in memory.
 _GRAPHS: dict[object, Callable[..., Any]] = {

@@ -9,13 +9,13 @@ from dask.task_spec import Task
 
 from .._arrays.output import allocate
 from .._kernels.types import Array, DType, Shape
+from .._plan.run import matrices
 from .._rules.diagonals import Band
-from .._run import matrices
 from .blocks import Blocks, Count, read_block
 from .chunks import Index, block_indices, chunks_of
 from .graphs import Call, Layer, Pending, pack
-from .operands import AnyArray
 from .splitting import split
+from .tokens import AnyArray
 
 
 def _repeat_as_rows(vector: Array, count: int) -> Array:

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple, TypeAlias
 import dask.array as da
 import numpy as np
 
-from .._expr.recipes import Recipe, identity, take_apart
-from .._kernels.graph.nodes import Node
+from .._graph.nodes import Node
+from .._graph.recipes import Recipe, identity, take_apart
 from .._kernels.types import Array, DType, Shape
 from .._rules.dtypes import is_kernel_dtype
 from .blocks import read_block
 from .chunks import Sizes, check_paired, chunks_of, common_sizes, is_known
 from .graphs import Call, run
-from .operands import AnyArray, Operand
 from .planning import computable
 from .splitting import split
+from .tokens import AnyArray, Operand
 
 _InputAxis: TypeAlias = tuple[int, int]  # an input's position, and one of its own axes
 

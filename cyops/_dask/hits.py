@@ -16,8 +16,8 @@ from .blocks import Blocks, Count
 from .blockwise import scan
 from .chunks import UNKNOWN, Chunks, block_indices, slabs
 from .graphs import Call, Layer, Pending, pack
-from .operands import Operand
 from .positions import flat_in_array
+from .tokens import Operand
 
 
 def _merge(runs: list[Array], limit: int | None) -> Array:

@@ -17,8 +17,8 @@ from .blocks import Blocks
 from .blockwise import Aligned
 from .chunks import Index, block_indices, blocks_along, without_axes
 from .graphs import Call, Layer, Pending
-from .operands import Operand
 from .stretches import last_cut_axis, mask_in, stretches_of
+from .tokens import Operand
 
 
 def _measure(mask: Array, axis: int) -> Array:

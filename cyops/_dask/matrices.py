@@ -30,8 +30,8 @@ from .chunks import (
     unknown_sizes_error,
 )
 from .graphs import Call, Layer, pack
-from .operands import AnyArray
 from .splitting import split
+from .tokens import AnyArray
 
 # The zeros that an offset adds come in few blocks, since the graph grows with their square.
 _MIN_PADDING_SIZE = 1024

@@ -12,16 +12,16 @@ import numpy as np
 from dask.array.core import normalize_chunks
 
 from .._kernels.types import Array, Shape
+from .._plan.run.reduce import route_for
+from .._plan.run.reduce.route import Route
 from .._rules.arguments import broadcast
 from .._rules.reductions import POSITIONS, RANKS, Request
-from .._run.reduce import route_for
-from .._run.reduce.route import Route
 from .blocks import Blocks
 from .blockwise import Aligned, Finding
 from .chunks import Index, block_indices, blocks_along, is_known
 from .graphs import Call, Layer, Pending, pack
-from .operands import Operand
 from .positions import flat_in_array
+from .tokens import Operand
 
 
 def _route(request: Request, shape: Shape) -> Route:

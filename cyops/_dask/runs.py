@@ -18,9 +18,9 @@ from .blocks import Blocks
 from .blockwise import Finding, scan
 from .chunks import UNKNOWN, block_indices, slabs
 from .graphs import Call, Layer, pack
-from .operands import Operand
 from .positions import flat_in_array
 from .stretches import last_cut_axis, stretches_of
+from .tokens import Operand
 
 
 def _runs_in_block(cond: Any, axis: int | None, first_axis: int, min_length: int) -> Array:

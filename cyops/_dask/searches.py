@@ -16,9 +16,9 @@ from .blocks import Blocks
 from .blockwise import Finding, scan
 from .chunks import block_indices, blocks_along, without_axes
 from .graphs import Call, Layer
-from .operands import Operand
 from .planning import only_block
 from .positions import earliest, flat_in_array, shifted
+from .tokens import Operand
 
 
 def _search(search: Callable[..., Any], axis: int | None, cond: object) -> Any:

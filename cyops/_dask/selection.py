@@ -11,9 +11,9 @@ import dask.array as da
 import numpy as np
 
 from .._arrays.foreign import dask_shape
-from .._expr.sources import values_of
-from .._kernels.graph.nodes import Node
+from .._graph.nodes import Node
 from .._kernels.types import Array, DType, Shape
+from .._plan.sources import values_of
 from .._rules.dtypes import native
 from .._rules.select import Masking
 from .._rules.spec import Result
@@ -22,8 +22,8 @@ from .blocks import Blocks
 from .blockwise import Aligned, Finding
 from .chunks import UNKNOWN, block_indices, slabs, unknown_sizes_error
 from .graphs import Call, Layer, pack
-from .operands import Operand
 from .positions import flat_in_array
+from .tokens import Operand
 
 
 def _as_declared(function: Callable[..., Array], dtype: DType, *blocks: Any) -> Array:

@@ -9,8 +9,8 @@ from .._kernels.types import Array
 from .blocks import Blocks, read_block
 from .chunks import Chunks, Sizes, block_at, bounds_of, chunks_of, is_known
 from .graphs import Call, Layer
-from .operands import AnyArray
 from .planning import with_final_keys
+from .tokens import AnyArray
 
 
 def _pieces(old: Sizes, new: Sizes) -> list[tuple[int, slice]]:

@@ -2,15 +2,15 @@
 
 import math
 
-from .._expr.casts import cast
-from .._expr.choices import as_test
-from .._expr.nodes import as_node
-from .._expr.sources import values_of
-from .._kernels.graph.nodes import Node
+from .._graph.building import as_node
+from .._graph.casts import cast
+from .._graph.choices import as_test
+from .._graph.nodes import Node
 from .._kernels.types import Array
+from .._plan.sources import values_of
 from .._rules.dtypes import BOOL
 from .blockwise import Aligned
-from .operands import Operand
+from .tokens import Operand
 
 
 def last_cut_axis(cond: Operand) -> int:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.graph.nodes import Node
+from .._graph.nodes import Node
+from .._plan.run import find, matrices, order, select
 from .._rules import diagonals as diagonal_rules
 from .._rules import find as find_rules
 from .._rules import order as order_rules
 from .._rules import select as select_rules
-from .._run import find, matrices, order, select
 from .blocks import read_block
 
 

@@ -7,22 +7,41 @@ from typing import Any
 
 import numpy as np
 
-from .._expr.casts import has_kernel_cast, in_dtype
-from .._expr.loops import cost_of
-from .._expr.powers import apply_power_operator
-from .._expr.sources import memory_order
-from .._expr.ufuncs import apply
-from .._kernels.graph.gate import Gate, Left, current, is_plain
-from .._kernels.graph.nodes import Node
+from .._errors import Declined
+from .._graph.casts import has_kernel_cast, in_dtype
+from .._graph.choices import choose
+from .._graph.comparisons import COMPARISONS
+from .._graph.folds import scalar_step
+from .._graph.layouts import memory_order
+from .._graph.loops import cost_of, is_costly
+from .._graph.nodes import Node, Primitive
+from .._graph.placeholders import Deferred, Display
+from .._graph.selections import Selection, selection_of
+from .._graph.ufuncs import apply
+from .._graph.values import current, is_plain
+from .._graph.views import with_trailing_axes
 from .._kernels.types import DType
-from .._numpy.arguments import Declined, Selection, as_term, check_order, if_allowed
+from .._numpy.arguments import NUMBERS, as_term, check_order, if_allowed
+from .._numpy.powers import apply_power_operator
 from .._numpy.writes import store
+from .._plan.costs import wasted_on
+from .._plan.executor import consuming
+from .._plan.recording import on_kernels
+from .arguments import (
+    ANSWERS_FOR_ITSELF,
+    any_large,
+    copy_sparse,
+    deferred_among,
+    for_handler,
+    is_array,
+    is_scalar,
+    is_selection,
+    make_ready,
+)
+from .deferring import before_write, defer, keep_within_limits, materialised
 from .fidelity import check_infallible, check_same_bits, check_same_loop
-from .operands import ANSWERS_FOR_ITSELF, for_handler, is_array, is_selection, waiting_among
-from .pending import Pending
-from .recording import on_kernels
+from .gate import Fallback, Gate
 from .reports import check_quiet
-from .waiting import before_pass, before_write, compute, is_overgrown, real, wait
 
 _UFUNCS: dict[str, np.ufunc] = {
     **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide},
@@ -43,25 +62,54 @@ _OPERATORS: dict[object, np.ufunc] = {
 _IN_PLACE = {getattr(operator, f"__i{name}__"): ufunc for name, ufunc in _UFUNCS.items()}
 
 
-def _shared_condition(operands: list[Any]) -> Node | None:
-    """That of the selections, if the step can as well be made before they are picked out."""
-    values, cond = next(each for each in operands if type(each) is Selection)
+def _shared_selection(operands: list[Any]) -> Selection | None:
+    """One of the selections, if the step can as well be made before they are picked out."""
+    first: Selection = next(each for each in operands if type(each) is Selection)
 
     def suits(each: Any) -> bool:
         if type(each) is Selection:
-            return each.cond is cond and each.values.ndim == values.ndim
-        return bool(getattr(as_term(each), "ndim", 0) <= values.ndim - cond.ndim)
+            return each.cond is first.cond and each.values.ndim == first.values.ndim
+        return bool(getattr(as_term(each), "ndim", 0) <= first.values.ndim - first.cond.ndim)
 
-    return cond if all(map(suits, operands)) else None
+    return first if all(map(suits, operands)) else None
+
+
+def _cost(ufunc: np.ufunc, values: Sequence[object]) -> int:
+    is_square = ufunc is np.power and len(values) == 2 and type(values[1]) is int and values[1] == 2
+    return 1 if is_square else cost_of(ufunc)
+
+
+def _before_selecting(selection: Selection, is_guarded: bool) -> Node:
+    """Its values. A costly step is slower still on items outside its domain, so it gets ones."""
+    values, cond, _ = selection
+    if not is_guarded or values.dtype.kind not in "fc" or not values.dtype.isnative:
+        return values
+    return choose(values.dtype, with_trailing_axes(cond, values.ndim - cond.ndim), values, 1)
+
+
+def ready_for(ufunc: np.ufunc, values: Sequence[Any]) -> list[Any]:
+    """The operands, with those materialised whose values decide how the step is best made."""
+    is_of_integers = any(is_array(x) and _dtype_of(x).kind != "f" for x in values)
+    needs_scalars = ufunc is np.power or (is_of_integers and ufunc in COMPARISONS)
+    copy_sparse(values, _cost(ufunc, values))
+    return [
+        materialised(x) if type(x) is Display or (needs_scalars and is_scalar(x)) else current(x)
+        for x in values
+    ]
+
+
+def _dtype_of(array: Any) -> DType:
+    dtype: DType = array.node.dtype if type(current(array)) is Deferred else current(array).dtype
+    return dtype
 
 
 def step_of(
     ufunc: np.ufunc,
-    values: Sequence[object],
+    values: Sequence[Any],
     is_operator: bool = False,
     temporary: Sequence[bool] | None = (),
-) -> tuple[Node, Node | None]:
-    """A ufunc's node, and the condition that selects from it if its operands are selections.
+) -> Node:
+    """A ufunc's node, which is a selection if its operands are.
 
     `temporary` is as for `check_order`, or None if the result is written to an array at hand.
     """
@@ -69,81 +117,122 @@ def step_of(
     if len(values) != ufunc.nin or ufunc.nout != 1 or ufunc.signature is not None:
         raise Declined("only an element-wise ufunc with one result has a kernel")
     check_same_loop(ufunc, values)
-    operands, cond = for_handler(values), None
-    if Selection in map(type, operands):
-        is_square = is_operator and ufunc is np.power and type(values[1]) is int and values[1] == 2
-        # A costly step is made only on the selected items.
-        cond = _shared_condition(operands) if is_square or cost_of(ufunc) < 10 else None
-        if cond is None:
-            values = [real(x) if is_selection(x) else x for x in values]
-            return step_of(ufunc, values, is_operator, temporary)
-    terms = [each.values if type(each) is Selection else as_term(each) for each in operands]
+    operands, selection = for_handler(values), None
+    if Selection in map(type, operands) and not (selection := _shared_selection(operands)):
+        values = [materialised(x) if is_selection(x) else x for x in values]
+        return step_of(ufunc, values, is_operator, temporary)
+    is_guarded = selection is not None and is_costly(ufunc) and _cost(ufunc, values) > 1
+    terms = [
+        _before_selecting(each, is_guarded) if type(each) is Selection else as_term(each)
+        for each in operands
+    ]
     if not any(type(term) is Node for term in terms):
         raise Declined("its operands are scalars")
-    node = if_allowed(
-        apply_power_operator if is_operator and ufunc is np.power else apply, ufunc, *terms
-    )
+    build = apply_power_operator if is_operator and ufunc is np.power else apply
+    node = if_allowed(build, ufunc, *terms)
+    if selection and node.may_fail:  # at an item that is left out
+        values = [materialised(x) if is_selection(x) else x for x in values]
+        return step_of(ufunc, values, is_operator, temporary)
     if node.needs_numpy:
         raise Declined(f"no kernel computes {ufunc.__name__} of dtype {node.dtype}")
     check_same_bits(ufunc, node, terms, values, temporary)
-    if temporary is not None and cond is None:
-        check_order(node, terms, temporary)
-    return node, cond
+    if selection is None:
+        if temporary is not None:
+            check_order(node, terms, temporary)
+        return node
+    result, given = selection._replace(values=node).as_node(), next(filter(is_selection, values))
+    result.spent = given.node.spent + wasted_on(given.node, _cost(ufunc, values))
+    return result
+
+
+def of_scalars(function: Callable[..., Any], values: Sequence[Any]) -> Any:
+    """Arithmetic on deferred scalars stays deferred, so that later reductions can share a pass."""
+    terms = [each.node if is_scalar(each) else each for each in map(current, values)]
+    kinds = set(map(type, terms))
+    if Node in kinds and all(x is Node or x in NUMBERS or issubclass(x, np.generic) for x in kinds):
+        check_quiet()
+        if node := scalar_step(function, *terms):
+            return defer(node)
+    raise Declined("")
 
 
 def operate(
-    gate: Gate, function: Callable[..., Any], operands: tuple[Any, ...], temporary: Sequence[bool]
+    gate: Gate, function: Callable[..., Any], operands: Sequence[Any], temporary: Sequence[bool]
 ) -> Any:
     if not is_plain(operands):
         return ANSWERS_FOR_ITSELF
     try:
-        if function not in _OPERATORS or not gate.any_large(operands):
+        if function not in _OPERATORS:
             raise Declined("it has no kernel")
-        return wait(*step_of(_OPERATORS[function], operands, True, temporary))
+        with consuming(deferred_among(operands)):
+            if not any_large(gate, operands):
+                return of_scalars(function, operands)
+            operands = ready_for(_OPERATORS[function], operands)
+            if not any_large(gate, operands):
+                raise Declined("")
+            return defer(step_of(_OPERATORS[function], operands, True, temporary))
     except Declined as reason:
-        return Left(str(reason), is_harmless=True)
+        return Fallback(str(reason), is_harmless=True)
+
+
+def _values_of(node: Node) -> Node:
+    return selection_of(node).values if node.primitive == Primitive.SELECT else node
 
 
 def can_hold(dtype: DType, node: Node, casting: Any) -> bool:
-    """Whether a result of this dtype can take on the node's values, and go on waiting."""
+    """Whether a result of this dtype can take on the node's values, and stay deferred."""
     is_real = node.dtype.kind not in "cmM" or node.dtype == dtype
     is_castable = np.can_cast(node.dtype, dtype, casting) and has_kernel_cast(node.dtype, dtype)
     return is_real and is_castable and dtype.isnative and not node.may_fail
 
 
-def replace(pending: Pending, node: Node) -> bool:
-    """No view of a result exists while it waits, so a write to it can wait too.
+def replace(result: Deferred, node: Node) -> bool:
+    """No view of a result exists while it is deferred, so a write to it can be deferred too.
 
     It is not made if it would change the result's shape, or its order in memory.
     """
-    if node.shape != pending.node.shape or memory_order(node) != memory_order(pending.node):
+    old, new = _values_of(result.node), _values_of(node)
+    if node.shape != result.node.shape or memory_order(new) != memory_order(old):
         return False
-    pending.node, pending.spent = in_dtype(node, pending.node.dtype), 0
-    if is_overgrown(pending):
-        compute(pending)
+    new = in_dtype(new, old.dtype)
+    if node.primitive == Primitive.SELECT:
+        new = selection_of(node)._replace(values=new).as_node()
+    result.node, new.spent = new, node.spent
+    keep_within_limits(result)
     return True
 
 
+def _update_deferred(ufunc: np.ufunc, target: Deferred, value: object) -> bool:
+    with suppress(Declined):
+        node = step_of(ufunc, (target, value), True, None)
+        if target.node is not None and can_hold(target.node.dtype, node, "same_kind"):
+            return replace(target, node)
+    return False
+
+
 def in_place(gate: Gate, function: Callable[..., Any], target: Any, value: object) -> Any:
-    if not is_plain((target, value)) or type(target) is list:
+    if not is_plain((target, value)) or type(target) in (list, Display):
         return ANSWERS_FOR_ITSELF
     if not is_array(target) and function in _IN_PLACE:  # a number, which cannot change
         return operate(gate, getattr(operator, f"__{function.__name__[1:]}__"), (target, value), ())
     try:
-        if function not in _IN_PLACE or not gate.any_large((target, value)):
+        if function not in _IN_PLACE:
             raise Declined("it has no kernel")
-        if type(target) is Pending:
-            with suppress(Declined):
-                node, cond = step_of(_IN_PLACE[function], (target, value), True, None)
-                is_alike = target.array is None and (cond is None) == (target.cond is None)
-                is_alike = is_alike and can_hold(target.node.dtype, node, "same_kind")
-                if is_alike and replace(target, node):
-                    return target
-        target, value = real(target), real(value) if is_selection(value) else value
-        before_write(target, [value])
-        before_pass(waiting_among([value]))
-        node, _ = step_of(_IN_PLACE[function], (target, current(value)), True, None)
-        with on_kernels(function.__name__):
-            return store(check_infallible(node), target)
+        with consuming(deferred_among([value])):
+            return _in_place(gate, _IN_PLACE[function], function.__name__, target, value)
     except Declined as reason:
-        return Left(str(reason), is_harmless=False)
+        return Fallback(str(reason), is_harmless=False)
+
+
+def _in_place(gate: Gate, ufunc: np.ufunc, name: str, target: Any, value: object) -> Any:
+    target, value = ready_for(ufunc, (target, value))
+    if not any_large(gate, (target, value)):
+        raise Declined("it has no kernel")
+    if type(target) is Deferred and _update_deferred(ufunc, target, value):
+        return target
+    target, value = materialised(target), materialised(value) if is_selection(value) else value
+    before_write(target, [value])
+    make_ready([value])
+    node = step_of(ufunc, (target, current(value)), True, None)
+    with on_kernels(name):
+        return store(check_infallible(node), target)

@@ -9,9 +9,9 @@ from contextlib import suppress
 from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any, NoReturn, SupportsIndex, TypeGuard, TypeVar, overload
 
-from .._kernels.graph.gate import Gate
 from .._rules.arguments import integer
 from . import steps
+from .gate import Gate
 from .reports import sets_warn
 from .rewrite import rewritten
 from .rewrite.source import NoSource

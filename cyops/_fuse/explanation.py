@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
-from .._kernels.graph.gate import add_concern
+from .._graph.values import add_concern
+from .._plan.recording import Step, watching
 from .decorator import fuse
-from .recording import Step, watching
 from .steps import gate_of
 
 _WIDEST_CALL = 44

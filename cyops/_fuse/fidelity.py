@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from .._expr.casts import in_dtype
-from .._expr.loops import cost_of
-from .._expr.nodes import as_node
-from .._expr.sources import hits_of
+from .._errors import Declined
+from .._graph.building import as_node
+from .._graph.casts import in_dtype
+from .._graph.loops import is_costly
+from .._graph.nodes import Node
+from .._graph.placeholders import Deferred
+from .._graph.selections import Selection
+from .._graph.values import current
 from .._kernels.consume import searches
 from .._kernels.engine.time_units import changes_unit, has_unit
-from .._kernels.graph.gate import current
-from .._kernels.graph.nodes import Node
-from .._numpy.arguments import ARRAYS, Declined, Selection, if_allowed, repeats_items
-from .pending import Pending
+from .._numpy.arguments import ARRAYS, if_allowed, repeats_items
+from .._plan.sources import hits_of
 
 _TYPED = (np.ndarray, np.generic)
 
@@ -58,13 +60,13 @@ def check_same_loop(ufunc: np.ufunc, operands: Sequence[Any]) -> None:
     """The kernels give NumPy's loops packed items. On others, some of those round otherwise."""
     for each in map(current, operands):
         is_reversed = type(each) in ARRAYS and min(each.strides, default=0) < 0
-        if is_reversed and each.dtype.kind in ("fc" if cost_of(ufunc) >= 10 else "c"):
+        if is_reversed and each.dtype.kind in ("fc" if is_costly(ufunc) else "c"):
             raise Declined("NumPy's last bits differ on a reversed array")
 
 
 def _owns_memory(value: Any) -> bool:
     value = current(value)
-    return type(value) is Pending or (type(value) is np.ndarray and value.flags.owndata)
+    return type(value) is Deferred or (type(value) is np.ndarray and value.flags.owndata)
 
 
 def _may_be_swapped(product: Node, factors: Sequence[Any], reused: list[bool]) -> bool:

@@ -1,22 +1,25 @@
 """Reading and writing through a key: selections, lookups in a table, and assignments."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from .._arrays.output import is_same_view
-from .._expr.casts import in_dtype
-from .._expr.choices import choose, entry_of
-from .._expr.nodes import as_node
-from .._expr.views import is_basic, with_trailing_axes
+from .._errors import Declined
+from .._graph.building import as_node
+from .._graph.casts import in_dtype
+from .._graph.choices import choose, entry_of
+from .._graph.nodes import Node, leaf_in_order
+from .._graph.placeholders import Deferred, Display
+from .._graph.selections import Selection, selection_of
+from .._graph.values import current, is_plain
+from .._graph.views import is_basic, with_trailing_axes
 from .._kernels.engine.time_units import changes_unit
-from .._kernels.graph.gate import Gate, Left, current, is_plain, leaf_in_order
-from .._kernels.graph.nodes import Node
 from .._kernels.types import Array
 from .._numpy import answer
 from .._numpy.arguments import (
     ARRAYS,
-    Declined,
     as_array,
     as_term,
     check_fits,
@@ -24,24 +27,40 @@ from .._numpy.arguments import (
     repeats_items,
     step,
 )
-from .._numpy.reductions import lanes_of
-from .._numpy.statistics import BOUNDS
+from .._numpy.short_lanes import LONGEST
+from .._numpy.statistics import bounds_of
 from .._numpy.writes import store
+from .._plan.executor import consuming, prepare
+from .._plan.recording import on_kernels
+from .._plan.sources import sample_of
 from .._rules.dtypes import integer_range, is_kernel_dtype
+from .arguments import (
+    ANSWERS_FOR_ITSELF,
+    any_large,
+    are_alike,
+    arrays_only,
+    copy_sparse,
+    deferred_among,
+    for_handler,
+    is_array,
+    is_selection,
+    make_ready,
+)
 from .arithmetic import can_hold, replace
-from .operands import ANSWERS_FOR_ITSELF, for_handler, is_array, is_selection, waiting_among
-from .pending import Pending
-from .recording import on_kernels
+from .deferring import before_write, defer, materialised
+from .gate import Fallback, Gate
 from .reports import check_quiet
-from .waiting import are_alike, before_pass, before_write, real, wait
 
-# A larger table is not copied, and so its items are looked up at once.
+# A table is copied, to be looked up later, if it has no more items than this, and is small or else
+# has several indices for each.
 _MOST_TABLE_ITEMS = 2**20
+_SMALL_TABLE = 2**12
+_INDICES_PER_ITEM = 4
 _NO_KERNEL = "only a mask, or slices that take a formula, have a kernel"
 
 
 def _node(value: object) -> Node:
-    node = for_handler([real(value) if is_selection(value) else value])[0]
+    node = for_handler([materialised(value) if is_selection(value) else value])[0]
     return as_node(as_array(node))
 
 
@@ -49,9 +68,9 @@ def _with_mask_alone(array: Any, key: Any) -> tuple[Any, Any]:
     """`x[mask, 0]` is `x[:, 0][mask]`, of a view."""
     if type(key) is tuple and key and type(key[0]) in ARRAYS and key[0].dtype == bool:
         is_simple = all(type(part) in (int, slice) for part in key[1:])
-        if is_simple and 0 < key[0].ndim <= real(array).ndim - len(key[1:]):
+        if is_simple and 0 < key[0].ndim <= materialised(array).ndim - len(key[1:]):
             try:
-                return real(array)[(*[slice(None)] * key[0].ndim, *key[1:])], key[0]
+                return materialised(array)[(*[slice(None)] * key[0].ndim, *key[1:])], key[0]
             except IndexError:
                 pass  # which NumPy will raise again, with the right axis
     return array, key
@@ -63,68 +82,99 @@ def _condition(values: Node, key: Node) -> Node:
     return key
 
 
-def _refines(mask: Any, selection: Any) -> bool:
-    """Whether it is a test of each item or row that the same condition has selected."""
-    is_test = mask.node.dtype.kind == "b" and mask.node.shape == mask.cond.shape
-    return is_test and are_alike(mask.cond, selection.cond)
+def _select(values: Node, cond: Node) -> Any:
+    """A look at the condition tells the cost model its density, and shows that a lane is long."""
+    if cond.depth:
+        (cond,) = prepare([cond], n_reads=0)
+    return defer(Selection(values, cond, sample_of(cond, LONGEST + 1)).as_node())
+
+
+def _refined(whole: Selection, tests: Selection) -> Node | None:
+    """The joint condition, if they test each item or row that the same condition has selected."""
+    is_test = tests.values.dtype.kind == "b" and tests.values.shape == tests.cond.shape
+    if not (is_test and are_alike(tests.cond, whole.cond)):
+        return None
+    return step(np.bitwise_and, whole.cond, tests.values)
+
+
+def _parts(key: Any) -> tuple[Node, Selection | None]:
+    selection = selection_of(key.node) if is_selection(key) else None
+    return selection.values if selection else _node(key), selection
 
 
 def _look_up(gate: Gate, table: Array, key: Any) -> Any:
-    is_small = table.ndim == 1 and 0 < len(table) <= _MOST_TABLE_ITEMS and table.dtype.isnative
-    if not (is_small and gate.any_large((current(key),))):
+    labels, selection = _parts(key)
+    most = min(max(math.prod(labels.shape) // _INDICES_PER_ITEM, _SMALL_TABLE), _MOST_TABLE_ITEMS)
+    is_small = table.ndim == 1 and 0 < len(table) <= most and table.dtype.isnative
+    if not (is_small and any_large(gate, [key])):
         in_c_order(leaf_in_order(table))
+        rows = materialised(key)
         with on_kernels("take"):
-            return answer(np.take, (np.asarray(table), real(key), 0), {})
-    labels = _node(key)
+            return answer(np.take, (np.asarray(table), rows, 0), {})
+    if selection and selection.cond.shape != labels.shape:
+        return _look_up(gate, table, materialised(key))
     in_c_order(labels)
     if not is_kernel_dtype(table.dtype):
         raise Declined(f"no kernel takes dtype {table.dtype}")
     least, greatest = integer_range(labels.dtype)
     if not (-len(table) <= least and greatest < len(table)):
-        before_pass(waiting_among([key]), 2)
-        labels = _node(key)
-        with on_kernels("bounds of the indices"):
-            _, least, greatest = lanes_of(labels).reduce(BOUNDS)
+        make_ready([key], n_reads=2)
+        labels, selection = _parts(key)
+        least, greatest = bounds_of(labels, selection.cond if selection else None, True)
+        labels, selection = _parts(key)
     if int(least) < -len(table) or int(greatest) >= len(table):
         raise Declined("an index is outside the table")
-    return wait(entry_of(np.array(table), labels))
+    entries = entry_of(np.array(table), labels)
+    return defer(selection._replace(values=entries).as_node() if selection else entries)
+
+
+def _item(gate: Gate, array: Any, key: Any) -> Any:
+    copy_sparse((array, key))
+    whole, alone = _with_mask_alone(current(array), current(key))
+    if not (is_array(alone) and any_large(gate, (whole, alone))):
+        raise Declined("only a mask or one array of indices has a kernel")
+    if is_selection(whole) and is_selection(alone):
+        selection = selection_of(whole.node)
+        if cond := _refined(selection, selection_of(alone.node)):
+            return _select(selection.values, cond)
+    labels, _ = _parts(alone)
+    if labels.dtype.kind in "iu" and labels.shape:
+        return _look_up(gate, materialised(whole), alone)
+    if labels.dtype.kind != "b":
+        raise Declined("its key is no mask, nor an array of indices")
+    values = _node(whole)
+    cond = _condition(values, _node(alone))
+    if values.ndim > cond.ndim:
+        in_c_order(values)
+    if values.ndim > cond.ndim + 1 and repeats_items(values):
+        raise Declined("NumPy would turn the axes of this broadcast array")
+    return _select(values, cond)
 
 
 def item(gate: Gate, array: Any, key: Any) -> Any:
+    if type(array) is Display and type(key) is int and -len(array.items) <= key < len(array.items):
+        return current(array.items[key])
+    array, key = arrays_only(array, key)
     if is_plain(key) and any(type(array) is kind for kind in (list, tuple, dict)):
-        return Left("", is_harmless=True)
+        return Fallback("", is_harmless=True)
     if not (is_plain((array, key)) and is_array(array)):
         return ANSWERS_FOR_ITSELF
     try:
-        whole, alone = _with_mask_alone(array, key)
-        if not (is_array(alone) and gate.any_large((whole, alone))):
-            raise Declined("only a mask or one array of indices has a kernel")
-        if is_selection(whole) and is_selection(alone) and _refines(alone, whole):
-            return wait(whole.node, step(np.bitwise_and, whole.cond, alone.node))
-        labels = _node(alone)
-        if labels.dtype.kind in "iu" and labels.shape:
-            return _look_up(gate, real(whole), alone)
-        if labels.dtype.kind != "b":
-            raise Declined("its key is no mask, nor an array of indices")
-        values = _node(whole)
-        cond = _condition(values, _node(alone))
-        if values.ndim > cond.ndim:
-            in_c_order(values)
-        if values.ndim > cond.ndim + 1 and repeats_items(values):
-            raise Declined("NumPy would turn the axes of this broadcast array")
-        return wait(values, cond)
+        with consuming(deferred_among((array, key))):
+            return _item(gate, array, key)
     except Declined as reason:
-        return Left(str(reason), is_harmless=True)
+        return Fallback(str(reason), is_harmless=True)
 
 
 def _values_at_hits(value: Any, target: Node, cond: Node) -> Node:
     """What `target[cond] = value` stores, at each place."""
     trailing = target.shape[cond.ndim :]
     if is_selection(value):
-        if not (are_alike(value.cond, cond) and value.node.ndim == target.ndim):
+        values, own_cond, _ = selection_of(value.node)
+        if not (are_alike(own_cond, cond) and values.ndim == target.ndim):
             raise Declined("its values are selected by another condition")
-        check_fits(value.node.shape, target.shape)
-        return value.node  # type: ignore[no-any-return]
+        check_fits(values.shape, target.shape)
+        return values
     if is_array(value):
         node = _node(value)
         if node.ndim > len(trailing):
@@ -149,16 +199,17 @@ def _store(values: Node, target: Array, where: object = True) -> None:
 
 
 def _assign_through_mask(value: Any, array: Any, key: object) -> None:
+    make_ready([key], n_reads=0)
     target = _node(array)
     cond = _condition(target, _node(key))
     values = _values_at_hits(value, target, cond)
-    if type(current(array)) is Pending and can_hold(target.dtype, values, "unsafe"):
+    if type(current(array)) is Deferred and can_hold(target.dtype, values, "unsafe"):
         spread = with_trailing_axes(cond, target.ndim - cond.ndim)
         if replace(array, choose(target.dtype, spread, in_dtype(values, target.dtype), target)):
             return
-    array = real(array)
+    array = materialised(array)
     before_write(array, (value, key))
-    before_pass(waiting_among((value, key)))
+    make_ready((value, key))
     # Some of the operands may have been computed by now.
     target, cond = _node(array), _node(key)
     values = _values_at_hits(current(value), target, cond)
@@ -170,30 +221,36 @@ def _assign_to_slices(value: Any, array: Any, parts: tuple[Any, ...]) -> None:
     if not is_basic(parts):
         raise Declined(_NO_KERNEL)
     try:
-        target = real(array)[parts if ... in parts else (*parts, ...)]
+        target = materialised(array)[parts if ... in parts else (*parts, ...)]
     except (IndexError, TypeError, ValueError):
         raise Declined(_NO_KERNEL) from None
     value = current(value)
     if type(value) in ARRAYS and is_same_view(value, target) and target.flags.writeable:
         return  # as after `x[a:b] += y`
-    if type(value) is not Pending or is_selection(value) or not target.ndim:
+    if type(value) is not Deferred or is_selection(value) or not target.ndim:
         raise Declined(_NO_KERNEL)
     check_quiet()
     before_write(target, [value])
-    before_pass(waiting_among([value]))
+    make_ready([value])
     with on_kernels(_node(value)):
         _store(_node(value), target)
 
 
 def assign(gate: Gate, value: Any, array: Any, key: Any) -> Any:
     """A write that is left to Python may be what another thread waits for."""
+    value, array, key = arrays_only(value, array, key)
     if not (is_plain((array, key, value)) and is_array(array)):
         return ANSWERS_FOR_ITSELF
     try:
         whole, alone = _with_mask_alone(array, key)
-        if is_array(alone) and _node(alone).dtype.kind == "b" and gate.any_large((whole, alone)):
-            check_quiet()
-            return _assign_through_mask(value, whole, alone)
-        return _assign_to_slices(value, array, key if type(key) is tuple else (key,))
+        with consuming(deferred_among((value, key))):
+            if (
+                is_array(alone)
+                and _node(alone).dtype.kind == "b"
+                and any_large(gate, (whole, alone))
+            ):
+                check_quiet()
+                return _assign_through_mask(value, whole, alone)
+            return _assign_to_slices(value, array, key if type(key) is tuple else (key,))
     except Declined as reason:
-        return Left(str(reason), is_harmless=False)
+        return Fallback(str(reason), is_harmless=False)

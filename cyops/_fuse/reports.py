@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._expr.errstate import error_state, wants_errors
-from .._kernels.graph.gate import Gate
-from .._numpy.arguments import ASKS_FOR_ERRORS, Declined
+from .._errors import Declined
+from .._graph.errstate import error_state, wants_errors
+from .._numpy.arguments import ASKS_FOR_ERRORS
+from .gate import Gate
 
 _ERRORS = ("divide by zero", "overflow", "underflow", "invalid value")
 _OF_LANES = (

@@ -10,48 +10,43 @@ from typing import Any
 
 import numpy as np
 
-from .._expr.sources import hits_of
-from .._kernels.consume import searches
-from .._kernels.graph.gate import Display, Gate, Left, Method, current, is_plain
-from .._kernels.graph.nodes import Node
-from .._numpy import HANDLERS, answer, counting, elementwise, reductions, statistics
-from .._numpy.arguments import ARRAYS, Declined, check_order
-from .._numpy.effects import HARMLESS_METHODS, is_harmless, is_plain_ufunc, written_by
-from .._numpy.masks import list_hits
+from .._errors import Declined
+from .._graph.folds import fold
+from .._graph.nodes import Node
+from .._graph.placeholders import RELEASED, Deferred, Display
+from .._graph.selections import Selection, selection_of
+from .._graph.values import Method, current, is_plain
+from .._kernels.engine.statistic_table import Answer
+from .._numpy import RECORDS, answer, has_handler
+from .._numpy.arguments import ARRAYS, check_order
+from .._numpy.effects import is_harmless, is_harmless_method, is_plain_ufunc, written_by
+from .._numpy.records import Place, Record
 from .._ops.catalogue import list_ops
-from .._ops.find import NONZERO
-from .arithmetic import in_place, operate, step_of
-from .fidelity import check_infallible, check_same_loop
-from .indexing import assign, item
-from .operands import for_handler, is_array, is_selection, waiting_among
-from .pending import RELEASED, Pending
-from .recording import note_for, on_kernels
-from .reports import check_quiet
-from .waiting import before_pass, before_write, compute, leave, real, settle, wait
-
-__all__ = ["RELEASED", "assign", "call", "in_place", "item", "leave", "note_for", "operate"]
-__all__ += ["owner", "real", "settle"]
-
-_UNKNOWN = "cyops does not know this code, so all that waited was computed first"
-_OUR_OPS = frozenset(op.function for op in list_ops())
-# These make no pass over data until their result is needed.
-_WAITING = frozenset(elementwise.HANDLERS) - {np.allclose, np.array_equal}
-# These warn of an empty lane.
-_OF_LANES = frozenset({*reductions.HANDLERS, *statistics.HANDLERS, *counting.HANDLERS})
-# These read their arrays more than once.
-_TWO_PASSES = frozenset(
-    {np.bincount, np.histogram, np.histogram2d, np.histogramdd, np.unique, np.cov, np.corrcoef}
+from .._plan.executor import compute, consuming, materialise
+from .._plan.recording import on_kernels
+from .arguments import (
+    any_large,
+    copy_sparse,
+    deferred_among,
+    for_handler,
+    is_array,
+    is_scalar,
+    is_selection,
+    make_ready,
 )
-_CASTS = (np.astype, "astype", np.nan_to_num, np.round, np.around, "round")
-# These give a memory map for one.
-_KEEP_SUBCLASS = frozenset({*_CASTS, np.unique, np.compress, np.take, "take"})
-_POSITIONS = frozenset({"argmin", "argmax", np.argmin, np.argmax, np.nanargmin, np.nanargmax})
-_PER_ITEM = frozenset({*_CASTS, np.clip, "clip", np.isin, np.digitize})
-_RETURNED_AS_GIVEN = {
-    np.histogram: (1, "bins"),
-    np.histogramdd: (1, "bins"),
-    np.histogram2d: (2, "bins"),
-}
+from .arithmetic import in_place, of_scalars, operate, ready_for, step_of
+from .deferring import before_write, defer, leave, materialised, settle
+from .fidelity import check_infallible, check_same_loop
+from .gate import Fallback, Gate
+from .indexing import assign, item
+from .notes import note_for
+from .reports import check_quiet
+
+__all__ = ["RELEASED", "Display", "assign", "call", "in_place", "item", "leave", "materialised"]
+__all__ += ["note_for", "operate", "owner", "settle"]
+
+_UNKNOWN = "cyops does not know this code, so all that was deferred was computed first"
+_OUR_OPS = frozenset(op.function for op in list_ops())
 _QUESTIONS = frozenset({len, isinstance, type, np.shape, np.ndim, np.size})
 
 
@@ -62,27 +57,32 @@ def gate_of(function: object) -> Gate | None:
     return last[0] if last and type(last[0]) is Gate else None
 
 
-def _shape_of(pending: Pending) -> tuple[int, ...]:
-    if pending.cond is None:
-        return pending.node.shape
-    with on_kernels("count_nonzero"):
-        return (searches.count(hits_of(pending.cond)), *pending.node.shape[pending.cond.ndim :])
+def _shape_of(result: Deferred) -> tuple[int, ...]:
+    copy_sparse([result])
+    if not is_selection(result):
+        return (result.node or result.value).shape
+    count = fold(Answer.COUNT, mask=selection_of(result.node).cond)
+    if count is None:
+        return materialised(result).shape  # type: ignore[no-any-return]
+    trailing = result.node.shape[1:]
+    return int(compute(count)[0]), *trailing
 
 
-_DESCRIBED: dict[str, Callable[[Pending], object]] = {
+_DESCRIBED: dict[str, Callable[[Deferred], object]] = {
     "shape": _shape_of,
-    "size": lambda pending: math.prod(_shape_of(pending)),
-    "ndim": lambda pending: pending.node.ndim - (pending.cond.ndim - 1 if pending.cond else 0),
-    "dtype": lambda pending: pending.node.dtype,
+    "size": lambda result: math.prod(_shape_of(result)),
+    "ndim": lambda result: result.node.ndim,
+    "dtype": lambda result: result.node.dtype,
 }
 
 
-def owner(value: Pending, name: str, is_called: bool) -> object:
-    if name in _DESCRIBED:
+def owner(value: Any, name: str, is_called: bool) -> object:
+    """What to read an attribute of a deferred result from."""
+    if is_array(value) and name in _DESCRIBED:
         return SimpleNamespace(**{name: _DESCRIBED[name](value)})
-    if is_called and name in HANDLERS and hasattr(np.ndarray, name):
+    if is_array(value) and is_called and has_handler(name) and hasattr(np.ndarray, name):
         return SimpleNamespace(**{name: Method(value, name)})
-    return compute(value)
+    return materialised(value)
 
 
 def _without_computing(function: object, args: Sequence[Any]) -> object:
@@ -91,119 +91,138 @@ def _without_computing(function: object, args: Sequence[Any]) -> object:
     if function is len and len(args) == 1:
         return _shape_of(first)[0]
     if function is isinstance:
-        return isinstance(np.empty(0), *args[1:])
+        return isinstance(np.empty(0), *map(materialised, args[1:]))
     return first if function in (np.asarray, np.asanyarray) and len(args) == 1 else NotImplemented
 
 
-def _argwhere(a: object) -> Any:
-    """NumPy's is the transpose of the vectors of `nonzero`."""
-    vectors = list_hits(NONZERO, a)
-    return vectors[0].base.T
-
-
-def _is_per_item(key: object, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
+def _is_per_item(record: Record, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
     """Whether the call can as well be made before the items of its first argument are selected."""
+    if not (record.is_per_item and args and is_selection(args[0])):
+        return False
     others = (*args[1:], *kwargs.values())
     has_axes = any(is_array(x) or type(x) in (list, tuple, range, Display) for x in others)
-    are_options = key in (np.isin, np.digitize) or not has_axes
-    return key in _PER_ITEM and bool(args) and is_selection(args[0]) and are_options
+    return record.takes_tables or not has_axes
 
 
-def _on_kernels(
-    key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[int | str]
-) -> Any:
-    key = np.absolute if key is abs and len(args) == 1 and not kwargs else key
-    if type(key) is np.ufunc and not (kwargs or targets):
-        return wait(*step_of(key, args))
-    keeps_subclass = key in _KEEP_SUBCLASS or (
-        key in _POSITIONS and (len(args) > 1 or bool(kwargs))
-    )
-    if keeps_subclass and np.memmap in map(type, (*args, *kwargs.values())):
-        raise Declined("its result is a memory map")
-    name = getattr(key, "__name__", key)
-    check_quiet(has_lanes=key in _OF_LANES)
-    if type(key) is np.ufunc:
-        if args[key.nin :] and "out" in kwargs:
-            raise Declined("out is given twice")
-        out = args[key.nin :] or kwargs.get("out", ())
-        check_infallible(step_of(key, args[: key.nin], temporary=None)[0])
-        kwargs = kwargs | {"out": out if type(out) is tuple else (out,)}
-        check_same_loop(key, kwargs["out"])
-        key, args, targets = "__call__", (key, *args[: key.nin]), ["out"]
-    elif key == "reduce" and targets:
-        raise Declined("no kernel takes its out=")
-    makes_pass = key not in _WAITING or bool(targets) or (key is np.where and len(args) == 1)
-    if makes_pass and key in HANDLERS:
-        before_pass(waiting_among((*args, *kwargs.values())), 1 + (key in _TWO_PASSES))
+def _deferred(result: Any, selection: Selection | None) -> Any:
+    """A handler's result. A tuple may hold nodes too."""
+    if type(result) is Node:
+        return defer(selection._replace(values=result).as_node() if selection else result)
+    if type(result) is tuple and Node in map(type, result):
+        return Display(None, tuple(_deferred(each, None) for each in result))
+    return result
+
+
+def _handled(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[Place]) -> Any:
+    """The result of the call's handler."""
+    record, name = RECORDS.get(key, Record()), getattr(key, "__name__", key)
+    if record.handler is None:
+        raise Declined("it has no kernel")
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
-    handed = dict(zip(given, for_handler(list(given.values())), strict=True))
-    as_given = [*targets, *(at for at in _RETURNED_AS_GIVEN.get(key, ()) if at in given)]
-    handed |= {place: real(given[place]) for place in as_given}
-    positional, cond = [handed.pop(at) for at in range(len(args))], None
-    if _is_per_item(key, args, kwargs):
-        positional[0], cond = positional[0]
+    is_mapped = record.keeps_subclass or (record.keeps_subclass_along_axis and len(given) > 1)
+    if is_mapped and np.memmap in map(type, given.values()):
+        raise Declined("its result is a memory map")
+    check_quiet(has_lanes=record.warns_of_empty_lanes)
+    n_reads = max(record.n_reads, bool(targets))
+    make_ready([*args[0 if n_reads else record.n_deferrable :], *kwargs.values()], n_reads)
+    as_given = {at: materialised(given[at]) for at in (*targets, *record.returns) if at in given}
+    handed = dict(zip(given, for_handler(list(given.values())), strict=True)) | as_given
+    positional, selection = [handed.pop(at) for at in range(len(args))], None
+    if not targets and _is_per_item(record, args, kwargs):
+        selection = positional[0]
+        positional[0] = selection.values
     try:
-        with on_kernels(name, makes_pass):
-            is_argwhere = key is np.argwhere and len(args) == 1 and not kwargs
-            result = _argwhere(*positional) if is_argwhere else answer(key, positional, handed)
+        with on_kernels(name, is_pass=n_reads > 0):
+            result = answer(key, positional, handed)
     except np.exceptions.AxisError as error:
         raise Declined(str(error)) from None
-    if type(result) is not Node:
-        return result
-    if cond is None and key not in (np.diff, np.isin, np.digitize):
+    if type(result) is Node and selection is None and record.follows_order:
         check_order(result, [*positional, *handed.values()])
-    return wait(result, cond)
+    return _deferred(result, selection)
 
 
-def _store_selections(values: Iterable[object]) -> bool:
+def _on_kernels(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[Place]) -> Any:
+    if key == "reduce" and targets:
+        raise Declined("no kernel takes its out=")
+    if type(key) is not np.ufunc:
+        return _handled(key, args, kwargs, targets)
+    if not (kwargs or targets):
+        return defer(step_of(key, args))
+    if args[key.nin :] and "out" in kwargs:
+        raise Declined("out is given twice")
+    out = args[key.nin :] or kwargs.get("out", ())
+    check_infallible(step_of(key, args[: key.nin], temporary=None))
+    kwargs = kwargs | {"out": out if type(out) is tuple else (out,)}
+    check_same_loop(key, kwargs["out"])
+    return _handled("__call__", (key, *args[: key.nin]), kwargs, ["out"])
+
+
+def _copy_selections(values: Iterable[object]) -> bool:
     """Returns whether there were any."""
-    return bool([compute(each) for each in waiting_among(values) if is_selection(each)])
+    if selections := list(filter(is_selection, deferred_among(values))):
+        materialise(selections)
+    return bool(selections)
 
 
 def _call_our_op(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """It takes nodes for its arrays, which are all its arguments that can be large but `q`."""
     if function.__name__ == "quantile":
-        args = (args[0], *map(real, args[1:]))
-        real(kwargs.get("q"))
-    _store_selections((*args, *kwargs.values()))
-    before_pass(waiting_among((*args, *kwargs.values())))
+        args = (args[0], *map(materialised, args[1:]))
+        materialised(kwargs.get("q"))
+    _copy_selections((*args, *kwargs.values()))
+    make_ready((*args, *kwargs.values()))
 
     def converted(value: Any) -> Any:
-        return value.node if type(current(value)) is Pending else real(value)
+        return value.node if type(current(value)) is Deferred else materialised(value)
 
-    if type(by := kwargs.get("by")) is Display and type(by.items) is tuple:
+    if type(by := current(kwargs.get("by"))) is Display and type(by.items) is tuple:
         kwargs = kwargs | {"by": tuple(map(converted, by.items))}
     args, kwargs = tuple(map(converted, args)), {key: converted(x) for key, x in kwargs.items()}
     with on_kernels(f"cyops.{function.__name__}"):
         return function(*args, **kwargs)
 
 
-def _call_harmless(gate: Gate, key: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if args and type(args[0]) is Pending and args[0].array is None and not kwargs:
+def _is_large(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
+    """Whether an argument is, or the result of a function that makes far more than it takes."""
+    if key is np.diag and args and type(args[0]) in ARRAYS:  # its result is as large as this pair's
+        return gate.any_large((args[0], args[0][..., None]))
+    is_made_large = bool(args) and gate.asks_for_large(key, args[0])
+    return is_made_large or any_large(gate, (*args, *kwargs.values()))
+
+
+def _call_harmless(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    if args and type(current(args[0])) is Deferred and not (is_scalar(args[0]) or kwargs):
         result = _without_computing(key, args)
         if result is not NotImplemented:
             return result
+    if key in _QUESTIONS:
+        return Fallback("", is_harmless=True)
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
-    holders = (Pending, Display, tuple, *ARRAYS)
-    targets = [at for at in written_by(key, len(args), kwargs) if type(given[at]) in holders]
-    args = tuple(real(x) if at in targets else current(x) for at, x in enumerate(args))
-    kwargs = {name: real(x) if name in targets else x for name, x in kwargs.items()}
-    values = (*args, *kwargs.values())
-    for place in targets:
-        target = real(given[place])
+    holders = (Deferred, Display, tuple, *ARRAYS)
+    places = written_by(key, len(args), kwargs)
+    targets = [at for at in places if type(given[at]) in holders and not is_scalar(given[at])]
+    for target in [materialised(given[place]) for place in targets]:
         for array in target if type(target) is tuple else (target,):
             if type(array) in ARRAYS:
-                before_write(array, [x for x in waiting_among(values) if not x.was_named])
-    if key is np.diag and args and type(args[0]) in ARRAYS:  # its result is as large as this pair's
-        values += (args[0][..., None],)
-    if key in _QUESTIONS or not gate.any_large(tuple(map(current, values))):
-        return Left("" if key in _QUESTIONS else "it has no kernel", is_harmless=not targets)
+                before_write(array, [x for x in deferred_among(given.values()) if not x.was_named])
+    function, is_simple = key, not (kwargs or targets)
+    key = np.absolute if key is abs and len(args) == 1 and is_simple else key
     try:
+        if type(key) is np.ufunc and is_simple and not any_large(gate, args):
+            if getattr(np, key.__name__, None) is key:
+                return of_scalars(function, args)
+        elif type(key) is np.ufunc:
+            args = ready_for(key, args)
+        elif has_handler(key):
+            copy_sparse(given.values())
+        args, kwargs = list(map(current, args)), {name: current(x) for name, x in kwargs.items()}
+        if not _is_large(gate, key, args, kwargs):
+            return Fallback("it has no kernel", is_harmless=not targets)
         return _on_kernels(key, args, kwargs, targets)
     except Declined as reason:
-        if not _store_selections(values):
-            return Left(str(reason), is_harmless=not targets)
-    return _call_harmless(gate, key, args, kwargs)  # which may take the selected items themselves
+        if not _copy_selections(given.values()):
+            return Fallback(str(reason), is_harmless=not targets)
+    return _call_harmless(gate, function, args, kwargs)  # which may take the selected items
 
 
 def _recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any, ...]] | None:
@@ -216,15 +235,17 @@ def _recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any,
     if is_plain_ufunc(owner):
         is_known = function.__name__ in ("reduce", "outer", "accumulate")
     else:
-        is_known = is_plain(owner) and is_array(owner) and function.__name__ in HARMLESS_METHODS
+        is_known = is_plain(owner) and is_array(owner) and is_harmless_method(function.__name__)
     return (function.__name__, (owner, *args)) if is_known else None
 
 
 def call(gate: Gate, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if is_plain((*args, *kwargs.values())):
         if recognised := _recognise(function, args):
-            return _call_harmless(gate, *recognised, kwargs)
+            with consuming(deferred_among((*recognised[1], *kwargs.values()))):
+                return _call_harmless(gate, *recognised, kwargs)
         if type(function) is FunctionType and function in _OUR_OPS and args and "out" not in kwargs:
-            return _call_our_op(function, args, kwargs)
+            with consuming(deferred_among((*args, *kwargs.values()))):
+                return _call_our_op(function, args, kwargs)
     # The steps of a fused function tell of themselves.
-    return Left("" if gate_of(function) else _UNKNOWN, is_harmless=False)
+    return Fallback("" if gate_of(function) else _UNKNOWN, is_harmless=False)

@@ -15,17 +15,17 @@ from .._arrays.facts import Facts, Habit, box
 from .._arrays.labels import indexed, padded, trimmed
 from .._arrays.output import is_same_view
 from .._errors import naming
-from .._expr.keeping import as_stored, n_bytes_of
-from .._expr.nodes import as_node
-from .._expr.operands import Held, usable
-from .._expr.sources import values_of
-from .._expr.views import is_basic, spelled_out, transposed, view
+from .._graph.building import as_node
+from .._graph.nodes import Node
+from .._graph.views import is_basic, spelled_out, transposed, view
 from .._kernels.engine.tiling import get_tile_bytes
-from .._kernels.graph.nodes import Node
 from .._kernels.types import Array, DType, Shape
+from .._ops.intake import Held, usable
+from .._ops.keeping import as_stored, n_bytes_of
 from .._ops.select import boolean_mask, evaluate
+from .._plan.run.select import rows_of
+from .._plan.sources import values_of
 from .._rules.spec import Use
-from .._run.select import rows_of
 from .meanings import check_items, check_key
 from .protocols import OnClassOnly, reduction_method
 from .uses import written
@@ -128,7 +128,7 @@ class ArrayLikeness(Held):
         return int(_known(self.shape[:1])[0])
 
     def __repr__(self) -> str:
-        from .formulas import formula_of
+        from .._graph.formulas import formula_of
 
         name, formula = type(self).__name__, formula_of(self._node)
         return f"<cyops.{name} of shape {self.shape} and dtype {self.dtype}: {formula}>"

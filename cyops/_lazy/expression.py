@@ -16,23 +16,24 @@ from .._arrays.checks import check_cast, outlasting
 from .._arrays.facts import Facts
 from .._arrays.intake import read_members, read_to_keep
 from .._errors import NAMED_ERRORS, name_error, naming
-from .._expr import composites
-from .._expr.bins import bin_of, checked_edges
-from .._expr.casts import astype, cast, in_dtype
-from .._expr.errstate import error_state, reporting, wants_errors
-from .._expr.keeping import as_stored, kept
-from .._expr.membership import is_in
-from .._expr.nodes import as_node
-from .._expr.operands import take
-from .._expr.powers import apply_power_operator
-from .._expr.sources import values_of, write
-from .._expr.ufuncs import apply
-from .._expr.views import resolved
-from .._kernels.graph.nodes import Handle, Node, as_value, leaf, plain_operands
+from .._graph import composites
+from .._graph.bins import bin_of, checked_edges
+from .._graph.building import as_node
+from .._graph.casts import astype, cast, in_dtype
+from .._graph.errstate import error_state, reporting, wants_errors
+from .._graph.nodes import Handle, Node, as_value, leaf, plain_operands
+from .._graph.ufuncs import apply
+from .._graph.views import resolved
+from .._numpy.membership import is_in
+from .._numpy.powers import apply_power_operator
+from .._ops.intake import take
+from .._ops.keeping import as_stored, kept
+from .._plan.sources import values_of, write
 from .._rules.dtypes import BOOL, INT64, native
 from .hooks import WithHooks
 from .meanings import check_nan_ignored
-from .operands import (
+from .protocols import check_target, run_ufunc
+from .terms import (
     BITWISE,
     answers_for_itself,
     check_beside,
@@ -40,7 +41,6 @@ from .operands import (
     operands_of,
     values_and_edges,
 )
-from .protocols import check_target, run_ufunc
 from .uses import written
 
 if TYPE_CHECKING:

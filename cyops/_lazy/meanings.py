@@ -9,12 +9,12 @@ import numpy as np
 from .._arrays.checks import aligned, check, check_text, check_units, refuse_units
 from .._arrays.facts import NO_FACTS, Facts, Habit
 from .._arrays.time_pairs import check_zones
-from .._expr.nodes import as_node
-from .._expr.operands import take
-from .._expr.ufuncs import apply
-from .._expr.views import is_basic
-from .._kernels.graph.nodes import Handle
+from .._graph.building import as_node
+from .._graph.nodes import Handle
+from .._graph.ufuncs import apply
+from .._graph.views import is_basic
 from .._ops import reductions as ops
+from .._ops.intake import take
 from .._rules.dtypes import has_nan
 from .._rules.spec import Use
 

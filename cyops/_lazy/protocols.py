@@ -8,13 +8,13 @@ from numpy import ndarray
 
 from .._arrays.checks import refuse_units
 from .._arrays.facts import box
-from .._expr.sources import values_of
-from .._kernels.graph.nodes import Handle, Node
+from .._errors import Declined
+from .._graph.nodes import Handle, Node
 from .._numpy import answer
-from .._numpy.arguments import Declined
-from .._numpy.effects import written_parameters
+from .._numpy.effects import targets_of
 from .._numpy.reductions import computed
 from .._ops.select import evaluate
+from .._plan.sources import values_of
 from .meanings import check_call, flattened
 
 # These only ask their argument for an attribute.
@@ -44,8 +44,8 @@ def check_target(value: object) -> None:
 
 def _targets(key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
     function = getattr(np, key, None) if isinstance(key, str) else key
-    places = written_parameters(function) if function else ()
-    found = [args[at] if at < len(args) else kwargs.get(name) for at, name in places]
+    given: dict[Any, Any] = dict(enumerate(args)) | kwargs
+    found = [given.get(place) for place in (targets_of(function) if function else ())]
     if key in ("any", "all"):  # the methods may take `dtype` before it
         found = list(args[2:4])
     return flattened([*found, kwargs.get("out"), *args[1:2] * (key == "at")])

@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .._errors import naming
-from .._expr.keeping import is_read_harmlessly, kept
-from .._kernels.graph.frames import PLAIN, UNKNOWN, meanings
-from .._kernels.graph.gate import Gate, is_plain
-from .._kernels.graph.nodes import Handle
-from .._numpy import HANDLERS
-from .._numpy.effects import HARMLESS_METHODS, is_harmless, is_plain_ufunc, written_by
+from .._graph.nodes import Handle
+from .._graph.values import Rewrite, is_plain
+from .._numpy import has_handler
+from .._numpy.effects import is_harmless, is_harmless_method, is_plain_ufunc, written_by
+from .._ops.keeping import is_read_harmlessly, kept
 from .bytecode import Call, Name, Need, Needs, needs_by_place
+from .frames import PLAIN, UNKNOWN, meanings
 
 _Expression = TypeVar("_Expression", bound=Handle)
 
@@ -44,7 +44,7 @@ class _Meanings:
         """The harmless function that it calls, or the name of such a method; or else None."""
         if is_harmless(function := self._value(call.function)):
             return function
-        is_known = call.method in HARMLESS_METHODS or call.method in _STEP_METHODS
+        is_known = is_harmless_method(call.method) or call.method in _STEP_METHODS
         return call.method if is_known and all(map(self.plain, call.owner)) else None
 
     def loads(self, name: Name) -> bool:
@@ -93,11 +93,11 @@ class _Meanings:
         if is_plain_ufunc(function):
             return True
         if type(function) is BuiltinFunctionType and is_plain_ufunc(function.__self__):
-            return function.__name__ in HANDLERS
+            return has_handler(function.__name__)
         key = self._harmless(call)
         if key in (np.asarray, np.array):  # an array of objects would hold on to a list's items
             return len(call.arguments) == 1 and not call.keywords
-        return key in HANDLERS or key in _STEP_METHODS or key in (abs, len)
+        return has_handler(key) or key in _STEP_METHODS or key in (abs, len)
 
 
 _CHECKS: dict[Need, Callable[[_Meanings, Any], bool]] = {
@@ -127,8 +127,8 @@ def _is_lasting(value: object) -> bool:
 class _Place:
     """A step in some code, and the meanings of its names that last met its needs."""
 
-    def __init__(self, needs: Needs, gate: Gate | None) -> None:
-        self.needs, self.released = needs, gate and gate.released
+    def __init__(self, needs: Needs, rewrite: Rewrite | None) -> None:
+        self.needs, self.released = needs, rewrite and rewrite.released
         # As plain tuples, which are quicker to unpack, and equal their Names as keys.
         self.names: Any = tuple({(*name,) for _, source in needs for name in _names_in(source)})
         self.approved: list[object] | None = None
@@ -147,9 +147,9 @@ _codes: dict[int, tuple[CodeType, list[_Place | None]]] = {}
 
 def _places_in(code: CodeType) -> list[_Place | None]:
     """Fused code has the needs of the plain step in the same place."""
-    gate = next((each for each in code.co_consts if type(each) is Gate), None)
-    needs = needs_by_place(gate.plain if gate else code)
-    places = {at: _Place(needs[at], gate) for at in needs.keys() & code.co_positions()}
+    rewrite = next((each for each in code.co_consts if issubclass(type(each), Rewrite)), None)
+    needs = needs_by_place(rewrite.plain if rewrite else code)
+    places = {at: _Place(needs[at], rewrite) for at in needs.keys() & code.co_positions()}
     return list(map(places.get, code.co_positions()))
 
 

@@ -1,32 +1,34 @@
-"""NumPy's own functions on the kernels, for `lazy` and for `fuse`.
+"""NumPy's own functions on the kernels, for `lazy` and for `fuse`: one `Record` for each."""
 
-A handler has the parameters of NumPy's function, and turns them into nodes or into a request to an
-op. It gives NumPy's result, or a node where that may still wait. Otherwise it raises `Declined`
-before it has written anything, and the caller lets NumPy answer.
-"""
-
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._expr.errstate import error_state, wants_errors
-from . import counting, elementwise, masks, reductions, statistics, writes
-from .arguments import ASKS_FOR_ERRORS, Declined, is_over_dask
+from .._errors import Declined
+from .._graph.errstate import error_state, wants_errors
+from . import counting, elementwise, fresh, harmless, masks, reductions, statistics, writes
+from .arguments import ASKS_FOR_ERRORS, is_over_dask
+from .records import Record
 
 # By NumPy's function, or by the name of a method of an array or a ufunc.
-HANDLERS: dict[object, Callable[..., Any]] = {
-    key: handler
-    for module in (counting, elementwise, masks, reductions, statistics, writes)
-    for key, handler in module.HANDLERS.items()
+RECORDS: dict[object, Record] = {
+    key: record
+    for module in (harmless, counting, elementwise, fresh, masks, reductions, statistics, writes)
+    for key, record in module.RECORDS.items()
 }
 
 
+def has_handler(key: object) -> bool:
+    return key in RECORDS and RECORDS[key].handler is not None
+
+
 def answer(key: object, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-    if key not in HANDLERS:
+    handler = RECORDS[key].handler if key in RECORDS else None
+    if handler is None:
         raise Declined("it has no kernel")
     if wants_errors(error_state()) and not any(map(is_over_dask, args)):
         raise Declined(ASKS_FOR_ERRORS)
     try:
-        return HANDLERS[key](*args, **kwargs)
+        return handler(*args, **kwargs)
     except TypeError as error:
         if error.__traceback__ and error.__traceback__.tb_next:  # the handler had begun
             raise

@@ -1,19 +1,23 @@
 """Takes in the arguments of NumPy's functions as NumPy would, and declines those that it cannot."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy import ndarray
 
 from .._arrays.output import writable
-from .._expr.nodes import Operand, Term, as_node
-from .._expr.sources import memory_order, order_beside
-from .._expr.ufuncs import apply
-from .._expr.views import resolved
-from .._kernels.graph.nodes import Handle, Node, call
+from .._errors import Declined
+from .._graph.building import Operand, Term, as_node
+from .._graph.layouts import memory_order, order_beside
+from .._graph.nodes import Handle, Node, call
+from .._graph.selections import Selection
+from .._graph.ufuncs import apply
+from .._graph.views import resolved
 from .._kernels.types import Array, Shape
 from .._ops.calls import Definition, check_call, run_call
+from .._plan.executor import prepare
+from .._plan.recording import on_kernels
 from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype
 
 _T = TypeVar("_T")
@@ -30,17 +34,6 @@ ARRAYS = frozenset({ndarray, np.memmap})
 _CONVERTED = frozenset({list, tuple, range, *ARRAYS, *NUMBERS})
 ASKS_FOR_ERRORS = "np.errstate asks for floating-point errors, which only NumPy reports"
 _REFUSALS = (TypeError, ValueError, OverflowError)
-
-
-class Declined(Exception):
-    """The call is one for NumPy. The message says why, and perhaps what to write instead."""
-
-
-class Selection(NamedTuple):
-    """x[cond], not yet copied. The condition covers the first axes of the values."""
-
-    values: Node
-    cond: Node
 
 
 def is_over_dask(value: Given) -> bool:
@@ -65,6 +58,19 @@ def _run_anew(op: Definition, arrays: tuple[Any, ...], options: tuple[Any, ...])
 def run_op(op: Definition, arrays: tuple[Any, ...], options: tuple[Any, ...] = ()) -> Any:
     """It declines what the op's rule refuses."""
     return call(op, arrays, options, None, _run_anew)
+
+
+def run_fused(op: Definition, arrays: tuple[Any, ...], options: tuple[Any, ...] = ()) -> Any:
+    """As `run_op`, for a handler that has been given deferred results, and cannot defer its own."""
+    ready = iter(prepare([each for each in arrays if type(each) is Node]))
+    arrays = tuple(next(ready) if type(each) is Node else each for each in arrays)
+    with on_kernels(op.name):
+        return run_op(op, arrays, options)
+
+
+def is_fused(value: Given) -> bool:
+    """An expression comes as itself, and only fused code hands over bare nodes."""
+    return type(value) is Node or type(value) is Selection
 
 
 def step(ufunc: np.ufunc, *terms: Any) -> Node:

@@ -3,106 +3,172 @@
 import math
 from collections.abc import Callable, Sequence, Sized
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._expr.bins import bin_of, place_among
-from .._expr.casts import in_dtype
-from .._expr.choices import entry_of
-from .._expr.nodes import as_node
-from .._expr.sources import source_of, values_of
-from .._expr.views import index
+from .._errors import Declined
+from .._graph.bins import bin_of, place_among
+from .._graph.building import as_node
+from .._graph.casts import in_dtype
+from .._graph.choices import entry_of
+from .._graph.folds import ABSENT, MOST_GROUPS, fold
+from .._graph.nodes import Node, leaf_in_order
+from .._graph.selections import Selection
+from .._graph.views import index
 from .._kernels.consume.groups import count_distinct
+from .._kernels.engine.statistic_table import Answer
 from .._kernels.engine.time_units import NAT
-from .._kernels.graph.nodes import Node
-from .._kernels.types import Array
+from .._kernels.types import Array, DType
 from .._ops import reductions as ops
+from .._plan.executor import compute, prepare
+from .._plan.recording import on_kernels
+from .._plan.run.reduce.groups import label_of, likely_count
+from .._plan.sources import source_of, values_of
 from .._rules.dtypes import FLOAT32, FLOAT64, INT64, canonical, integer_range
-from .._run.reduce.groups import likely_count
 from .arguments import (
-    Declined,
     Given,
     Option,
-    Selection,
     as_array,
     as_selected,
     if_allowed,
     in_c_order,
+    is_fused,
     run_op,
     step,
 )
-from .reductions import Lanes
-from .statistics import BOUNDS, check_real
+from .records import Record
+from .statistics import bounding_folds, bounds_of, check_real
 
 # `unique` counts in a table of the whole range up to here, and then in a hash table up to there.
 _MOST_IN_RANGE = 2**20
 _MOST_DISTINCT = 2**17
 _LEAST_HASHED = 2**17  # fewer items are sorted sooner
 _SLAB_ITEMS = 2**21  # which the kernel deals out to tables that each get a block of NumPy's
+_SAMPLE_ITEMS = 2**10
+_FEW_BINS = 2**12
 _TRUE = np.array(True)
 
 
-def _bounds(x: Node, cond: Node | None) -> tuple[Any, Any]:
-    count, least, greatest = Lanes(x, cond, None, False, "propagate").reduce(BOUNDS)
-    if not count:
-        raise Declined("the array is empty")
-    return least, greatest
+class _Items(NamedTuple):
+    """What is counted: some arrays of one shape, at the hits of a condition."""
+
+    arrays: list[Node]
+    cond: Node | None
+    weights: Node | None
+    is_fused: bool
+
+    def prepared(self, n_reads: int) -> "_Items":
+        """For so many passes over them."""
+        if not self.is_fused:
+            return self
+        ready = prepare([*filter(None, (self.cond, self.weights)), *self.arrays], n_reads)
+        cond, weights = (each and ready.pop(0) for each in (self.cond, self.weights))
+        return _Items(ready, cond, weights, True)
+
+    def bounds(self, at: int = 0) -> tuple[Any, Any]:
+        return bounds_of(self.arrays[at], self.cond, self.is_fused)
+
+    def deferred_tally(self, keys: Sequence[Node], groups: Sequence[int]) -> Node | None:
+        """If it can share a pass. A key that lies outside its groups leaves its item out."""
+        if not self.is_fused or not 0 < math.prod(groups) <= MOST_GROUPS:
+            return None
+        answer, labels = Answer.SUM if self.weights else Answer.COUNT, label_of(groups, keys, None)
+        return fold(
+            answer, self.weights or ABSENT, self.cond or ABSENT, labels, shape=tuple(groups)
+        )
+
+    def tally(self, keys: Sequence[Node], groups: Sequence[int]) -> Array:
+        if node := self.deferred_tally(keys, groups):
+            return compute(node)[0]
+        if math.prod(groups) >= 2**31:
+            raise Declined("it has more bins than a kernel can number")
+        cond, weights = self.cond, self.weights
+        if self.is_fused:
+            keys, cond, weights, _ = self._replace(arrays=list(keys)).prepared(1)
+        options = (None, "propagate", False, 0, None, tuple(groups))
+        op, values = (
+            (ops.SUM, (weights, cond)) if weights else (ops.COUNT_NONZERO, (cond or _TRUE, None))
+        )
+        with on_kernels(f"{op.name} by label", self.is_fused):
+            counts: Array = run_op(op, (*values, None, tuple(keys)), options)
+        return counts
 
 
-def _tally(
-    keys: Sequence[Node], groups: Sequence[int], cond: Node | None, weights: Node | None
-) -> Array:
-    if math.prod(groups) >= 2**31:
-        raise Declined("it has more bins than a kernel can number")
-    options = (None, "propagate", False, 0, None, tuple(groups))
-    if weights is None:
-        arrays = (_TRUE if cond is None else cond, None, None, tuple(keys))
-        return run_op(ops.COUNT_NONZERO, arrays, options)  # type: ignore[no-any-return]
-    return run_op(ops.SUM, (weights, cond, None, tuple(keys)), options)  # type: ignore[no-any-return]
-
-
-def _tally_in_slabs(
-    keys: Sequence[Node], groups: Sequence[int], cond: Node | None, weights: Node | None
-) -> Array:
+def _tally_in_slabs(items: _Items, key: Node, n_groups: int) -> Array:
     """NumPy's histogram adds its weights a block at a time, and ours must be as accurate."""
-    shape = keys[0].shape
-    n_rows, total = max(_SLAB_ITEMS // max(math.prod(shape[1:]), 1), 1), np.zeros(groups)
-    for start in range(0, shape[0], n_rows):
+    n_rows, total = max(_SLAB_ITEMS // max(math.prod(key.shape[1:]), 1), 1), np.zeros(n_groups)
+    for start in range(0, key.shape[0], n_rows):
         rows = (slice(start, start + n_rows),)
-        masks, values = (each and index(each, rows) for each in (cond, weights))
+        cond, weights = (each and index(each, rows) for each in (items.cond, items.weights))
         with np.errstate(all="ignore"):
-            total += _tally([index(key, rows) for key in keys], groups, masks, values)
+            total += _Items([], cond, weights, False).tally([index(key, rows)], [n_groups])
     return total
 
 
-def _with_weights(
-    arrays: Sequence[Given], weights: Given
-) -> tuple[list[Node], Node | None, Node | None]:
+def _items(arrays: Sequence[Given], weights: Given, dtype: DType | None = None) -> _Items:
+    """`dtype` is the one that the weights are added in, if not their own."""
     if weights is None:
-        return *as_selected(*arrays), None
+        return _Items(*as_selected(*arrays), None, is_fused(arrays[0]))
     (*nodes, node), cond = as_selected(*arrays, weights)
     if node.dtype.kind not in "biuf" or node.dtype.itemsize > 8:
         raise Declined(f"no kernel takes weights of dtype {node.dtype}")
-    return nodes, cond, node
+    return _Items(nodes, cond, in_dtype(node, dtype) if dtype else node, is_fused(arrays[0]))
+
+
+def _likely_length(items: _Items) -> int:
+    """Well beyond the greatest label of a sample."""
+    labels = items.arrays[0]
+    gap = max(round((math.prod(labels.shape) / _SAMPLE_ITEMS) ** (1 / labels.ndim)), 1) | 1
+    sample = (slice(None, None, gap),) * labels.ndim
+    some = values_of(index(labels, sample))
+    where = True if items.cond is None else values_of(index(items.cond, sample))
+    return int(some.max(initial=0, where=where)) * 5 // 4 + 16
+
+
+def _counts_in_one_pass(items: _Items, minlength: int) -> Array | None:
+    """The pass finds the bounds of the labels too, which tell whether its table has held all."""
+    labels = items.arrays[0]
+    if not (items.is_fused and (bounds := bounding_folds(labels, items.cond))):
+        return None
+    n_groups = max(_likely_length(items), minlength)
+    if not (tally := items.deferred_tally([labels], [n_groups])):
+        return None
+    counts, n_items, least, greatest = compute(tally, *bounds)
+    if not n_items or least < 0 or greatest >= n_groups:
+        return None
+    return counts[: max(int(greatest) + 1, minlength)].copy()
 
 
 def _bincount(x: Given, /, weights: Given = None, minlength: Option = 0) -> Array:
-    (labels,), cond, node = _with_weights([x], weights)
+    items = _items([x], weights, FLOAT64)
+    (labels,), cond = items.arrays, items.cond
     if not np.can_cast(labels.dtype, np.intp) or (cond is None and labels.ndim != 1):
         raise Declined("its labels are no vector of integers")
     if not isinstance(minlength, int | np.integer) or minlength < 0:
         raise Declined("its minlength is no length")
-    if cond is None and node is None and (length := likely_count(labels)):
+    items, minlength = items.prepared(0), int(minlength)
+    if (counts := _counts_in_one_pass(items, minlength)) is not None:
+        return counts
+    items = items.prepared(2)
+    if not (cond or items.weights) and (length := likely_count(labels)):
         with suppress(ValueError):  # for a label beyond the guess
-            counts = _tally([labels], [max(length, int(minlength))], None, None)
+            counts = items.tally(items.arrays, [max(length, minlength)])
             if counts.sum() == labels.shape[0]:
                 return counts
-    least, greatest = _bounds(labels, cond)
+    least, greatest = items.bounds()
     if least < 0:
         raise Declined("a label is negative")
-    length = max(int(greatest) + 1, int(minlength))
-    return _tally([labels], [length], cond, node and in_dtype(node, FLOAT64))
+    length = max(int(greatest) + 1, minlength)
+    _check_few(length, labels)
+    return items.tally(items.arrays, [length])
+
+
+def _check_few(n_bins: int, x: Node) -> None:
+    """A kernel goes through all its bins a few times, and NumPy only through those that it uses."""
+    if n_bins > max(math.prod(x.shape), _FEW_BINS):
+        raise Declined("it has more bins than items")
 
 
 def _bins(x: Node, edges: Array) -> Node:
@@ -114,6 +180,7 @@ def _bins(x: Node, edges: Array) -> Node:
         or np.isnan(edges).any()
     ):
         raise Declined("its edges are not two or more real numbers")
+    _check_few(len(edges), x)
     if np.result_type(x.dtype, edges.dtype).kind == "f" and edges.dtype.kind != "f":
         edges = edges.astype(FLOAT64)
     return bin_of(x, edges.astype(canonical(edges.dtype)))
@@ -129,32 +196,42 @@ def _plain(option: Option) -> Option:
 
 def _histogram(
     a: Given, bins: Option = 10, range: Option = None, density: Option = None, weights: Given = None
-) -> tuple[Array, Array]:
-    (x,), cond, node = _with_weights([a], weights)
+) -> tuple[Array | Node, Array]:
+    items = _items([a], weights)
+    (x,), node = items.arrays, items.weights
     check_real(x)
     bins, range = _plain(bins), _plain(range)
     if node is not None and (isinstance(bins, str) or node.dtype not in (FLOAT32, FLOAT64, INT64)):
         raise Declined(f"NumPy adds weights of {node.dtype} in a way of its own")
     # NumPy makes the same edges of the least and the greatest item as of all.
+    sample = np.empty(0, x.dtype)
     if isinstance(bins, str):
-        sample = values_of(as_array(a))
-    else:
-        sample = np.array(_bounds(x, cond) if range is None and not np.ndim(bins) else [], x.dtype)
+        x = items.arrays[0] = leaf_in_order(sample := values_of(as_array(a)))
+    elif np.ndim(bins):
+        _check_few(len(bins), x)
+    elif range is None:
+        items = items.prepared(2)
+        x, sample = items.arrays[0], np.array(items.bounds(), x.dtype)
     edges = if_allowed(np.histogram_bin_edges, sample, bins, range)
     is_rounded = x.dtype.kind != "f" and edges.dtype.kind == "f" and np.ndim(bins) == 0
     if is_rounded and (edges.itemsize < 4 or abs(edges).max() >= 2**53):
         raise Declined("NumPy compares with the range in a way of its own")
-    in_slabs = node is not None and node.dtype == FLOAT64 and x.ndim
-    counts = (_tally_in_slabs if in_slabs else _tally)(
-        [_bins(x, edges)], [len(edges) - 1], cond, node
-    )
+    key, n_groups = _bins(x, edges), len(edges) - 1
+    if not (node or density) and (deferred := items.deferred_tally([key], [n_groups])):
+        return deferred, edges
+    if node and node.dtype == FLOAT64 and x.ndim:
+        with on_kernels("sum by label", items.is_fused):
+            counts = _tally_in_slabs(items, key, n_groups)
+    else:
+        counts = items.tally([key], [n_groups])
     return counts / np.diff(edges).astype(float) / counts.sum() if density else counts, edges
 
 
 def _histogramdd(
     sample: Given, bins: Option = 10, range: Option = None, density: Option = None,
     weights: Given = None,
-) -> tuple[Array, Sequence[Array]]:  # fmt: skip
+) -> tuple[Array | Node, Sequence[Array]]:  # fmt: skip
+    comes_fused = is_fused(sample[0] if isinstance(sample, list | tuple) and sample else sample)
     if type(sample) not in (list, tuple):
         table = as_node(as_array(sample))
         if table.ndim not in (1, 2) or not 0 < table.shape[-1] <= (
@@ -169,8 +246,9 @@ def _histogramdd(
     assert isinstance(sample, list | tuple)
     if not 0 < len(sample) <= 32:
         raise Declined("its sample is no list of a few columns")
-    columns, cond, node = _with_weights(sample, weights)
-    if cond is None and columns[0].ndim != 1:
+    items = _items(sample, weights, FLOAT64)._replace(is_fused=comes_fused)
+    columns = items.arrays
+    if items.cond is None and columns[0].ndim != 1:
         raise Declined("its columns are no vectors")
     dtype = np.result_type(*(column.dtype for column in columns))
     columns, bins, range = (
@@ -181,11 +259,14 @@ def _histogramdd(
     check_real(columns[0])
     has_range = range is not None and all(each is not None for each in range)
     has_edges = isinstance(bins, list | tuple | np.ndarray) and all(map(np.ndim, bins))
-    corners = [() if has_range or has_edges else _bounds(column, cond) for column in columns]
+    items = items._replace(arrays=columns)
+    items = items if has_range or has_edges else items.prepared(2)
+    corners = [() if has_range or has_edges else items.bounds(at) for at, _ in enumerate(columns)]
     edges = if_allowed(np.histogramdd, np.array(corners, dtype).T, bins, range)[1]
-    keys = list(map(_bins, columns, edges))
-    counts = _tally(keys, [len(each) - 1 for each in edges], cond, node and in_dtype(node, FLOAT64))
-    result = counts.astype(FLOAT64, copy=False)
+    keys, groups = list(map(_bins, items.arrays, edges)), [len(each) - 1 for each in edges]
+    if not density and (deferred := items.deferred_tally(keys, groups)):
+        return in_dtype(deferred, FLOAT64), edges
+    result = items.tally(keys, groups).astype(FLOAT64, copy=False)
     if density:
         total = result.sum()
         for widths in np.ix_(*map(np.diff, edges)):
@@ -197,7 +278,7 @@ def _histogramdd(
 def _histogram2d(
     x: Given, y: Given, bins: Option = 10, range: Option = None, density: Option = None,
     weights: Given = None,
-) -> tuple[Array, ...]:  # fmt: skip
+) -> tuple[Array | Node, ...]:  # fmt: skip
     bins = _plain(bins)
     is_shared = isinstance(bins, Sized) and np.iterable(bins) and len(bins) not in (1, 2)
     counts, edges = _histogramdd(
@@ -209,12 +290,12 @@ def _histogram2d(
 def _distinct(x: Node, cond: Node | None) -> tuple[Array, Array, Callable[[], Node]]:
     """Of integers: the distinct ones, their counts, and what gives each item's place among them."""
     least, greatest = (
-        integer_range(x.dtype) if x.dtype.itemsize == 1 else map(int, _bounds(x, cond))
+        integer_range(x.dtype) if x.dtype.itemsize == 1 else map(int, bounds_of(x, cond, False))
     )
     if greatest - least < min(_MOST_IN_RANGE, 4 * math.prod(x.shape) + 256):
         unsigned = np.dtype(f"u{x.dtype.itemsize}")
         labels = in_dtype(step(np.subtract, x, least), unsigned) if least else x
-        counts = _tally([labels], [greatest - least + 1], cond, None)
+        counts = _Items([], cond, None, False).tally([labels], [greatest - least + 1])
         present = np.flatnonzero(counts)
         values = present.astype(x.dtype) + x.dtype.type(least)
         return values, counts[present], lambda: entry_of(np.cumsum(counts > 0) - 1, labels)
@@ -262,12 +343,15 @@ def _unique_inverse(x: Given, /) -> Any:
     return type(np.unique_inverse([]))(*_unique(x, return_inverse=True, equal_nan=False))
 
 
-HANDLERS: dict[object, Callable[..., Any]] = {
-    np.bincount: _bincount,
-    np.histogram: _histogram,
-    np.histogram2d: _histogram2d,
-    np.histogramdd: _histogramdd,
-    np.unique: _unique,
-    np.unique_counts: _unique_counts,
-    np.unique_inverse: _unique_inverse,
+_counting = partial(Record, n_reads=0, warns_of_empty_lanes=True)
+_distinct_items = partial(Record, n_reads=2, warns_of_empty_lanes=True)
+
+RECORDS: dict[object, Record] = {
+    np.bincount: _counting(_bincount, n_deferrable=2),
+    np.histogram: _counting(_histogram, returns=(1, "bins")),
+    np.histogram2d: _counting(_histogram2d, returns=(2, "bins")),
+    np.histogramdd: _counting(_histogramdd, returns=(1, "bins")),
+    np.unique: _distinct_items(_unique, keeps_subclass=True),
+    np.unique_counts: _distinct_items(_unique_counts),
+    np.unique_inverse: _distinct_items(_unique_inverse),
 }

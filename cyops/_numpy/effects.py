@@ -3,47 +3,18 @@
 All other code may read and write anything.
 """
 
-import builtins
-import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
 import numpy as np
 
-from . import HANDLERS
+from . import RECORDS
+from .records import Place, Record
 
-_NUMPY = """
-    arange argpartition argsort array array_split asanyarray asarray ascontiguousarray atleast_1d
-    atleast_2d broadcast_arrays broadcast_to column_stack concatenate convolve copy cross cumprod
-    cumsum diagonal dot dstack dtype einsum empty empty_like errstate expand_dims eye finfo flip
-    full full_like gradient hstack iinfo imag indices interp isscalar linspace meshgrid moveaxis
-    nancumsum ndim ones ones_like outer pad partition prod ravel real repeat reshape result_type
-    roll searchsorted shape size sort split squeeze stack swapaxes take_along_axis tile
-    transpose unravel_index vstack zeros zeros_like
-"""
-_BUILTINS = "abs bool complex divmod float int isinstance len max min pow range round slice type"
-_FUNCTIONS = frozenset(
-    {
-        *(getattr(np, name) for name in _NUMPY.split()),
-        *(getattr(builtins, name) for name in _BUILTINS.split()),
-        *(each for each in vars(math).values() if callable(each)),
-        *(each for each in np.sctypeDict.values() if each is not np.object_),
-        *(each for each in HANDLERS if not isinstance(each, str)),
-    }
-)
-HARMLESS_METHODS = frozenset(
-    {
-        *("argsort", "conj", "copy", "cumsum", "diagonal", "dot", "flatten", "item", "prod"),
-        *("ravel", "repeat", "reshape", "squeeze", "swapaxes", "tolist", "transpose", "view"),
-        *(each for each in HANDLERS if isinstance(each, str)),
-    }
-)
 _CALLABLES = (BuiltinFunctionType, FunctionType, type, type(np.sum))
-# Any argument of a method may be its `out`, but for those before these places.
-_FIRST_TARGET = {"clip": 3, "dot": 2, "outer": 3, "reduce": 2, "accumulate": 2, "astype": 6}
-_WRITE_TO_FIRST = (np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask)
+# Older NumPy gives its functions in C no signature.
 _PARAMETERS_IN_C: dict[object, list[str]] = {
     np.concatenate: ["arrays", "axis", "out"],
     np.dot: ["a", "b", "out"],
@@ -58,37 +29,41 @@ def is_plain_ufunc(value: object) -> bool:
 def is_harmless(function: object) -> bool:
     if type(type(function)) is not type:  # even comparing its class could run code
         return False
-    return is_plain_ufunc(function) or (type(function) in _CALLABLES and function in _FUNCTIONS)
+    return is_plain_ufunc(function) or (type(function) in _CALLABLES and function in RECORDS)
+
+
+def is_harmless_method(name: str | None) -> bool:
+    """Of an array or a ufunc."""
+    return name in RECORDS
 
 
 @lru_cache(maxsize=512)
-def written_parameters(function: Callable[..., Any]) -> tuple[tuple[int, str], ...]:
-    """The position and name of each parameter that a function of NumPy's writes to."""
+def targets_of(function: Callable[..., Any]) -> tuple[Place, ...]:
+    """The places of the arguments that a function of NumPy's writes to."""
     import inspect
 
     try:
         names = list(inspect.signature(function).parameters)
-    except ValueError:  # older NumPy gives functions in C no signature
-        names = _PARAMETERS_IN_C.get(function, ["dst"])
-    targets = [(at, name) for at, name in enumerate(names) if name == "out"]
-    return (*targets, (0, names[0])) if function in _WRITE_TO_FIRST else tuple(targets)
+    except ValueError:
+        names = _PARAMETERS_IN_C.get(function, [])
+    outs = [at for at, name in enumerate(names) if name == "out"]
+    return "out", *outs, *RECORDS.get(function, Record()).writes
 
 
-def written_by(key: Any, n_args: int, keywords: Collection[str]) -> list[int | str]:
+def written_by(key: Any, n_args: int, keywords: Collection[str]) -> list[Place]:
     """The places of all arguments that a harmless call may write to, and perhaps of more.
 
     The key is the function, or the name of a method whose owner is the first argument.
     """
-    places: list[int | str] = ["out"]
+
+    def given(places: Iterable[Place]) -> list[Place]:
+        return [at for at in places if at in keywords or at in range(n_args)]
+
     if type(key) is np.ufunc:
-        places += range(key.nin, n_args)
-    elif isinstance(key, str):
-        places += range(_FIRST_TARGET.get(key, 1), n_args)
-    elif getattr(key, "__module__", "").startswith("numpy") and not isinstance(key, type):
-        places += [place for parameter in written_parameters(key) for place in parameter]
-        ranks = "median" in key.__name__ or key.__name__.endswith(("quantile", "percentile"))
-        if (ranks and (n_args > 3 or "overwrite_input" in keywords)) or (
-            key is np.nan_to_num and (n_args > 1 or "copy" in keywords)
-        ):
-            places += [0, "a", "x"]
-    return [at for at in dict.fromkeys(places) if at in keywords or at in range(n_args)]
+        return given(["out", *range(key.nin, n_args)])
+    record = RECORDS.get(key, Record())
+    if isinstance(key, str):
+        return given(["out", *range(record.first_out, n_args)])
+    is_numpy = getattr(key, "__module__", "").startswith("numpy") and not isinstance(key, type)
+    overwritten = (0, "a", "x") if given(record.overwrites_with) else ()
+    return given([*targets_of(key), *overwritten] if is_numpy else ["out"])

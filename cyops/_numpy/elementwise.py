@@ -1,40 +1,43 @@
 """NumPy's element-wise functions that are no ufuncs, and its comparisons of whole arrays."""
 
 import math
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._arrays.output import unrepeated
-from .._expr import composites
-from .._expr.bins import place_among
-from .._expr.casts import cast, has_kernel_cast, in_dtype
-from .._expr.choices import choose
-from .._expr.membership import is_in
-from .._expr.nodes import as_node
-from .._expr.sources import is_large, values_of
-from .._expr.views import index
-from .._kernels.graph.nodes import Node
+from .._errors import Declined
+from .._graph import composites
+from .._graph.bins import place_among
+from .._graph.building import as_node
+from .._graph.casts import cast, has_kernel_cast, in_dtype
+from .._graph.choices import choose
+from .._graph.nodes import Node
+from .._graph.views import index
 from .._ops.find import FIND_FIRST, NONZERO
+from .._plan.run.select import choice
+from .._plan.sources import is_large, values_of
 from .._rules import select as rules
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT32, FLOAT64, INT64, canonical, check_holds, is_kernel_dtype, native
-from .._run.select import choice
 from .arguments import (
     NO_VALUE,
     NUMBERS,
-    Declined,
     Given,
     Option,
     as_array,
     as_term,
     if_allowed,
     in_c_order,
+    is_fused,
+    run_fused,
     run_op,
     step,
 )
 from .masks import list_hits
+from .membership import is_in
+from .records import Record
 from .writes import store
 
 # NumPy 2.0 refuses a Python int beyond the dtype, which later versions take for no bound.
@@ -57,7 +60,7 @@ def _first_hit(cond: Node) -> int:
 
 def _where(condition: Given, x: Given = NO_VALUE, y: Given = NO_VALUE, /) -> Any:
     if x is NO_VALUE:
-        return list_hits(NONZERO, condition)
+        return list_hits(NONZERO, condition, run=run_fused if is_fused(condition) else run_op)
     cond = as_array(condition)
     hit, miss = (each if type(each) in (int, float, complex) else as_array(each) for each in (x, y))
     dtype = if_allowed(rules.where, cond, hit, miss).dtype
@@ -234,6 +237,8 @@ def _digitize(x: Given, bins: Given, right: Option = False) -> Node:
     kinds = node.dtype.kind + edges.dtype.kind
     if not set(kinds) <= set("iuf") or edges.ndim != 1 or not len(edges) or not node.shape:
         raise Declined("only that of real numbers, in a vector of bins, has a kernel")
+    if len(edges) > max(math.prod(node.shape), 4096):
+        raise Declined("preparing its bins would cost more than searching among them")
     in_c_order(node)
     if "f" not in kinds and np.result_type(node.dtype, edges.dtype).kind == "f":
         edges = edges.astype(FLOAT64)  # as NumPy rounds integers of both signs
@@ -264,19 +269,24 @@ def _astype(x: Given, /, dtype: Option, *, copy: Option = True) -> Any:
     return _as_an_array(cast(node, asked))
 
 
-HANDLERS: dict[object, Callable[..., Any]] = {
-    np.where: _where,
-    np.select: _select,
-    np.isclose: _isclose,
-    np.allclose: _allclose,
-    np.array_equal: _array_equal,
-    np.isin: _isin,
-    np.clip: _clip,
-    "clip": _clip_method,
-    np.nan_to_num: _nan_to_num,
-    **dict.fromkeys((np.round, np.around, "round"), _round),
-    np.diff: _diff,
-    np.digitize: _digitize,
-    np.astype: _astype,
-    "astype": _astype,
+_step = partial(Record, n_reads=0)
+_per_item = partial(_step, n_deferrable=1, is_per_item=True)
+_cast = partial(_per_item, keeps_subclass=True)
+_in_table = partial(_per_item, takes_tables=True, follows_order=False)
+
+RECORDS: dict[object, Record] = {
+    np.where: _step(_where, n_deferrable=3),
+    np.select: _step(_select, n_deferrable=3),
+    np.isclose: _step(_isclose, n_deferrable=2),
+    np.allclose: Record(_allclose),
+    np.array_equal: Record(_array_equal),
+    np.isin: _in_table(_isin),
+    np.clip: _per_item(_clip, n_deferrable=3),
+    "clip": _per_item(_clip_method, n_deferrable=3, first_out=3),
+    np.nan_to_num: _cast(_nan_to_num, overwrites_with=(1, "copy")),
+    **dict.fromkeys((np.round, np.around, "round"), _cast(_round)),
+    np.diff: _step(_diff, follows_order=False),
+    np.digitize: _in_table(_digitize),
+    np.astype: _cast(_astype),
+    "astype": _cast(_astype, first_out=6),
 }

@@ -6,31 +6,44 @@ from typing import Any
 
 import numpy as np
 
-from .._expr.nodes import Operand, as_node
-from .._expr.sources import values_of
-from .._kernels.graph.gate import leaf_in_order
-from .._kernels.graph.nodes import Node
+from .._errors import Declined
+from .._graph.building import Operand, as_node
+from .._graph.nodes import Node, leaf_in_order
 from .._ops import bands, diagonals, find
 from .._ops.calls import Definition
 from .._ops.reductions import COUNT_NONZERO, SUM
 from .._ops.select import BOOLEAN_MASK
+from .._plan.run.select import rows_of
+from .._plan.sources import values_of
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT64, INT64, native
-from .._run.select import rows_of
-from .arguments import Declined, Given, Option, as_array, as_axis, if_allowed, in_c_order, run_op
-from .reductions import lanes_of, within_mask
+from .arguments import Given, Option, as_array, as_axis, if_allowed, in_c_order, is_fused, run_op
+from .lanes import lanes_of, within_mask
+from .records import Record
 from .short_lanes import LONGEST
 
 # It is int up to NumPy 2.2, and np.intp from then on.
 _COUNT_TYPE = type(np.count_nonzero(()))
 
 
-def list_hits(op: Definition, /, a: Given) -> Any:
-    return run_op(op, (as_array(a),), (np.int64, None))
+def list_hits(op: Definition, a: Given, run: Callable[..., Any] = run_op) -> Any:
+    return run(op, (as_array(a),), (np.int64, None))
+
+
+def _listed(op: Definition, /, a: Given) -> Any:
+    return list_hits(op, a)
+
+
+def _argwhere(a: Given) -> Any:
+    """NumPy's is the transpose of the vectors of `nonzero`, which fused code must follow."""
+    return list_hits(find.NONZERO, a)[0].base.T if is_fused(a) else list_hits(find.ARGWHERE, a)
 
 
 def _count_nonzero(a: Given, axis: Option = None, *, keepdims: Option = False) -> Any:
-    counts = within_mask(lanes_of(a, axis, keepdims)).reduce(COUNT_NONZERO)
+    lanes = lanes_of(a, axis, keepdims)
+    if (_COUNT_TYPE is not int or axis is not None) and (node := lanes.deferred(COUNT_NONZERO)):
+        return node
+    counts = within_mask(lanes).reduce(COUNT_NONZERO)
     counts = int(counts) if hasattr(counts, "dask") and axis is None and not counts.ndim else counts
     if type(counts) is not int:
         return counts
@@ -103,18 +116,16 @@ def _diag(v: Given, k: Option = 0) -> Any:
     return run_op(diagonals.MATRIX_DIAG, (x,), (k,))
 
 
-HANDLERS: dict[object, Callable[..., Any]] = {
-    np.nonzero: partial(list_hits, find.NONZERO),
-    "nonzero": partial(list_hits, find.NONZERO),
-    np.flatnonzero: partial(list_hits, find.FLATNONZERO),
-    np.argwhere: partial(list_hits, find.ARGWHERE),
-    np.count_nonzero: _count_nonzero,
-    np.compress: _compress,
-    **dict.fromkeys((np.take, "take"), _take),
-    np.triu: partial(_keep_triangle, bands.TRIU),
-    np.tril: partial(_keep_triangle, bands.TRIL),
-    np.trace: _trace,
-    "trace": _trace,
-    np.linalg.trace: _trace_of_last_axes,
-    np.diag: _diag,
+RECORDS: dict[object, Record] = {
+    **dict.fromkeys((np.nonzero, "nonzero"), Record(partial(_listed, find.NONZERO))),
+    np.flatnonzero: Record(partial(_listed, find.FLATNONZERO)),
+    np.argwhere: Record(_argwhere),
+    np.count_nonzero: Record(_count_nonzero, n_reads=0, n_deferrable=1),
+    np.compress: Record(_compress, keeps_subclass=True),
+    **dict.fromkeys((np.take, "take"), Record(_take, keeps_subclass=True)),
+    np.triu: Record(partial(_keep_triangle, bands.TRIU)),
+    np.tril: Record(partial(_keep_triangle, bands.TRIL)),
+    **dict.fromkeys((np.trace, "trace"), Record(_trace)),
+    np.linalg.trace: Record(_trace_of_last_axes),
+    np.diag: Record(_diag),
 }

@@ -3,26 +3,20 @@
 On Dask a handler gives a Dask array, which a method hands on and a function computes.
 """
 
-import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .._expr.casts import in_dtype
-from .._expr.loops import time_sums_may_fail
-from .._expr.nodes import Operand, as_node
-from .._expr.sources import memory_order, order_beside, values_of
-from .._expr.views import index, with_trailing_axes
-from .._kernels.engine.statistic_table import Answer
-from .._kernels.graph.nodes import Handle, Node
+from .._errors import Declined
+from .._graph.building import as_node
+from .._graph.casts import in_dtype
+from .._graph.nodes import Handle
 from .._kernels.types import Array, DType
 from .._ops import reductions as ops
 from .._ops.calls import Definition
-from .._ops.find import FLATNONZERO
-from .._ops.reduction_calls import side_by_side
-from .._rules.arguments import axes_among
+from .._plan.sources import values_of
 from .._rules.dtypes import (
     BOOL,
     FLOAT16,
@@ -36,142 +30,18 @@ from .._rules.reductions import Statistic, dtype_of
 from .._rules.spec import WEAK_TYPES
 from .arguments import (
     NO_VALUE,
-    Declined,
     Given,
     Option,
-    Selection,
     as_array,
-    as_axis,
-    as_flag,
-    as_mask,
     as_target,
     if_allowed,
     in_c_order,
+    run_fused,
     run_op,
     step,
 )
-from .short_lanes import LONGEST, reduce_as_numpy
-
-_LONG_ROW = 256
-_SUMS: dict[Definition, Answer] = {
-    ops.SUM: Answer.SUM,
-    ops.MEAN: Answer.MEAN,
-    ops.VAR: Answer.VARIANCE,
-    ops.STD: Answer.DEVIATION,
-}
-_WITH_COUNT: dict[Definition, Definition] = {
-    op: side_by_side(op.name, Statistic.COUNT, Statistic(op.name), dtypes=op.dtypes) for op in _SUMS
-}
-
-
-class Lanes(NamedTuple):
-    """What NumPy's arguments ask to reduce."""
-
-    x: Operand
-    where: Operand | None
-    axis: Option
-    keepdims: bool
-    nan: str
-    is_fused: bool = False
-    is_selection: bool = False  # so that a lane has only the items that `where` keeps
-
-    def is_short(self) -> bool:
-        """Whether a float sum of them must have NumPy's bits."""
-        if not self.is_fused or 0 in self.x.shape:
-            return False
-        length = math.prod(
-            self.x.shape[at] for at in if_allowed(axes_among, self.axis, self.x.ndim)
-        )
-        if self.is_selection and self.where is not None and length > LONGEST:
-            hits = run_op(FLATNONZERO, (self.where,), (np.int64, LONGEST + 1))
-            length = length // math.prod(self.where.shape) * len(hits)
-        return length <= LONGEST
-
-    def check_long(self, what: str) -> None:
-        if self.is_short():
-            raise Declined(f"only NumPy has its own bits for a few items with {what}")
-
-    def _rounds(self, op: Definition) -> bool:
-        """Sums of integers are exact, and NumPy's float64 holds those of 32 narrow ones."""
-        dtype = self.x.dtype
-        if op not in _SUMS or dtype.kind in "mM":
-            return False
-        return dtype.kind not in "biu" or not (
-            op is ops.SUM or (op is ops.MEAN and dtype.itemsize < 8)
-        )
-
-    def reduce(
-        self, op: Definition, ddof: Any = 0, q: object = None, initial: object = None
-    ) -> Any:
-        x, where, axis, keepdims, nan, is_fused, is_selection = self
-        order = None if axis is None or q is not None else memory_order(x)
-        arrays, options = (x, where, initial), (axis, nan, keepdims, ddof, q, None, order)
-        if order and where is not None and order != order_beside([as_node(x), as_node(where)]):
-            raise Declined("its mask has another order in memory")
-        if is_fused and op is ops.SUM and x.dtype.kind == "m" and time_sums_may_fail():
-            raise Declined("NumPy raises if a sum of times overflows on its way")
-        if not (is_fused and self._rounds(op)):
-            return run_op(op, arrays, options)
-        is_selection &= where is not None
-        if is_selection and where is not None and where.shape == x.shape:
-            count, result = run_op(_WITH_COUNT[op], arrays, options)  # one pass tells both
-            if count > LONGEST:
-                return result
-        elif not self.is_short():
-            return run_op(op, arrays, options)
-        if is_selection:
-            raise Declined("so few items are copied, to be added as NumPy would")
-        axes = axes_among(axis, x.ndim)
-        return reduce_as_numpy(_SUMS[op], as_node(x), where, axes, keepdims, nan == "omit", ddof)
-
-    def selects_any(self) -> bool:
-        """Whether a selection has any item. The search stops at the first."""
-        options = (None, "propagate", False)
-        return self.where is None or bool(run_op(ops.ANY, (self.where, None, None), options))
-
-    def cast(self, dtype: DType) -> "Lanes":
-        return self._replace(x=in_dtype(as_node(self.x), dtype))
-
-
-def _even_rows(a: Selection) -> slice | None:
-    """Long rows at equal distances, such as a range or a month of each year, need no mask."""
-    if a.cond.ndim != 1 or math.prod(a.values.shape[1:]) < _LONG_ROW:
-        return None
-    hits = np.flatnonzero(values_of(a.cond))
-    gaps = np.diff(hits)
-    is_even = len(gaps) and (gaps == gaps[0]).all()
-    return slice(hits[0], hits[-1] + 1, gaps[0]) if is_even else None
-
-
-def lanes_of(
-    a: Given,
-    axis: Option = None,
-    keepdims: Option = False,
-    where: Given = True,
-    nan: str = "propagate",
-) -> Lanes:
-    x: Operand
-    mask: Operand | None
-    if type(a) is Selection:
-        x, covered = a.values, a.cond.ndim
-        if not (axis is None or (type(axis) is int and axis == 0)) or keepdims or where is not True:
-            raise Declined("a selection is reduced in place only whole, or along axis 0")
-        mask = with_trailing_axes(a.cond, x.ndim - covered)
-        axis = axis if axis is None else tuple(range(covered))
-        if rows := _even_rows(a):
-            x, mask = index(x, (rows,)), None
-    else:
-        x = as_array(a, True)
-        mask = None if where is True else as_mask(where, x.shape, True)
-    if nan == "omit" and x.dtype.kind in "mM":
-        raise Declined("of NumPy's nan forms, only some skip NaT")
-    if axis is not None and not x.shape:
-        raise Declined("only some of NumPy's reductions allow an axis of a scalar")
-    axis = axis if axis is None else as_axis(axis)
-    keepdims, is_selection = keepdims is not False and as_flag(keepdims), type(a) is Selection
-    # An expression comes as itself, and only fused code hands over bare nodes.
-    is_fused = is_selection or type(a) is Node
-    return tuple.__new__(Lanes, (x, mask, axis, keepdims, nan, is_fused, is_selection))
+from .lanes import Lanes, lanes_of, within_mask
+from .records import Record
 
 
 def computed(result: Any) -> Any:
@@ -229,7 +99,7 @@ def _sum(
     if out is not None or initial is not NO_VALUE:
         lanes.check_long("out= or initial=")
     if dtype is None and initial is NO_VALUE:
-        return delivered(lanes.reduce(ops.SUM), out)
+        return lanes.result(ops.SUM) if out is None else delivered(lanes.reduce(ops.SUM), out)
     source = lanes.x.dtype
     dtype = (
         if_allowed(dtype_of, Statistic.SUM, source)
@@ -260,7 +130,7 @@ def _at_least(lanes: Lanes, dtype: DType) -> Lanes:
 
 def _divides_as_numpy(lanes: Lanes, means: Any) -> bool:
     """Short lanes always do. Of an array, asking that is quicker than reading its many means."""
-    return (not lanes.is_selection and lanes.is_short()) or bool(np.isfinite(means).all())
+    return lanes.is_short() or bool(np.isfinite(means).all())
 
 
 def _mean(
@@ -269,7 +139,7 @@ def _mean(
 ) -> Any:  # fmt: skip
     lanes = lanes_of(a, axis, keepdims, where, nan)
     if dtype is None and out is None and lanes.x.dtype.kind not in "cm":
-        return lanes.reduce(ops.MEAN)
+        return lanes.result(ops.MEAN)
     if out is not None:
         lanes.check_long("out=")
     if lanes.is_fused and lanes.x.dtype.kind == "m":
@@ -295,6 +165,8 @@ def _spread(
         lanes = _at_least(lanes, dtype)
     if not (isinstance(ddof, int | float | np.integer | np.floating) and ddof >= 0):
         raise Declined("ddof is negative or no number")
+    if dtype is None and out is None and ddof <= 1:
+        return lanes.result(op, ddof)
     result = lanes.reduce(op, ddof)
     # With no more than `ddof` items we give NaN, and NumPy infinity unless they are equal.
     is_chunked = hasattr(result, "dask")
@@ -327,10 +199,10 @@ def _extreme(
         start = _as_initial(initial, native(lanes.x.dtype))
         is_ignored = nan == "omit" and start != start
         return delivered(lanes.reduce(op, initial=None if is_ignored else start), out)
-    is_selection = type(a) is Selection
-    may_be_empty = not lanes.selects_any() if is_selection else lanes.where is not None
-    if may_be_empty or 0 in lanes.x.shape:
+    if (lanes.where is not None and not lanes.is_selection) or 0 in lanes.x.shape:
         raise Declined("NumPy has no answer for a lane that may be empty; pass initial=")
+    if out is None and (node := lanes.deferred(op)):
+        return node
     result = lanes.reduce(op)
     if None in lanes.x.shape and has_nan(lanes.x.dtype):  # the op gives NaN for an empty lane
         is_nan = step(np.isnan, as_node(lanes.x))
@@ -352,8 +224,11 @@ def _position(
     x = as_array(a, True)
     if 0 in x.shape:
         raise Declined("the array is empty")
-    lanes = lanes_of(x, axis, keepdims, True, nan)
-    result = run_op(op, (x, None, None), (lanes.axis, nan, lanes.keepdims))  # always in C order
+    lanes = lanes_of(a, axis, keepdims, True, nan)
+    if out is None and nan != "omit" and type(axis) is not tuple and (node := lanes.deferred(op)):
+        return node
+    run = run_fused if lanes.is_fused else run_op
+    result = run(op, (x, None, None), (lanes.axis, nan, lanes.keepdims))  # always in C order
     if nan == "omit":
         result = computed(result)
         if (result.min() if result.shape else result) < 0:
@@ -370,16 +245,6 @@ def _truth(
         raise Declined("dtype is not bool")
     lanes = lanes_of(a, axis, keepdims, where)
     return delivered(within_mask(lanes, op is ops.ALL).reduce(op), out)
-
-
-def within_mask(lanes: Lanes, outside: bool = False) -> Lanes:
-    """For an op on hits, which has no `where`: what is left out becomes true or false."""
-    if lanes.where is None:
-        return lanes
-    cond, mask = in_dtype(as_node(lanes.x), BOOL), as_node(lanes.where)
-    if outside:
-        return lanes._replace(x=step(np.bitwise_or, step(np.invert, mask), cond), where=None)
-    return lanes._replace(x=step(np.bitwise_and, mask, cond), where=None)
 
 
 def _truth_function(
@@ -438,9 +303,8 @@ def _quantile(
     q_kind: Any = type(q) if type(q) in WEAK_TYPES else given.dtype
     q_ndim = -1 if isinstance(q, int | float | np.generic) else given.ndim
     dtype = _quantile_dtype(function, lanes.x.dtype, q_kind, q_ndim)
-    is_empty = 0 in lanes.x.shape or (type(a) is Selection and not lanes.selects_any())
     # NumPy's nan forms drop the axis of q if there are no items, which `lazy` does not imitate.
-    if is_empty and not (nan == "omit" and isinstance(a, Handle)):
+    if 0 in lanes.x.shape and not (nan == "omit" and isinstance(a, Handle)):
         raise Declined("the array is empty")
     shares = np.divide(given, whole, dtype=np.float64) if given.ndim else float(given) / whole
     is_exact = dtype == FLOAT64 and lanes.x.dtype.kind in "biu"
@@ -473,37 +337,38 @@ _EXTREMES: dict[np.ufunc, tuple[Definition, str]] = {
     np.fmax: (ops.MAX, "omit"),
 }
 _TRUTHS: dict[np.ufunc, Definition] = {np.logical_or: ops.ANY, np.logical_and: ops.ALL}
-# By name, the handlers that take `nan=` next.
-_METHODS: dict[str, Callable[..., Any]] = {
-    "sum": _sum,
-    "mean": _mean,
-    **{op.name: partial(_spread, op) for op in (ops.VAR, ops.STD)},
-    **{op.name: partial(_extreme, op) for op in (ops.MIN, ops.MAX)},
-    **{op.name: partial(_position, op) for op in (ops.ARGMIN, ops.ARGMAX)},
-}
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **_METHODS,
-    **{op.name: partial(_spread_function, op) for op in (ops.VAR, ops.STD)},
-    "median": _median,
-}
-_NAN_FORMS = {"": "propagate", "nan": "omit"}
+_reduction = partial(Record, n_reads=0, n_deferrable=1, warns_of_empty_lanes=True)
+_along_axis = partial(_reduction, keeps_subclass_along_axis=True)
+_ranking = partial(_reduction, overwrites_with=(3, "overwrite_input"))
 
-HANDLERS: dict[object, Callable[..., Any]] = {
-    **{name: partial(handler, "propagate") for name, handler in _METHODS.items()},
-    **{
-        getattr(np, prefix + name): partial(handler, nan)
-        for name, handler in _FUNCTIONS.items()
-        for prefix, nan in _NAN_FORMS.items()
-    },
-    **{
-        getattr(np, prefix + name): partial(_quantile, getattr(np, prefix + name), whole, nan)
-        for name, whole in (("quantile", 1), ("percentile", 100))
-        for prefix, nan in _NAN_FORMS.items()
-    },
-    **{op.name: partial(_truth, op) for op in (ops.ANY, ops.ALL)},
-    np.any: partial(_truth_function, ops.ANY),
-    np.all: partial(_truth_function, ops.ALL),
-    np.amin: partial(_extreme, ops.MIN, "propagate"),
-    np.amax: partial(_extreme, ops.MAX, "propagate"),
-    "reduce": _reduce,
+
+def _with_nan(nan: str, *, is_method: bool = False) -> dict[str, Record]:
+    """By name, the reductions that have a plain form and one that leaves out NaN."""
+    spread = _spread if is_method else _spread_function
+    return {
+        "sum": _reduction(partial(_sum, nan)),
+        "mean": _reduction(partial(_mean, nan)),
+        **{op.name: _reduction(partial(spread, op, nan)) for op in (ops.VAR, ops.STD)},
+        **{op.name: _reduction(partial(_extreme, op, nan)) for op in (ops.MIN, ops.MAX)},
+        **{op.name: _along_axis(partial(_position, op, nan)) for op in (ops.ARGMIN, ops.ARGMAX)},
+    }
+
+
+def _functions(prefix: str, nan: str) -> dict[object, Record]:
+    records = _with_nan(nan) | {"median": _ranking(partial(_median, nan))}
+    for name, whole in (("quantile", 1), ("percentile", 100)):
+        records[name] = _ranking(partial(_quantile, getattr(np, prefix + name), whole, nan))
+    return {getattr(np, prefix + name): record for name, record in records.items()}
+
+
+RECORDS: dict[object, Record] = {
+    **dict(_with_nan("propagate", is_method=True).items()),
+    **_functions("", "propagate"),
+    **_functions("nan", "omit"),
+    **{op.name: _reduction(partial(_truth, op)) for op in (ops.ANY, ops.ALL)},
+    np.any: _reduction(partial(_truth_function, ops.ANY)),
+    np.all: _reduction(partial(_truth_function, ops.ALL)),
+    np.amin: _reduction(partial(_extreme, ops.MIN, "propagate")),
+    np.amax: _reduction(partial(_extreme, ops.MAX, "propagate")),
+    "reduce": _reduction(_reduce, n_deferrable=2, first_out=2),
 }

@@ -11,17 +11,19 @@ from typing import Any
 import numpy as np
 
 from .._arrays.output import allocate_in_order
-from .._expr.casts import constant_in, in_dtype
-from .._expr.choices import choose
-from .._expr.nodes import Operand, as_node
-from .._expr.sources import memory_order, order_beside, source_of
-from .._expr.views import resolved, transposed
+from .._errors import Declined
+from .._graph.building import Operand, as_node
+from .._graph.casts import constant_in, in_dtype
+from .._graph.choices import choose
+from .._graph.layouts import memory_order, order_beside
+from .._graph.nodes import Node
+from .._graph.views import resolved, transposed
 from .._kernels.consume.short_lanes import reduce_short_lanes
 from .._kernels.engine.statistic_table import Answer
-from .._kernels.graph.nodes import Node
 from .._kernels.types import Axes
+from .._plan.sources import source_of
 from .._rules.dtypes import FLOAT16, FLOAT32, FLOAT64, native
-from .arguments import Declined, step
+from .arguments import step
 
 LONGEST = 32
 

@@ -1,35 +1,41 @@
 """NumPy's functions that are made of reductions: `ptp`, `average`, norms and covariances."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._expr.casts import in_dtype
-from .._expr.nodes import as_node
-from .._expr.views import with_trailing_axes
-from .._kernels.graph.nodes import Node
+from .._errors import Declined
+from .._graph.building import as_node
+from .._graph.casts import in_dtype
+from .._graph.folds import ABSENT, fold
+from .._graph.nodes import Node
+from .._graph.selections import Selection
+from .._graph.views import with_trailing_axes
+from .._kernels.engine.statistic_table import Answer
 from .._ops import reductions as ops
 from .._ops.reduction_calls import side_by_side
+from .._plan.executor import compute, prepare
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT32, FLOAT64, native
 from .._rules.reductions import Statistic
 from .arguments import (
-    Declined,
     Given,
     Option,
-    Selection,
     as_array,
     as_selected,
     check_order,
     if_allowed,
+    is_fused,
     repeats_items,
     step,
 )
-from .reductions import Lanes, delivered, lanes_of
+from .lanes import Lanes, lanes_of, of_results, together
+from .records import Record
+from .reductions import delivered
 from .short_lanes import LONGEST
 
-BOUNDS = side_by_side(
+_BOUNDS = side_by_side(
     "bounds", Statistic.COUNT, Statistic.MIN, Statistic.MAX, dtypes=ops.VAR.dtypes
 )
 _MOMENTS = side_by_side(
@@ -42,6 +48,23 @@ def check_real(x: Node) -> None:
         raise Declined("only that of integers, float32 and float64 has a kernel")
 
 
+def bounding_folds(x: Node, cond: Node | None) -> list[Node]:
+    """The count, the least and the greatest of the selected items; or none, if they share no pass."""
+    mask = cond or ABSENT
+    folds = [fold(answer, x, mask) for answer in (Answer.COUNT, Answer.MIN, Answer.MAX)]
+    return [each for each in folds if each]
+
+
+def bounds_of(x: Node, cond: Node | None, is_fused: bool) -> tuple[Any, Any]:
+    """The least and the greatest of the selected items."""
+    folds = bounding_folds(x, cond) if is_fused else []
+    lanes = Lanes(x, cond, None, False, "propagate", is_fused)
+    count, least, greatest = compute(*folds) if folds else lanes.reduce(_BOUNDS)
+    if not count:
+        raise Declined("the array is empty")
+    return least, greatest
+
+
 def _real_lanes(a: Given, axis: Option, keepdims: Option) -> Lanes:
     lanes = lanes_of(a, axis, keepdims)
     x = as_node(as_array(lanes.x))
@@ -50,7 +73,10 @@ def _real_lanes(a: Given, axis: Option, keepdims: Option) -> Lanes:
 
 
 def _ptp(a: Given, axis: Option = None, out: Given = None, keepdims: Option = False) -> Any:
-    counts, least, greatest = _real_lanes(a, axis, keepdims).reduce(BOUNDS)
+    lanes = _real_lanes(a, axis, keepdims)
+    if out is None and (top := lanes.deferred(ops.MAX)):
+        return of_results(np.subtract, top, lanes.deferred(ops.MIN))
+    counts, least, greatest = lanes.reduce(_BOUNDS)
     if not (counts.size and counts.flat[0]):
         raise Declined("the array is empty")
     with np.errstate(all="ignore"):
@@ -74,24 +100,26 @@ def _average(
     keepdims: Option = False,
 ) -> Any:  # fmt: skip
     lanes = _real_lanes(a, axis, keepdims)
-    if returned or 0 in lanes.x.shape or (type(a) is Selection and not lanes.selects_any()):
+    if returned or 0 in lanes.x.shape:
         raise Declined("no kernel takes returned=, or an empty array")
     if weights is None:
-        return lanes.reduce(ops.MEAN)
+        return lanes.result(ops.MEAN)
     node, x = _weights_for(a, lanes, weights), as_node(lanes.x)
     if node.dtype.kind not in "biuf":
         raise Declined("its weights are not real")
     dtype = np.result_type(x.dtype, node.dtype, *[FLOAT64] * (x.dtype.kind != "f"))
     node = in_dtype(node, dtype)
     own = lanes if node.shape == x.shape else lanes._replace(axis=None, keepdims=False)
-    total = own._replace(x=node).reduce(ops.SUM)
-    if not total.all():
-        raise Declined("its weights add up to zero")
     products = step(np.multiply, in_dtype(x, dtype), node)
     if lanes.is_fused:
         check_order(products, [x, node])
+    total, weighted = together(
+        (own._replace(x=node), ops.SUM), (lanes._replace(x=products), ops.SUM)
+    )
+    if not total.all():
+        raise Declined("its weights add up to zero")
     with np.errstate(all="ignore"):
-        return lanes._replace(x=products).reduce(ops.SUM) / total
+        return weighted / total
 
 
 def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = False) -> Any:
@@ -103,15 +131,27 @@ def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = 
         raise Declined("NumPy would turn the axes of this broadcast array")
     node = as_node(lanes.x if lanes.x.dtype.kind == "f" else lanes.cast(FLOAT64).x)
     if ord == 1:
-        return lanes._replace(x=step(np.absolute, node)).reduce(ops.SUM)
+        return lanes._replace(x=step(np.absolute, node)).result(ops.SUM)
     if ord == np.inf:
-        if type(x) is Selection and not lanes.selects_any():
-            raise Declined("the array is empty")
-        return lanes._replace(x=step(np.absolute, node)).reduce(ops.MAX)
+        return lanes._replace(x=step(np.absolute, node)).result(ops.MAX)
     if axis is None:
         lanes.check_long("no axis")
-    squares = lanes._replace(x=step(np.square, node)).reduce(ops.SUM)
+    squares = lanes._replace(x=step(np.square, node)).result(ops.SUM)
+    if type(squares) is Node:
+        return of_results(np.sqrt, squares)
     return np.sqrt(squares, out=squares if squares.shape else None)
+
+
+def _moments(both: list[Lanes], ddof: int, is_fused: bool) -> list[Any]:
+    """The count, mean and variance of each."""
+    answers = (Answer.COUNT, Answer.MEAN, Answer.VARIANCE) if is_fused else ()
+    masks = [ABSENT if lanes.where is None else as_node(lanes.where) for lanes in both]
+    pairs = zip(both, masks, strict=True)
+    folds = [fold(each, as_node(x.x), mask, ddof=ddof) for x, mask in pairs for each in answers]
+    if not (folds and all(folds)):
+        return [lanes._replace(is_fused=is_fused).reduce(_MOMENTS, ddof) for lanes in both]
+    results = compute(*filter(None, folds))
+    return [results[:3], results[3:]]
 
 
 def _covariances(x: Given, y: Given, ddof: int) -> Any:
@@ -120,14 +160,18 @@ def _covariances(x: Given, y: Given, ddof: int) -> Any:
         raise Declined("only that of real numbers has a kernel")
     if cond is None and nodes[0].ndim != 1:
         raise Declined("only that of two vectors has a kernel")
-    both = [Lanes(in_dtype(node, FLOAT64), cond, None, False, "propagate") for node in nodes]
-    (count, *_), means, variances = zip(
-        *(lanes.reduce(_MOMENTS, ddof) for lanes in both), strict=True
-    )
-    if count <= max(ddof, LONGEST if type(x) in (Node, Selection) else 1):
+    if is_fused(x):
+        ready = prepare([*nodes, *filter(None, [cond])], n_reads=2)
+        nodes, cond = ready[:2], cond and ready[2]
+    both = [Lanes(in_dtype(each, FLOAT64), cond, None, False, "propagate") for each in nodes]
+    (count, *_), means, variances = zip(*_moments(both, ddof, is_fused(x)), strict=True)
+    if count <= max(ddof, LONGEST if is_fused(x) else 1):
         raise Declined("it has too few items")
     gaps = [step(np.subtract, lanes.x, mean) for lanes, mean in zip(both, means, strict=True)]
-    shared = both[0]._replace(x=step(np.multiply, *gaps)).reduce(ops.SUM) / (count - ddof)
+    (total,) = together(
+        (both[0]._replace(x=step(np.multiply, *gaps), is_fused=is_fused(x)), ops.SUM)
+    )
+    shared = total / (count - ddof)
     return np.array([[variances[0], shared], [shared, variances[1]]])
 
 
@@ -144,10 +188,12 @@ def _corrcoef(x: Given, y: Given = None) -> Any:
         return np.clip(covariances / deviations[:, None] / deviations, -1, 1)
 
 
-HANDLERS: dict[object, Callable[..., Any]] = {
-    np.ptp: _ptp,
-    np.average: _average,
-    np.linalg.norm: _norm,
-    np.cov: _cov,
-    np.corrcoef: _corrcoef,
+_statistic = partial(Record, n_reads=0, n_deferrable=1, warns_of_empty_lanes=True)
+
+RECORDS: dict[object, Record] = {
+    np.ptp: _statistic(_ptp),
+    np.average: _statistic(_average, n_deferrable=0),
+    np.linalg.norm: _statistic(_norm),
+    np.cov: _statistic(_cov, n_deferrable=0),
+    np.corrcoef: _statistic(_corrcoef, n_deferrable=0),
 }

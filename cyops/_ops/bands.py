@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from .._kernels.graph.nodes import call
+from .._graph.nodes import call
 from .._kernels.types import Array
+from .._plan.run.matrices import keep_band
 from .._rules import diagonals as rules
 from .._rules.spec import Use
-from .._run.matrices import keep_band
 from .calls import Definition
 
 if TYPE_CHECKING:

@@ -11,12 +11,12 @@ from .._arrays.facts import Facts, box
 from .._arrays.intake import describe_stored, read
 from .._arrays.output import writable
 from .._errors import NAMED_ERRORS, name_error
-from .._expr.keeping import is_read_harmlessly, kept
-from .._expr.operands import boxed, pair, take
-from .._kernels.graph.nodes import Handle, absent_leaf, plan_call
+from .._graph.nodes import Handle, absent_leaf, plan_call
 from .._rules.arguments import check_out
 from .._rules.dtypes import KERNEL_DTYPES
 from .._rules.spec import WEAK_TYPES, ArraySpec, Use
+from .intake import boxed, pair, take
+from .keeping import is_read_harmlessly, kept
 
 _PAIRED = (Use.CHOOSE, Use.STORE)
 _OBJECT = np.dtype(object)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from .._kernels.graph.nodes import call
+from .._graph.nodes import call
 from .._kernels.types import Array
+from .._plan.run import matrices as run
 from .._rules import diagonals as rules
 from .._rules.dtypes import kernel_dtypes_except
 from .._rules.spec import Use
-from .._run import matrices as run
 from .calls import Definition
 
 if TYPE_CHECKING:

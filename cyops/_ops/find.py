@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
-from .._kernels.graph.nodes import call
+from .._graph.nodes import call
+from .._plan.run import find as run
 from .._rules import find as rules
 from .._rules.spec import Use
-from .._run import find as run
 from .calls import Definition
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 
-from .._kernels.graph.nodes import call
+from .._graph.nodes import call
+from .._plan.run.order import check_order
 from .._rules import order as rules
 from .._rules.dtypes import kernel_dtypes_except
 from .._rules.spec import Use
-from .._run.order import check_order
 from .calls import Definition
 
 if TYPE_CHECKING:

@@ -8,18 +8,18 @@ import numpy as np
 
 from .._arrays.checks import check
 from .._arrays.facts import Facts
-from .._expr.casts import cast
-from .._expr.choices import choose
-from .._expr.nodes import as_node
-from .._expr.operands import pair
-from .._expr.sources import values_of
-from .._expr.ufuncs import apply
-from .._kernels.graph.nodes import Node
+from .._graph.building import as_node
+from .._graph.casts import cast
+from .._graph.choices import choose
+from .._graph.nodes import Node
+from .._graph.ufuncs import apply
+from .._plan.run import reduce as run
+from .._plan.sources import values_of
 from .._rules import reductions as rules
 from .._rules.dtypes import INT64
 from .._rules.spec import WEAK_TYPES, Use
-from .._run import reduce as run
 from .calls import Definition, Intake, Plan, take_for
+from .intake import pair
 
 
 def _take_parted(value: object, use: Use, reads: bool) -> tuple[Any, Facts | None, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, SupportsIndex, TypeAlias
 
-from .._kernels.graph.nodes import call
+from .._graph.nodes import call
 from .._rules.dtypes import KERNEL_DTYPES, kernel_dtypes_except
 from .._rules.reductions import Reduction, Statistic
 from .._rules.spec import Use

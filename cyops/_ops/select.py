@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
-from .._kernels.graph.nodes import call
+from .._graph.nodes import call
 from .._kernels.types import Array
+from .._plan.run import select as run
+from .._plan.run.find import argwhere
 from .._rules import find as find_rules
 from .._rules import select as rules
 from .._rules.spec import Use
-from .._run import select as run
-from .._run.find import argwhere
 from .calls import Definition
 
 if TYPE_CHECKING:

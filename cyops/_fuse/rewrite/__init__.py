@@ -4,7 +4,7 @@
 question has handed over: its answer, or else each operand. So Python itself makes each step that
 cyops does not take, with no frame or reference between.
 
-Syntax that is not known here stays as it is, runs after all that waits has been computed, and never
+Syntax that is not known here stays as it is, runs after all that is deferred has been computed, and never
 finds such a result in a variable.
 """
 
@@ -12,7 +12,7 @@ import ast
 from types import CodeType
 from typing import Any
 
-from ..._kernels.graph.gate import Gate
+from ..gate import Gate
 from .source import Definition, compiled, definition_of
 from .statements import Statements
 
@@ -34,7 +34,7 @@ def rewritten(gate: Gate, names: dict[str, Any]) -> CodeType:
     function, class_name = definition.function, _class_around(definition)
     if isinstance(function, ast.Lambda):
         visitor = Statements(gate, [ast.Expr(function.body)], class_name)
-        visitor.waiting.clear()  # nothing would give them up after an error
+        visitor.deferrable.clear()  # nothing would give them up after an error
         function.body = visitor.hard(function.body)
     else:
         first = int(ast.get_docstring(function, clean=False) is not None)

@@ -5,7 +5,7 @@ import os
 from types import CodeType
 from typing import Any, TypeVar
 
-from ..._kernels.graph.gate import Gate
+from ..gate import Gate
 
 _Node = TypeVar("_Node", bound=ast.AST)
 
@@ -14,7 +14,7 @@ NOWHERE = ast.Pass(lineno=-1, end_lineno=-1, col_offset=-1, end_col_offset=-1)
 
 
 class Asked(ast.IfExp):
-    """A step that cyops may take. Only its answer can be a result that waits."""
+    """A step that cyops may take. Only its answer can be a deferred result."""
 
 
 def placed(node: _Node, place: ast.AST) -> _Node:
@@ -73,9 +73,11 @@ class Builder:
         test = ast.Compare(ast.Tuple(operands, ast.Load()), [ast.In()], [self.constant(question)])
         return placed(Asked(test, self.operand(place), fallback), place)
 
-    def finished(self, value: ast.expr, method: str, *arguments: ast.expr) -> ast.expr:
-        """A visited expression, with any result that waits passed through a method of the gate."""
+    def finished(
+        self, value: ast.expr, method: str, *arguments: ast.expr, owner: object = None
+    ) -> ast.expr:
+        """A visited expression, with any deferred result passed through a method of the gate."""
         if type(value) is not Asked:
-            return self.call(method, value, value, *arguments)
-        value.body = self.call(method, value, value.body, *arguments)
+            return self.call(method, value, value, *arguments, owner=owner)
+        value.body = self.call(method, value, value.body, *arguments, owner=owner)
         return value

@@ -1,6 +1,6 @@
 """Rewrites expressions.
 
-One is visited either `soft`, where it may give a result that still waits, or `hard`, where that
+One is visited either `soft`, where it may give a deferred result, or `hard`, where that
 must be computed.
 """
 
@@ -9,9 +9,9 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..._kernels.graph.gate import Call, Gate, Item, Loop, Operator
+from ..gate import Call, Gate, Item, Loop, Operator
 from .building import Asked, Builder, placed
-from .names import LastReads, is_unknown, may_wait, shared
+from .names import LastReads, deferrable, is_unknown, shared
 
 _OPERATORS: dict[object, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Mod: "mod"},
@@ -20,7 +20,7 @@ _OPERATORS: dict[object, str] = {
     **{ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"},
     **{ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"},
 }
-_MAY_WAIT = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Subscript, ast.IfExp)
+_MAY_DEFER = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Subscript, ast.IfExp)
 
 
 def _place_of_call(call: ast.Call) -> ast.AST:
@@ -48,24 +48,35 @@ class Expressions(Builder):
     def __init__(self, gate: Gate, body: Sequence[ast.stmt], class_name: str) -> None:
         super().__init__(gate)
         self._class_name = class_name.lstrip("_")
-        self.shared, self.waiting = shared(body), may_wait(body)
+        self.shared, self.deferrable = shared(body), deferrable(body)
         self.escaping: set[str] = set()
-        self._last_reads = LastReads(body).found
+        self._last_reads = LastReads(body)
 
-    def may_wait(self, node: ast.expr) -> bool:
+    def may_defer(self, node: ast.expr) -> bool:
         if isinstance(node, ast.Name):
-            return node.id in self.waiting
-        return isinstance(node, _MAY_WAIT) and not _is_constant(node)
+            return node.id in self.deferrable
+        if isinstance(node, ast.List | ast.Tuple):
+            return any(map(self.may_defer, node.elts))
+        if isinstance(node, ast.ListComp):
+            return self.may_defer(node.elt)
+        return isinstance(node, _MAY_DEFER) and not _is_constant(node)
 
     def hard(self, node: Any) -> Any:
         if node is None:
             return None
+        self._note_escape(node)
+        if not self.may_defer(node):
+            return self.soft(node)
+        return self.finished(self.soft(node), "materialised")
+
+    def _note_escape(self, node: ast.expr) -> None:
         if isinstance(node, ast.Name):
             self.escaping.add(node.id)
-        return self.finished(self.soft(node), "real") if self.may_wait(node) else self.soft(node)
+        for item in node.elts if isinstance(node, ast.List | ast.Tuple) else ():
+            self._note_escape(item)
 
     def through(self, method: str, node: ast.expr) -> ast.expr:
-        """The value goes through a method of the gate, which may compute all that waits."""
+        """The value goes through a method of the gate, which may compute all that is deferred."""
         return node if _is_constant(node) else self.call(method, node, self.soft(node))
 
     def settled(self, node: ast.expr) -> ast.expr:
@@ -87,7 +98,7 @@ class Expressions(Builder):
 
     def soft(self, node: ast.expr) -> ast.expr:
         if is_unknown(node):
-            # It runs when nothing waits, and none of the variables that it reads ever does.
+            # It runs when nothing is deferred, and none of the variables that it reads ever does.
             if isinstance(node, ast.GeneratorExp) and not any(x.is_async for x in node.generators):
                 self._comprehension(node)
             return placed(ast.BoolOp(ast.Or(), [self.call("settled", node), node]), node)
@@ -135,10 +146,20 @@ class Expressions(Builder):
             case ast.Dict(keys, values):
                 node.keys = [key and self._hashed(key) for key in keys]
                 node.values = [
-                    self.hard(value) if key else self.through("unpacked", value)
+                    self._kept(value) if key else self.through("unpacked", value)
                     for key, value in zip(keys, values, strict=True)
                 ]
-            case ast.ListComp() | ast.SetComp() | ast.DictComp():
+                return self.finished(self.call("display", node, node), "materialised")
+            case ast.List(items) | ast.Tuple(items) if self.may_defer(node):
+                node.elts = list(map(self.soft, items))
+                return self.call("display", node, node)
+            case ast.ListComp(item) if self.may_defer(node):
+                node.elt = self._kept(item, self._loops(node))
+                return self.call("display", node, node)
+            case ast.DictComp(key, value):
+                node.key, node.value = self.hard(key), self._kept(value, self._loops(node))
+                return self.finished(self.call("display", node, node), "materialised")
+            case ast.ListComp() | ast.SetComp():
                 self._comprehension(node)
             case _:
                 self.harden_parts(node)
@@ -149,7 +170,12 @@ class Expressions(Builder):
 
     def _operator(self, op: ast.AST, operands: list[ast.expr], fallback: ast.expr) -> Asked:
         question = Operator(self.gate, function_of(op))
-        return self.asked(question, list(map(self.soft, operands)), fallback, fallback)
+        visited = list(map(self.soft, operands))
+        first = operands[0]
+        if fallback in self._last_reads.after_operands and self.may_defer(first):
+            assert isinstance(first, ast.Name)
+            visited[1] = self.call("first", operands[1], visited[1], self._released(first))
+        return self.asked(question, visited, fallback, fallback)
 
     def _compared_by_python(self, node: ast.Compare) -> ast.Compare:
         node.left = self.through("known", node.left)
@@ -160,12 +186,24 @@ class Expressions(Builder):
         fallback = ast.Subscript(self.operand(place), self.operand(place), ast.Load())
         return self.asked(Item(self.gate, operator.getitem), operands, fallback, place)
 
-    def _comprehension(self, node: Any) -> None:
-        """No result waits from one turn to the next, but for those that did before the first."""
+    def _loops(self, node: Any) -> list[Loop]:
+        """Visit the loops of a comprehension."""
         for loop in node.generators:
-            self.iterate(loop)
             loop.ifs = list(map(self.truth, loop.ifs))
+        return list(map(self.iterate, node.generators))
+
+    def _comprehension(self, node: Any) -> None:
+        """One that leaves nothing deferred from one turn to the next."""
+        self._loops(node)
         self.harden_parts(node)
+
+    def _kept(self, node: ast.expr, loops: Sequence[Loop] = ()) -> ast.expr:
+        """An item of a new container, which can share a pass with those that come after it."""
+        self._note_escape(node)
+        may_defer, item = self.may_defer(node), self.soft(node)
+        for loop in loops if may_defer else ():
+            item = self.finished(item, "kept", owner=loop)
+        return item
 
     def iterate(self, node: ast.For | ast.comprehension) -> Loop:
         loop = Loop(self.gate, not self.is_private(node.target))
@@ -178,7 +216,7 @@ class Expressions(Builder):
         return target is None or (isinstance(target, ast.Name) and target.id not in self.shared)
 
     def target(self, node: Any) -> Any:
-        """Python itself makes this write, once nothing waits."""
+        """Python itself makes this write, once nothing is deferred."""
         if isinstance(node, ast.Attribute | ast.Subscript):
             node.value = self.settled(node.value)
         if isinstance(node, ast.Subscript):
@@ -198,9 +236,11 @@ class Expressions(Builder):
                 setattr(node, name, list(map(visit, part)))
 
     def _read(self, node: ast.Name) -> ast.expr:
-        """At its last read a variable lets go of what waits, which then need never be computed."""
-        if node.id not in self.waiting or node not in self._last_reads:
-            return node
+        """At its last read a variable lets go of a deferred result, which then need never be computed."""
+        is_last = node.id in self.deferrable and node in self._last_reads.found
+        return self._released(node) if is_last else node
+
+    def _released(self, node: ast.Name) -> ast.expr:
         placeholder = self.attribute(self.gate, "released", node)
         emptied = ast.NamedExpr(ast.Name(node.id, ast.Store()), placeholder)
         released = self.call("release", node, node, emptied)
@@ -214,13 +254,6 @@ class Expressions(Builder):
         node.value = self.call("owner", node.value, *arguments)
         return node
 
-    def _argument(self, node: ast.expr) -> ast.expr:
-        is_display = isinstance(node, ast.List | ast.Tuple) and any(map(self.may_wait, node.elts))
-        if not is_display:
-            return self.soft(node)
-        node.elts = list(map(self.soft, node.elts))  # type: ignore[attr-defined]
-        return self.call("display", node, node)
-
     def _call(self, node: ast.Call) -> Asked:
         """What is unpacked is copied first, where Python would have done so by the next operand."""
         callee, place, roles = node.func, _place_of_call(node), []
@@ -232,12 +265,12 @@ class Expressions(Builder):
                 operands.append(self.hard(placed(items, node) if node.args[1:] else argument.value))
                 argument.value = self.operand(place)
             else:
-                operands.append(self._argument(argument))
+                operands.append(self.soft(argument))
                 node.args[at] = self.operand(place)
             roles.append("*" * isinstance(argument, ast.Starred))
         for keyword in node.keywords:
             value, keyword.value = keyword.value, self.operand(place)
-            operands.append(self._argument(value) if keyword.arg else self.hard(value))
+            operands.append(self.soft(value) if keyword.arg else self.hard(value))
             roles.append(keyword.arg or "**")
         node.func = self.operand(place)
         question = Call(self.gate, tuple(roles))

@@ -1,4 +1,4 @@
-"""What the syntax tells of a function's variables: which may wait, and where each is last read."""
+"""What the syntax tells of a function's variables: which may be deferred, and where each is last read."""
 
 import ast
 import re
@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 # They reach the variables without naming them.
 _READ_ALL = frozenset({"locals", "vars", "eval", "exec", "dir"})
-_SUMMARY = re.compile("(sum|mean|std|var|min|max|median|ile|norm|ptp)$")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 
 # The syntax that is rewritten.
@@ -49,9 +48,13 @@ def _known_nodes(node: ast.AST) -> Iterator[ast.AST]:
         yield from _known_nodes(child)
 
 
-def _summarises(node: ast.AST) -> bool:
-    """A guess, on which only the speed depends."""
-    return any(_SUMMARY.search(getattr(each, "attr", "")) for each in ast.walk(node))
+def _held_across_a_call(node: ast.AST) -> str | None:
+    """The `x` of `x / x.max()`, which the operator needs after the call has read it."""
+    match node:
+        case ast.BinOp(ast.Name(name), _, right) | ast.Compare(ast.Name(name), _, [right]):
+            calls = (each for each in ast.walk(right) if isinstance(each, ast.Call))
+            return name if any(name in _names_in(call) for call in calls) else None
+    return None
 
 
 def shared(body: Sequence[ast.AST]) -> set[str]:
@@ -61,7 +64,7 @@ def shared(body: Sequence[ast.AST]) -> set[str]:
     return set().union(*map(_names_in, sharing))
 
 
-def may_wait(body: Sequence[ast.stmt]) -> set[str]:
+def deferrable(body: Sequence[ast.stmt]) -> set[str]:
     """The variables that only the body's own, known syntax reads."""
     nodes = [node for statement in body for node in ast.walk(statement)]
     names = [node for node in nodes if isinstance(node, ast.Name)]
@@ -84,6 +87,8 @@ class LastReads:
 
     def __init__(self, body: Sequence[ast.stmt]) -> None:
         self.found: set[ast.Name] = set()
+        # The operators whose left operand is such a variable, once their right one is made.
+        self.after_operands: set[ast.AST] = set()
         self._always: set[str] = set()  # needed if an exception is caught
         self._after_loop: set[str] = set()
         self._next_round: set[str] = set()
@@ -99,11 +104,11 @@ class LastReads:
             return needed | {node.id}
         if is_unknown(node) or isinstance(node, (*_COMPREHENSIONS, ast.Dict)):
             return needed | _names_in(node)
-        children = list(ast.iter_child_nodes(node))
-        while children:
-            child = children.pop()
-            if _summarises(child):  # as in `x / x.max()`, the parts before it still wait
-                needed = needed.union(*map(_names_in, children))
+        if name := _held_across_a_call(node):
+            is_last = name not in needed | self._always
+            (self.after_operands.add if is_last else self.after_operands.discard)(node)
+            needed = needed | {name}
+        for child in reversed(list(ast.iter_child_nodes(node))):
             needed = self._expression(child, needed)
         return needed
 

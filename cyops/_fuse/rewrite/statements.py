@@ -5,7 +5,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from ..._kernels.graph.gate import Assignment, Gate, InPlace, Loop, Update
+from ..gate import Assignment, Gate, InPlace, Loop, Update
 from ..reports import Block
 from .building import NOWHERE, Asked, placed, start_of
 from .expressions import Expressions, function_of
@@ -23,7 +23,7 @@ class Statements(Expressions):
         new = self._block(body) or [NOWHERE]
         for name, hint in self._hints:
             hint.value = name in self.escaping
-        # What waits at the start belongs to a caller that Python has interrupted.
+        # What is deferred at the start belongs to a caller that Python has interrupted.
         first = next((x for x in new if not isinstance(x, ast.Global | ast.Nonlocal)), NOWHERE)
         manager = self.call("settled", start_of(first), self.constant(self.gate))
         # To cause no event, entering has the first line and leaving has none. Since Python 3.13,
@@ -48,13 +48,17 @@ class Statements(Expressions):
 
     def _named(self, name: str, value: ast.expr) -> ast.expr:
         """The visited right side of `name = value`, of a private variable."""
-        if name not in self.waiting:
-            return self.finished(value, "real")
-        self._hints.append((name, escapes := ast.Constant(False)))
-        return self.finished(value, "bind", escapes)
+        if name not in self.deferrable:
+            return self.finished(value, "materialised")
+        return self.finished(value, "bind", self._escapes(name))
+
+    def _escapes(self, name: str) -> ast.Constant:
+        """Whether the variable is anywhere needed as an array, which is known only at the end."""
+        self._hints.append((name, hint := ast.Constant(False)))
+        return hint
 
     def _bound(self, name: str, value: ast.expr) -> ast.expr:
-        return self._named(name, self.soft(value)) if self.may_wait(value) else self.soft(value)
+        return self._named(name, self.soft(value)) if self.may_defer(value) else self.soft(value)
 
     def _branches(self, asked: Asked, target: ast.Name, *fallback: ast.stmt) -> ast.stmt:
         """Python extends a string in place only if the very next instruction stores it."""
@@ -82,6 +86,9 @@ class Statements(Expressions):
                 items = value.elts if isinstance(value, ast.Tuple) else []
                 if names and len(items) == len(names) and ast.Starred not in map(type, items):
                     items[:] = map(self._bound, [each.id for each in names], items)  # type: ignore[attr-defined]
+                elif isinstance(value, ast.Call) and all(map(self.may_defer, names)):
+                    hints = [self._escapes(each.id) for each in names]  # type: ignore[attr-defined]
+                    node.value = self.call("bind_each", value, self.soft(value), *hints)
                 else:
                     node.value = self.through("unpacked", value)
             case _:

@@ -21,6 +21,27 @@ ctypedef struct Batch:
     Span positions
     Span runs  # none, unless they are long
 
+ctypedef struct Labelled:
+    # The n items of a tile, and whether each part is read from an operand, and not computed.
+    Py_ssize_t n
+    Span values
+    Span labels
+    bint reads_values
+    bint reads_labels
+
+
+cdef inline Labelled labelled(
+    Evaluator source, int values, int labels, const Box* tile, char* scratch
+) noexcept nogil:
+    """Of these outputs, in the tile that has just run."""
+    cdef Labelled items
+    items.n = tile.size
+    items.values = source.last_items(values, tile, scratch)
+    items.labels = source.last_items(labels, tile, scratch)
+    items.reads_values = source.is_in_place(values, tile)
+    items.reads_labels = source.is_in_place(labels, tile)
+    return items
+
 
 cdef inline uint32_t[::1] as_slots(Span span, Py_ssize_t n) noexcept nogil:
     return view(<uint32_t*>subspan(span, 0, 4 * n).data, n)
@@ -121,18 +142,18 @@ cdef class Filling(ScanJob):
         self.first_tile, self.n_tiles, self.clears = first_tile, n_tiles, clears
         cdef Block tile = self.groups.block_of(self.scan.extent)
         self.may_have_runs = tile.columns == 1 and tile.rows >= 64
-        self.width = self.source.width if tables.reads_values else 0
+        self.width = self.groups.width if tables.reads_values else 0
         self.position_width = 8 if self.groups.position_strides else 0
         self.offset_width = 4 if tables.most_lanes > 1 else 0
         cdef Py_ssize_t n = self.scan.tile_size
-        self.values = self.reserve(n * self.source.width)
-        self.labels = self.reserve(n * self.source.label_width)
+        self.values = self.reserve(n * self.groups.width)
+        self.labels = self.reserve(n * self.groups.label_width)
         self.positions = self.reserve(n * self.position_width)
         self.lane_offsets = self.reserve(n * self.offset_width)
         n = min(64 * words_for(n), <Py_ssize_t>BATCH_ITEMS) + 1
         self.slots, self.runs = self.reserve(4 * n), self.reserve(n * sizeof(Run))
         self.bits = self.reserve(bitmap_bytes(n))
-        n *= self.source.label_width + 4 + self.width + self.position_width
+        n *= self.groups.label_width + 4 + self.width + self.position_width
         self.selected = self.reserve(n + 4 * CACHE_LINE)
         self.chosen = self.reserve(n + 4 * CACHE_LINE)
 
@@ -178,33 +199,38 @@ cdef class Filling(ScanJob):
     cdef void add_tile(
         self, const Box* tile, const Cells* cells, uint64_t[::1] table, char* scratch
     ) noexcept nogil:
-        cdef Outputs rooms
-        rooms.values, rooms.labels = claim(scratch, self.values), claim(scratch, self.labels)
-        cdef Outputs outputs = self.source.run(tile, scratch, rooms)
+        self.source.offer(LABELS, claim(scratch, self.labels), scratch)
+        self.source.offer(VALUES, claim(scratch, self.values), scratch)
+        self.source.run(tile, scratch)
+        cdef Labelled items = labelled(self.source, VALUES, LABELS, tile, scratch)
+        self.add_items(items, self.source.last_mask(CONDITION, scratch), cells, table, scratch)
+
+    cdef void add_items(
+        self, Labelled items, const uint64_t[::1] bits, const Cells* cells, uint64_t[::1] table,
+        char* scratch,
+    ) noexcept nogil:
+        """Without any words of bits, every item counts."""
         cdef Span offsets = claim(scratch, self.lane_offsets)
         cdef Span positions = claim(scratch, self.positions)
         cdef Py_ssize_t number, first, n
         cdef Span labels, values
         cdef Batch batch
-        for number in range(parts_of(tile.size, BATCH_ITEMS)):
+        for number in range(parts_of(items.n, BATCH_ITEMS)):
             first = number * BATCH_ITEMS
-            batch.n = n = min(tile.size - first, <Py_ssize_t>BATCH_ITEMS)
-            batch.labels = labels = items_in(outputs.labels, first, n, self.source.label_width)
-            batch.items = values = items_in(outputs.values, first, n, self.width)
+            batch.n = n = min(items.n - first, <Py_ssize_t>BATCH_ITEMS)
+            batch.labels = labels = items_in(items.labels, first, n, self.groups.label_width)
+            batch.items = values = items_in(items.values, first, n, self.width)
             batch.lane_offsets = items_in(offsets, first, n, self.offset_width)
             batch.positions = items_in(positions, first, n, self.position_width)
             batch.slots.n_bytes = batch.runs.n_bytes = 0
-            if self.source.program.condition >= 0:
-                keep_hits(
-                    &batch, words_from(self.source.last_bits(scratch), first // 64),
-                    claim(scratch, self.selected),
-                )
+            if bits.shape[0]:
+                keep_hits(&batch, words_from(bits, first // 64), claim(scratch, self.selected))
                 if batch.n == 0:
                     continue
-            if outputs.labels.data != rooms.labels.data:
+            if items.reads_labels:
                 prefetch_after(labels)
             self.find_slots(&batch, cells, scratch)
-            if outputs.values.data != rooms.values.data:
+            if items.reads_values:
                 prefetch_after(values)
             if batch.n:
                 self.fetch_records(&batch, table)
@@ -214,8 +240,8 @@ cdef class Filling(ScanJob):
         """Turn a batch's labels into slots and runs, and leave only the items of these cells."""
         cdef Span slots = claim(scratch, self.slots), bits = claim(scratch, self.bits)
         cdef Py_ssize_t n = batch.n, n_words = words_for(n), n_padded = 64 * n_words + 1
-        cdef LabelRange found = group_leaves.copy_labels[self.source.label_kind](
-            as_items(batch.labels, n, self.source.label_width), as_labels(slots, n)
+        cdef LabelRange found = group_leaves.copy_labels[self.groups.label_kind](
+            as_items(batch.labels, n, self.groups.label_width), as_labels(slots, n)
         )
         memset(items_in(slots, n, n_padded - n, 4).data, 0, 4 * (n_padded - n))
         if found.greatest >= self.groups.n_groups:

@@ -44,6 +44,9 @@ cdef class ItemReduction(Tables):
 
     cdef int run_wave(self) except -1:
         self.fill(True)
+        return self.read_tables()
+
+    cdef int read_tables(self) except -1:
         return self.read_all(READ_CELLS, 32 * self.record_words * self.n_tracks * self.n_copies)
 
     cdef void clear(self, uint64_t[::1] table) noexcept nogil:
@@ -62,7 +65,7 @@ cdef class ItemReduction(Tables):
         cdef int i
         for i in range(self.counted_by > 0, self.reducer.n_arrays):
             accumulate(
-                self.accumulators[i], batch, self.groups.source.width if i else 0,
+                self.accumulators[i], batch, self.groups.width if i else 0,
                 words_from(table, self.offsets[i]),
             )
 

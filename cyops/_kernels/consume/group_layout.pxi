@@ -30,6 +30,11 @@ cdef class Groups(LaneJob):
     """The lanes of a labelled source, for the jobs that go through them."""
 
     cdef Evaluator source
+    # Of the values, if there are any, and of the labels.
+    cdef Kind kind
+    cdef int width
+    cdef Kind label_kind
+    cdef int label_width
     cdef Py_ssize_t n_groups
     cdef Py_ssize_t n_cells
     # What a step along each axis adds to an item's cell in the result, and to its position.
@@ -38,10 +43,19 @@ cdef class Groups(LaneJob):
     cdef Py_ssize_t* position_strides  # NULL if positions are not wanted
     cdef int64_t has_label_beyond
 
-    def __cinit__(self, source, tuple axes, Py_ssize_t n_groups, bint wants_positions):
+    def __cinit__(
+        self, Evaluator source, tuple axes, Py_ssize_t n_groups, bint wants_positions,
+        int values=VALUES, int labels=LABELS,
+    ):
+        cdef const Instruction* giver = source.giver(values)
+        self.kind, self.width = giver.kind if giver else N_KINDS, giver.width if giver else 0
+        giver = source.giver(labels)
+        if not (giver != NULL and giver.width and group_leaves.copy_labels[giver.kind] != NULL):
+            raise TypeError("the program gives no labels")
+        self.label_kind, self.label_width = giver.kind, giver.width
         if not 0 <= n_groups <= INT32_MAX:
             raise ValueError(f"there can be from 0 to {INT32_MAX} groups, not {n_groups}")
-        self.source, self.n_groups = labels_of(source, 2), n_groups
+        self.source, self.n_groups = source, n_groups
         self.take_lanes(self.source, axes)
         self.cell_strides = self.new_strides()
         self.position_strides = self.new_strides() if wants_positions else NULL

@@ -23,7 +23,7 @@ cdef class Results:
         cdef int index
         self.groups, self.reducer, self.arrays, self.finishes = groups, reducer, arrays, finishes
         self.initial, self.options = initial, reducer.options(ddof, initial)
-        cdef Kind kind = groups.source.kind if groups.source.width else N_KINDS
+        cdef Kind kind = groups.kind if groups.width else N_KINDS
         # A reducer for uint64 may take the bits of int64.
         if reducer.n_arrays > 1 and reducer.kind not in (kind, UINT64 if kind == INT64 else kind):
             raise TypeError(f"the reducer is for {reducer.dtype}, and the values are not")

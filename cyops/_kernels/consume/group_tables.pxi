@@ -34,7 +34,8 @@ cdef class Tables:
     cdef Py_ssize_t band_groups
     cdef Py_ssize_t copy_words
     cdef Py_ssize_t table_bytes
-    cdef Span memory
+    cdef cnp.ndarray array
+    cdef Span memory  # the part of it that starts on a cache line
     # The wave: its first tile of lanes, and its panels, each of which is a band of one such tile.
     cdef Py_ssize_t first_lane_tile
     cdef Py_ssize_t n_panels
@@ -78,7 +79,7 @@ cdef class Tables:
         self.most_lanes = tile.stacks * tile.columns
 
     @cython.final
-    cdef Py_ssize_t plan(self, bint wants_copies) noexcept:
+    cdef Py_ssize_t plan(self, bint wants_copies, bint wants_bands) noexcept:
         """Choose the copies, tracks and bands. Returns how many tiles of lanes a wave takes."""
         cdef Groups groups = self.groups
         cdef Py_ssize_t group_words = self.most_lanes * self.record_words
@@ -103,7 +104,7 @@ cdef class Tables:
         n_bytes *= self.n_tracks
         cdef Py_ssize_t wave = min(max(allowance // n_bytes, 1), groups.lane_tiles)
         self.n_bands = 1
-        if groups.row_tiles >= self.n_tracks * LEAST_BAND_TILES:
+        if wants_bands and groups.row_tiles >= self.n_tracks * LEAST_BAND_TILES:
             self.n_bands = max(team_size() // (wave * self.n_tracks), 1)
         self.band_groups = parts_of(groups.n_groups, self.n_bands)
         self.band_groups = max(min(self.band_groups, MAX_TABLE_WORDS // group_words), 1)
@@ -114,12 +115,17 @@ cdef class Tables:
         return wave
 
     @cython.final
+    cdef int allocate(self, Py_ssize_t wave) except -1:
+        cdef Py_ssize_t n_bytes = wave * self.n_bands * self.n_tracks * self.table_bytes
+        self.array = numpy.empty(n_bytes + CACHE_LINE, numpy.uint8)
+        self.memory = subspan(bytes_of(self.array), -<size_t>self.array.data % CACHE_LINE, n_bytes)
+        return 0
+
+    @cython.final
     cdef int run_waves(self, bint wants_copies) except -1:
         self.cut_tiles()
-        cdef Py_ssize_t wave = self.plan(wants_copies)
-        cdef Py_ssize_t n_bytes = wave * self.n_bands * self.n_tracks * self.table_bytes
-        cdef cnp.ndarray memory = numpy.empty(n_bytes + CACHE_LINE, numpy.uint8)
-        self.memory = subspan(bytes_of(memory), -<size_t>memory.data % CACHE_LINE, n_bytes)
+        cdef Py_ssize_t wave = self.plan(wants_copies, True)
+        self.allocate(wave)
         while self.first_lane_tile < self.groups.lane_tiles:
             wave = min(wave, self.groups.lane_tiles - self.first_lane_tile)
             self.n_panels = wave * self.n_bands

@@ -1,6 +1,12 @@
 from ..produce.program import Source
 from ..types import Array
+from .passes import Sink
 from .reducers import Reducer
+
+class Tally(Sink):
+    def __init__(
+        self, reducer: Reducer, outs: tuple[Array, ...], values: int, mask: int, labels: int
+    ) -> None: ...
 
 def reduce_groups(
     source: Source,

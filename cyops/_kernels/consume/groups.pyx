@@ -31,9 +31,11 @@ from ..engine.teams cimport team_size
 from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport copy_strided, load, locate, reads_in_place
 from ..engine.views cimport address, as_integers, as_items, as_words, part, view
-from ..produce.evaluator cimport Evaluator, Outputs, labels_of, values_of
+from ..produce.evaluator cimport Evaluator, labels_of, values_of
+from ..produce.program cimport CONDITION, LABELS, VALUES, Instruction
 from ..produce.scan cimport ScanJob
 from .lane_job cimport ROWS, LaneJob
+from .passes cimport Pass, Sink, Slice
 from .quantile_tiles cimport LEAST_SCRATCH, number_kind
 from .quantiles cimport list_ranks
 from .reducers cimport MAX_ANSWERS, MAX_STATISTICS, Reducer, States
@@ -48,6 +50,7 @@ include "group_results.pxi"
 include "group_filling.pxi"
 include "group_tables.pxi"
 include "group_items.pxi"
+include "group_sink.pxi"
 include "group_rows.pxi"
 include "group_quantiles.pxi"
 include "distinct.pxi"
@@ -67,7 +70,7 @@ def reduce_groups(
     double ddof, initial,
 ):
     """Write each answer to its `out`. Returns whether a group is empty, and a label beyond."""
-    cdef Groups groups = Groups(source, axes, n_groups, reducer.has_positions)
+    cdef Groups groups = Groups(labels_of(source, 2), axes, n_groups, reducer.has_positions)
     cdef Results results = Results(groups, reducer, outs, True, ddof, initial)
     write_results(groups, results)
     return results.has_empty_group != 0, groups.has_label_beyond != 0
@@ -78,7 +81,7 @@ def fold_groups(
     tuple states not None,
 ):
     """Write each group's states, for the reducer to merge with those of other parts, and finish."""
-    cdef Groups groups = Groups(source, axes, n_groups, reducer.has_positions)
+    cdef Groups groups = Groups(labels_of(source, 2), axes, n_groups, reducer.has_positions)
     write_results(groups, Results(groups, reducer, states, False, 0, None))
     return groups.has_label_beyond != 0
 
@@ -87,7 +90,7 @@ def write_group_quantiles(
     source, tuple axes not None, Py_ssize_t n_groups, q, bint omits_nan, cnp.ndarray out not None
 ):
     """Write a plane of `out`, which holds floats, for each q. Without a q, write the median."""
-    cdef Groups groups = Groups(source, axes, n_groups, False)
+    cdef Groups groups = Groups(labels_of(source, 2), axes, n_groups, False)
     cdef Ranking ranking = Ranking(groups, q, omits_nan, out)
     if groups.scan.size == 0:
         out[...] = NAN

@@ -1,6 +1,12 @@
 from ..produce.program import Source
 from ..types import Array
+from .passes import Sink
 from .reducers import Reducer
+
+class Fold(Sink):
+    def __init__(
+        self, reducer: Reducer, outs: tuple[Array, ...], values: int, mask: int, ddof: float
+    ) -> None: ...
 
 def reduce(
     source: Source,

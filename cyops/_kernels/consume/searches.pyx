@@ -1,5 +1,7 @@
 """Consumers with one answer for the whole array: how many hits, which is first, and where."""
 
+from math import gcd
+
 cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint64_t
@@ -9,6 +11,7 @@ from ..engine.leaf_table cimport MIN_SEARCH_BYTES, BitQuery, ByteSearch, leaves
 from ..engine.memory cimport Span
 from ..engine.space cimport Box, Operand
 from ..engine.system cimport shared_add, shared_load, shared_max, shared_min
+from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport in_place, reads_in_place
 from ..engine.views cimport as_bytes, as_integers
 from ..produce.evaluator cimport condition_of
@@ -16,6 +19,13 @@ from ..produce.scan cimport ScanJob
 from .flags cimport flags_of
 
 cnp.import_array()
+
+cdef enum:
+    # A sample has runs of so many items: at least a few, and at most one in so many or else some.
+    SAMPLE_RUN = 128
+    FEW_RUNS = 16
+    SOME_RUNS = 64
+    ONE_RUN_IN = 64
 
 
 @cython.final
@@ -34,6 +44,50 @@ def count(source):
     scan.reverse_if_backward()
     job.consume(scan)
     return job.total
+
+
+@cython.final
+cdef class Sample(ScanJob):
+    """Counts the hits of runs that lie far apart, until it has enough or is unlikely to."""
+
+    cdef Py_ssize_t n_runs
+    cdef Py_ssize_t step  # from one run to the next; it has no factor in common with their number
+    cdef Py_ssize_t enough
+    cdef Py_ssize_t n_hits
+    cdef Py_ssize_t n_seen
+
+    cdef void work(self, Py_ssize_t task, char* scratch) noexcept nogil:
+        cdef Py_ssize_t start, stop, run = 0, n_done = 0
+        cdef Py_ssize_t most = min(max(self.n_runs // ONE_RUN_IN, SOME_RUNS), self.n_runs)
+        cdef Box box
+        while n_done < most and (n_done < FEW_RUNS or self.n_hits < self.enough):
+            if n_done >= SOME_RUNS and 2 * self.n_hits * most < self.enough * n_done:
+                return
+            start, stop = run * SAMPLE_RUN, min((run + 1) * SAMPLE_RUN, self.scan.size)
+            self.n_seen += stop - start
+            while start < stop:
+                self.scan.flat_box(start, min(stop - start, self.scan.tile_size), &box)
+                self.n_hits += self.scan.count(&box, scratch)
+                start += box.size
+            run, n_done = (run + self.step) % self.n_runs, n_done + 1
+
+
+def sample(source, Py_ssize_t enough):
+    """The hits among some of the items, and how many items that was. It seeks `enough` hits."""
+    cdef Scan scan = condition_of(source)
+    cdef Sample job = Sample.__new__(Sample)
+    if scan.size:
+        scan.sort_by_memory()
+        scan.merge_axes()
+        scan.tile_size = min(scan.items_in(tile_bytes), <Py_ssize_t>SAMPLE_RUN)
+        job.scan, job.enough, job.n_runs = scan, enough, (scan.size - 1) // SAMPLE_RUN + 1
+        job.step = <Py_ssize_t>(0.618034 * job.n_runs)
+        while gcd(job.step, job.n_runs) != 1:
+            job.step += 1
+        scan.reserve(job)
+        job.run_tasks(1, 1)
+        scan.raise_failure()
+    return job.n_hits, job.n_seen
 
 
 @cython.final

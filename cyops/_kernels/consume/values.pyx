@@ -10,17 +10,47 @@ from ..engine.leaf_table cimport NONZERO, leaves
 from ..engine.memory cimport Part, Span, any_item, claim, subspan
 from ..engine.space cimport Box, Operand, first_row, next_row, resize
 from ..engine.tiling cimport tile_bytes
-from ..engine.transfer cimport destination, load, store, store_hits
+from ..engine.transfer cimport destination, in_place, load, reads_in_place, store, store_hits
 from ..engine.views cimport as_bytes, as_items, as_words
 from ..produce.evaluator cimport RUN_ITEMS, Evaluator, condition_of, values_of
-from ..produce.program cimport Program
+from ..produce.program cimport Instruction, Program
 from ..produce.scan cimport ScanJob
+from .passes cimport Pass, Sink
 
 cnp.import_array()
 
 
 @cython.final
+cdef class Store(Sink):
+    """Writes an output of a pass to a new array."""
+
+    cdef cnp.ndarray array
+    cdef const Operand* out
+
+    def __init__(self, cnp.ndarray out not None, int values):
+        self.array, self.values, self.n_operands = out, values, 1
+
+    cdef int attach(self, Pass job, tuple axes) except -1:
+        cdef const Instruction* giver = job.source.giver(self.values)
+        self.out = job.scan.add_result(self.array)
+        if not (giver != NULL and giver.width and giver.kind == self.out.cast.source) or self.out.swapped:
+            raise TypeError(f"an out of dtype {self.array.descr} does not suit the program")
+        if cnp.PyArray_SIZE(self.array) != job.scan.size or job.source.program.condition >= 0:
+            raise ValueError("the program must give every item of out")
+        return 0
+
+    cdef void make_room(self, Pass job, const Box* tile, char* scratch) noexcept nogil:
+        if reads_in_place(self.out, tile):
+            job.source.offer(self.values, in_place(self.out, tile), scratch)
+
+    cdef void take(self, Pass job, const Box* tile, char* scratch) noexcept nogil:
+        store(self.out, tile, job.source.last_items(self.values, tile, scratch), Span(NULL, 0))
+
+
+@cython.final
 cdef class WriteValues(ScanJob):
+    """Writes to an array that the program may read, and may leave a part of it alone."""
+
     cdef Evaluator source
     cdef const Operand* out
     cdef const Operand* changes

@@ -14,6 +14,11 @@ cdef enum:
     PAGE_BYTES = 4096
 
 
+def identity_of(cnp.ndarray array not None):
+    """What two arrays share if they are the same items in the same order."""
+    return <size_t>array.data, (<object>array).shape, (<object>array).strides, array.descr
+
+
 cdef class Space:
     def __dealloc__(self):
         PyMem_Free(self.operands)

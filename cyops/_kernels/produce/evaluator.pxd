@@ -27,11 +27,6 @@ ctypedef struct Opened:
     Span pending
     bint runs_on  # whether that part lies right after the strip
 
-ctypedef struct Outputs:
-    # A box's items, or the room for them.
-    Span values
-    Span labels
-
 
 cdef class Evaluator(Scan):
     cdef Program program
@@ -52,6 +47,7 @@ cdef class Evaluator(Scan):
     cdef Part spare
     cdef Part opened
     cdef Part words
+    cdef Part rooms
     cdef int64_t failure  # the position of an error among the program's details, or -1
     cdef list loop_errors  # None if all loops are NumPy's own
 
@@ -62,7 +58,16 @@ cdef class Evaluator(Scan):
     @cython.final
     cdef inline bint is_cached(self, const Operand* operand) noexcept nogil
 
-    cdef const char* values_after(self, const Box* box) noexcept nogil
+    @cython.final
+    cdef const Instruction* giver(self, int output) noexcept nogil
+
+    @cython.final
+    cdef const Operand* operand_of(self, int output) noexcept nogil
+
+    @cython.final
+    cdef bint is_in_place(self, int output, const Box* box) noexcept nogil
+
+    cdef const char* items_after(self, int output, const Box* box) noexcept nogil
     cdef bint broadcasts(self) noexcept
     cdef bint selects_rows(self) noexcept
     cdef bint reads_memory_after_loop(self) noexcept
@@ -79,21 +84,23 @@ cdef class Evaluator(Scan):
     ) noexcept nogil
 
     @cython.final
-    cdef inline Span room_of(self, Py_ssize_t index, const Outputs* rooms) noexcept nogil
+    cdef void offer(self, int output, Span room, char* scratch) noexcept nogil
 
-    cdef Outputs run(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil
-    cdef Outputs run_until(
-        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
+    cdef void run(self, const Box* box, char* scratch) noexcept nogil
+    cdef void run_until(self, Py_ssize_t stop, const Box* box, char* scratch) noexcept nogil
+    cdef void run_watched(self, Py_ssize_t stop, const Box* box, char* scratch) noexcept with gil
+    cdef bint runs_by_rows(self, const Box* box) noexcept nogil
+    cdef void run_rows(self, Py_ssize_t stop, const Box* box, char* scratch) noexcept nogil
+    cdef void run_strips(
+        self, Py_ssize_t stop, const Box* box, Py_ssize_t offset, char* scratch
     ) noexcept nogil
-    cdef Outputs run_watched(
-        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
-    ) noexcept with gil
-    cdef Outputs run_rows(
-        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
-    ) noexcept nogil
-    cdef Outputs run_strips(
-        self, Py_ssize_t stop, const Box* box, Py_ssize_t offset, char* scratch, Outputs rooms
-    ) noexcept nogil
+
+    @cython.final
+    cdef Span last_items(self, int output, const Box* box, char* scratch) noexcept nogil
+
+    @cython.final
+    cdef uint64_t[::1] last_mask(self, int output, char* scratch) noexcept nogil
+
     cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil
     cdef uint64_t[::1] last_bits(self, char* scratch) noexcept nogil
     cdef const Instruction* only_test(self) noexcept nogil
@@ -102,3 +109,4 @@ cdef class Evaluator(Scan):
 cdef Evaluator condition_of(object source, int n_results=*)
 cdef Evaluator values_of(object source, int n_results=*)
 cdef Evaluator labels_of(object source, int n_results=*)
+cdef Evaluator outputs_of(object source, int n_results)

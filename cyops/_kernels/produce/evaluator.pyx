@@ -1,4 +1,4 @@
-"""Runs a Program over any box of its operands, and gives any of bits, values and labels.
+"""Runs a Program over any box of its operands, and gives its outputs as items or bits.
 
 Operands are opened once for the box: in place if they can be, and otherwise gathered. A box of long
 rows that do not follow each other runs a row at a time, so that those are read in place too. The
@@ -27,7 +27,7 @@ from ..engine.views cimport as_words
 from .chains cimport Chain, add_fetch, extend_chain, run_chain
 from .instructions cimport compute_bits, compute_items, holding, items_of, repeat_first
 from .loops cimport is_foreign
-from .program cimport BLEND, CALL_LOOP, COMBINE, FAIL, OPEN, TEST, Skip
+from .program cimport BLEND, CALL_LOOP, COMBINE, CONDITION, FAIL, LABELS, OPEN, TEST, VALUES, Skip
 
 from .operations import Operation
 
@@ -105,11 +105,8 @@ cdef class Evaluator(Scan):
             self.inputs[n_inputs].is_single = cnp.PyArray_SIZE(array) == 1
             if self.inputs[n_inputs].operand.cast.source != instruction.kind:
                 raise TypeError(f"an operand of dtype {array.descr} does not suit its program")
-            if index == self.program.values:
-                self.values_operand = self.inputs[n_inputs].operand
-            if index == self.program.labels:
-                self.labels_operand = self.inputs[n_inputs].operand
             n_inputs += 1
+        self.values_operand, self.labels_operand = self.operand_of(VALUES), self.operand_of(LABELS)
         if self.program.values >= 0:
             instruction = self.program.instructions + self.program.values
             self.kind, self.width = instruction.kind, instruction.width
@@ -128,9 +125,27 @@ cdef class Evaluator(Scan):
     cdef inline bint is_cached(self, const Operand* operand) noexcept nogil:
         return self.size * operand.width < CACHED_TILES * tile_bytes
 
-    cdef const char* values_after(self, const Box* box) noexcept nogil:
-        """Where the values that follow a box lie, if they are one run of memory; else NULL."""
-        cdef const Operand* operand = self.values_operand
+    @cython.final
+    cdef const Instruction* giver(self, int output) noexcept nogil:
+        """The instruction that gives an output, or NULL if the program has no such."""
+        if not 0 <= output < self.program.n_outputs or self.program.outputs[output] < 0:
+            return NULL
+        return self.program.instructions + self.program.outputs[output]
+
+    @cython.final
+    cdef const Operand* operand_of(self, int output) noexcept nogil:
+        """The operand, if an output is simply its items; else NULL."""
+        cdef const Instruction* giver = self.giver(output)
+        return self.inputs[giver.input].operand if giver != NULL and giver.opcode == OPEN else NULL
+
+    @cython.final
+    cdef bint is_in_place(self, int output, const Box* box) noexcept nogil:
+        """Whether an output's items in a box are read where they lie in an operand."""
+        return self.operand_of(output) != NULL and reads_in_place(self.operand_of(output), box)
+
+    cdef const char* items_after(self, int output, const Box* box) noexcept nogil:
+        """Where an output's items after a box lie, if they are one run of memory; else NULL."""
+        cdef const Operand* operand = self.operand_of(output)
         cdef Py_ssize_t last = 0
         cdef int axis
         if operand == NULL or self.is_cached(operand):
@@ -181,6 +196,7 @@ cdef class Evaluator(Scan):
         self.registers = job.reserve(program.n_registers * sizeof(Register))
         self.opened = job.reserve(program.n_opens * sizeof(Opened))
         self.words = job.reserve(bitmap_bytes(self.tile_size))
+        self.rooms = job.reserve(program.n_outputs * sizeof(Span))
         for i in range(program.n_opens):
             input = self.inputs + i
             input.buffer = job.reserve(
@@ -188,8 +204,10 @@ cdef class Evaluator(Scan):
             )
 
     cdef void start(self, char* scratch) noexcept nogil:
-        cdef Span opened = claim(scratch, self.opened)
+        cdef Span opened = claim(scratch, self.opened), rooms = claim(scratch, self.rooms)
         memset(opened.data, 0, opened.n_bytes)
+        memset(rooms.data, 0, rooms.n_bytes)
+        self.offer(CONDITION, claim(scratch, self.words), scratch)
 
     cdef int raise_failure(self) except -1:
         if self.loop_errors:
@@ -308,91 +326,82 @@ cdef class Evaluator(Scan):
             )
 
     @cython.final
-    cdef inline Span room_of(self, Py_ssize_t index, const Outputs* rooms) noexcept nogil:
-        """The room for an instruction's items, if they are an output."""
-        if index == self.program.values:
-            return rooms.values
-        if index == self.program.labels:
-            return rooms.labels
-        return NO_ROOM
+    cdef void offer(self, int output, Span room, char* scratch) noexcept nogil:
+        """Say where an output is to go from now on. Each needs a room before `run`."""
+        cdef const Instruction* giver = self.giver(output)
+        if giver:
+            (<Span*>claim(scratch, self.rooms).data)[giver.output] = room
 
-    cdef Outputs run(self, const Box* box, char* scratch, Outputs rooms) noexcept nogil:
-        """Each output is in its room, or in an operand. One that is computed must have room."""
-        rooms = self.run_until(self.program.length, box, scratch, rooms)
-        if self.program.labels == self.program.values:
-            rooms.labels = rooms.values
-        return rooms
+    cdef void run(self, const Box* box, char* scratch) noexcept nogil:
+        """Compute all outputs. If there is a condition, they hold only at its hits."""
+        self.run_until(self.program.length, box, scratch)
 
-    cdef Outputs run_until(
-        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
-    ) noexcept nogil:
+    cdef void run_until(self, Py_ssize_t stop, const Box* box, char* scratch) noexcept nogil:
         """Run the instructions before `stop`."""
+        cdef const Instruction* giver
+        cdef int output
         if self.loop_errors is None:
-            rooms = self.run_rows(stop, box, scratch, rooms)
+            self.run_rows(stop, box, scratch)
         else:
-            rooms = self.run_watched(stop, box, scratch, rooms)
-        if self.program.condition >= 0:
-            clear_tail(self.last_bits(scratch), box.size)
-        return rooms
+            self.run_watched(stop, box, scratch)
+        for output in range(CONDITION, self.program.n_outputs):
+            giver = self.giver(output)
+            if giver != NULL and not giver.width:
+                clear_tail(self.last_mask(output, scratch), box.size)
 
-    cdef Outputs run_watched(
-        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
-    ) noexcept with gil:
+    cdef void run_watched(self, Py_ssize_t stop, const Box* box, char* scratch) noexcept with gil:
         """Another library's loop may raise, and a worker needs a thread state to keep the error."""
         with nogil:
-            rooms = self.run_rows(stop, box, scratch, rooms)
+            self.run_rows(stop, box, scratch)
         try:
             raise_pending()
         except BaseException as error:
             if not self.loop_errors:
                 self.loop_errors.append(error)
-        return rooms
 
-    cdef Outputs run_rows(
-        self, Py_ssize_t stop, const Box* box, char* scratch, Outputs rooms
-    ) noexcept nogil:
-        cdef Py_ssize_t offset = 0, length = box.extent[box.ndim - 1]
+    cdef bint runs_by_rows(self, const Box* box) noexcept nogil:
+        cdef int output
+        if not self.by_rows or box.extent[box.ndim - 1] in (1, box.size):
+            return False
+        # An output must be packed, so such an operand is gathered in any case.
+        for output in range(self.program.n_outputs):
+            if self.operand_of(output) != NULL and not self.is_in_place(output, box):
+                return False
+        return True
+
+    cdef void run_rows(self, Py_ssize_t stop, const Box* box, char* scratch) noexcept nogil:
+        cdef Py_ssize_t offset = 0
         cdef Box row
-        if (
-            not self.by_rows
-            or length in (1, box.size)
-            # An output must be packed, so such an operand is gathered in any case.
-            or (self.values_operand and not reads_in_place(self.values_operand, box))
-            or (self.labels_operand and not reads_in_place(self.labels_operand, box))
-        ):
-            return self.run_strips(stop, box, 0, scratch, rooms)
+        if not self.runs_by_rows(box):
+            self.run_strips(stop, box, 0, scratch)
+            return
         first_row(box, &row)
         while offset < box.size:
-            self.run_strips(stop, &row, offset, scratch, rooms)
-            offset += length
+            self.run_strips(stop, &row, offset, scratch)
+            offset += row.size
             next_row(box, &row)
-        if self.values_operand:
-            rooms.values = in_place(self.values_operand, box)
-        if self.labels_operand:
-            rooms.labels = in_place(self.labels_operand, box)
-        return rooms
 
-    cdef Outputs run_strips(
-        self, Py_ssize_t stop, const Box* box, Py_ssize_t offset, char* scratch, Outputs rooms
+    cdef void run_strips(
+        self, Py_ssize_t stop, const Box* box, Py_ssize_t offset, char* scratch
     ) noexcept nogil:
-        """What is computed goes to the rooms and the bits, from item `offset` on."""
-        cdef Span spare = claim(scratch, self.spare), words = claim(scratch, self.words)
+        """What is computed goes to the rooms, from item `offset` on."""
+        cdef const Span* rooms = <Span*>claim(scratch, self.rooms).data
+        cdef Span spare = claim(scratch, self.spare)
         cdef Span register_room = claim(scratch, self.register_room)
         cdef Register* registers = <Register*>claim(scratch, self.registers).data
         cdef Opened* opened = <Opened*>claim(scratch, self.opened).data
         cdef Py_ssize_t first = 0, n_opened = 0, n, index, input, fetching, skip_to, at
         cdef Py_ssize_t condition = self.program.condition
-        cdef bint stops = max(self.program.values, self.program.labels) > condition
+        cdef bint stops = self.program.may_stop
         cdef bint chains = self.loop_errors is None
         cdef const Instruction* instructions = self.program.instructions
         cdef const Instruction* instruction
-        cdef Outputs outputs = rooms
         cdef Span room, place
         cdef Register* result
         cdef Chain chain
         cdef const char* overwritten = NULL
         if instructions[stop - 1].opcode == BLEND:
-            overwritten = rooms.values.data
+            overwritten = rooms[VALUES].data
         chain.n_links = 0
         while first < box.size:
             n, input, fetching, skip_to = min(self.strip_size, box.size - first), 0, 0, 0
@@ -403,22 +412,18 @@ cdef class Evaluator(Scan):
                 if instruction.skip.length and index >= skip_to:
                     if not is_needed(&instruction.skip, registers):
                         skip_to = index + instruction.skip.length
-                room = self.room_of(index, &rooms)
+                room = rooms[instruction.output] if instruction.output >= 0 else NO_ROOM
                 if instruction.opcode == OPEN:
                     if input == n_opened:
                         self.open_tile(input, box, scratch, room, overwritten)
-                        if index == self.program.values:
-                            outputs.values = opened[input].tile.span
-                        elif index == self.program.labels:
-                            outputs.labels = opened[input].tile.span
                         n_opened += 1
                     result[0] = open_strip(opened + input, first, n, index >= skip_to)
                     input += 1
                     continue
-                if room.data:
+                if room.data and instruction.width:
                     place = subspan(room, at * instruction.width, n * instruction.width)
-                elif index == condition and at & 63 == 0:
-                    place = subspan(words, at // 8, bitmap_bytes(n))
+                elif room.data and at & 63 == 0:
+                    place = subspan(room, at // 8, bitmap_bytes(n))
                 else:
                     place = subspan(
                         register_room, instruction.result * self.register_bytes, self.register_bytes
@@ -445,18 +450,35 @@ cdef class Evaluator(Scan):
                         shared_min(&self.failure, instruction.detail.position)
                 else:
                     result[0] = compute_bits(instruction, registers, n, place)
-                    if index == condition and at & 63:
-                        append_bits(as_words(words), at, as_words(result.span), n)
+                    if room.data and at & 63:
+                        append_bits(as_words(room), at, as_words(result.span), n)
                     if index == condition and stops and not has_hit(result):
                         break
             prefetch_pending(opened, fetching, input, PY_SSIZE_T_MAX)
             first += n
-        return outputs
+
+    @cython.final
+    cdef Span last_items(self, int output, const Box* box, char* scratch) noexcept nogil:
+        """Of the box that has just run: in their room, or in an operand. None has no bytes."""
+        cdef const Instruction* giver = self.giver(output)
+        if giver == NULL:
+            return NO_ROOM
+        if self.is_in_place(output, box):
+            return in_place(self.operand_of(output), box)
+        cdef Span room = (<Span*>claim(scratch, self.rooms).data)[giver.output]
+        return subspan(room, 0, box.size * giver.width)
+
+    @cython.final
+    cdef uint64_t[::1] last_mask(self, int output, char* scratch) noexcept nogil:
+        """Likewise an output's bits, or no words."""
+        cdef const Instruction* giver = self.giver(output)
+        return as_words((<Span*>claim(scratch, self.rooms).data)[giver.output] if giver else NO_ROOM)
 
     cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil:
         """A box's values. If there is a condition, they hold only at the hits of `last_bits`."""
-        room = subspan(room, 0, box.size * self.width)
-        return self.run(box, scratch, room_for(room)).values
+        self.offer(VALUES, subspan(room, 0, box.size * self.width), scratch)
+        self.run(box, scratch)
+        return self.last_items(VALUES, box, scratch)
 
     cdef uint64_t[::1] last_bits(self, char* scratch) noexcept nogil:
         return as_words(claim(scratch, self.words))
@@ -465,7 +487,9 @@ cdef class Evaluator(Scan):
         cdef Py_ssize_t stop = self.program.length
         if self.program.values >= 0 or self.program.labels >= 0:
             stop = self.program.condition + 1
-        self.run_until(stop, box, scratch, room_for(NO_ROOM))
+            self.offer(VALUES, NO_ROOM, scratch)
+            self.offer(LABELS, NO_ROOM, scratch)
+        self.run_until(stop, box, scratch)
         return self.last_bits(scratch)
 
     cdef const Instruction* only_test(self) noexcept nogil:
@@ -506,12 +530,6 @@ cdef class Evaluator(Scan):
             if not (has_pitch(operand, box, 0) or reads_in_place(operand, box)):
                 return False
         return self.count(box, scratch) == 0
-
-
-cdef inline Outputs room_for(Span values) noexcept nogil:
-    cdef Outputs rooms
-    rooms.values, rooms.labels = values, NO_ROOM
-    return rooms
 
 
 cdef int raise_pending() except -1:
@@ -599,4 +617,11 @@ cdef Evaluator labels_of(object source, int n_results=0):
     evaluator.bind(source, True, n_results)
     if evaluator.program.labels < 0:
         raise ValueError("the program gives no labels")
+    return evaluator
+
+
+cdef Evaluator outputs_of(object source, int n_results):
+    """The scan of whatever outputs a source has."""
+    cdef Evaluator evaluator = Evaluator.__new__(Evaluator)
+    evaluator.bind(source, True, n_results)
     return evaluator

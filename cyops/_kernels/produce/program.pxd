@@ -5,6 +5,12 @@ from .loops cimport MAX_ARGUMENTS, Loop
 cdef enum:
     LONGEST_CHAIN = 16  # in instructions
 
+cdef enum:
+    # The numbers of a program's first outputs. Those for the sinks of a pass follow.
+    VALUES
+    LABELS
+    CONDITION
+
 cdef enum Opcode:
     # These give items.
     OPEN
@@ -55,6 +61,8 @@ ctypedef struct Instruction:
     int n_arguments
     int arguments[MAX_ARGUMENTS]  # registers
     int result  # a register
+    int output  # the first that it gives, or -1
+    int input  # of OPEN: how many come before it
     Skip skip
     # In a chain: the argument that the instruction before it gave, or -1, and what follows it.
     int held
@@ -66,10 +74,13 @@ ctypedef struct Instruction:
 cdef class Program:
     cdef Instruction* instructions
     cdef Py_ssize_t length
-    # The instructions that give the outputs, or -1.
+    # The instruction that gives each output, or -1; and again those of the first three.
+    cdef Py_ssize_t* outputs
+    cdef int n_outputs
     cdef Py_ssize_t condition
     cdef Py_ssize_t values
     cdef Py_ssize_t labels
+    cdef bint may_stop  # some output follows the condition
     cdef int n_registers
     cdef int widest
     cdef Py_ssize_t n_opens
@@ -80,7 +91,7 @@ cdef class Program:
     cdef list details  # keeps alive what the instructions point to
 
     cdef tuple count_uses(self)
-    cdef bint is_output(self, Py_ssize_t index) noexcept
+    cdef void mark_outputs(self, list outputs) except *
     cdef void plan_skip(
         self, int guard, int last, bint needs_hit, list last_use, list n_uses
     ) except *

@@ -13,6 +13,8 @@ class Program:
         condition: int | None,
         values: int | None,
         labels: int | None = None,
+        items: Sequence[int] = (),
+        masks: Sequence[int] = (),
     ) -> None: ...
 
 def has_loop(ufunc: np.ufunc, dtypes: tuple[DType, ...]) -> bool: ...

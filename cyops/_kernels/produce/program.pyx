@@ -6,7 +6,7 @@ here, once, so that a step means the same to its author whatever consumes it.
 
 cimport cython
 cimport numpy as cnp
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
 from libc.string cimport memset
 
 from ..engine cimport leaf_table
@@ -89,6 +89,7 @@ cdef class Assembler:
         program.length += 1
         memset(added, 0, sizeof(Instruction))
         added.opcode, added.kind, added.n_arguments = opcode, kind, len(arguments)
+        added.output = -1
         if opcode not in (TEST, LOOK_UP, COMBINE, CLEAR, FAIL):
             added.width = width_of(kind)
         for i in range(added.n_arguments):
@@ -213,13 +214,14 @@ cdef class Assembler:
 
 @cython.final
 cdef class Program:
-    """Steps of (operation, dtype, arguments, detail), of which up to three are the outputs.
+    """Steps of (operation, dtype, arguments, detail), some of which are outputs.
 
     A program holds no operands and never changes. Steps run in the order given; those after the
-    condition are skipped where it has no hit. Labels are integers or bools.
+    condition are skipped where it has no hit. Labels are integers or bools. Further outputs are
+    the `items` of some steps, and then the `masks` of where others are not zero.
     """
 
-    def __cinit__(self, steps, condition, values, labels=None):
+    def __cinit__(self, steps, condition, values, labels=None, items=(), masks=()):
         cdef Assembler assembler = Assembler(self)
         self.condition = self.values = self.labels = -1
         self.details = []
@@ -227,8 +229,10 @@ cdef class Program:
         guards = {step[2][0] for step in steps if step[0] in GUARDED and step[2]}
         for position, (operation, dtype, arguments, detail) in enumerate(steps):
             assembler.add(operation, dtype, arguments, detail)
-            if position in guards:
+            if position in guards or position in masks:
                 assembler.bits(position)
+            if position in items:
+                assembler.items(position)
             if position == condition:
                 self.condition = assembler.bits(position)
         if values is not None and 0 <= values < len(assembler.dtypes):
@@ -241,6 +245,10 @@ cdef class Program:
             if assembler.dtypes[labels].kind not in "biu":
                 raise TypeError(f"labels cannot have dtype {assembler.dtypes[labels]}")
             self.labels = assembler.items(labels)
+        if not all([0 <= step < len(assembler.dtypes) for step in (*items, *masks)]):
+            raise ValueError(f"the outputs, {items} and {masks}, must be steps")
+        further = [assembler.items(at) for at in items] + [assembler.bits(at) for at in masks]
+        self.mark_outputs([self.values, self.labels, self.condition, *further])
         last_use, n_uses = self.count_uses()
         self.plan_skips(last_use, n_uses)
         self.plan_chains(n_uses)
@@ -254,6 +262,7 @@ cdef class Program:
 
     def __dealloc__(self):
         PyMem_Free(self.instructions)
+        PyMem_Free(self.outputs)
 
     cdef tuple count_uses(self):
         """For each instruction, the last one that takes it, and how many times it is taken."""
@@ -266,8 +275,16 @@ cdef class Program:
                 n_uses[self.instructions[index].arguments[i]] += 1
         return last_use, n_uses
 
-    cdef bint is_output(self, Py_ssize_t index) noexcept:
-        return index in (self.condition, self.values, self.labels)
+    cdef void mark_outputs(self, list outputs) except *:
+        cdef int output
+        self.outputs = <Py_ssize_t*>PyMem_Malloc(len(outputs) * sizeof(Py_ssize_t))
+        if self.outputs == NULL:
+            raise MemoryError(f"cannot allocate room for {len(outputs)} outputs")
+        self.n_outputs, self.may_stop = len(outputs), max(outputs) > self.condition
+        for output in reversed(range(self.n_outputs)):
+            self.outputs[output] = outputs[output]
+            if self.outputs[output] >= 0:
+                self.instructions[self.outputs[output]].output = output
 
     cdef void plan_skip(
         self, int guard, int last, bint needs_hit, list last_use, list n_uses
@@ -277,7 +294,9 @@ cdef class Program:
         cdef Opcode opcode
         if n_uses[last] > 1:
             return
-        while first - 1 > guard and last - first < LONGEST_SKIP and not self.is_output(first - 1):
+        while first - 1 > guard and last - first < LONGEST_SKIP:
+            if self.instructions[first - 1].output >= 0:
+                break
             opcode = self.instructions[first - 1].opcode
             if opcode == FAIL or (opcode != OPEN and first <= last and last_use[first - 1] > last):
                 break
@@ -321,7 +340,7 @@ cdef class Program:
                 source, before.ends_chain, length = before - self.instructions, False, length + 1
                 if source in (instruction.arguments[0], instruction.arguments[1]):
                     instruction.held = instruction.arguments[0] != source
-                    before.is_stored = n_uses[source] > 1 or self.is_output(source)
+                    before.is_stored = n_uses[source] > 1 or before.output >= 0
             else:
                 length = 1
             before = instruction
@@ -348,10 +367,11 @@ cdef class Program:
                 free.append(instruction.result)
 
     cdef void survey(self) noexcept:
-        cdef const Instruction* instruction
+        cdef Instruction* instruction
         cdef Py_ssize_t index
         for index in range(self.length):
             instruction = self.instructions + index
+            instruction.input = self.n_opens
             self.widest = max(self.widest, instruction.width)
             self.n_opens += instruction.opcode == OPEN
             self.n_tests += instruction.opcode == TEST
@@ -361,4 +381,4 @@ cdef class Program:
                 if instruction.detail.loop.strides == FULL_ARRAYS and instruction.n_arguments > 1:
                     self.repeats_scalars = True
             if instruction.width and instruction.opcode != OPEN:
-                self.has_temporaries |= index not in (self.values, self.labels)
+                self.has_temporaries |= instruction.output < 0

@@ -7,7 +7,7 @@ import pytest
 
 import cyops
 from cyops import evaluate, lazy
-from cyops._expr import sources
+from cyops._plan import sources
 from tests.support.memory import bytes_beyond_result, peak_bytes
 
 

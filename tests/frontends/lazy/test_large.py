@@ -11,7 +11,7 @@ import pytest
 
 import cyops
 from cyops import evaluate, lazy
-from cyops._expr import assembler
+from cyops._graph import assembler
 from tests.support.isolation import run_function
 from tests.support.memory import peak_bytes
 from tests.support.twice import assert_exact

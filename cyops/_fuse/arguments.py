@@ -1,0 +1,96 @@
+"""A fused function's values as the handlers take them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .._graph.nodes import Node, Primitive, leaf_in_order, merged
+from .._graph.placeholders import Deferred, Display
+from .._graph.selections import selection_of
+from .._graph.values import current
+from .._numpy.arguments import ARRAYS
+from .._plan.costs import pays_to_copy
+from .._plan.executor import materialise, prepare
+from .deferring import materialised
+from .fidelity import check_times_fit
+from .gate import Fallback, Gate
+
+ANSWERS_FOR_ITSELF = Fallback("an operand answers for itself", is_harmless=False)
+
+
+def is_scalar(value: object) -> bool:
+    """Whether it is the deferred result of a whole reduction, or of arithmetic on such."""
+    return type(value) is Deferred and value.is_scalar
+
+
+def is_array(value: object) -> bool:
+    return (type(value) is Deferred and not value.is_scalar) or type(value) in ARRAYS
+
+
+def is_selection(value: object) -> bool:
+    node = value.node if type(value) is Deferred else None
+    return node is not None and node.primitive == Primitive.SELECT
+
+
+def any_large(gate: Gate, values: Iterable[object]) -> bool:
+    return gate.any_large(tuple([current(each) for each in values if not is_scalar(each)]))
+
+
+def deferred_among(values: Iterable[object]) -> list[Deferred]:
+    results: list[Deferred] = []
+    for each in values:
+        results += (
+            [each] if type(each) is Deferred else each.results() if type(each) is Display else ()
+        )
+    return [each for each in results if each.node is not None]
+
+
+def arrays_only(*values: object) -> list[Any]:
+    """The values, with nothing deferred among them but arrays."""
+    return [materialised(x) if type(x) is Display or is_scalar(x) else current(x) for x in values]
+
+
+def copy_sparse(values: Iterable[object], step_cost: int = 0) -> None:
+    """Materialise the selections among a step's operands, if that is cheaper than reading them."""
+    selections = list(filter(is_selection, deferred_among(values)))
+    if any(pays_to_copy(x.node, 1 + bool(x.n_names), step_cost) for x in selections):
+        materialise(selections)
+
+
+def make_ready(values: Iterable[object], n_reads: int = 1) -> None:
+    """For a kernel that is about to read these operands so many times."""
+    nodes = [each.node for each in deferred_among(values)]
+    parts = [
+        x
+        for node in nodes
+        for x in (node.arguments if node.primitive == Primitive.SELECT else [node])
+    ]
+    if (n_reads and parts) or any(part.depth for part in parts):
+        prepare(parts, n_reads)
+
+
+def are_alike(a: Node, b: Node) -> bool:
+    """Whether two graphs are the same steps on the same items."""
+    return a is b or len(set(merged([a, b], {}))) == 1
+
+
+def for_handler(values: Sequence[object]) -> list[Any]:
+    """Nodes in place of arrays. Selections by like conditions get one and the same."""
+    conds: list[Node] = []
+
+    def converted(value: Any) -> Any:
+        value = current(value)
+        if type(value) is Display or type(value) in (list, tuple):
+            items: Any = value.items if type(value) is Display else value
+            return type(items)(map(converted, items))
+        if type(value) is not Deferred:
+            # One without axes may be a flag, whose truth a node would hide.
+            return leaf_in_order(value) if type(value) in ARRAYS and value.ndim else value
+        if value.node.primitive != Primitive.SELECT:
+            return value.node
+        selection = selection_of(value.node)
+        conds.append(next((x for x in conds if are_alike(x, selection.cond)), selection.cond))
+        return selection._replace(cond=conds[-1])
+
+    operands = list(map(converted, values))
+    check_times_fit(operands)
+    return operands

@@ -1,0 +1,98 @@
+"""How long a result may stay deferred: until it is needed, grows too large, or could go stale."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._arrays.output import overlap
+from .._graph.building import leaves_of
+from .._graph.nodes import Node, Primitive, walk
+from .._graph.placeholders import Deferred, Display
+from .._graph.values import Method, current
+from .._kernels.types import Array
+from .._numpy.arguments import if_allowed
+from .._plan import costs
+from .._plan.executor import all_deferred, compute, deferred, materialise, needed_later
+
+
+def _n_bytes(node: Node) -> int:
+    return 0 if node.primitive == Primitive.SELECT else math.prod(node.shape) * node.dtype.itemsize
+
+
+def keep_within_limits(newest: Deferred) -> None:
+    """Store what would make planning slow, or keep more memory alive than NumPy does."""
+    held = needed_later()
+    nodes = walk(*[each.node for each in held])
+    if len(held) > costs.MOST_RESULTS or len(nodes) > costs.MOST_NODES_IN_ALL:
+        materialise(held)
+    elif len(nodes) > costs.MOST_NODES and len(walk(newest.node)) > costs.MOST_NODES:
+        materialise([newest])
+    elif leaves := costs.overheld(
+        nodes, (_n_bytes(x.node) for x in held if x.n_names or x is newest)
+    ):
+        materialise([each for each in held if not leaves.isdisjoint(walk(each.node))])
+
+
+def defer(node: Node) -> Any:
+    """The result of a step: a deferred one, unless it could raise or is no work for a pass.
+
+    If it does raise, the step is declined, and NumPy has its own error or answer.
+    """
+    if node.may_fail:
+        return if_allowed(compute, node)[0]
+    if node.needs_numpy or (node.primitive == Primitive.MAP and not node.shape):
+        return compute(node)[0]
+    result = deferred(node)
+    keep_within_limits(result)
+    return current(result)
+
+
+def materialised(value: Any) -> Any:
+    """What the plain function would have in this place."""
+    if type(value) is Method:
+        return getattr(materialised(value.owner), value.name)
+    if type(value) is not Deferred and type(value) is not Display:
+        return value
+    if value.value is None:
+        materialise(value.results() if type(value) is Display else [value])
+    if type(value) is Display and all(each.value is not None for each in value.results()):
+        value.fill_in()
+    if value.value is None:
+        raise RuntimeError("fuse: the call has ended, and this result was never computed")
+    return value.value
+
+
+def settle() -> None:
+    """Materialise all, before code that may read or write anything."""
+    if held := all_deferred():
+        materialise(held)
+
+
+def leave() -> None:
+    """What an exception has left in a frame could go stale, and so is given up."""
+    for each in all_deferred():
+        each.become(None)
+
+
+def _is_mapped(array: object) -> bool:
+    """Whether its memory is not NumPy's own, and so may also appear at another address."""
+    while isinstance(array, np.ndarray) and array.base is not None:
+        array = array.base
+    return not isinstance(array, np.ndarray)
+
+
+def before_write(target: Array, consumed: Iterable[object] = ()) -> None:
+    """Materialise what reads the target, but for operands of the write that nothing else holds."""
+    spared = {id(each) for each in consumed if type(each) is Deferred and not each.n_names}
+    is_mapped = _is_mapped(target)
+
+    def would_go_stale(result: Deferred) -> bool:
+        arrays = [leaf.array for leaf in leaves_of(result.node)]
+        if is_mapped and any(_is_mapped(x) and not overlap(x, target) for x in arrays):
+            return True
+        return id(result) not in spared and any(overlap(x, target) for x in arrays)
+
+    if stale := list(filter(would_go_stale, all_deferred())):
+        materialise(stale)

@@ -1,0 +1,276 @@
+"""The constants through which a fused function reaches cyops.
+
+Scalars and small arrays pass straight through. Anything else goes to the rules in `cyops._fuse`,
+which make the step or leave it to Python.
+"""
+
+cimport cython
+cimport numpy as cnp
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_DECREF, Py_INCREF
+from cpython.tuple cimport PyTuple_GET_ITEM
+
+from .._graph.values cimport (
+    Method,
+    Placeholder,
+    Rewrite,
+    current_value,
+    is_basic,
+    is_builtin,
+    is_number,
+    is_placeholder,
+    is_plain,
+    is_plain_array,
+    is_plain_attribute,
+    n_concerns,
+    ndarray,
+    type_attribute,
+)
+from .._kernels.engine.memory cimport MAX_AXES
+from .._kernels.engine.system cimport shared_load
+
+import importlib
+import types
+
+import numpy
+
+cnp.import_array()
+
+cdef extern from *:
+    """
+    #if PY_VERSION_HEX < 0x030C0000
+    #define allow_frames(n) (PyThreadState_Get()->recursion_remaining += (n))
+    #else
+    #define allow_frames(n) (PyThreadState_Get()->py_recursion_remaining += (n))
+    #endif
+    """
+    void allow_frames(int n)
+    Py_ssize_t reference_count "Py_REFCNT" (PyObject* value)
+
+cdef enum:
+    RULE_FRAMES = 200  # which do not count against the function's own depth of recursion
+    # Asking in vain this often costs about as much as storing what is deferred.
+    PATIENCE = 64
+
+cdef enum Size:
+    SMALL  # a number, or a small plain array
+    LARGE  # a large plain array, or a deferred result
+    OTHER
+    FAILED
+
+cdef object BuiltinMethodType = types.BuiltinMethodType
+cdef object diag = numpy.diag  # whose result is far larger than its input
+cdef tuple TAKE_A_SHAPE = (numpy.zeros, numpy.ones, numpy.full)
+
+
+
+cdef inline bint stands_in(object value) noexcept:
+    return is_placeholder(value) or type(value) is Method
+
+
+cdef inline bint is_display(object value) noexcept:
+    return is_placeholder(value) and (<Placeholder>value).items is not None
+
+
+cdef inline bint is_deferred_scalar(object value) noexcept:
+    return is_placeholder(value) and (<Placeholder>value).is_scalar
+
+
+cdef inline tuple all_current(tuple values):
+    for value in values:
+        if is_placeholder(value):
+            return tuple([current_value(each) for each in values])
+    return values
+
+
+cdef int add_names(Placeholder held, int change, bint escapes) except -1:
+    """A variable that holds a display holds each result in it."""
+    held.n_names += change
+    held.was_named = True
+    held.escapes |= escapes
+    for item in held.items or ():
+        if is_placeholder(item):
+            add_names(<Placeholder>item, change, escapes)
+    return 0
+
+
+include "handover.pxi"
+include "questions.pxi"
+
+
+@cython.final
+cdef class Gate(Rewrite):
+    """One function's. An array is large if it has `min_size` items and `min_bytes` bytes."""
+
+    cdef Py_ssize_t min_size
+    cdef Py_ssize_t min_bytes
+    cdef object rules
+    cdef int n_idle  # steps in a row for which the rules were asked in vain
+
+    def __cinit__(self, plain, Py_ssize_t min_size, Py_ssize_t min_bytes, str rules not None):
+        """`rules` names a module."""
+        self.plain, self.min_size, self.min_bytes = plain, min_size, min_bytes
+        self.rules = importlib.import_module(rules)
+
+    def __reduce__(self):
+        return Gate, (self.plain, self.min_size, self.min_bytes, self.rules.__name__)
+
+    cdef object ask(self, str rule, tuple arguments):
+        allow_frames(RULE_FRAMES)
+        try:
+            return getattr(self.rules, rule)(*arguments)
+        finally:
+            allow_frames(-RULE_FRAMES)
+
+    # ---- Sizes
+
+    cdef inline bint is_enough(self, double size, Py_ssize_t width) noexcept:
+        return size >= self.min_size and size * width >= self.min_bytes
+
+    cdef inline Size size_of(self, object value) except FAILED:
+        cdef cnp.ndarray array
+        if is_number(value):
+            return SMALL
+        if is_plain_array(value):
+            array = <cnp.ndarray>value
+            is_large = self.is_enough(cnp.PyArray_SIZE(array), array.descr.itemsize)
+            return LARGE if is_large else SMALL
+        return LARGE if stands_in(value) else OTHER
+
+    cdef bint grow_large(self, object first, object second) noexcept:
+        """Whether two small arrays broadcast to a large result."""
+        if type(first) is not ndarray or type(second) is not ndarray:
+            return False
+        cdef cnp.ndarray a = <cnp.ndarray>first, b = <cnp.ndarray>second
+        cdef double size = 1
+        cdef int back
+        for back in range(1, min(max(a.ndim, b.ndim), <int>MAX_AXES) + 1):
+            size *= max(
+                a.shape[a.ndim - back] if back <= a.ndim else 1,
+                b.shape[b.ndim - back] if back <= b.ndim else 1,
+            )
+        return self.is_enough(size, max(a.descr.itemsize, b.descr.itemsize))
+
+    cpdef bint asks_for_large(self, object function, object shape) except -1:
+        """Whether it makes an array of a shape that would be large for float64."""
+        cdef double size = 1
+        for each in TAKE_A_SHAPE:
+            if function is each:
+                for extent in <tuple>shape if type(shape) is tuple else (shape,):
+                    size *= extent if type(extent) is int and 0 <= extent < 2**48 else 0
+                return self.is_enough(size, 8)
+        return False
+
+    cpdef bint any_large(self, tuple values) except -1:
+        before = None
+        for value in values:
+            if self.size_of(value) == LARGE or self.grow_large(before, value):
+                return True
+            if type(value) is list or type(value) is tuple:
+                if 0 < len(value) <= 32 and self.size_of(value[0]) == LARGE:
+                    return True
+            before = value if type(value) is ndarray else before
+        return False
+
+    # ---- What a question hands over
+
+    def __invert__(self):
+        """The next value. An operator costs a third of what an attribute would."""
+        return take_over()
+
+    def twice(self, a, key):
+        """`a[key] += value` needs the two now, and again after it has worked out the value."""
+        hand_over((a, key))
+        return a, key
+
+    # ---- Variables
+
+    cpdef object materialised(self, value):
+        value = current_value(value)
+        return self.ask("materialised", (value,)) if stands_in(value) else value
+
+    def bind(self, value, bint escapes):
+        if is_placeholder(value):
+            add_names(<Placeholder>value, 1, escapes)
+        return value
+
+    def bind_each(self, value, *escapes):
+        """The right side of `a, b = value`."""
+        if not (is_display(value) and len((<Placeholder>value).items) == len(escapes)):
+            return self.unpacked(value)
+        return list(map(self.bind, (<Placeholder>value).items, escapes))
+
+    def holds(self, value):
+        return is_placeholder(value)
+
+    @property
+    def released(self):
+        """What a variable holds after its last read."""
+        return self.rules.RELEASED
+
+    def release(self, Placeholder value not None, _):
+        """The last read of a variable, which the second argument has just emptied."""
+        add_names(value, -1, False)
+        return value
+
+    def first(self, value, _):
+        return value
+
+    def display(self, items):
+        """A new list, tuple or dict, or what stands for it while some item is deferred."""
+        for item in (<dict>items).values() if type(items) is dict else items:
+            if is_placeholder(item):
+                return self.rules.Display(None, items)
+        return items
+
+    def same(self, a, b):
+        """NumPy has one object for each bool."""
+        if a is not None and b is not None and (is_deferred_scalar(a) or is_deferred_scalar(b)):
+            a, b = self.materialised(a), self.materialised(b)
+        return current_value(a) is current_value(b)
+
+    # ---- Code that cyops does not know
+
+    cdef int settle(self) except -1:
+        if shared_load(&n_concerns):
+            self.ask("settle", ())
+        return 0
+
+    cpdef object settled(self, value=None):
+        value = self.materialised(value)
+        self.settle()
+        return value
+
+    def known(self, value):
+        """An operand that Python is about to compare, hash or print."""
+        value = self.materialised(value)
+        return value if not shared_load(&n_concerns) or is_plain(value) else self.settled(value)
+
+    def tested(self, value):
+        """A condition, whose truth Python may find by calling `__len__`."""
+        value = self.materialised(value)
+        if not shared_load(&n_concerns) or is_builtin(value) or type_attribute(value, "__bool__"):
+            return value
+        return self.settled(value) if type_attribute(value, "__len__") else value
+
+    def unpacked(self, value):
+        value = self.materialised(value)
+        return value if is_builtin(value) or is_plain_array(value) else self.settled(value)
+
+    def owner(self, value, str name, bint is_called):
+        """What to read an attribute from."""
+        value = current_value(value)
+        if is_placeholder(value):
+            return self.ask("owner", (value, name, is_called))
+        if shared_load(&n_concerns) and not is_plain_attribute(value, name):
+            self.settle()
+        return value
+
+    # ---- Around the function's body
+
+    def __enter__(self):
+        pass
+
+    def __exit__(self, kind, error, traceback):
+        if shared_load(&n_concerns):
+            self.ask("leave", ())

@@ -1,0 +1,46 @@
+"""Times the large steps that are left to Python, while `explain` is watching."""
+
+from collections.abc import Callable
+from types import BuiltinFunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from .._kernels.types import Array
+from .._plan.recording import Timer, watching
+from .gate import Gate
+
+
+def _is_view_of(array: Array, other: Any) -> bool:
+    bases = (other, other.base) if type(other) is np.ndarray or type(other) is np.memmap else ()
+    return any(base is not None and (array is base or array.base is base) for base in bases)
+
+
+def note_for(
+    gate: Gate, reason: str, function: object, args: tuple[object, ...], kwargs: dict[str, object]
+) -> Callable[[object], None] | None:
+    """If a step that is left to Python is to be timed, what to tell its result."""
+    if watching.steps is None:
+        return None
+    has_owner = type(function) is BuiltinFunctionType or type(function) is MethodType
+    given = (*args, *kwargs.values(), getattr(function, "__self__") if has_owner else None)  # noqa: B009
+    name = _name_of(function)
+    is_operator = type(function) is BuiltinFunctionType and function.__module__ == "_operator"
+    if is_operator and not gate.any_large(given):
+        return None
+    timer = Timer(watching.steps, name, reason)
+
+    def note(result: Any) -> None:
+        is_view = type(result) is np.ndarray and any(_is_view_of(result, each) for each in given)
+        is_write = (is_operator and name.startswith("i")) or "out" in kwargs
+        if (is_write or not is_view) and (gate.any_large(given) or gate.any_large((result,))):
+            timer.stop()
+
+    return note
+
+
+def _name_of(function: object) -> str:
+    try:
+        return str(object.__getattribute__(function, "__name__"))  # which asks no `__getattr__`
+    except AttributeError:
+        return _name_of(function.__func__ if type(function) is MethodType else type(function))

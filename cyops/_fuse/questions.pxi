@@ -1,0 +1,257 @@
+# What a fused function asks at each operator, index and call, as `(x, y) in question`.
+#
+# True means that cyops has made the step. Otherwise Python makes it, as the user wrote it. Unlike a
+# call, `in` lets no signal handler or other thread run before the function has taken what is
+# handed over.
+
+@cython.final
+cdef class Fallback:
+    """A rule's word that a step is left to Python. `explain` shows the reason, if there is one."""
+
+    cdef str reason
+    cdef bint is_harmless  # results may stay deferred meanwhile
+
+    def __cinit__(self, str reason not None, bint is_harmless):
+        self.reason, self.is_harmless = reason, is_harmless
+
+
+cdef class Question:
+    cdef Gate gate
+    cdef readonly object detail
+
+    def __cinit__(self, Gate gate not None, detail):
+        self.gate, self.detail = gate, detail
+
+    def __reduce__(self):
+        return type(self), (self.gate, self.detail)
+
+    cdef bint passes(self, tuple operands) except -1:
+        """Whether the rules need not be asked."""
+        raise NotImplementedError
+
+    cdef object consult(self, tuple operands):
+        """The step's result, or a `Fallback`."""
+        raise NotImplementedError
+
+    cdef tuple as_call(self, tuple operands):
+        """The step as a function, its arguments and its keywords."""
+        return self.detail, operands, {}
+
+    cdef object for_python(self, operand, Fallback fallback):
+        return self.gate.materialised(operand)
+
+    cdef tuple arranged(self, tuple operands):
+        return operands
+
+    def __contains__(self, tuple given not None):
+        given = self.arranged(given)
+        cdef tuple operands = all_current(given)
+        if self.passes(operands):
+            hand_over(operands)
+            return False
+        operands = None  # a rule may count the references to them
+        result = self.consult(given)
+        if type(result) is Fallback:
+            operands = tuple([self.for_python(operand, <Fallback>result) for operand in given])
+            self.gate.n_idle += 1
+            if not (<Fallback>result).is_harmless or self.gate.n_idle > PATIENCE:
+                self.gate.n_idle = 0
+                self.gate.settle()
+            note = self.note_for(operands, (<Fallback>result).reason)
+            if note is None:
+                hand_over(operands)
+                return False
+            result = self.make(operands, note)
+        else:
+            self.gate.n_idle = 0
+        hand_over((result,))
+        return True
+
+    cdef object note_for(self, tuple operands, str reason):
+        if not (reason and shared_load(&n_concerns)):
+            return None
+        return self.gate.ask("note_for", (self.gate, reason, *self.as_call(operands)))
+
+    cdef object make(self, tuple operands, note):
+        """`explain` must learn when a step ends, so one that it times is made here."""
+        function, args, kwargs = self.as_call(operands)
+        result = None
+        try:
+            result = function(*args, **kwargs)
+        finally:
+            note(result)
+        return result
+
+
+cdef inline bint may_be_temporary(tuple operands, Py_ssize_t at) noexcept:
+    """Whether NumPy may write the plain function's result over this operand."""
+    cdef PyObject* operand = PyTuple_GET_ITEM(operands, at)
+    if is_placeholder(<object>operand):
+        return not (<Placeholder>operand).was_named
+    return reference_count(operand) == 1
+
+
+@cython.final
+cdef class Operator(Question):
+    """Of one or two operands. The detail is its function."""
+
+    cdef bint passes(self, tuple operands) except -1:
+        a, b = operands[0], operands[len(operands) - 1]
+        cdef Size left = self.gate.size_of(a), right = self.gate.size_of(b)
+        if left == LARGE or right == LARGE or self.gate.grow_large(a, b):
+            return False
+        return left == right == SMALL or not shared_load(&n_concerns)
+
+    cdef object consult(self, tuple operands):
+        temporary = [may_be_temporary(operands, at) for at in range(len(operands))]
+        return self.gate.ask("operate", (self.gate, self.detail, all_current(operands), temporary))
+
+    cdef object for_python(self, operand, Fallback fallback):
+        """A variable that has let go of its result must not pass for a temporary."""
+        value = self.gate.materialised(operand)
+        if fallback.is_harmless and is_placeholder(operand) and (<Placeholder>operand).was_named:
+            return value.view() if type(value) is ndarray else value
+        return value
+
+
+@cython.final
+cdef class InPlace(Question):
+    """Such as `a += b`. The detail is its function."""
+
+    cdef bint passes(self, tuple operands) except -1:
+        a, b = operands
+        cdef Size left = self.gate.size_of(a), right = self.gate.size_of(b)
+        if left == LARGE or right == LARGE:
+            return False
+        return not shared_load(&n_concerns) or (left == right == SMALL and not is_plain_array(a))
+
+    cdef object consult(self, tuple operands):
+        return self.gate.ask("in_place", (self.gate, self.detail, *all_current(operands)))
+
+
+@cython.final
+cdef class Item(Question):
+    """`a[key]`"""
+
+    cdef bint passes(self, tuple operands) except -1:
+        a, key = operands
+        if stands_in(a) or stands_in(key):
+            return False
+        if is_plain_array(a):
+            return is_basic(key) or not (shared_load(&n_concerns) or self.gate.any_large(operands))
+        return not shared_load(&n_concerns) or (is_builtin(a) and is_basic(key))
+
+    cdef object consult(self, tuple operands):
+        return self.gate.ask("item", (self.gate, *all_current(operands)))
+
+
+cdef class Assignment(Question):
+    """`a[key] = value`, in the order of evaluation: the value is first."""
+
+    cdef bint passes(self, tuple operands) except -1:
+        _, a, key = operands
+        if shared_load(&n_concerns):
+            return False
+        if stands_in(operands[0]) or stands_in(a) or stands_in(key):
+            return False
+        return not is_plain_array(a) or is_basic(key) or not self.gate.any_large((a, key))
+
+    cdef object consult(self, tuple operands):
+        return self.gate.ask("assign", (self.gate, *all_current(operands)))
+
+    cdef tuple as_call(self, tuple operands):
+        return self.detail, (*operands[1:], operands[0]), {}
+
+
+@cython.final
+cdef class Update(Assignment):
+    """The assignment that ends `a[key] += value`, whose value is last."""
+
+    cdef tuple arranged(self, tuple operands):
+        a, key, value = operands
+        return value, a, key
+
+
+cdef bint can_unpack(object value) except -1:
+    if is_plain_array(value):
+        return (<cnp.ndarray>value).ndim and len(value) <= MAX_AXES
+    return type(value) is tuple or type(value) is list
+
+
+@cython.final
+cdef class Call(Question):
+    """The callee is first. The detail has each argument's keyword, or else "", "*" or "**"."""
+
+    cdef bint unpacks
+
+    def __cinit__(self, gate, tuple detail not None):
+        self.unpacks = "*" in detail or "**" in detail
+
+    cdef tuple as_call(self, tuple operands):
+        """None if the arguments are for Python alone to unpack, or to refuse."""
+        cdef list args = []
+        cdef dict kwargs = {}
+        for role, value in zip(<tuple>self.detail, operands[1:]):
+            if role == "":
+                args.append(value)
+            elif role == "*":
+                if not can_unpack(value):
+                    return None
+                args.extend(value)
+            else:
+                keywords = value if role == "**" else {role: value}
+                if type(keywords) is not dict:
+                    return None
+                for name in keywords:
+                    if type(name) is not str or name in kwargs:
+                        return None
+                kwargs.update(keywords)
+        return operands[0], tuple(args), kwargs
+
+    cdef bint passes(self, tuple operands) except -1:
+        function = operands[0]
+        if shared_load(&n_concerns) or function is diag:
+            return False
+        if len(operands) > 1 and self.gate.asks_for_large(function, operands[1]):
+            return False
+        if type(function) is BuiltinMethodType and self.gate.size_of(function.__self__) == LARGE:
+            return False
+        call = self.as_call(operands) if self.unpacks else None
+        if call is not None:
+            operands = (function, *call[1], *call[2].values())
+        return not self.gate.any_large(operands)
+
+    cdef object consult(self, tuple operands):
+        call = self.as_call(all_current(operands))
+        return Fallback("", False) if call is None else self.gate.ask("call", (self.gate, *call))
+
+
+@cython.final
+cdef class Loop:
+    """A `for` loop. The function reads `turns` whenever its iterator is about to run again."""
+
+    cdef Gate gate
+    cdef bint always_acts  # binding its target may run code, or be seen by another thread
+    cdef bint has_acted  # it has met an iterator that cyops does not know, in any call
+
+    def __cinit__(self, Gate gate not None, bint always_acts):
+        self.gate, self.always_acts = gate, always_acts
+
+    def __reduce__(self):
+        return Loop, (self.gate, self.always_acts)
+
+    def over(self, value):
+        value = self.gate.materialised(value)
+        if self.always_acts or not (is_builtin(value) or is_plain_array(value)):
+            self.has_acted = True
+            self.gate.settle()
+        return value
+
+    def kept(self, value):
+        """An item of a comprehension, which stays deferred only if no turn runs any code."""
+        return self.gate.materialised(value) if self.has_acted else value
+
+    @property
+    def turns(self):
+        if self.has_acted:
+            self.gate.settle()

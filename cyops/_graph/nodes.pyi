@@ -1,0 +1,109 @@
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.produce.program import Program
+
+_Plan = TypeVar("_Plan", covariant=True)
+
+class Primitive(IntEnum):
+    LEAF = 0
+    MAP = 1
+    VIEW = 2
+    SELECT = 3
+    FOLD = 4
+    SCALAR = 5
+
+class Step:
+    primitive: int
+    parameters: Any
+    name: str
+    dtype: np.dtype[Any]
+    build: Callable[..., Node]
+    emit: Callable[..., Any] | None
+    compute: Callable[..., Any] | None
+    cost: int
+    may_fail: bool
+    skips: bool
+    holds_table: bool
+    def __init__(
+        self,
+        name: str,
+        dtype: np.dtype[Any],
+        build: Callable[..., Node] | None = None,
+        emit: Callable[..., Any] | None = None,
+        compute: Callable[..., Any] | None = None,
+        *,
+        primitive: Primitive = ...,
+        parameters: object = None,
+        cost: int = 1,
+        may_fail: bool = False,
+        skips: bool = False,
+        holds_table: bool = False,
+    ) -> None: ...
+
+class Node:
+    step: Step | None
+    primitive: int
+    spent: float
+    depth: int
+    arguments: tuple[Node, ...]
+    shape: tuple[Any, ...]
+    dtype: np.dtype[Any]
+    array: Any  # of NumPy or Dask
+    literal: Any
+    is_result: bool
+    cost: int
+    ndim: int
+    over_dask: bool
+    needs_numpy: bool
+    may_fail: bool
+    has_views: bool
+    repeats: bool
+    keeps_order: bool
+    borrows: bool
+    def viewed_as(self, view: NDArray[Any]) -> Node: ...
+
+class Handle:
+    _node: Node
+    _facts: Any
+
+class _Planner(Protocol[_Plan]):
+    def plan(self, operands: tuple[Any, ...], options: tuple[Any, ...]) -> _Plan: ...
+
+def leaf(
+    array: NDArray[Any], keeps_order: bool = False, is_result: bool = False, borrows: bool = True
+) -> Node: ...
+def constant(literal: object, array: NDArray[Any]) -> Node: ...
+def absent_leaf(array: object, shape: tuple[Any, ...], dtype: np.dtype[Any]) -> Node: ...
+def joined(step: Step, arguments: tuple[Node, ...], shape: tuple[Any, ...]) -> Node: ...
+def as_value(node: Node) -> Node: ...
+def walk(*roots: Node, known: Iterable[Node] = ()) -> list[Node]: ...
+def parts_of(*roots: Node, known: Iterable[Node] = ()) -> list[Node]: ...
+def merged(roots: Sequence[Node], replacements: dict[Node, Node]) -> list[Node]: ...
+def leaf_in_order(array: NDArray[Any]) -> Node: ...
+def pinned_leaves(nodes: list[Node]) -> list[list[Node]]: ...
+def typed(
+    build: Callable[..., Node], node_of: Callable[..., Node], ufunc: object, *operands: object
+) -> Node: ...
+def plain_operands(values: tuple[object, ...]) -> list[Any] | None: ...
+def call(
+    op: _Planner[object],
+    arrays: tuple[object, ...],
+    options: tuple[object, ...],
+    out: object = None,
+    anew: Callable[..., object] | None = None,
+) -> Any: ...
+def plan_call(
+    op: _Planner[_Plan], operands: tuple[object, ...], options: tuple[object, ...]
+) -> _Plan: ...
+def lowered(
+    assemble: Callable[[list[Any]], tuple[Program, Sequence[NDArray[Any]]]],
+    shape: tuple[Any, ...],
+    *roots: Node | NDArray[Any] | None,
+    n_masks: int = 0,
+    is_ready: bool = False,
+) -> tuple[Program, tuple[NDArray[Any], ...], tuple[Any, ...]]: ...

@@ -1,0 +1,119 @@
+"""What fused code holds in place of a value, and which values are plain.
+
+A plain value can be used without running any code of the user's. Only the identity of types is
+consulted for that. An attribute, a hash or even `isinstance` could run some.
+"""
+
+cimport cython
+
+from .._kernels.engine.system cimport shared_add
+
+import collections
+import types
+
+import numpy
+
+cnp.import_array()
+
+cdef enum:
+    # Lists that are larger or deeper than this are not looked into, and so count as unknown.
+    MAX_ITEMS_TO_CHECK = 1024
+    MAX_DEPTH_TO_CHECK = 8
+
+ndarray, memmap, generic = numpy.ndarray, numpy.memmap, numpy.generic
+cdef tuple PLAIN_DESCRIPTORS = (
+    types.FunctionType,
+    types.MemberDescriptorType,
+    types.MethodDescriptorType,
+    staticmethod,
+    type(collections.namedtuple("Record", "field").field),
+)
+
+
+def add_concern(int change):
+    shared_add(&n_concerns, change)
+
+
+cdef class Placeholder:
+    """The state of a `Deferred` or a `Display`. None leaves the fused function."""
+
+    def __cinit__(self, node=None, items=None):
+        self.node, self.items = node, items
+        if node is not None:
+            shared_add(&n_concerns, 1)
+            self.is_counted, self.is_scalar = True, not node.shape
+
+    def __dealloc__(self):
+        if self.is_counted:
+            shared_add(&n_concerns, -1)
+
+    def become(self, value):
+        """None gives it up."""
+        shared_add(&n_concerns, -self.is_counted)
+        self.value, self.node, self.items, self.is_counted = value, None, None, False
+
+
+@cython.final
+cdef class Method:
+    """A method of a deferred result, about to be called."""
+
+    def __cinit__(self, Placeholder owner not None, str name not None):
+        self.owner, self.name = owner, name
+
+
+cdef class Rewrite:
+    """A constant of rewritten code, whose `plain` is the code that it was made of."""
+
+
+def current(value):
+    """The value of a result that has been computed, and any other value as it is."""
+    return current_value(value)
+
+
+cdef bint is_plain_within(object value, Py_ssize_t* n_items, int depth) except -1:
+    if is_placeholder(value):
+        if (<Placeholder>value).items is None and (<Placeholder>value).value is None:
+            return True
+        value = (<Placeholder>value).items or (<Placeholder>value).value
+    kind = type(value)
+    if kind is slice:
+        value = value.start, value.stop, value.step
+    elif kind is type:  # a dtype, say; but a class of the user's could be called
+        return value.__module__ in ("builtins", "numpy", "ml_dtypes")
+    elif kind is not list and kind is not tuple:
+        return (
+            is_position(value)
+            or is_plain_array(value)
+            or kind is str
+            or kind is range
+            or isinstance(value, cnp.dtype)
+        )
+    n_items[0] += len(value)
+    if n_items[0] > MAX_ITEMS_TO_CHECK or depth == MAX_DEPTH_TO_CHECK:
+        return False
+    for item in value:
+        if not is_plain_within(item, n_items, depth + 1):
+            return False
+    return True
+
+
+cpdef bint is_plain(object value) except -1:
+    """Whether NumPy can read it without running any code of the user's."""
+    cdef Py_ssize_t n_items = 0
+    return is_plain_within(value, &n_items, 0)
+
+
+cpdef bint is_plain_attribute(object value, str name) except -1:
+    """Whether reading it runs no code of the user's, as a property would."""
+    if type(value) is types.ModuleType:
+        return name in value.__dict__
+    if is_plain_array(value) or is_number(value) or isinstance(value, cnp.dtype):
+        return True
+    if type(value) is numpy.ufunc:
+        return True
+    if not has_usual_getattr(value):
+        return False
+    cdef void* found = type_attribute(value, name)
+    if found == NULL or not is_descriptor(<object>found):
+        return True
+    return any([type(<object>found) is kind for kind in PLAIN_DESCRIPTORS])

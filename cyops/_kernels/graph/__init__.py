@@ -1,1 +1,0 @@
-"""The parts of an expression's graph that lie on the path of every operator and call."""

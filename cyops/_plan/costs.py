@@ -1,0 +1,98 @@
+"""The cost model: whether storing a part, or copying a selection, pays. No answer depends on it.
+
+Costs are in bytes read from memory, for each item. Each decision rents before it buys: what
+computing a thing again has cost is added to its node's `spent`, until that would have paid for it.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from .._graph.nodes import Node, Primitive, parts_of, pinned_leaves
+from .._graph.selections import selection_of
+
+# For each byte: a step as cheap as an addition, and filling a new array.
+_STEP = 0.3
+_STORE = 4
+# A hit that lies apart from the others: what is fetched around it, and finding it.
+_FETCH = 128
+_HIT = 32
+# The kernels pass over the unselected rows if those have this many items, at a small cost.
+_LONG_ROW = 256
+_SKIP = 0.02
+# Starting the two passes of a copy, in bytes read.
+_START = 2**18
+# Below this density, NumPy's costly step at the hits alone is quicker than ours at all items.
+_DENSE = 0.2
+# Beyond so many nodes, a graph is stored. That keeps planning in proportion to the program.
+MOST_NODES = 64
+MOST_NODES_IN_ALL = 512
+MOST_RESULTS = 64
+
+
+def _cost(roots: Sequence[Node], size: int, stored: Sequence[Node] = ()) -> float:
+    """Of reading and computing some graphs, for each of so many items."""
+    parts, total = parts_of(*roots, known=stored), 0.0
+    for node in parts:
+        if node.step is None or node.primitive != Primitive.MAP:
+            total += node.dtype.itemsize * math.prod(node.shape)
+        else:
+            width = max([each.dtype.itemsize for each in node.arguments])
+            total += _STEP * node.step.cost * width * math.prod(node.shape)
+    read = (
+        {each for node in parts for each in node.arguments}.intersection(stored) if stored else ()
+    )
+    return (total + sum(x.dtype.itemsize * math.prod(x.shape) for x in read)) / max(size, 1)
+
+
+def pays_to_store(node: Node, n_reads: int, stored: Sequence[Node]) -> bool:
+    """Of a part that is about to be computed, and will be needed so many times more."""
+    width = max(node.dtype.itemsize, 2)
+    node.spent += n_reads * (_cost([node], math.prod(node.shape), stored) - width)
+    return node.spent >= _STORE * width
+
+
+def _masked_cost(node: Node) -> float:
+    """What a pass over a selection costs more than one over its copy."""
+    values, cond, (_, density) = selection_of(node)
+    cost = _cost([values, cond], math.prod(values.shape))
+    if math.prod(node.shape[1:]) >= _LONG_ROW:
+        cost *= density + _SKIP
+    return cost - density * values.dtype.itemsize
+
+
+def note_pass_over(node: Node) -> None:
+    """A pass has read a selection that is needed again."""
+    node.spent += _masked_cost(node)
+
+
+def wasted_on(node: Node, step_cost: int) -> float:
+    """What a step on a selection costs at the items that it leaves out."""
+    return (1 - selection_of(node).sample.density) * _STEP * step_cost * node.dtype.itemsize
+
+
+def pays_to_copy(node: Node, n_reads: int, step_cost: int = 0) -> bool:
+    """Of a selection that is to be read so many times, the first by a step of this cost."""
+    values, cond, (_, density) = selection_of(node)
+    size, width, row = math.prod(values.shape), values.dtype.itemsize, math.prod(node.shape[1:])
+    fetched = min(density * max(_FETCH / max(row * width, 1), 1), 1) if values.step is None else 1
+    gathering = fetched * _cost([values], size) + density * _HIT / max(row, 1)
+    copying = _cost([cond], size) + gathering + density * _STORE * width + _START / max(size, 1)
+    return node.spent + n_reads * _masked_cost(node) + wasted_on(node, step_cost) > copying
+
+
+def pays_to_mask(density: float) -> bool:
+    """Whether making a costly step at all items beats NumPy's making it at the hits alone."""
+    return density >= _DENSE
+
+
+def overheld(nodes: list[Node], results: Iterable[int]) -> set[Node]:
+    """The leaves that alone keep arrays alive, if those are more than deferring has spared.
+
+    NumPy would have freed them, but would hold `results` of so many bytes. One more is allowed.
+    """
+    pinned = pinned_leaves(nodes)
+    if len(pinned) < 2:
+        return set()
+    sizes = [leaves[0].array.base.nbytes for leaves in pinned]
+    is_too_much = sum(sizes) > max(sizes) + sum(results)
+    return {leaf for leaves in pinned for leaf in leaves} if is_too_much else set()

@@ -1,0 +1,136 @@
+"""Computes deferred results: it asks the planner for passes, runs them, and hands the arrays out.
+
+Nothing stays deferred across a call that cyops does not know, so all results of a thread belong to
+its innermost fused function. Only one that something still holds is ever computed.
+"""
+
+import threading
+import weakref
+from collections.abc import Container, Iterable, Sequence
+
+from .._graph.building import copy_of, is_zeros
+from .._graph.nodes import Node, Primitive, leaf_in_order, merged
+from .._graph.placeholders import Deferred
+from .._graph.selections import selection_of
+from .._kernels.types import Array
+from .._rules.select import boolean_mask as masking
+from .passes import Pass
+from .planner import next_passes, parts_before
+from .recording import on_kernels
+from .run.select import boolean_mask
+
+
+class _OnThisThread(threading.local):
+    def __init__(self) -> None:
+        self.results: list[weakref.ref[Deferred]] = []
+        self.consumed: Container[int] = ()  # the ids of some of them
+
+
+_local = _OnThisThread()
+
+
+def deferred(node: Node) -> Deferred:
+    result = Deferred(node)
+    _local.results.append(weakref.ref(result))
+    return result
+
+
+def all_deferred() -> list[Deferred]:
+    """Oldest first, so that a part comes before what is built on it."""
+    held = [x for ref in _local.results if (x := ref()) is not None and x.node is not None]
+    _local.results = list(map(weakref.ref, held))
+    return held
+
+
+def _put_in(arrays: dict[Node, Array], nodes: Sequence[Node] = ()) -> list[Node]:
+    """Make all deferred graphs, and these, read the arrays. Equal nodes become one object."""
+    leaves = {node: leaf_in_order(array) for node, array in arrays.items()}
+    unclaimed, held = dict(zip(leaves.values(), arrays.values(), strict=True)), all_deferred()
+    roots = merged([*(each.node for each in held), *nodes], leaves)
+    for result, node in zip(held, roots, strict=False):
+        if node.step is not None:
+            result.node = node
+        elif result.is_scalar:
+            result.become(node.array[()])
+        elif node in unclaimed:
+            result.become(unclaimed.pop(node))
+        else:  # an equal result has taken the array
+            result.node = copy_of(node)
+    return roots[len(held) :]
+
+
+def _run(passes: list[Pass], nodes: Sequence[Node] = ()) -> list[Node]:
+    """One stage. Gives what the nodes have become."""
+    arrays: dict[Node, Array] = {}
+    stored: dict[Node, Node] = {}
+    for each in passes:
+        with on_kernels(each, is_pass=not all(map(is_zeros, each.results))):
+            new = dict(zip(each.results, each.run(stored), strict=True))
+        arrays |= new
+        if each is not passes[-1]:
+            stored |= {node: leaf_in_order(x) for node, x in new.items() if not node.depth}
+    return _put_in(arrays, nodes)
+
+
+class consuming:
+    """A block in which these operands are used up, but for those that a variable reads again."""
+
+    def __init__(self, operands: Iterable[Deferred]) -> None:
+        self._ids = {id(each) for each in operands if not each.n_names}
+
+    def __enter__(self) -> None:
+        self._outer, _local.consumed = _local.consumed, self._ids
+
+    def __exit__(self, *_: object) -> None:
+        _local.consumed = self._outer
+
+
+def needed_later(excluded: Container[int] = ()) -> list[Deferred]:
+    return [x for x in all_deferred() if id(x) not in excluded and id(x) not in _local.consumed]
+
+
+def prepare(nodes: Sequence[Node], n_reads: int = 1, done: Container[int] = ()) -> list[Node]:
+    """Make graphs fit for a kernel that is no sink of a pass, and reads them so many times.
+
+    The folds in them are finished, and the parts that are needed again are stored if that pays.
+    `done` has the ids of deferred results that the kernel is to give.
+    """
+    if not (_local.results or any(node.step for node in nodes)):
+        return list(nodes)
+    nodes = _put_in({}, nodes)
+    while any(node.depth for node in nodes):
+        nodes = _run(next_passes((), needed_later(done), nodes), nodes)
+    if n_reads and (parts := parts_before(nodes, needed_later(done), n_reads)):
+        nodes = _run(next_passes(parts, needed_later(done)), nodes)
+    return list(nodes)
+
+
+def _copy_selection(result: Deferred) -> None:
+    parts = prepare(selection_of(result.node)[:2], done={id(result)})
+    values, cond = (each.array if each.step is None else each for each in parts)
+    with on_kernels("copy of a selection"):
+        array = boolean_mask(masking(values, cond, 0), values, cond)
+    result.become(array.astype(values.dtype, copy=False))
+
+
+def materialise(results: Sequence[Deferred]) -> None:
+    """Give each its value. Other results are computed too, if they can share the passes."""
+    selections = [x for x in results if x.node is not None and x.node.primitive == Primitive.SELECT]
+    wanted = {id(each) for each in results} - set(map(id, selections))
+    _put_in({})
+    while nodes := [x.node for x in results if id(x) in wanted and x.node is not None]:
+        _run(next_passes(nodes, needed_later(wanted)))
+    for each in selections:
+        if each.node is not None:
+            _copy_selection(each)
+
+
+def compute(*roots: Node) -> list[Array]:
+    """The values of graphs that are no leaves. One without axes gives a scalar."""
+    results = list(map(deferred, roots))
+    try:
+        materialise(results)
+        return [each.value for each in results]
+    finally:
+        for each in results:  # which a traceback could keep alive
+            each.become(None)

@@ -1,0 +1,57 @@
+"""Notes each pass over data while `explain` is watching this thread."""
+
+import sys
+import threading
+from contextlib import AbstractContextManager, nullcontext
+from time import perf_counter
+from typing import NamedTuple
+
+from .._graph.formulas import formula_of
+from .._graph.nodes import Node
+
+
+class Step(NamedTuple):
+    """One pass over data, or one call on large arrays that cyops left alone."""
+
+    file: str
+    line: int
+    call: str
+    on_kernels: bool
+    reason: str
+    seconds: float
+
+
+class _OnThisThread(threading.local):
+    steps: list[Step] | None = None
+
+
+watching = _OnThisThread()
+_UNWATCHED = nullcontext()
+
+
+class Timer:
+    def __init__(self, steps: list[Step], call: object, reason: str) -> None:
+        frame = sys._getframe()
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("cyops."):
+            frame = frame.f_back
+        file, line = frame.f_code.co_filename, frame.f_lineno
+        text = formula_of(call) if type(call) is Node else str(call)
+        self._step = Step(file, line, text, not reason, reason, 0.0)
+        self._steps, self._first, self._started = steps, len(steps), perf_counter()
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        if kind is None:
+            self.stop()
+
+    def stop(self) -> None:
+        """The steps of a fused function that it called count for themselves."""
+        nested = sum(step.seconds for step in self._steps[self._first :])
+        seconds = max(perf_counter() - self._started - nested, 0.0)
+        self._steps.append(self._step._replace(seconds=seconds))
+
+
+def on_kernels(call: object, is_pass: bool = True) -> AbstractContextManager[None]:
+    return _UNWATCHED if watching.steps is None or not is_pass else Timer(watching.steps, call, "")
