@@ -6,42 +6,19 @@ from typing import Any
 from .._graph.nodes import Node, Primitive, leaf_in_order, merged
 from .._graph.placeholders import Deferred, Display
 from .._graph.selections import selection_of
-from .._graph.values import current
+from .._graph.values import current, deferred_among, is_scalar, selections_among
 from .._numpy.arguments import ARRAYS
 from .._plan.costs import pays_to_copy
 from .._plan.executor import materialise, prepare
 from .deferring import materialised
 from .fidelity import check_times_fit
-from .gate import Fallback, Gate
+from .gate import Fallback
 
 ANSWERS_FOR_ITSELF = Fallback("an operand answers for itself", is_harmless=False)
 
 
-def is_scalar(value: object) -> bool:
-    """Whether it is the deferred result of a whole reduction, or of arithmetic on such."""
-    return type(value) is Deferred and value.is_scalar
-
-
 def is_array(value: object) -> bool:
     return (type(value) is Deferred and not value.is_scalar) or type(value) in ARRAYS
-
-
-def is_selection(value: object) -> bool:
-    node = value.node if type(value) is Deferred else None
-    return node is not None and node.primitive == Primitive.SELECT
-
-
-def any_large(gate: Gate, values: Iterable[object]) -> bool:
-    return gate.any_large(tuple([current(each) for each in values if not is_scalar(each)]))
-
-
-def deferred_among(values: Iterable[object]) -> list[Deferred]:
-    results: list[Deferred] = []
-    for each in values:
-        results += (
-            [each] if type(each) is Deferred else each.results() if type(each) is Display else ()
-        )
-    return [each for each in results if each.node is not None]
 
 
 def arrays_only(*values: object) -> list[Any]:
@@ -51,8 +28,8 @@ def arrays_only(*values: object) -> list[Any]:
 
 def copy_sparse(values: Iterable[object], step_cost: int = 0) -> None:
     """Materialise the selections among a step's operands, if that is cheaper than reading them."""
-    selections = list(filter(is_selection, deferred_among(values)))
-    if any(pays_to_copy(x.node, 1 + bool(x.n_names), step_cost) for x in selections):
+    selections = selections_among(values)
+    if selections and any(pays_to_copy(x.node, 1 + bool(x.n_names), step_cost) for x in selections):
         materialise(selections)
 
 

@@ -18,26 +18,20 @@ from .._graph.nodes import Node, Primitive
 from .._graph.placeholders import Deferred, Display
 from .._graph.selections import Selection, selection_of
 from .._graph.ufuncs import apply
-from .._graph.values import current, is_plain
+from .._graph.values import (
+    current,
+    is_plain,
+    is_scalar,
+    is_selection,
+)
 from .._graph.views import with_trailing_axes
 from .._kernels.types import DType
 from .._numpy.arguments import NUMBERS, as_term, check_order, if_allowed
 from .._numpy.powers import apply_power_operator
 from .._numpy.writes import store
 from .._plan.costs import wasted_on
-from .._plan.executor import consuming
 from .._plan.recording import on_kernels
-from .arguments import (
-    ANSWERS_FOR_ITSELF,
-    any_large,
-    copy_sparse,
-    deferred_among,
-    for_handler,
-    is_array,
-    is_scalar,
-    is_selection,
-    make_ready,
-)
+from .arguments import ANSWERS_FOR_ITSELF, copy_sparse, for_handler, is_array, make_ready
 from .deferring import before_write, defer, keep_within_limits, materialised
 from .fidelity import check_infallible, check_same_bits, check_same_loop
 from .gate import Fallback, Gate
@@ -156,6 +150,23 @@ def of_scalars(function: Callable[..., Any], values: Sequence[Any]) -> Any:
     raise Declined("")
 
 
+def simple_step(
+    gate: Gate, ufunc: np.ufunc, values: Sequence[Any], is_operator: bool = False
+) -> Any:
+    """The result of the usual step, in a third of the time of `step_of`; or else None."""
+    is_power = ufunc is np.power
+    if ufunc.nargs != len(values) + 1 or ufunc.nout != 1 or ufunc.signature:
+        return None
+    if (terms := gate.simple_terms(values)) is None or (is_power and type(terms[1]) is Node):
+        return None
+    try:
+        check_quiet()
+        node = (apply_power_operator if is_power and is_operator else apply)(ufunc, *terms)
+    except (Declined, TypeError, ValueError, OverflowError):
+        return None
+    return None if node.needs_numpy or node.may_fail else defer(node)
+
+
 def operate(
     gate: Gate, function: Callable[..., Any], operands: Sequence[Any], temporary: Sequence[bool]
 ) -> Any:
@@ -164,13 +175,14 @@ def operate(
     try:
         if function not in _OPERATORS:
             raise Declined("it has no kernel")
-        with consuming(deferred_among(operands)):
-            if not any_large(gate, operands):
-                return of_scalars(function, operands)
-            operands = ready_for(_OPERATORS[function], operands)
-            if not any_large(gate, operands):
-                raise Declined("")
-            return defer(step_of(_OPERATORS[function], operands, True, temporary))
+        if (result := simple_step(gate, _OPERATORS[function], operands, True)) is not None:
+            return result
+        if not gate.any_large_array(operands):
+            return of_scalars(function, operands)
+        operands = ready_for(_OPERATORS[function], operands)
+        if not gate.any_large_array(operands):
+            raise Declined("")
+        return defer(step_of(_OPERATORS[function], operands, True, temporary))
     except Declined as reason:
         return Fallback(str(reason), is_harmless=True)
 
@@ -218,15 +230,14 @@ def in_place(gate: Gate, function: Callable[..., Any], target: Any, value: objec
     try:
         if function not in _IN_PLACE:
             raise Declined("it has no kernel")
-        with consuming(deferred_among([value])):
-            return _in_place(gate, _IN_PLACE[function], function.__name__, target, value)
+        return _in_place(gate, _IN_PLACE[function], function.__name__, target, value)
     except Declined as reason:
         return Fallback(str(reason), is_harmless=False)
 
 
 def _in_place(gate: Gate, ufunc: np.ufunc, name: str, target: Any, value: object) -> Any:
     target, value = ready_for(ufunc, (target, value))
-    if not any_large(gate, (target, value)):
+    if not gate.any_large_array((target, value)):
         raise Declined("it has no kernel")
     if type(target) is Deferred and _update_deferred(ufunc, target, value):
         return target

@@ -10,11 +10,11 @@ from .._arrays.output import overlap
 from .._graph.building import leaves_of
 from .._graph.nodes import Node, Primitive, walk
 from .._graph.placeholders import Deferred, Display
-from .._graph.values import Method, current
+from .._graph.values import Method, all_deferred, current, deferred_among
 from .._kernels.types import Array
 from .._numpy.arguments import if_allowed
 from .._plan import costs
-from .._plan.executor import all_deferred, compute, deferred, materialise, needed_later
+from .._plan.executor import compute, materialise
 
 
 def _n_bytes(node: Node) -> int:
@@ -23,7 +23,7 @@ def _n_bytes(node: Node) -> int:
 
 def keep_within_limits(newest: Deferred) -> None:
     """Store what would make planning slow, or keep more memory alive than NumPy does."""
-    held = needed_later()
+    held = all_deferred(but_consumed=True)
     nodes = walk(*[each.node for each in held])
     if len(held) > costs.MOST_RESULTS or len(nodes) > costs.MOST_NODES_IN_ALL:
         materialise(held)
@@ -44,7 +44,7 @@ def defer(node: Node) -> Any:
         return if_allowed(compute, node)[0]
     if node.needs_numpy or (node.primitive == Primitive.MAP and not node.shape):
         return compute(node)[0]
-    result = deferred(node)
+    result = Deferred(node)
     keep_within_limits(result)
     return current(result)
 
@@ -55,13 +55,9 @@ def materialised(value: Any) -> Any:
         return getattr(materialised(value.owner), value.name)
     if type(value) is not Deferred and type(value) is not Display:
         return value
-    if value.value is None:
-        materialise(value.results() if type(value) is Display else [value])
-    if type(value) is Display and all(each.value is not None for each in value.results()):
-        value.fill_in()
-    if value.value is None:
-        raise RuntimeError("fuse: the call has ended, and this result was never computed")
-    return value.value
+    if results := deferred_among([value]):
+        materialise(results)
+    return value.real_value()
 
 
 def settle() -> None:

@@ -15,6 +15,7 @@ from .._graph.values cimport (
     Placeholder,
     Rewrite,
     current_value,
+    deferred_among,
     is_basic,
     is_builtin,
     is_number,
@@ -33,6 +34,8 @@ import importlib
 import types
 
 import numpy
+
+from .._graph.nodes import leaf
 
 cnp.import_array()
 
@@ -60,6 +63,7 @@ cdef enum Size:
 
 cdef object BuiltinMethodType = types.BuiltinMethodType
 cdef object diag = numpy.diag  # whose result is far larger than its input
+cdef frozenset REAL_SCALARS = frozenset({numpy.float32, numpy.float64, numpy.int64})
 cdef tuple TAKE_A_SHAPE = (numpy.zeros, numpy.ones, numpy.full)
 
 
@@ -74,6 +78,17 @@ cdef inline bint is_display(object value) noexcept:
 
 cdef inline bint is_deferred_scalar(object value) noexcept:
     return is_placeholder(value) and (<Placeholder>value).is_scalar
+
+
+cdef bint runs_forward(cnp.ndarray array) noexcept:
+    """Whether it has axes, and they lie in C order with none reversed."""
+    cdef Py_ssize_t inner = 0
+    cdef int axis
+    for axis in range(array.ndim - 1, -1, -1):
+        if array.strides[axis] < 0 or (array.shape[axis] > 1 and 0 < array.strides[axis] < inner):
+            return False
+        inner = max(inner, array.strides[axis] if array.shape[axis] > 1 else 0)
+    return array.ndim > 0
 
 
 cdef inline tuple all_current(tuple values):
@@ -160,6 +175,33 @@ cdef class Gate(Rewrite):
                     size *= extent if type(extent) is int and 0 <= extent < 2**48 else 0
                 return self.is_enough(size, 8)
         return False
+
+    def any_large_array(self, values):
+        """As `any_large`, but that a deferred scalar is small."""
+        return self.any_large(tuple([current_value(x) for x in values if not is_deferred_scalar(x)]))
+
+    def simple_terms(self, values):
+        """Nodes and numbers for a step, if it is large and no rule of `fidelity` could object.
+
+        That holds for real numbers, and for real arrays and results that are in C order.
+        """
+        cdef list terms = []
+        for value in values:
+            if is_placeholder(value):
+                value = (<Placeholder>value).node
+                if value is None or not value.shape or value.shape[0] is None or value.keeps_order:
+                    return None
+            elif type(value) is ndarray and runs_forward(<cnp.ndarray>value):
+                value = leaf(value)
+            elif type(value) is float or (type(value) is int and -2**63 <= value < 2**63):
+                terms.append(value)
+                continue
+            elif type(value) not in REAL_SCALARS:
+                return None
+            if (<cnp.dtype>value.dtype).type_num > cnp.NPY_DOUBLE:
+                return None
+            terms.append(value)
+        return terms if self.any_large(tuple(values)) else None
 
     cpdef bint any_large(self, tuple values) except -1:
         before = None

@@ -13,7 +13,11 @@ from .._graph.choices import choose, entry_of
 from .._graph.nodes import Node, leaf_in_order
 from .._graph.placeholders import Deferred, Display
 from .._graph.selections import Selection, selection_of
-from .._graph.values import current, is_plain
+from .._graph.values import (
+    current,
+    is_plain,
+    is_selection,
+)
 from .._graph.views import is_basic, with_trailing_axes
 from .._kernels.engine.time_units import changes_unit
 from .._kernels.types import Array
@@ -30,20 +34,17 @@ from .._numpy.arguments import (
 from .._numpy.short_lanes import LONGEST
 from .._numpy.statistics import bounds_of
 from .._numpy.writes import store
-from .._plan.executor import consuming, prepare
+from .._plan.executor import prepare
 from .._plan.recording import on_kernels
 from .._plan.sources import sample_of
 from .._rules.dtypes import integer_range, is_kernel_dtype
 from .arguments import (
     ANSWERS_FOR_ITSELF,
-    any_large,
     are_alike,
     arrays_only,
     copy_sparse,
-    deferred_among,
     for_handler,
     is_array,
-    is_selection,
     make_ready,
 )
 from .arithmetic import can_hold, replace
@@ -106,7 +107,7 @@ def _look_up(gate: Gate, table: Array, key: Any) -> Any:
     labels, selection = _parts(key)
     most = min(max(math.prod(labels.shape) // _INDICES_PER_ITEM, _SMALL_TABLE), _MOST_TABLE_ITEMS)
     is_small = table.ndim == 1 and 0 < len(table) <= most and table.dtype.isnative
-    if not (is_small and any_large(gate, [key])):
+    if not (is_small and gate.any_large_array([key])):
         in_c_order(leaf_in_order(table))
         rows = materialised(key)
         with on_kernels("take"):
@@ -131,7 +132,7 @@ def _look_up(gate: Gate, table: Array, key: Any) -> Any:
 def _item(gate: Gate, array: Any, key: Any) -> Any:
     copy_sparse((array, key))
     whole, alone = _with_mask_alone(current(array), current(key))
-    if not (is_array(alone) and any_large(gate, (whole, alone))):
+    if not (is_array(alone) and gate.any_large_array((whole, alone))):
         raise Declined("only a mask or one array of indices has a kernel")
     if is_selection(whole) and is_selection(alone):
         selection = selection_of(whole.node)
@@ -160,8 +161,7 @@ def item(gate: Gate, array: Any, key: Any) -> Any:
     if not (is_plain((array, key)) and is_array(array)):
         return ANSWERS_FOR_ITSELF
     try:
-        with consuming(deferred_among((array, key))):
-            return _item(gate, array, key)
+        return _item(gate, array, key)
     except Declined as reason:
         return Fallback(str(reason), is_harmless=True)
 
@@ -243,14 +243,13 @@ def assign(gate: Gate, value: Any, array: Any, key: Any) -> Any:
         return ANSWERS_FOR_ITSELF
     try:
         whole, alone = _with_mask_alone(array, key)
-        with consuming(deferred_among((value, key))):
-            if (
-                is_array(alone)
-                and _node(alone).dtype.kind == "b"
-                and any_large(gate, (whole, alone))
-            ):
-                check_quiet()
-                return _assign_through_mask(value, whole, alone)
-            return _assign_to_slices(value, array, key if type(key) is tuple else (key,))
+        if (
+            is_array(alone)
+            and _node(alone).dtype.kind == "b"
+            and gate.any_large_array((whole, alone))
+        ):
+            check_quiet()
+            return _assign_through_mask(value, whole, alone)
+        return _assign_to_slices(value, array, key if type(key) is tuple else (key,))
     except Declined as reason:
         return Fallback(str(reason), is_harmless=False)

@@ -50,7 +50,7 @@ cdef class Question:
             hand_over(operands)
             return False
         operands = None  # a rule may count the references to them
-        result = self.consult(given)
+        result = self.consult_consuming(given)
         if type(result) is Fallback:
             operands = tuple([self.for_python(operand, <Fallback>result) for operand in given])
             self.gate.n_idle += 1
@@ -66,6 +66,18 @@ cdef class Question:
             self.gate.n_idle = 0
         hand_over((result,))
         return True
+
+    cdef object consult_consuming(self, tuple operands):
+        """Meanwhile the planner knows that nothing later needs the operands without a name."""
+        cdef list consumed = [x for x in deferred_among(operands) if not (<Placeholder>x).n_names]
+        cdef Placeholder result
+        for result in consumed:
+            result.is_consumed = True
+        try:
+            return self.consult(operands)
+        finally:
+            for result in consumed:
+                result.is_consumed = False
 
     cdef object note_for(self, tuple operands, str reason):
         if not (reason and shared_load(&n_concerns)):

@@ -15,26 +15,25 @@ from .._graph.folds import fold
 from .._graph.nodes import Node
 from .._graph.placeholders import RELEASED, Deferred, Display
 from .._graph.selections import Selection, selection_of
-from .._graph.values import Method, current, is_plain
+from .._graph.values import (
+    Method,
+    current,
+    deferred_among,
+    is_plain,
+    is_scalar,
+    is_selection,
+    selections_among,
+)
 from .._kernels.engine.statistic_table import Answer
 from .._numpy import RECORDS, answer, has_handler
 from .._numpy.arguments import ARRAYS, check_order
 from .._numpy.effects import is_harmless, is_harmless_method, is_plain_ufunc, written_by
 from .._numpy.records import Place, Record
 from .._ops.catalogue import list_ops
-from .._plan.executor import compute, consuming, materialise
+from .._plan.executor import compute, materialise
 from .._plan.recording import on_kernels
-from .arguments import (
-    any_large,
-    copy_sparse,
-    deferred_among,
-    for_handler,
-    is_array,
-    is_scalar,
-    is_selection,
-    make_ready,
-)
-from .arithmetic import in_place, of_scalars, operate, ready_for, step_of
+from .arguments import copy_sparse, for_handler, is_array, make_ready
+from .arithmetic import in_place, of_scalars, operate, ready_for, simple_step, step_of
 from .deferring import before_write, defer, leave, materialised, settle
 from .fidelity import check_infallible, check_same_loop
 from .gate import Fallback, Gate
@@ -159,7 +158,7 @@ def _on_kernels(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: 
 
 def _copy_selections(values: Iterable[object]) -> bool:
     """Returns whether there were any."""
-    if selections := list(filter(is_selection, deferred_among(values))):
+    if selections := selections_among(values):
         materialise(selections)
     return bool(selections)
 
@@ -187,7 +186,7 @@ def _is_large(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, Any])
     if key is np.diag and args and type(args[0]) in ARRAYS:  # its result is as large as this pair's
         return gate.any_large((args[0], args[0][..., None]))
     is_made_large = bool(args) and gate.asks_for_large(key, args[0])
-    return is_made_large or any_large(gate, (*args, *kwargs.values()))
+    return is_made_large or gate.any_large_array((*args, *kwargs.values()))
 
 
 def _call_harmless(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
@@ -195,11 +194,17 @@ def _call_harmless(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, 
         result = _without_computing(key, args)
         if result is not NotImplemented:
             return result
+    if (
+        type(key) is np.ufunc
+        and not kwargs
+        and (result := simple_step(gate, key, args)) is not None
+    ):
+        return result
     if key in _QUESTIONS:
         return Fallback("", is_harmless=True)
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
     holders = (Deferred, Display, tuple, *ARRAYS)
-    places = written_by(key, len(args), kwargs)
+    places = written_by(key, len(args), tuple(kwargs))
     targets = [at for at in places if type(given[at]) in holders and not is_scalar(given[at])]
     for target in [materialised(given[place]) for place in targets]:
         for array in target if type(target) is tuple else (target,):
@@ -208,7 +213,7 @@ def _call_harmless(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, 
     function, is_simple = key, not (kwargs or targets)
     key = np.absolute if key is abs and len(args) == 1 and is_simple else key
     try:
-        if type(key) is np.ufunc and is_simple and not any_large(gate, args):
+        if type(key) is np.ufunc and is_simple and not gate.any_large_array(args):
             if getattr(np, key.__name__, None) is key:
                 return of_scalars(function, args)
         elif type(key) is np.ufunc:
@@ -242,10 +247,8 @@ def _recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any,
 def call(gate: Gate, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if is_plain((*args, *kwargs.values())):
         if recognised := _recognise(function, args):
-            with consuming(deferred_among((*recognised[1], *kwargs.values()))):
-                return _call_harmless(gate, *recognised, kwargs)
+            return _call_harmless(gate, *recognised, kwargs)
         if type(function) is FunctionType and function in _OUR_OPS and args and "out" not in kwargs:
-            with consuming(deferred_among((*args, *kwargs.values()))):
-                return _call_our_op(function, args, kwargs)
+            return _call_our_op(function, args, kwargs)
     # The steps of a fused function tell of themselves.
     return Fallback("" if gate_of(function) else _UNKNOWN, is_harmless=False)

@@ -25,6 +25,9 @@ from .building import node_of
 from .casts import cast, emit_cast
 from .nodes import Node, Step
 
+# Steps with up to so many edges are found to be equal, so that two histograms share their bins.
+_MOST_COMPARED = 4096
+
 
 def checked_edges(edges: Array, dtype: DType) -> Array:
     """The edges of `.bin`, for values of this dtype."""
@@ -110,7 +113,9 @@ def place_among(starts: Array, last: Array, strictly: bool, x: Node) -> Node:
             starts, last, dtype, strictly
         )
     emit = partial(_emit, edges, INT64 if dtype.kind in "mM" else dtype)
-    return node_of(Step("bin", INT32, build, emit, cost=6, holds_table=True), x)
+    is_small = len(starts) <= _MOST_COMPARED
+    same = (starts.dtype, starts.tobytes(), last.tobytes(), strictly) if is_small else None
+    return node_of(Step("bin", INT32, build, emit, parameters=same, cost=6, holds_table=True), x)
 
 
 def bin_of(x: Node, edges: Array) -> Node:

@@ -64,12 +64,12 @@ def _suits(answer: Answer, space: Shape, axes: Axes, layout: Layout) -> bool:
 
 def fold(
     answer: Answer, values: Node = ABSENT, mask: Node = ABSENT, labels: Node = ABSENT, *,
-    axes: Axes | None = None, shape: Shape = (), ddof: float = 0,
+    axes: Axes | None = None, shape: Shape = (), ddof: float = 0, is_wide: bool = False,
 ) -> Node | None:  # fmt: skip
     """The node of a reduction, or None if it is not one that can share a pass.
 
     The arguments broadcast to the first. With labels, all axes are reduced and `shape` has an item
-    for each group.
+    for each group. A result that `is_wide` is not rounded from float64 to its own dtype.
     """
     given = [each for each in (values, labels, mask) if each is not ABSENT]
     space, dtype = given[0].shape, INT64 if values is ABSENT else canonical(values.dtype)
@@ -88,7 +88,11 @@ def fold(
     # Whole sums of all dtypes have the same tiles, and so can share a pass.
     width = rounds * (8 if len(axes) == len(space) else max(dtype.itemsize, 4))
     folding = Folding(answer, space, axes, shape, float(ddof), layout, width)
-    return joined(_fold_step(folding, dtype, labels is not ABSENT), (values, mask, labels), shape)
+    return joined(
+        _fold_step(folding, FLOAT64 if is_wide else dtype, labels is not ABSENT),
+        (values, mask, labels),
+        shape,
+    )
 
 
 def _of_leaves(function: Callable[..., Any], *leaves: Node) -> Array:

@@ -213,12 +213,14 @@ def merged(roots, dict replacements not None):
             done[node] = distinct.setdefault(key, node)
             continue
         arguments = tuple([done[each] for each in node.arguments])
-        new = distinct.get((node.step, arguments))
+        # No cache makes one object of equal steps that hold a table.
+        key = (node.step.holds_table and node.step.parameters) or node.step, arguments
+        new = distinct.get(key)
         if new is None:
             new = node if arguments == node.arguments else joined(node.step, arguments, node.shape)
             if new.primitive == SCALAR and not new.depth:
                 new = leaf(node.step.compute(*arguments))
-            distinct[node.step, arguments], new.spent = new, node.spent
+            distinct[key], new.spent = new, node.spent
         done[node] = new
     return [done[root] for root in roots]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .values import Placeholder, current
+from .values import Placeholder, deferred_among
 
 
 class StandIn:
@@ -14,7 +14,7 @@ class StandIn:
     __slots__ = ()
     value: Any = None
 
-    def _values(self) -> Any:
+    def real_value(self) -> Any:
         if self.value is None:
             raise RuntimeError(
                 "fuse: this variable has not been computed; pass it as an argument, or name it in "
@@ -27,14 +27,14 @@ class StandIn:
         return np.ndarray if self.value is None else type(self.value)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._values(), name)
+        return getattr(self.real_value(), name)
 
     def __repr__(self) -> str:
         return "<not computed by cyops.fuse>" if self.value is None else repr(self.value)
 
 
 def _forwarded(name: str) -> Callable[..., Any]:
-    return lambda self, *args: getattr(self._values(), name)(*args)
+    return lambda self, *args: getattr(self.real_value(), name)(*args)
 
 
 # Python looks these up on the class, and would otherwise answer for the object itself.
@@ -54,7 +54,7 @@ class Deferred(Placeholder, StandIn):
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        return type(self._values()) if self.is_scalar else np.ndarray
+        return type(self.real_value()) if self.is_scalar else np.ndarray
 
 
 class Display(Placeholder, StandIn):
@@ -62,30 +62,20 @@ class Display(Placeholder, StandIn):
 
     __slots__ = ()
 
-    def results(self) -> list[Deferred]:
-        """All that it holds, at any depth."""
-        items = self.items.values() if type(self.items) is dict else self.items or ()
-        nested = [each for item in items if type(item) is Display for each in item.results()]
-        return [item for item in items if type(item) is Deferred] + nested
-
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        return type(self._values())
+        return type(self.real_value())
 
-    def _values(self) -> Any:
-        if self.items is not None and all(each.value is not None for each in self.results()):
-            self.fill_in()
-        return super()._values()
+    def real_value(self) -> Any:
+        if self.items is not None and not deferred_among([self]):
+            self._fill_in()
+        return super().real_value()
 
-    def fill_in(self) -> Any:
-        """Become the real thing, once all its results are materialised."""
-        if self.items is None:
-            return self.value
+    def _fill_in(self) -> None:
         items = self.items.values() if type(self.items) is dict else self.items
-        values = [item.fill_in() if type(item) is Display else current(item) for item in items]
+        values = [x.real_value() if type(x) is Deferred or type(x) is Display else x for x in items]
         is_dict = type(self.items) is dict
         self.become(type(self.items)(zip(self.items, values, strict=True) if is_dict else values))
-        return self.value
 
 
 # What a variable holds after its last read, which lets go of the result.

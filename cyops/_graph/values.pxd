@@ -32,6 +32,7 @@ cdef class Placeholder:
     cdef public bint was_named
     cdef public bint escapes  # it is likely to be needed as an array
     cdef readonly bint is_scalar
+    cdef public bint is_consumed  # by the step at hand, and no variable will read it again
     cdef bint is_counted  # among the concerns
     cdef object __weakref__
 
@@ -46,6 +47,7 @@ cdef class Rewrite:
     cdef readonly object plain
 
 
+cpdef list deferred_among(object values)
 cpdef bint is_plain(object value) except -1
 cpdef bint is_plain_attribute(object value, str name) except -1
 

@@ -9,9 +9,13 @@ cimport cython
 from .._kernels.engine.system cimport shared_add
 
 import collections
+import threading
 import types
+import weakref
 
 import numpy
+
+from .nodes import Primitive
 
 cnp.import_array()
 
@@ -30,8 +34,18 @@ cdef tuple PLAIN_DESCRIPTORS = (
 )
 
 
+cdef object new_reference = weakref.ref, this_thread = threading.local()
+cdef int SELECT = Primitive.SELECT
+
+
 def add_concern(int change):
     shared_add(&n_concerns, change)
+
+
+cdef list references():
+    """To the results that this thread has deferred."""
+    cdef dict own = this_thread.__dict__
+    return own["results"] if "results" in own else own.setdefault("results", [])
 
 
 cdef class Placeholder:
@@ -42,6 +56,7 @@ cdef class Placeholder:
         if node is not None:
             shared_add(&n_concerns, 1)
             self.is_counted, self.is_scalar = True, not node.shape
+            references().append(new_reference(self))
 
     def __dealloc__(self):
         if self.is_counted:
@@ -68,6 +83,52 @@ cdef class Rewrite:
 def current(value):
     """The value of a result that has been computed, and any other value as it is."""
     return current_value(value)
+
+
+def all_deferred(bint but_consumed=False):
+    """The results that this thread still holds, oldest first."""
+    cdef list known = references(), alive = [], results = []
+    cdef Placeholder result
+    for reference in known:
+        result = reference()
+        if result is not None and result.node is not None:
+            alive.append(reference)
+            if not (but_consumed and result.is_consumed):
+                results.append(result)
+    known[:] = alive
+    return results
+
+
+cdef int add_deferred(object values, list results) except -1:
+    for value in (<dict>values).values() if type(values) is dict else values:
+        if type(value) is Method:
+            value = (<Method>value).owner
+        if is_placeholder(value) and (<Placeholder>value).node is not None:
+            results.append(value)
+        elif is_placeholder(value) and (<Placeholder>value).items is not None:
+            add_deferred((<Placeholder>value).items, results)
+    return 0
+
+
+cpdef list deferred_among(object values):
+    """Also those in displays, at any depth."""
+    cdef list results = []
+    add_deferred(values, results)
+    return results
+
+
+def is_scalar(value):
+    """Whether it is the deferred result of a whole reduction, or of arithmetic on such."""
+    return is_placeholder(value) and (<Placeholder>value).is_scalar
+
+
+def is_selection(value):
+    node = (<Placeholder>value).node if is_placeholder(value) else None
+    return node is not None and node.primitive == SELECT
+
+
+def selections_among(values):
+    return [each for each in deferred_among(values) if each.node.primitive == SELECT]
 
 
 cdef bint is_plain_within(object value, Py_ssize_t* n_items, int depth) except -1:

@@ -74,7 +74,7 @@ class _Meanings:
             return False
         positional = [call.owner] * (type(key) is str)
         positional += call.arguments[: len(call.arguments) - len(call.keywords)]
-        places = [] if key == "isclose" else written_by(key, len(positional), call.keywords)
+        places = [] if key == "isclose" else written_by(key, len(positional), tuple(call.keywords))
         # A constant, which has no sources, is no target.
         return not any(type(at) is str or positional[int(at)] for at in places)
 

@@ -39,7 +39,7 @@ from .arguments import (
     step,
 )
 from .records import Record
-from .statistics import bounding_folds, bounds_of, check_real
+from .statistics import bounds_of, check_real
 
 # `unique` counts in a table of the whole range up to here, and then in a hash table up to there.
 _MOST_IN_RANGE = 2**20
@@ -47,6 +47,7 @@ _MOST_DISTINCT = 2**17
 _LEAST_HASHED = 2**17  # fewer items are sorted sooner
 _SLAB_ITEMS = 2**21  # which the kernel deals out to tables that each get a block of NumPy's
 _SAMPLE_ITEMS = 2**10
+_LEAST_GUESS = 64
 _FEW_BINS = 2**12
 _TRUE = np.array(True)
 
@@ -128,17 +129,20 @@ def _likely_length(items: _Items) -> int:
 
 
 def _counts_in_one_pass(items: _Items, minlength: int) -> Array | None:
-    """The pass finds the bounds of the labels too, which tell whether its table has held all."""
+    """With a guess at the length. The counts tell whether its table has held all labels."""
     labels = items.arrays[0]
-    if not (items.is_fused and (bounds := bounding_folds(labels, items.cond))):
+    if not (items.is_fused and (n_items := fold(Answer.COUNT, labels, items.cond or ABSENT))):
         return None
-    n_groups = max(_likely_length(items), minlength)
-    if not (tally := items.deferred_tally([labels], [n_groups])):
+    groups = [max(minlength, _LEAST_GUESS) if minlength else _likely_length(items)]
+    counting = items._replace(weights=None).deferred_tally([labels], groups)
+    adding = items.weights and items.deferred_tally([labels], groups)
+    if not counting or (items.weights and not adding):
         return None
-    counts, n_items, least, greatest = compute(tally, *bounds)
-    if not n_items or least < 0 or greatest >= n_groups:
+    n_hits, counts, *sums = compute(*filter(None, (n_items, counting, adding)))
+    if not 0 < n_hits == counts.sum():
         return None
-    return counts[: max(int(greatest) + 1, minlength)].copy()
+    length = max(int(np.flatnonzero(counts)[-1]) + 1, minlength)
+    return (sums[0] if sums else counts)[:length].copy()
 
 
 def _bincount(x: Given, /, weights: Given = None, minlength: Option = 0) -> Array:

@@ -3,7 +3,7 @@
 All other code may read and write anything.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from types import BuiltinFunctionType, FunctionType
 from typing import Any
@@ -50,7 +50,8 @@ def targets_of(function: Callable[..., Any]) -> tuple[Place, ...]:
     return "out", *outs, *RECORDS.get(function, Record()).writes
 
 
-def written_by(key: Any, n_args: int, keywords: Collection[str]) -> list[Place]:
+@lru_cache(maxsize=512)
+def written_by(key: Any, n_args: int, keywords: tuple[str, ...]) -> list[Place]:
     """The places of all arguments that a harmless call may write to, and perhaps of more.
 
     The key is the function, or the name of a method whose owner is the first argument.

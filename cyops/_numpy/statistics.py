@@ -48,16 +48,10 @@ def check_real(x: Node) -> None:
         raise Declined("only that of integers, float32 and float64 has a kernel")
 
 
-def bounding_folds(x: Node, cond: Node | None) -> list[Node]:
-    """The count, the least and the greatest of the selected items; or none, if they share no pass."""
-    mask = cond or ABSENT
-    folds = [fold(answer, x, mask) for answer in (Answer.COUNT, Answer.MIN, Answer.MAX)]
-    return [each for each in folds if each]
-
-
 def bounds_of(x: Node, cond: Node | None, is_fused: bool) -> tuple[Any, Any]:
     """The least and the greatest of the selected items."""
-    folds = bounding_folds(x, cond) if is_fused else []
+    answers = (Answer.COUNT, Answer.MIN, Answer.MAX) if is_fused else ()
+    folds = [node for answer in answers if (node := fold(answer, x, cond or ABSENT))]
     lanes = Lanes(x, cond, None, False, "propagate", is_fused)
     count, least, greatest = compute(*folds) if folds else lanes.reduce(_BOUNDS)
     if not count:
@@ -142,16 +136,19 @@ def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = 
     return np.sqrt(squares, out=squares if squares.shape else None)
 
 
-def _moments(both: list[Lanes], ddof: int, is_fused: bool) -> list[Any]:
-    """The count, mean and variance of each."""
+def _moments(nodes: list[Node], cond: Node | None, ddof: int, is_fused: bool) -> list[Any]:
+    """The count, mean and variance of each, in float64."""
     answers = (Answer.COUNT, Answer.MEAN, Answer.VARIANCE) if is_fused else ()
-    masks = [ABSENT if lanes.where is None else as_node(lanes.where) for lanes in both]
-    pairs = zip(both, masks, strict=True)
-    folds = [fold(each, as_node(x.x), mask, ddof=ddof) for x, mask in pairs for each in answers]
-    if not (folds and all(folds)):
-        return [lanes._replace(is_fused=is_fused).reduce(_MOMENTS, ddof) for lanes in both]
-    results = compute(*filter(None, folds))
-    return [results[:3], results[3:]]
+    folds = [
+        fold(answer, x, cond or ABSENT, ddof=ddof, is_wide=True)
+        for x in nodes
+        for answer in answers
+    ]
+    if folds and all(folds):
+        results = compute(*filter(None, folds))
+        return [results[:3], results[3:]]
+    both = [Lanes(in_dtype(x, FLOAT64), cond, None, False, "propagate", is_fused) for x in nodes]
+    return [lanes.reduce(_MOMENTS, ddof) for lanes in both]
 
 
 def _covariances(x: Given, y: Given, ddof: int) -> Any:
@@ -163,14 +160,12 @@ def _covariances(x: Given, y: Given, ddof: int) -> Any:
     if is_fused(x):
         ready = prepare([*nodes, *filter(None, [cond])], n_reads=2)
         nodes, cond = ready[:2], cond and ready[2]
-    both = [Lanes(in_dtype(each, FLOAT64), cond, None, False, "propagate") for each in nodes]
-    (count, *_), means, variances = zip(*_moments(both, ddof, is_fused(x)), strict=True)
+    (count, *_), means, variances = zip(*_moments(nodes, cond, ddof, is_fused(x)), strict=True)
     if count <= max(ddof, LONGEST if is_fused(x) else 1):
         raise Declined("it has too few items")
-    gaps = [step(np.subtract, lanes.x, mean) for lanes, mean in zip(both, means, strict=True)]
-    (total,) = together(
-        (both[0]._replace(x=step(np.multiply, *gaps), is_fused=is_fused(x)), ops.SUM)
-    )
+    pairs = zip(nodes, means, strict=True)
+    products = step(np.multiply, *[step(np.subtract, in_dtype(a, FLOAT64), m) for a, m in pairs])
+    (total,) = together((Lanes(products, cond, None, False, "propagate", is_fused(x)), ops.SUM))
     shared = total / (count - ddof)
     return np.array([[variances[0], shared], [shared, variances[1]]])
 

@@ -27,6 +27,8 @@ _DENSE = 0.2
 MOST_NODES = 64
 MOST_NODES_IN_ALL = 512
 MOST_RESULTS = 64
+# With more results, their tiles would not fit the cache together.
+MOST_IN_A_PASS = 24
 
 
 def _cost(roots: Sequence[Node], size: int, stored: Sequence[Node] = ()) -> float:

@@ -4,42 +4,19 @@ Nothing stays deferred across a call that cyops does not know, so all results of
 its innermost fused function. Only one that something still holds is ever computed.
 """
 
-import threading
-import weakref
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 
 from .._graph.building import copy_of, is_zeros
 from .._graph.nodes import Node, Primitive, leaf_in_order, merged
 from .._graph.placeholders import Deferred
 from .._graph.selections import selection_of
+from .._graph.values import all_deferred
 from .._kernels.types import Array
 from .._rules.select import boolean_mask as masking
 from .passes import Pass
-from .planner import next_passes, parts_before
+from .planner import next_passes, parts_to_store
 from .recording import on_kernels
 from .run.select import boolean_mask
-
-
-class _OnThisThread(threading.local):
-    def __init__(self) -> None:
-        self.results: list[weakref.ref[Deferred]] = []
-        self.consumed: Container[int] = ()  # the ids of some of them
-
-
-_local = _OnThisThread()
-
-
-def deferred(node: Node) -> Deferred:
-    result = Deferred(node)
-    _local.results.append(weakref.ref(result))
-    return result
-
-
-def all_deferred() -> list[Deferred]:
-    """Oldest first, so that a part comes before what is built on it."""
-    held = [x for ref in _local.results if (x := ref()) is not None and x.node is not None]
-    _local.results = list(map(weakref.ref, held))
-    return held
 
 
 def _put_in(arrays: dict[Node, Array], nodes: Sequence[Node] = ()) -> list[Node]:
@@ -72,21 +49,8 @@ def _run(passes: list[Pass], nodes: Sequence[Node] = ()) -> list[Node]:
     return _put_in(arrays, nodes)
 
 
-class consuming:
-    """A block in which these operands are used up, but for those that a variable reads again."""
-
-    def __init__(self, operands: Iterable[Deferred]) -> None:
-        self._ids = {id(each) for each in operands if not each.n_names}
-
-    def __enter__(self) -> None:
-        self._outer, _local.consumed = _local.consumed, self._ids
-
-    def __exit__(self, *_: object) -> None:
-        _local.consumed = self._outer
-
-
-def needed_later(excluded: Container[int] = ()) -> list[Deferred]:
-    return [x for x in all_deferred() if id(x) not in excluded and id(x) not in _local.consumed]
+def _needed_later(excluded: Container[int] = ()) -> list[Deferred]:
+    return [each for each in all_deferred(but_consumed=True) if id(each) not in excluded]
 
 
 def prepare(nodes: Sequence[Node], n_reads: int = 1, done: Container[int] = ()) -> list[Node]:
@@ -95,13 +59,13 @@ def prepare(nodes: Sequence[Node], n_reads: int = 1, done: Container[int] = ()) 
     The folds in them are finished, and the parts that are needed again are stored if that pays.
     `done` has the ids of deferred results that the kernel is to give.
     """
-    if not (_local.results or any(node.step for node in nodes)):
+    if not (any(node.step for node in nodes) or all_deferred(but_consumed=True)):
         return list(nodes)
     nodes = _put_in({}, nodes)
     while any(node.depth for node in nodes):
-        nodes = _run(next_passes((), needed_later(done), nodes), nodes)
-    if n_reads and (parts := parts_before(nodes, needed_later(done), n_reads)):
-        nodes = _run(next_passes(parts, needed_later(done)), nodes)
+        nodes = _run(next_passes((), _needed_later(done), nodes), nodes)
+    if n_reads and (parts := parts_to_store(nodes, _needed_later(done), n_reads=n_reads - 1)):
+        nodes = _run(next_passes(parts, _needed_later(done)), nodes)
     return list(nodes)
 
 
@@ -119,7 +83,7 @@ def materialise(results: Sequence[Deferred]) -> None:
     wanted = {id(each) for each in results} - set(map(id, selections))
     _put_in({})
     while nodes := [x.node for x in results if id(x) in wanted and x.node is not None]:
-        _run(next_passes(nodes, needed_later(wanted)))
+        _run(next_passes(nodes, _needed_later(wanted)))
     for each in selections:
         if each.node is not None:
             _copy_selection(each)
@@ -127,7 +91,7 @@ def materialise(results: Sequence[Deferred]) -> None:
 
 def compute(*roots: Node) -> list[Array]:
     """The values of graphs that are no leaves. One without axes gives a scalar."""
-    results = list(map(deferred, roots))
+    results = list(map(Deferred, roots))
     try:
         materialise(results)
         return [each.value for each in results]

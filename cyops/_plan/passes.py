@@ -17,6 +17,7 @@ from .._kernels.consume.passes import Sink, run_pass
 from .._kernels.consume.reduce import Fold
 from .._kernels.consume.reducers import Reducer
 from .._kernels.consume.values import Store
+from .._kernels.engine.statistic_table import Answer
 from .._kernels.types import Array, Axes
 from .._rules.dtypes import canonical, native
 from .sources import hits_of, source_of, values_of
@@ -24,19 +25,19 @@ from .sources import hits_of, source_of, values_of
 # The number of a program's condition among its outputs. Those of a pass follow it.
 _CONDITION = 2
 _MOST_ANSWERS = 9  # of a reducer
-# With more, their tiles would not fit the cache together.
-_MOST_RESULTS = 16
 
 _reducer = lru_cache(maxsize=256)(Reducer)
 
 
-def _folding(node: Node) -> Folding | None:
-    return node.step.parameters if node.step and node.primitive == Primitive.FOLD else None
+def _folding(node: Node) -> Folding:
+    assert node.step is not None
+    folding: Folding = node.step.parameters
+    return folding
 
 
-def operands_of(result: Node) -> list[Node]:
+def _operands_of(result: Node) -> list[Node]:
     """What a pass computes, for a result that it folds or stores."""
-    return [x for x in result.arguments if x is not ABSENT] if _folding(result) else [result]
+    return [x for x in result.arguments if x is not ABSENT] if result.depth else [result]
 
 
 class Pass:
@@ -44,11 +45,13 @@ class Pass:
 
     def __init__(self, result: Node) -> None:
         self.results = [result]
-        self.inputs = {each for each in inputs_of(*operands_of(result)) if each.shape}
+        self.operands = _operands_of(result)
+        self.inputs = {each for each in inputs_of(*self.operands) if each.shape}
         self.axes: Axes | None = None  # that its folds reduce
         self.layout: Layout | None = None  # if it can have other results at all
         self.width = 0  # as in a Folding; if it has one, its tiles must stay as they are
-        if folding := _folding(result):
+        if result.depth:
+            folding = _folding(result)
             self.shape, self.axes = folding.space, folding.axes
             self.layout, self.width = folding.layout, folding.width
         else:
@@ -66,15 +69,13 @@ class Pass:
             return False
         if len({self.axes, other.axes} - {None}) > 1 or len({self.width, other.width} - {0}) > 1:
             return False
-        if (self.width and theirs.seams - ours.seams) or (
-            other.width and ours.seams - theirs.seams
-        ):
-            return False
-        return len(self.results) + len(other.results) <= _MOST_RESULTS
+        has_new_seams = self.width and theirs.seams - ours.seams
+        return not (has_new_seams or (other.width and ours.seams - theirs.seams))
 
     def take(self, other: "Pass") -> None:
         assert self.layout and other.layout
         self.results += other.results
+        self.operands += other.operands
         self.inputs |= other.inputs
         self.axes, self.width = self.axes or other.axes, self.width or other.width
         self.layout = self.layout._replace(seams=self.layout.seams | other.layout.seams)
@@ -87,13 +88,13 @@ class Pass:
             return [
                 allocate(first.shape, first.dtype, True) if is_zeros(first) else values_of(first)
             ]
-        if not others and not first.shape and operands_of(first) == [first.arguments[1]]:
+        if not others and not first.shape and _operands_of(first) == [first.arguments[1]]:
             return [np.array(searches.count(hits_of(first.arguments[1])))]  # which makes no bits
         return self._run_together(results)
 
     def _run_together(self, results: list[Node]) -> list[Array]:
-        folds = [each for each in results if _folding(each)]
-        stores = [each for each in results if not _folding(each)]
+        folds = [each for each in results if each.depth]
+        stores = [each for each in results if not each.depth]
         masks = dict.fromkeys(each.arguments[1] for each in folds)
         items = dict.fromkeys([*stores, *(x for each in folds for x in each.arguments[::2])])
         # What follows a program's condition is skipped where that has no hit.
@@ -109,9 +110,8 @@ class Pass:
         sinks: list[Sink] = [Store(outs[each], item_at[each]) for each in stores]
         for group in _side_by_side(folds):
             (values, mask, labels), foldings = group[0].arguments, list(map(_folding, group))
-            reducer = _reducer(canonical(values.dtype), tuple(x.answer for x in foldings if x))
+            reducer = _reducer(canonical(values.dtype), tuple(x.answer for x in foldings))
             taken = reducer, tuple(outs[each] for each in group), item_at[values], mask_at[mask]
-            assert foldings[0]
             is_plain = labels is ABSENT
             sinks.append(
                 Fold(*taken, foldings[0].ddof) if is_plain else Tally(*taken, item_at[labels])
@@ -126,13 +126,15 @@ class Pass:
 
 
 def _side_by_side(folds: list[Node]) -> list[list[Node]]:
-    """Folds of the same items go to one reducer, which counts those once."""
+    """Folds of the same items go to one reducer. A count goes with any values, and comes last."""
     groups: dict[object, list[Node]] = {}
-    for node in folds:
-        folding = _folding(node)
-        assert folding
-        n_groups = math.prod(node.shape)  # which two tallies of the same labels may differ in
-        groups.setdefault((node.arguments, folding.ddof, n_groups), []).append(node)
+    counted_by: dict[object, object] = {}
+    for node in sorted(folds, key=lambda node: _folding(node).answer == Answer.COUNT):
+        (values, *others), folding = node.arguments, _folding(node)
+        lanes = *others, math.prod(node.shape)  # two tallies may differ in their groups
+        key: object = lanes, values, folding.ddof
+        first_key = counted_by.setdefault(lanes, key)
+        groups.setdefault(first_key if folding.answer == Answer.COUNT else key, []).append(node)
     return [
         group[start : start + _MOST_ANSWERS]
         for group in groups.values()

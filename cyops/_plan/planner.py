@@ -8,25 +8,23 @@ from collections.abc import Iterable, Sequence
 from .._graph.nodes import Node, Primitive, parts_of, walk
 from .._graph.placeholders import Deferred
 from . import costs
-from .passes import Pass, operands_of
+from .passes import Pass
+
+# An enumeration's members are slow to look up.
+_MAP, _SELECT, _FOLD = Primitive.MAP, Primitive.SELECT, Primitive.FOLD
 
 
 def _due_folds(roots: Iterable[Node]) -> list[Node]:
     """Those that wait for no other."""
     nodes = walk(*[root for root in roots if root.depth])
-    return [node for node in nodes if node.depth == 1 and node.primitive == Primitive.FOLD]
-
-
-def _escaping(others: Sequence[Deferred]) -> list[Node]:
-    """The arrays that will have to be stored in any case, and could be now."""
-    nodes = [each.node for each in others if each.escapes and each.n_names]
-    return [node for node in nodes if node.primitive == Primitive.MAP and not node.depth]
+    return [node for node in nodes if node.depth == 1 and node.primitive == _FOLD]
 
 
 def _join(passes: list[Pass], new: Pass) -> bool:
     """Sharing a pass pays if it spares reading some array twice."""
     for each in passes:
-        if not each.inputs.isdisjoint(new.inputs) and each.may_take(new):
+        is_crowded = len(each.results) + len(new.results) > costs.MOST_IN_A_PASS
+        if not (is_crowded or each.inputs.isdisjoint(new.inputs)) and each.may_take(new):
             each.take(new)
             return True
     return False
@@ -37,26 +35,46 @@ def _one_each(results: Iterable[Node]) -> list[Pass]:
     return sorted(map(Pass, results), key=lambda each: (not each.width, -len(each.inputs)))
 
 
-def _parts_to_store(
-    computed: Sequence[Node], readers: Sequence[Node], done: Sequence[Node], n_reads: int = 0
-) -> list[Node]:
-    """The parts of some graphs that `readers` need again, and that are cheaper stored.
+def parts_to_store(
+    computed: Sequence[Node], others: Sequence[Deferred], readers: Sequence[Node] = (),
+    done: Sequence[Node] = (), n_reads: int = 0,
+) -> list[Node]:  # fmt: skip
+    """The parts of some graphs that are needed again, and are cheaper stored or must be anyway.
 
     What is `done` will be an array by then. The graphs themselves are read `n_reads` times more.
     """
+    readers = [*readers, *(each.node for each in others)]
+    if not (readers or n_reads):
+        return []
     inside = dict.fromkeys(parts_of(*computed))
     outside = walk(*readers, known=[*inside, *done])
     for node in outside:
-        if node.primitive == Primitive.SELECT and node.arguments[1] in inside:
+        if node.primitive == _SELECT and node.arguments[1] in inside:
             costs.note_pass_over(node)
     shared = {*readers, *(each for node in outside for each in node.arguments)}
+    escaping = {each.node for each in others if each.escapes and each.n_names}
     stored = list(done)
     for node in inside:
-        n_more = (node in shared) + n_reads * (node in computed)
-        is_open = n_more and node.primitive == Primitive.MAP and node not in stored
-        if is_open and costs.pays_to_store(node, n_more, stored):
+        n_more = (node in shared) + (n_reads and n_reads * (node in computed))
+        is_open = n_more and node.primitive == _MAP and node not in stored
+        if is_open and (node in escaping or costs.pays_to_store(node, n_more, stored)):
             stored.append(node)
     return stored[len(done) :]
+
+
+def _grouped(needed: Iterable[Node], optional: Iterable[Node]) -> list[Pass]:
+    passes: list[Pass] = []
+    for new in _one_each(needed):
+        if not _join(passes, new):
+            passes.append(new)
+    for new in _one_each(optional):
+        _join(passes, new)
+    # A result that has joined one pass may read the arrays of another.
+    joined: list[Pass] = []
+    for each in passes:
+        if not _join(joined, each):
+            joined.append(each)
+    return joined
 
 
 def next_passes(
@@ -66,30 +84,14 @@ def next_passes(
 
     The `others` are needed later. They join a pass that reads their arrays, but never begin one.
     """
-    needed = [*(node for node in wanted if not node.depth), *_due_folds([*wanted, *read])]
-    passes: list[Pass] = []
-    for new in _one_each(dict.fromkeys(needed)):
-        if not _join(passes, new):
-            passes.append(new)
-    later = [each.node for each in others]
-    for new in _one_each(
-        x for x in dict.fromkeys(_due_folds(later) + _escaping(others)) if x not in needed
-    ):
-        _join(passes, new)
-    readers = [*later, *read, *(node for node in wanted if node.depth or len(passes) > 1)]
+    needed = dict.fromkeys([*(x for x in wanted if not x.depth), *_due_folds([*wanted, *read])])
+    passes = _grouped(needed, [x for x in _due_folds([x.node for x in others]) if x not in needed])
+    planned = {result for each in passes for result in each.results}
+    readers = [*read, *(node for node in wanted if len(passes) > 1 or node not in planned)]
     done: list[Node] = []
-    for each in passes if readers else ():
-        computed = [node for result in each.results for node in operands_of(result)]
-        for part in _parts_to_store(computed, readers, done + each.results):
-            if not any(part in other.results for other in passes):
-                _join([each], Pass(part))
+    for each in passes:
+        for part in parts_to_store(each.operands, others, readers, done + each.results):
+            if part not in planned and each.may_take(store := Pass(part)):
+                each.take(store)
         done += each.results
     return passes
-
-
-def parts_before(read: Sequence[Node], others: Sequence[Deferred], n_reads: int) -> list[Node]:
-    """What to store before a kernel of its own reads these graphs so many times."""
-    inside = set(parts_of(*read))
-    escaping = [node for node in _escaping(others) if node in inside]
-    readers = [each.node for each in others]
-    return escaping + _parts_to_store(read, readers, escaping, n_reads - 1)

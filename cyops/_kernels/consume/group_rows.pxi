@@ -137,7 +137,8 @@ cdef class RowReduction(ScanJob):
         if self.source.program.condition < 0:
             bits.n_bytes = 0
         self.reducer.fold_tile(
-            states, claim(scratch, self.stack), as_words(bits), Block(1, n, self.pitch, 0), NULL
+            states, claim(scratch, self.stack), as_words(bits), Block(1, n, self.pitch, 0),
+            Ahead(NULL, 0),
         )
         cdef Place* places
         cdef int index

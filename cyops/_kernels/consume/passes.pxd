@@ -3,7 +3,7 @@ from libc.stdint cimport int64_t
 
 from ..engine.jobs cimport Job
 from ..engine.memory cimport Part
-from ..engine.space cimport Box
+from ..engine.space cimport Box, Operand
 from ..produce.evaluator cimport Evaluator
 from .lane_job cimport LaneJob
 
@@ -26,6 +26,11 @@ cdef class Sink:
     cdef Py_ssize_t lane_bytes  # that it keeps for each lane
     cdef bint has_positions
     cdef bint may_end_early
+    cdef int n_walks  # over a tile's values, during which it can prefetch
+    # What it is to prefetch: an operand's next tile, from this part on, and one part in each walk.
+    cdef const Operand* fetched
+    cdef int first_part
+    cdef int n_parts
 
     cdef int attach(self, Pass job, tuple axes) except -1
     cdef int prepare(self, Pass job) except -1
@@ -60,6 +65,7 @@ cdef class Pass(LaneJob):
     cdef Py_ssize_t lane_bytes(self) noexcept
     cdef void cut_tiles(self) noexcept
     cdef void cut_slices(self) noexcept
+    cdef void share_prefetching(self) noexcept
     cdef Py_ssize_t room_bytes(self, int output) noexcept nogil
     cdef void reserve_for(self, Job holder) noexcept
     cdef void offer_rooms(self, char* scratch) noexcept nogil

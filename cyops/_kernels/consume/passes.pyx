@@ -43,6 +43,7 @@ cdef enum:
     # What a planned pass is cut for, whatever its sinks: a lane's state, and an item's cost.
     USUAL_LANE_BYTES = 24
     USUAL_ITEM_COST = 64
+    MOST_STREAMS = 4  # that the sinks prefetch
 
 cdef object NO_BYTES = numpy.empty(0, numpy.uint8)
 
@@ -161,6 +162,33 @@ cdef class Pass(LaneJob):
         self.n_slices = (self.row_tiles - 1) // self.tiles_per_slice + 1
         self.n_tracks = min(n_tracks, self.n_slices) if self.n_slices > 1 else 0
 
+    cdef void share_prefetching(self) noexcept:
+        """Deal the operands out to the sinks, so that the memory stays busy while those compute."""
+        cdef int n_streams = 0, n_walkers = 0, stream, at
+        cdef const Operand* streams[MOST_STREAMS]
+        cdef int n_parts[MOST_STREAMS]
+        cdef const Operand* operand
+        cdef Sink sink
+        cdef Box tile
+        self.scan.tile(0, &tile)
+        for at in range(self.source.program.n_opens if self.scan.n_tiles > 1 else 0):
+            operand = self.source.inputs[at].operand
+            if n_streams < MOST_STREAMS and self.source.items_after(operand, &tile) != NULL:
+                streams[n_streams], n_parts[n_streams] = operand, 0
+                n_streams += 1
+        for sink in self.sinks if n_streams else ():
+            if sink.n_walks:
+                stream = n_walkers % n_streams
+                for at in range(n_streams if self.n_sinks == 1 else 0):
+                    stream = at if streams[at] == self.source.operand_of(sink.values) else stream
+                sink.fetched, sink.first_part = streams[stream], n_parts[stream]
+                n_parts[stream] += sink.n_walks
+                n_walkers += 1
+        for sink in self.sinks:
+            for stream in range(n_streams):
+                if sink.fetched == streams[stream]:
+                    sink.n_parts = n_parts[stream]
+
     cdef Py_ssize_t room_bytes(self, int output) noexcept nogil:
         """With a gap, since some of NumPy's loops take two arrays that touch to overlap."""
         cdef const Instruction* giver = self.source.giver(output)
@@ -236,6 +264,7 @@ cdef class Pass(LaneJob):
             self.count_tiles()
             self.most_lanes = 1
         self.cut_slices()
+        self.share_prefetching()
         self.settling_slice, self.tracks_per_task = -1, 1
         for sink in self.sinks:
             (<Sink>sink).prepare(self)

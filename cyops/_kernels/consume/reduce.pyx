@@ -9,11 +9,11 @@ from libc.string cimport memcpy
 
 from ..engine.bits cimport bitmap_bytes, next_run
 from ..engine.jobs cimport Job
-from ..engine.kinds cimport INT64, MAX_WIDTH, UINT64, has_nan
+from ..engine.kinds cimport INT64, MAX_WIDTH, UINT64, has_nan, width_of
 from ..engine.leaf_table cimport Block, leaves, stack_length
 from ..engine.memory cimport CACHE_LINE, MAX_AXES, Part, Span, claim, subspan
 from ..engine.space cimport Box, Operand, packed_strides, resize
-from ..engine.statistic_table cimport Options
+from ..engine.statistic_table cimport Ahead, Options
 from ..engine.system cimport shared_store
 from ..engine.transfer cimport copy_strided, destination, locate, reads_in_place, store
 from ..engine.views cimport address, as_integers, as_words
@@ -82,6 +82,7 @@ cdef class Fold(Sink):
                 self.outs[index] = job.add_answers(array.reshape(-1).view("u1"), array.itemsize)
         if self.finishes and self.reducer.uncounted is not None and job.scan.size and mask == NULL:
             self.reducer = self.reducer.uncounted
+        self.n_walks = self.reducer.n_arrays - 1
         self.lane_bytes = self.reducer.bytes_for(CACHE_LINE) // CACHE_LINE
         return 0
 
@@ -127,15 +128,26 @@ cdef class Fold(Sink):
         progress.states = self.track(job, part.track, part.lane_tile, lanes.size, scratch)
         progress.is_new = part.is_first
 
+    cdef Ahead ahead(self, Pass job, const Box* tile) noexcept nogil:
+        """A walk takes about half as long as fetching its items. If a program runs too, that
+        fetches the rest.
+        """
+        cdef const char* start = job.source.items_after(self.fetched, tile)
+        if start == NULL:
+            return Ahead(NULL, 0)
+        cdef int width = self.fetched.width, most = 64 if job.source.operand_of(self.values) else 32
+        cdef int pace = max(64 * width // (self.n_parts * width_of(self.reducer.kind)), 1)
+        return Ahead(start + tile.size * width * self.first_part // self.n_parts, min(pace, most))
+
     cdef void fold_items(
         self, Pass job, const Box* tile, Span items, const uint64_t[::1] bits, Block block,
-        const char* upcoming, char* scratch,
+        Ahead ahead, char* scratch,
     ) noexcept nogil:
         cdef Progress* progress = <Progress*>claim(scratch, self.progress).data
         cdef States fresh = progress.states
         if not progress.is_new:
             fresh = self.reducer.lay_out(claim(scratch, self.fresh_states), fresh.n)
-        self.reducer.fold_tile(&fresh, items, bits, block, upcoming)
+        self.reducer.fold_tile(&fresh, items, bits, block, ahead)
         if self.has_positions:
             self.place_in_lane(job, &fresh, tile)
         if not progress.is_new:
@@ -147,7 +159,7 @@ cdef class Fold(Sink):
         if bits.shape[0] == 0 or leaves.first_bit(bits, 0, tile.size) >= 0:
             self.fold_items(
                 job, tile, job.source.last_items(self.values, tile, scratch), bits,
-                job.block_of(tile.extent), job.source.items_after(self.values, tile), scratch,
+                job.block_of(tile.extent), self.ahead(job, tile), scratch,
             )
 
     cdef void place_in_lane(self, Pass job, const States* states, const Box* tile) noexcept nogil:
@@ -195,7 +207,7 @@ cdef class Fold(Sink):
                 items = room
         rows.extent[0] = n_kept
         cdef Block block = job.block_of(rows.extent)
-        self.fold_items(job, tile, items, as_words(Span(NULL, 0)), block, NULL, scratch)
+        self.fold_items(job, tile, items, as_words(Span(NULL, 0)), block, Ahead(NULL, 0), scratch)
 
     cdef Py_ssize_t gap_between_rows(self, Pass job, const Box* tile, Block block) noexcept nogil:
         """How many items part the rows of a tile that can be folded where it lies, or else 0.
@@ -227,7 +239,7 @@ cdef class Fold(Sink):
         if block.gap:
             self.fold_items(
                 job, tile, Span(locate(x, tile), stack_length(block) * x.width),
-                as_words(Span(NULL, 0)), block, job.source.items_after(self.values, tile), scratch,
+                as_words(Span(NULL, 0)), block, self.ahead(job, tile), scratch,
             )
         return block.gap != 0
 

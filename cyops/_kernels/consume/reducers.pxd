@@ -3,7 +3,7 @@ from libc.stdint cimport uint64_t
 from ..engine.kinds cimport Kind
 from ..engine.leaf_table cimport Block
 from ..engine.memory cimport Span, any_item
-from ..engine.statistic_table cimport Options, Reading, Statistic
+from ..engine.statistic_table cimport Ahead, Options, Reading, Statistic
 
 cdef enum:
     MAX_STATISTICS = 6
@@ -37,7 +37,7 @@ cdef class Reducer:
     cdef any_item[::1] array(self, const States* states, int index) noexcept nogil
     cdef void fold_tile(
         self, const States* states, Span items, const uint64_t[::1] bits, Block block,
-        const char* upcoming,
+        Ahead ahead,
     ) noexcept nogil
     cdef void clear(self, const States* states) noexcept nogil
     cdef void merge_into(self, const States* states, const States* others) noexcept nogil

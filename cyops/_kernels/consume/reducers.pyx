@@ -96,9 +96,12 @@ cdef class Reducer:
 
     cdef void fold_tile(
         self, const States* states, Span items, const uint64_t[::1] bits, Block block,
-        const char* upcoming,
+        Ahead ahead,
     ) noexcept nogil:
-        """Set the states to those of a tile. Without any words of bits, every item counts."""
+        """Set the states to those of a tile. Without any words of bits, every item counts.
+
+        Each statistic prefetches as much as `ahead` says, from where the one before has stopped.
+        """
         cdef int64_t[::1] counts = as_integers(states.arrays[0])
         cdef int64_t n_rows = block.rows
         cdef Py_ssize_t size = block.stacks * stack_length(block)
@@ -117,12 +120,13 @@ cdef class Reducer:
                 block,
                 counts,
                 self.array(states, index),
-                upcoming if index == 1 else NULL,
+                ahead,
             )
+            ahead.start += size * width_of(self.kind) * ahead.pace >> 6
 
     cdef void clear(self, const States* states) noexcept nogil:
         cdef Span nothing = Span(NULL, 0)
-        self.fold_tile(states, nothing, as_words(nothing), Block(1, 0, states.n, 0), NULL)
+        self.fold_tile(states, nothing, as_words(nothing), Block(1, 0, states.n, 0), Ahead(NULL, 0))
 
     cdef void merge_into(self, const States* states, const States* others) noexcept nogil:
         cdef int64_t[::1] counts = as_integers(states.arrays[0])

@@ -13,7 +13,6 @@ from ..engine.tiling cimport tile_bytes
 from ..engine.transfer cimport destination, store
 from ..engine.views cimport as_items
 from ..produce.evaluator cimport Evaluator, values_of
-from ..produce.program cimport VALUES
 from .lane_job cimport COLUMNS, ROWS, STACKS, LaneJob, staggered
 from .quantile_tiles cimport selection_of
 
@@ -97,7 +96,7 @@ cdef class ShortReduction(LaneJob):
             Block(block.stacks, block.rows, block.columns * n_parts, 0),
             self.how,
             as_items(answers, lanes.size * n_parts, width),
-            self.source.items_after(VALUES, &tile),
+            self.source.items_after(self.source.values_operand, &tile),
         )
         if rounds:
             convert(&self.rounding, answers, lanes.size, results)

@@ -25,10 +25,16 @@ ctypedef struct Place:
     int64_t key
     int64_t position  # -1 for none
 
-# (items, the bits that select them or no words for all, their block, counts, states, and memory of
-# the items' size to prefetch, or NULL)
+ctypedef struct Ahead:
+    # Memory for a fold to prefetch, and how much: 64 is as many bytes as its items have. With a
+    # pace of 0 it is NULL.
+    const char* start
+    int pace
+
+# (items, the bits that select them or no words for all, their block, counts, states, and what to
+# prefetch)
 ctypedef void (*Fold)(
-    const any_item[::1], const uint64_t[::1], Block, const int64_t[::1], any_item[::1], const char*
+    const any_item[::1], const uint64_t[::1], Block, const int64_t[::1], any_item[::1], Ahead
 ) noexcept nogil
 # (states, their counts, other states, their counts)
 ctypedef void (*Merge)(

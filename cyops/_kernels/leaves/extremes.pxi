@@ -28,10 +28,10 @@ cdef inline void join_rows(
 
 cdef inline void fold_extremes(
     Join join, const ordered_t[::1] items, const uint64_t[::1] bits, Block block,
-    ordered_t[::1] extremes, const char* upcoming,
+    ordered_t[::1] extremes, Ahead ahead,
 ) noexcept nogil:
     cdef ordered_t room[ROOM]
-    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef Strip strip = strips_of(items, block, ahead, &room[0])
     cdef const ordered_t[::1] group
     cdef ordered_t worst[64]
     cdef ordered_t best[64]
@@ -55,16 +55,16 @@ cdef inline void fold_extremes(
 
 cdef void fold_least(
     const ordered_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    ordered_t[::1] extremes, const char* upcoming,
+    ordered_t[::1] extremes, Ahead ahead,
 ) noexcept nogil:
-    fold_extremes(LEAST, items, bits, block, extremes, upcoming)
+    fold_extremes(LEAST, items, bits, block, extremes, ahead)
 
 
 cdef void fold_greatest(
     const ordered_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    ordered_t[::1] extremes, const char* upcoming,
+    ordered_t[::1] extremes, Ahead ahead,
 ) noexcept nogil:
-    fold_extremes(GREATEST, items, bits, block, extremes, upcoming)
+    fold_extremes(GREATEST, items, bits, block, extremes, ahead)
 
 
 cdef void merge_least(
@@ -157,11 +157,11 @@ cdef Py_ssize_t first_row(
 
 cdef inline void fold_places(
     Join join, const ordered_t[::1] items, const uint64_t[::1] bits, Block block,
-    const int64_t[::1] counts, Place[::1] places, const char* upcoming,
+    const int64_t[::1] counts, Place[::1] places, Ahead ahead,
 ) noexcept nogil:
     """The positions are rows of the block."""
     cdef ordered_t room[ROOM]
-    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef Strip strip = strips_of(items, block, ahead, &room[0])
     cdef const ordered_t[::1] group
     cdef ordered_t worst[64]
     cdef ordered_t best[64]
@@ -208,16 +208,16 @@ cdef inline void fold_places(
 
 cdef void fold_least_places(
     const ordered_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    Place[::1] places, const char* upcoming,
+    Place[::1] places, Ahead ahead,
 ) noexcept nogil:
-    fold_places(LEAST, items, bits, block, counts, places, upcoming)
+    fold_places(LEAST, items, bits, block, counts, places, ahead)
 
 
 cdef void fold_greatest_places(
     const ordered_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    Place[::1] places, const char* upcoming,
+    Place[::1] places, Ahead ahead,
 ) noexcept nogil:
-    fold_places(GREATEST, items, bits, block, counts, places, upcoming)
+    fold_places(GREATEST, items, bits, block, counts, places, ahead)
 
 
 cdef void merge_places(

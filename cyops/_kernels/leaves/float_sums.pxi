@@ -98,10 +98,10 @@ cdef bint add_few_rows(
 
 cdef inline void add_singles(
     const float[::1] items, const uint64_t[::1] bits, Block block, Total[::1] totals,
-    const char* upcoming,
+    Ahead ahead,
 ) noexcept nogil:
     cdef float room[ROOM]
-    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef Strip strip = strips_of(items, block, ahead, &room[0])
     cdef const float[::1] group
     cdef float zeros[64]
     cdef double sums[64]
@@ -143,10 +143,10 @@ cdef inline void collapse_partials(Partials own, int copies, int width) noexcept
 
 cdef inline bint add_strips(
     const precise_t[::1] items, const uint64_t[::1] bits, Block block, Total* totals,
-    const char* upcoming,
+    Ahead ahead,
 ) noexcept nogil:
     cdef precise_t room[ROOM]
-    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef Strip strip = strips_of(items, block, ahead, &room[0])
     cdef const precise_t[::1] group
     cdef precise_t zeros[64]
     cdef double rounded[2 * 64 + 8]
@@ -266,7 +266,7 @@ cdef inline bint add_short_stacks(
 
 cdef void fold_doubles(
     const precise_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    any_item[::1] states, const char* upcoming,
+    any_item[::1] states, Ahead ahead,
 ) noexcept nogil:
     """The parts of a complex item go to neighbouring Totals."""
     cdef int n_parts = sizeof(precise_t) // 8
@@ -278,30 +278,30 @@ cdef void fold_doubles(
         return
     forget_overflow()
     if has_few_rows(block, bits):
-        any_huge = add_few_rows(parts, n_parts, block, totals, upcoming)
+        any_huge = add_few_rows(parts, n_parts, block, totals, ahead.start)
     elif block.columns < 64 and block.rows * block.columns < SHORT_STACK:
-        any_huge = add_short_stacks(items, bits, block, totals, upcoming)
+        any_huge = add_short_stacks(items, bits, block, totals, ahead.start)
     else:
-        any_huge = add_strips(items, bits, block, totals, upcoming)
+        any_huge = add_strips(items, bits, block, totals, ahead)
     mend_overflows(&parts[0], n_parts, bits, block, totals, any_huge)
 
 
 cdef void fold_singles(
     const float[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    Total[::1] totals, const char* upcoming,
+    Total[::1] totals, Ahead ahead,
 ) noexcept nogil:
     if has_few_rows(block, bits):
-        add_few_rows(items, 1, block, &totals[0], upcoming)
+        add_few_rows(items, 1, block, &totals[0], ahead.start)
     else:
-        add_singles(items, bits, block, totals, upcoming)
+        add_singles(items, bits, block, totals, ahead)
 
 
 cdef void fold_complex64(
     const complex64[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    ComplexTotal[::1] totals, const char* upcoming,
+    ComplexTotal[::1] totals, Ahead ahead,
 ) noexcept nogil:
     cdef complex64 room[ROOM]
-    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef Strip strip = strips_of(items, block, ahead, &room[0])
     cdef const complex64[::1] group
     cdef complex64 zeros[64]
     cdef double sums[2][64]

@@ -18,11 +18,11 @@ cdef inline Tally tally_of(int64_t high, uint64_t low) noexcept nogil:
 
 cdef void fold_integers(
     const whole_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    Tally[::1] tallies, const char* upcoming,
+    Tally[::1] tallies, Ahead ahead,
 ) noexcept nogil:
     """Each width adds in the narrowest that cannot overflow; the widest, in two halves."""
     cdef whole_t room[ROOM]
-    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef Strip strip = strips_of(items, block, ahead, &room[0])
     cdef const whole_t[::1] group
     cdef whole_t zeros[64]
     cdef int32_t narrow[64]

@@ -106,10 +106,10 @@ cdef Spread spread_singly(
 
 cdef void fold_spreads(
     const number_t[::1] items, const uint64_t[::1] bits, Block block, const int64_t[::1] counts,
-    Spread[::1] spreads, const char* upcoming,
+    Spread[::1] spreads, Ahead ahead,
 ) noexcept nogil:
     cdef number_t room[ROOM]
-    cdef Strip strip = strips_of(items, block, upcoming, &room[0])
+    cdef Strip strip = strips_of(items, block, ahead, &room[0])
     cdef const number_t[::1] group
     cdef number_t pivots[64]
     cdef double centres[64]

@@ -29,7 +29,7 @@ ctypedef struct Strip:
     int copies
     # Fetching what comes next keeps the memory busy while the folds compute: the next tile from
     # its start, or further along rows that have gaps. Each group asks for the items at `fetched`.
-    const char* upcoming
+    Ahead ahead
     Py_ssize_t fetched
     Py_ssize_t fetch_step
 
@@ -58,15 +58,15 @@ cdef inline void pad_last_items(const item_t[::1] items, item_t* room) noexcept 
 
 
 cdef inline Strip strips_of(
-    const item_t[::1] items, Block block, const char* upcoming, item_t* room
+    const item_t[::1] items, Block block, Ahead ahead, item_t* room
 ) noexcept nogil:
     """`room` is for `group_at`."""
     cdef int copies = max(64 // <int>min(block.columns, 64), 1)
     cdef Py_ssize_t step = copies * row_step(block)
     pad_last_items(items, room)
     if block.gap:
-        upcoming = <const char*>address(items, 0, 0) + ROW_AHEAD
-    return Strip(0, -64, 0, step, 0, 0, 0, copies, upcoming, 0, step)
+        ahead = Ahead(<const char*>address(items, 0, 0) + ROW_AHEAD, 64)
+    return Strip(0, -64, 0, step, 0, 0, 0, copies, ahead, 0, step)
 
 
 cdef inline bint next_strip(Strip* strip, Block block) noexcept nogil:
@@ -109,8 +109,11 @@ cdef inline item_t[::1] group_at(
     """
     cdef uint64_t word = selected(bits, place, strip.end - place)
     cdef const item_t* group = items_at(items, place, room)
-    if word and strip.upcoming:
-        prefetch_later(strip.upcoming + strip.fetched * sizeof(item_t), 64 * sizeof(item_t))
+    cdef Py_ssize_t offset = strip.fetched * sizeof(item_t), pace = strip.ahead.pace
+    if word and pace == 64:  # a constant length unrolls the loop
+        prefetch_later(strip.ahead.start + offset, 64 * sizeof(item_t))
+    elif word and pace:
+        prefetch_later(strip.ahead.start + (offset * pace >> 6), pace * sizeof(item_t))
     strip.fetched += strip.fetch_step
     if word == 0:
         group = others

@@ -67,7 +67,7 @@ cdef class Evaluator(Scan):
     @cython.final
     cdef bint is_in_place(self, int output, const Box* box) noexcept nogil
 
-    cdef const char* items_after(self, int output, const Box* box) noexcept nogil
+    cdef const char* items_after(self, const Operand* operand, const Box* box) noexcept nogil
     cdef bint broadcasts(self) noexcept
     cdef bint selects_rows(self) noexcept
     cdef bint reads_memory_after_loop(self) noexcept

@@ -143,9 +143,8 @@ cdef class Evaluator(Scan):
         """Whether an output's items in a box are read where they lie in an operand."""
         return self.operand_of(output) != NULL and reads_in_place(self.operand_of(output), box)
 
-    cdef const char* items_after(self, int output, const Box* box) noexcept nogil:
-        """Where an output's items after a box lie, if they are one run of memory; else NULL."""
-        cdef const Operand* operand = self.operand_of(output)
+    cdef const char* items_after(self, const Operand* operand, const Box* box) noexcept nogil:
+        """Where the items after a box lie, if they are one run of memory and in no cache."""
         cdef Py_ssize_t last = 0
         cdef int axis
         if operand == NULL or self.is_cached(operand):
