@@ -8,7 +8,7 @@ from typing import Any
 
 from . import peers
 from .cases import contests, sweeps
-from .functions import everyday, overhead, stencils, unseen, waiting
+from .functions import everyday, overhead, slow, stencils, together, unseen, waiting
 from .harness.measuring import Bench, measure_case, measure_function, measure_startup
 from .harness.processes import Startup
 from .harness.results import Row, Target
@@ -55,7 +55,7 @@ class Suite:
 
 
 _functions = partial(Suite, schedule=_PATIENT, measure=measure_function)
-_everyday = partial(_functions, goal="4x in the mean")
+_everyday = partial(_functions, goal="6.5x in the mean")
 _contest = partial(Suite, schedule=_CAREFUL, peers=peers.FOR_NUMBERS, with_floor=True)
 _on_masks = partial(_contest, peers=peers.FOR_MASKS)
 _sweep = partial(Suite, sampled=True)
@@ -70,6 +70,8 @@ FUNCTIONS = (
         peers=peers.FOR_FUNCTIONS,
     ),
     _functions("waiting", "Code that punishes waiting", lambda: waiting.FUNCTIONS),
+    _functions("slow", "Code that deferring could slow down or bloat", lambda: slow.FUNCTIONS),
+    _functions("together", "Reductions that share a pass", lambda: together.FUNCTIONS),
     _functions("stencils", "Time-stepping stencils", lambda: stencils.FUNCTIONS),
     _functions(
         "overhead", "Each operation on scalars and small arrays", lambda: overhead.FUNCTIONS

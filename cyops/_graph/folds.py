@@ -6,6 +6,7 @@ None of them can raise, so it may be computed at any later line.
 import math
 from collections.abc import Callable
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,7 +87,10 @@ def fold(
         return None
     rounds = answer in _SPREADS or (dtype.kind == "f" and answer in (Answer.SUM, Answer.MEAN))
     # Whole sums of all dtypes have the same tiles, and so can share a pass.
-    width = rounds * (8 if len(axes) == len(space) else max(dtype.itemsize, 4))
+    width = rounds * (4 if len(axes) == len(space) else max(dtype.itemsize, 4))
+    # A tile never joins a reduced axis to a kept one, so no array's gap there matters.
+    edges = {b for a, b in pairwise(layout.order) if (a in axes) != (b in axes)}
+    layout = layout._replace(seams=layout.seams | edges) if edges else layout
     folding = Folding(answer, space, axes, shape, float(ddof), layout, width)
     return joined(
         _fold_step(folding, FLOAT64 if is_wide else dtype, labels is not ABSENT),

@@ -28,6 +28,7 @@ from .nodes import Node, Step, typed
 
 # NumPy's loops for these give other bits if all arguments but the first are scalars.
 _WITH_SCALARS: dict[np.ufunc, Emit] = {np.power: emit_scalar_power, CLIP: emit_scalar_clip}
+_COMPLEX_COST = 4  # times that of a real step
 
 
 def _kind_of(operand: Any) -> Any:
@@ -65,7 +66,8 @@ def _kernel_step(ufunc: np.ufunc, emit: Emit, loop: tuple[DType, ...], *dtypes: 
     may_fail |= ufunc in (np.add, np.subtract) and loop[-1].kind in "mM" and time_sums_may_fail()
     build = partial(_build, ufunc, has_scalars=emit in _WITH_SCALARS.values())
     emit, compute = partial(_emit_in_loop, emit, loop), None if changes_units else ufunc
-    cost, skips = cost_of(ufunc), ufunc in (np.bitwise_and, np.logical_and) and loop[-1] == BOOL
+    cost = cost_of(ufunc) * (_COMPLEX_COST if loop[0].kind == "c" else 1)
+    skips = ufunc in (np.bitwise_and, np.logical_and) and loop[-1] == BOOL
     return Step(
         ufunc.__name__, loop[-1], build, emit, compute, cost=cost, may_fail=may_fail, skips=skips
     )

@@ -19,6 +19,8 @@ _HIT = 32
 # The kernels pass over the unselected rows if those have this many items, at a small cost.
 _LONG_ROW = 256
 _SKIP = 0.02
+# A copy must be clearly cheaper, since it shares no pass, and cannot be assigned back in one.
+_MARGIN = 1.4
 # Starting the two passes of a copy, in bytes read.
 _START = 2**18
 # Below this density, NumPy's costly step at the hits alone is quicker than ours at all items.
@@ -79,7 +81,9 @@ def pays_to_copy(node: Node, n_reads: int, step_cost: int = 0) -> bool:
     fetched = min(density * max(_FETCH / max(row * width, 1), 1), 1) if values.step is None else 1
     gathering = fetched * _cost([values], size) + density * _HIT / max(row, 1)
     copying = _cost([cond], size) + gathering + density * _STORE * width + _START / max(size, 1)
-    return node.spent + n_reads * _masked_cost(node) + wasted_on(node, step_cost) > copying
+    return (
+        node.spent + n_reads * _masked_cost(node) + wasted_on(node, step_cost) > _MARGIN * copying
+    )
 
 
 def pays_to_mask(density: float) -> bool:
