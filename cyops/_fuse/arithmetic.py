@@ -201,10 +201,10 @@ def can_hold(dtype: DType, node: Node, casting: Any) -> bool:
 def replace(result: Deferred, node: Node) -> bool:
     """No view of a result exists while it is deferred, so a write to it can be deferred too.
 
-    It is not made if it would change the result's shape, or its order in memory.
+    It is not made to a view, nor if it would change the result's shape, or its order in memory.
     """
     old, new = _values_of(result.node), _values_of(node)
-    if node.shape != result.node.shape or memory_order(new) != memory_order(old):
+    if result.view_of or node.shape != result.node.shape or memory_order(new) != memory_order(old):
         return False
     new = in_dtype(new, old.dtype)
     if node.primitive == Primitive.SELECT:

@@ -139,7 +139,7 @@ cdef class Gate(Rewrite):
 
     # ---- Sizes
 
-    cdef inline bint is_enough(self, double size, Py_ssize_t width) noexcept:
+    cpdef bint is_enough(self, double size, Py_ssize_t width) noexcept:
         return size >= self.min_size and size * width >= self.min_bytes
 
     cdef inline Size size_of(self, object value) except FAILED:
@@ -232,15 +232,22 @@ cdef class Gate(Rewrite):
         return self.ask("materialised", (value,)) if stands_in(value) else value
 
     def bind(self, value, bint escapes):
+        """A view stays deferred only within its statement, in which nothing replaces its base."""
         if is_placeholder(value):
+            for result in deferred_among((value,)):
+                if (<Placeholder>result).view_of is not None:
+                    self.materialised(result)
             add_names(<Placeholder>value, 1, escapes)
-        return value
+        return current_value(value)
 
     def bind_each(self, value, *escapes):
-        """The right side of `a, b = value`."""
+        """The right side of `a, b = value`. A variable that may hold nothing deferred has None."""
         if not (is_display(value) and len((<Placeholder>value).items) == len(escapes)):
             return self.unpacked(value)
-        return list(map(self.bind, (<Placeholder>value).items, escapes))
+        return [
+            self.materialised(item) if flag is None else self.bind(item, flag)
+            for item, flag in zip((<Placeholder>value).items, escapes)
+        ]
 
     def holds(self, value):
         return is_placeholder(value)

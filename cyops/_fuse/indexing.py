@@ -10,7 +10,7 @@ from .._errors import Declined
 from .._graph.building import as_node
 from .._graph.casts import in_dtype
 from .._graph.choices import choose, entry_of
-from .._graph.nodes import Node, leaf_in_order
+from .._graph.nodes import Node, Primitive, leaf_in_order
 from .._graph.placeholders import Deferred, Display
 from .._graph.selections import Selection, selection_of
 from .._graph.values import (
@@ -18,7 +18,7 @@ from .._graph.values import (
     is_plain,
     is_selection,
 )
-from .._graph.views import is_basic, with_trailing_axes
+from .._graph.views import is_basic, resolved, spelled_out, view, with_trailing_axes
 from .._kernels.engine.time_units import changes_unit
 from .._kernels.types import Array
 from .._numpy import answer
@@ -34,6 +34,7 @@ from .._numpy.arguments import (
 from .._numpy.short_lanes import LONGEST
 from .._numpy.statistics import bounds_of
 from .._numpy.writes import store
+from .._plan.costs import pays_to_slice
 from .._plan.executor import prepare
 from .._plan.recording import on_kernels
 from .._plan.sources import sample_of
@@ -129,7 +130,30 @@ def _look_up(gate: Gate, table: Array, key: Any) -> Any:
     return defer(selection._replace(values=entries).as_node() if selection else entries)
 
 
+def _slice(gate: Gate, result: Deferred, key: Any) -> Deferred:
+    """A large slice as a formula of slices. Whatever needs it as an array gets the real view."""
+    node, parts = result.node, key if type(key) is tuple else (key,)
+    steps = [part.step for part in parts if type(part) is slice and part.step is not None]
+    if node.primitive != Primitive.MAP or node.keeps_order or result.view_of or result.escapes:
+        raise Declined("")
+    try:
+        sliced = view(node, spelled_out(parts, node.shape))
+    except (IndexError, TypeError, ValueError):
+        raise Declined("") from None
+    size = math.prod(sliced.shape)
+    is_large = size > 1 and gate.is_enough(size, node.dtype.itemsize)
+    if min(steps, default=1) < 0 or not (
+        is_large and pays_to_slice(node, size / math.prod(node.shape))
+    ):
+        raise Declined("")
+    part = Deferred(resolved(sliced))
+    part.view_of = result, key
+    return part
+
+
 def _item(gate: Gate, array: Any, key: Any) -> Any:
+    if type(array) is Deferred and is_basic(key if type(key) is tuple else (key,)):
+        return _slice(gate, array, key)
     copy_sparse((array, key))
     whole, alone = _with_mask_alone(current(array), current(key))
     if not (is_array(alone) and gate.any_large_array((whole, alone))):

@@ -122,6 +122,9 @@ def _handled(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: lis
     if is_mapped and np.memmap in map(type, given.values()):
         raise Declined("its result is a memory map")
     check_quiet(has_lanes=record.warns_of_empty_lanes)
+    # NumPy's order of addition, and of a copy's axes, would follow a view's memory.
+    if views := [each for each in deferred_among(given.values()) if each.view_of]:
+        materialise(views)
     n_reads = max(record.n_reads, bool(targets))
     make_ready([*args[0 if n_reads else record.n_deferrable :], *kwargs.values()], n_reads)
     as_given = {at: materialised(given[at]) for at in (*targets, *record.returns) if at in given}

@@ -27,6 +27,7 @@ cdef int64_t n_concerns
 cdef class Placeholder:
     cdef public object node  # of a result, until it is computed
     cdef readonly object items  # or else of a list, tuple or dict that holds such results
+    cdef public tuple view_of  # the result and the key, if it is a slice of one
     cdef readonly object value  # once it is computed
     cdef public int n_names  # at least as many as the variables that will read it again
     cdef public bint was_named

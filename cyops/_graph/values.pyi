@@ -8,6 +8,7 @@ from .placeholders import Deferred
 class Placeholder:
     node: Node  # None once it is computed
     items: Any
+    view_of: tuple[Deferred, Any] | None
     value: Any
     n_names: int
     was_named: bool

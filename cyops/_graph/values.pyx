@@ -65,7 +65,8 @@ cdef class Placeholder:
     def become(self, value):
         """None gives it up."""
         shared_add(&n_concerns, -self.is_counted)
-        self.value, self.node, self.items, self.is_counted = value, None, None, False
+        self.value, self.node, self.is_counted = value, None, False
+        self.items = self.view_of = None
 
 
 @cython.final

@@ -7,11 +7,9 @@ import numpy as np
 
 from .._errors import Declined
 from .._graph.casts import has_kernel_cast, in_dtype
-from .._graph.loops import is_costly
 from .._graph.nodes import Node, leaf
 from .._kernels.types import Array
-from .._plan.costs import pays_to_mask
-from .._plan.sources import guarded, sample_of, sparse_flags, write
+from .._plan.sources import guarded, sparse_flags, write
 from .._rules.dtypes import native
 from .arguments import (
     Given,
@@ -51,9 +49,6 @@ def _call(
     if len(out) != 1 or ufunc.signature is not None:
         raise Declined("only a ufunc with one result takes options on the kernels, with out=")
     terms = list(map(as_term, inputs))
-    is_masked = type(where) is Node and where.dtype.kind == "b"
-    if is_masked and is_costly(ufunc) and not pays_to_mask(sample_of(where, 1).density):
-        raise Declined("NumPy makes so costly a step at the few hits alone")
     if any(isinstance(term, Node) for term in terms):
         return store(step(ufunc, *terms), out[0], where, casting)
     return store(leaf(np.asarray(if_allowed(ufunc, *terms))), out[0], where, casting)

@@ -23,8 +23,7 @@ _SKIP = 0.02
 _MARGIN = 1.4
 # Starting the two passes of a copy, in bytes read.
 _START = 2**18
-# Below this density, NumPy's costly step at the hits alone is quicker than ours at all items.
-_DENSE = 0.2
+_STENCIL = 4  # slices
 # Beyond so many nodes, a graph is stored. That keeps planning in proportion to the program.
 MOST_NODES = 64
 MOST_NODES_IN_ALL = 512
@@ -53,6 +52,18 @@ def pays_to_store(node: Node, n_reads: int, stored: Sequence[Node]) -> bool:
     width = max(node.dtype.itemsize, 2)
     node.spent += n_reads * (_cost([node], math.prod(node.shape), stored) - width)
     return node.spent >= _STORE * width
+
+
+def pays_to_slice(node: Node, share: float) -> bool:
+    """Whether to compute this share of a result by itself, rather than store all and slice that.
+
+    Small slices are likely to lie apart, but large ones to be a stencil's, which has several.
+    """
+    width = max(node.dtype.itemsize, 2)
+    excess = _cost([node], math.prod(node.shape)) - width
+    node.spent += share * excess
+    expected = max(node.spent, _STENCIL * excess * (share > 0.5))
+    return expected - excess < _STORE * width
 
 
 def _masked_cost(node: Node) -> float:
@@ -84,11 +95,6 @@ def pays_to_copy(node: Node, n_reads: int, step_cost: int = 0) -> bool:
     return (
         node.spent + n_reads * _masked_cost(node) + wasted_on(node, step_cost) > _MARGIN * copying
     )
-
-
-def pays_to_mask(density: float) -> bool:
-    """Whether making a costly step at all items beats NumPy's making it at the hits alone."""
-    return density >= _DENSE
 
 
 def overheld(nodes: list[Node], results: Iterable[int]) -> set[Node]:

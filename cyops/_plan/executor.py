@@ -25,13 +25,15 @@ def _put_in(arrays: dict[Node, Array], nodes: Sequence[Node] = ()) -> list[Node]
     unclaimed, held = dict(zip(leaves.values(), arrays.values(), strict=True)), all_deferred()
     roots = merged([*(each.node for each in held), *nodes], leaves)
     for result, node in zip(held, roots, strict=False):
-        if node.step is not None:
+        if result.view_of and (base := result.view_of[0]).value is not None:
+            result.become(base.value[result.view_of[1]])
+        elif node.step is not None:
             result.node = node
         elif result.is_scalar:
             result.become(node.array[()])
-        elif node in unclaimed:
+        elif node in unclaimed and not result.view_of:
             result.become(unclaimed.pop(node))
-        else:  # an equal result has taken the array
+        else:  # it is a view, or an equal result has taken the array
             result.node = copy_of(node)
     return roots[len(held) :]
 
@@ -79,6 +81,7 @@ def _copy_selection(result: Deferred) -> None:
 
 def materialise(results: Sequence[Deferred]) -> None:
     """Give each its value. Other results are computed too, if they can share the passes."""
+    results = [each.view_of[0] if each.view_of else each for each in results]
     selections = [x for x in results if x.node is not None and x.node.primitive == Primitive.SELECT]
     wanted = {id(each) for each in results} - set(map(id, selections))
     _put_in({})

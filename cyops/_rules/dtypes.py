@@ -17,6 +17,7 @@ UINT64 = np.dtype(np.uint64)
 FLOAT16 = np.dtype(np.float16)
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
+_USUAL = {type(dtype): dtype for dtype in (BOOL, FLOAT32, FLOAT64)}
 _TIME_CLASSES = frozenset({np.dtypes.DateTime64DType, np.dtypes.TimeDelta64DType})
 
 KERNEL_DTYPES = (
@@ -87,6 +88,8 @@ def canonical(dtype: DType) -> DType:
 
     A cache takes dtypes that differ in their metadata for one key, so it may hand out only these.
     """
+    if (usual := _USUAL.get(type(dtype))) is not None:
+        return usual
     if is_bfloat16(dtype):
         return np.dtype(dtype.type)
     return np.dtype(native(dtype).str) if dtype.kind in "biufcmMOSU" else native(dtype)

@@ -53,8 +53,12 @@ class Statements(Expressions):
         return self.finished(value, "bind", self._escapes(name))
 
     def _escapes(self, name: str) -> ast.Constant:
-        """Whether the variable is anywhere needed as an array, which is known only at the end."""
-        self._hints.append((name, hint := ast.Constant(False)))
+        """Whether the variable is anywhere needed as an array, which is known only at the end.
+
+        It is None for one that may hold nothing deferred.
+        """
+        hint = ast.Constant(None)
+        self._hints += [(name, hint)] * (name in self.deferrable)
         return hint
 
     def _bound(self, name: str, value: ast.expr) -> ast.expr:
@@ -86,7 +90,7 @@ class Statements(Expressions):
                 items = value.elts if isinstance(value, ast.Tuple) else []
                 if names and len(items) == len(names) and ast.Starred not in map(type, items):
                     items[:] = map(self._bound, [each.id for each in names], items)  # type: ignore[attr-defined]
-                elif isinstance(value, ast.Call) and all(map(self.may_defer, names)):
+                elif isinstance(value, ast.Call) and any(map(self.may_defer, names)):
                     hints = [self._escapes(each.id) for each in names]  # type: ignore[attr-defined]
                     node.value = self.call("bind_each", value, self.soft(value), *hints)
                 else:

@@ -111,6 +111,7 @@ ctypedef void (*Blend)(
 ctypedef void (*StoreHits)(
     const uint64_t[::1], Py_ssize_t, const any_item[::1], char*, Py_ssize_t
 ) noexcept nogil
+ctypedef void (*Expand)(const uint64_t[::1], const any_item[::1], any_item[::1]) noexcept nogil
 ctypedef Py_ssize_t (*Compress)(
     const uint64_t[::1], Py_ssize_t, const any_item[::1], any_item[::1]
 ) noexcept nogil
@@ -163,6 +164,7 @@ ctypedef struct Leaves:
     Blend blend[MAX_WIDTH + 1]
     StoreHits store_hits[MAX_WIDTH + 1]
     Compress compress[MAX_WIDTH + 1]
+    Expand expand[MAX_WIDTH + 1]
     void (*mask_bytes)(const uint8_t[::1], const uint8_t[::1], uint8_t[::1]) noexcept nogil
     # leaves/moves.pxi
     CopyPlane copy_plane[MAX_WIDTH + 1]

@@ -119,6 +119,20 @@ cdef Py_ssize_t compress(
     return ends[n_streams - 1]
 
 
+cdef void expand(
+    const uint64_t[::1] bits, const cell_t[::1] items, cell_t[::1] out
+) noexcept nogil:
+    """Put packed items back where the bits are set, and zeros elsewhere."""
+    cdef Py_ssize_t first, place = 0, n = out.shape[0]
+    cdef uint64_t word
+    memset(address(out, 0, n), 0, n * sizeof(cell_t))
+    for first in range(0, n, 64):
+        word = bits[first >> 6] & low_bits(n - first)
+        while word:
+            out[first + lowest_bit(word)] = items[place]
+            place, word = place + 1, word & (word - 1)
+
+
 cdef void mask_bytes(
     const uint8_t[::1] source, const uint8_t[::1] mask, uint8_t[::1] out
 ) noexcept nogil:
@@ -135,3 +149,4 @@ cdef void export_selection(const cell_t* cell) noexcept:
     leaves.blend[sizeof(cell_t)] = <Blend>blend[cell_t]
     leaves.store_hits[sizeof(cell_t)] = <StoreHits>store_hits[cell_t]
     leaves.compress[sizeof(cell_t)] = <Compress>compress[cell_t]
+    leaves.expand[sizeof(cell_t)] = <Expand>expand[cell_t]

@@ -45,6 +45,7 @@ cdef class Evaluator(Scan):
     cdef Part registers
     cdef Part register_room
     cdef Part spare
+    cdef Part packed
     cdef Part opened
     cdef Part words
     cdef Part rooms

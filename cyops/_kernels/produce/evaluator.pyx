@@ -25,8 +25,8 @@ from ..engine.tiling cimport TiledSpace, tile_bytes
 from ..engine.transfer cimport gather, has_pitch, in_place, load_first, locate, reads_in_place
 from ..engine.views cimport as_words
 from .chains cimport Chain, add_fetch, extend_chain, run_chain
-from .instructions cimport compute_bits, compute_items, holding, items_of, repeat_first
-from .loops cimport is_foreign
+from .instructions cimport call_at_hits, compute_bits, compute_items, holding, items_of, repeat_first
+from .loops cimport MAX_ARGUMENTS, is_foreign
 from .program cimport BLEND, CALL_LOOP, COMBINE, CONDITION, FAIL, LABELS, OPEN, TEST, VALUES, Skip
 
 from .operations import Operation
@@ -174,7 +174,7 @@ cdef class Evaluator(Scan):
         cdef Program program = self.program
         cdef Py_ssize_t i, strip_bytes = tile_bytes // STRIPS
         cdef bint repeats = program.repeats_scalars and self.broadcasts()
-        cdef bint has_temporaries = program.has_temporaries or repeats
+        cdef bint has_temporaries = program.has_temporaries or program.packs or repeats
         cdef Input* input
         # NumPy's loops cannot prefetch, so memory idles through them. Shorter strips, with some
         # prefetches before each step, then take a tenth less time.
@@ -192,6 +192,7 @@ cdef class Evaluator(Scan):
         self.register_bytes = whole_lines(self.register_bytes)
         self.register_room = job.reserve(program.n_registers * self.register_bytes)
         self.spare = job.reserve(2 * self.register_bytes if repeats else 0)
+        self.packed = job.reserve((MAX_ARGUMENTS + 1) * self.register_bytes * program.packs)
         self.registers = job.reserve(program.n_registers * sizeof(Register))
         self.opened = job.reserve(program.n_opens * sizeof(Opened))
         self.words = job.reserve(bitmap_bytes(self.tile_size))
@@ -440,7 +441,11 @@ cdef class Evaluator(Scan):
                         run_chain(&chain, result)
                     continue
                 fetching = prefetch_pending(opened, fetching, input, PREFETCH_BYTES)
-                if instruction.width:
+                if instruction.needed_at >= 0 and call_at_hits(
+                    instruction, registers, n, place, claim(scratch, self.packed), spare
+                ):
+                    result[0] = holding(place, n, instruction.width)
+                elif instruction.width:
                     result[0] = compute_items(instruction, registers, n, place, spare)
                     if result.n < n and room.data:
                         repeat_first(place, n, instruction.width)

@@ -124,6 +124,41 @@ cdef inline Register compute_items(
     return out
 
 
+cdef inline bint call_at_hits(
+    const Instruction* instruction, Register* registers, Py_ssize_t n, Span room, Span packed,
+    Span spare,
+) noexcept nogil:
+    """Run a costly loop on just the items that are needed, if those are few. Returns whether it did.
+
+    `packed` has an equal part for each argument and for the result.
+    """
+    cdef const uint64_t[::1] bits = as_words(registers[instruction.needed_at].span)
+    cdef Py_ssize_t n_hits = leaves.count_bits(bits, 0, n)
+    cdef Py_ssize_t part_bytes = packed.n_bytes // (MAX_ARGUMENTS + 1)
+    cdef Register given[MAX_ARGUMENTS]
+    cdef Register* register
+    cdef Register out
+    cdef int i, n_packed = 0
+    # A loop on narrow items is so quick that it takes fewer hits to pay.
+    if not 1 < n_hits <= (n * 5 // 8 if instruction.width >= 8 else n // 4):
+        return False
+    for i in range(instruction.n_arguments):
+        register = registers + instruction.arguments[i]
+        given[i] = register[0]
+        if register.n == n:
+            out = holding(subspan(packed, i * part_bytes, part_bytes), n_hits, register.width)
+            leaves.compress[out.width](bits, 0, items_of(register), items_of(&out))
+            register[0], n_packed = out, n_packed + 1
+    if n_packed == 0:
+        return False
+    out = holding(subspan(packed, MAX_ARGUMENTS * part_bytes, part_bytes), n_hits, instruction.width)
+    call_loop(instruction, registers, &out, spare)
+    leaves.expand[out.width](bits, items_of(&out), as_items(room, n, out.width))
+    for i in range(instruction.n_arguments - 1, -1, -1):
+        registers[instruction.arguments[i]] = given[i]
+    return True
+
+
 cdef inline Register compute_bits(
     const Instruction* instruction, const Register* registers, Py_ssize_t n, Span room
 ) noexcept nogil:

@@ -64,6 +64,7 @@ ctypedef struct Instruction:
     int output  # the first that it gives, or -1
     int input  # of OPEN: how many come before it
     Skip skip
+    int needed_at  # of a costly loop: a register, at whose hits alone it is needed; or -1
     # In a chain: the argument that the instruction before it gave, or -1, and what follows it.
     int held
     bint is_stored
@@ -80,6 +81,7 @@ cdef class Program:
     cdef Py_ssize_t condition
     cdef Py_ssize_t values
     cdef Py_ssize_t labels
+    cdef bint packs  # some costly loop may run on the hits alone
     cdef bint may_stop  # some output follows the condition
     cdef int n_registers
     cdef int widest
@@ -95,6 +97,7 @@ cdef class Program:
     cdef void plan_skip(
         self, int guard, int last, bint needs_hit, list last_use, list n_uses
     ) except *
+    cdef void plan_packing(self, int guard, int first, int last, list last_use) except *
     cdef void plan_skips(self, list last_use, list n_uses) except *
     cdef void plan_chains(self, list n_uses) except *
     cdef void allocate_registers(self, list last_use) except *

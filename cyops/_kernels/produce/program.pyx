@@ -89,7 +89,7 @@ cdef class Assembler:
         program.length += 1
         memset(added, 0, sizeof(Instruction))
         added.opcode, added.kind, added.n_arguments = opcode, kind, len(arguments)
-        added.output = -1
+        added.output = added.needed_at = -1
         if opcode not in (TEST, LOOK_UP, COMBINE, CLEAR, FAIL):
             added.width = width_of(kind)
         for i in range(added.n_arguments):
@@ -303,6 +303,20 @@ cdef class Program:
             first -= 1
         if first <= last:
             self.instructions[first].skip = Skip(last + 1 - first, guard, needs_hit)
+        if needs_hit:
+            self.plan_packing(guard, first, last, last_use)
+
+    cdef void plan_packing(self, int guard, int first, int last, list last_use) except *:
+        """Let the costly loops among these instructions run on the guard's hits alone."""
+        cdef Instruction* instruction
+        cdef int index
+        for index in range(first, last + 1):
+            instruction = self.instructions + index
+            if instruction.opcode == CALL_LOOP and instruction.detail.loop.cost > 1:
+                if instruction.needed_at < 0:
+                    instruction.needed_at, self.packs = guard, True
+                    if last_use[guard] <= index:  # no other result may take its register
+                        last_use[guard] = self.length
 
     cdef void plan_skips(self, list last_use, list n_uses) except *:
         cdef Instruction* joint
@@ -318,6 +332,8 @@ cdef class Program:
                 self.plan_skip(
                     min(taken[0], taken[1]), max(taken[0], taken[1]), True, last_use, n_uses
                 )
+        if self.condition >= 0:
+            self.plan_packing(self.condition, self.condition + 1, self.length - 1, last_use)
 
     cdef void plan_chains(self, list n_uses) except *:
         """A chain is a run of arithmetic on one kind, that no skip enters or leaves."""
@@ -355,6 +371,8 @@ cdef class Program:
             instruction = self.instructions + index
             if instruction.skip.length:
                 instruction.skip.guard = self.instructions[instruction.skip.guard].result
+            if instruction.needed_at >= 0:
+                instruction.needed_at = self.instructions[instruction.needed_at].result
             instruction.result = free.pop() if free else self.n_registers
             self.n_registers = max(self.n_registers, instruction.result + 1)
             for i in range(instruction.n_arguments):
