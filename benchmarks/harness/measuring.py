@@ -183,7 +183,7 @@ def measure_function(bench: Bench, function: Function, scale: float = 1) -> list
         Timing(side.library, side.idiom, each / function.operations, side.first)
         for side, each in zip(sides, seconds, strict=False)
     ]
-    name, largest = function.name, max(inputs.values(), key=np.size)
+    name, largest = function.name, max(map(np.asarray, inputs.values()), key=np.size)
     limit = function.spare_arrays and numpy_peak + function.spare_arrays * largest.nbytes
     data = function.data.format(shapes.in_words(largest.shape), largest.dtype)
     rows = []

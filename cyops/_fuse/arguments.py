@@ -29,7 +29,7 @@ def arrays_only(*values: object) -> list[Any]:
 def copy_sparse(values: Iterable[object], step_cost: int = 0) -> None:
     """Materialise the selections among a step's operands, if that is cheaper than reading them."""
     selections = selections_among(values)
-    if selections and any(pays_to_copy(x.node, 1 + bool(x.n_names), step_cost) for x in selections):
+    if selections and any(pays_to_copy(x.node, x.n_names > 0, step_cost) for x in selections):
         materialise(selections)
 
 
@@ -50,24 +50,24 @@ def are_alike(a: Node, b: Node) -> bool:
     return a is b or len(set(merged([a, b], {}))) == 1
 
 
+def _converted(value: Any, conds: list[Node]) -> Any:
+    value = current(value)
+    if type(value) is Display or type(value) in (list, tuple):
+        items: Any = value.items if type(value) is Display else value
+        return type(items)([_converted(item, conds) for item in items])
+    if type(value) is not Deferred:
+        # One without axes may be a flag, whose truth a node would hide.
+        return leaf_in_order(value) if type(value) in ARRAYS and value.ndim else value
+    if value.node.primitive != Primitive.SELECT:
+        return value.node
+    selection = selection_of(value.node)
+    conds.append(next((x for x in conds if are_alike(x, selection.cond)), selection.cond))
+    return selection._replace(cond=conds[-1])
+
+
 def for_handler(values: Sequence[object]) -> list[Any]:
     """Nodes in place of arrays. Selections by like conditions get one and the same."""
     conds: list[Node] = []
-
-    def converted(value: Any) -> Any:
-        value = current(value)
-        if type(value) is Display or type(value) in (list, tuple):
-            items: Any = value.items if type(value) is Display else value
-            return type(items)(map(converted, items))
-        if type(value) is not Deferred:
-            # One without axes may be a flag, whose truth a node would hide.
-            return leaf_in_order(value) if type(value) in ARRAYS and value.ndim else value
-        if value.node.primitive != Primitive.SELECT:
-            return value.node
-        selection = selection_of(value.node)
-        conds.append(next((x for x in conds if are_alike(x, selection.cond)), selection.cond))
-        return selection._replace(cond=conds[-1])
-
-    operands = list(map(converted, values))
+    operands = [_converted(value, conds) for value in values]
     check_times_fit(operands)
     return operands

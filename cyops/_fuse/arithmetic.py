@@ -29,7 +29,7 @@ from .._kernels.types import DType
 from .._numpy.arguments import NUMBERS, as_term, check_order, if_allowed
 from .._numpy.powers import apply_power_operator
 from .._numpy.writes import store
-from .._plan.costs import wasted_on
+from .._plan.costs import COSTLY, LIGHT, LIGHT_IN_PLACE, Threshold, wasted_on
 from .._plan.recording import on_kernels
 from .arguments import ANSWERS_FOR_ITSELF, copy_sparse, for_handler, is_array, make_ready
 from .deferring import before_write, defer, keep_within_limits, materialised
@@ -54,6 +54,19 @@ _OPERATORS: dict[object, np.ufunc] = {
     **{operator.neg: np.negative, operator.pos: np.positive, operator.invert: np.invert},
 }
 _IN_PLACE = {getattr(operator, f"__i{name}__"): ufunc for name, ufunc in _UFUNCS.items()}
+
+
+def _threshold(ufunc: np.ufunc, light: Threshold = LIGHT) -> Threshold:
+    return COSTLY if is_costly(ufunc) else light
+
+
+# Of each operator, and each of NumPy's ufuncs.
+UFUNC_THRESHOLDS: dict[object, Threshold] = {
+    abs: LIGHT,
+    **{each: _threshold(each) for each in vars(np).values() if type(each) is np.ufunc},
+    **{function: _threshold(ufunc) for function, ufunc in _OPERATORS.items()},
+    **{function: _threshold(ufunc, LIGHT_IN_PLACE) for function, ufunc in _IN_PLACE.items()},
+}
 
 
 def _shared_selection(operands: list[Any]) -> Selection | None:
@@ -157,7 +170,7 @@ def simple_step(
     is_power = ufunc is np.power
     if ufunc.nargs != len(values) + 1 or ufunc.nout != 1 or ufunc.signature:
         return None
-    if (terms := gate.simple_terms(values)) is None or (is_power and type(terms[1]) is Node):
+    if (terms := gate.simple_terms(values, ufunc)) is None or (is_power and type(terms[1]) is Node):
         return None
     try:
         check_quiet()
@@ -177,10 +190,10 @@ def operate(
             raise Declined("it has no kernel")
         if (result := simple_step(gate, _OPERATORS[function], operands, True)) is not None:
             return result
-        if not gate.any_large_array(operands):
+        if not gate.any_large(operands, function):
             return of_scalars(function, operands)
         operands = ready_for(_OPERATORS[function], operands)
-        if not gate.any_large_array(operands):
+        if not gate.any_large(operands, function):
             raise Declined("")
         return defer(step_of(_OPERATORS[function], operands, True, temporary))
     except Declined as reason:
@@ -230,14 +243,15 @@ def in_place(gate: Gate, function: Callable[..., Any], target: Any, value: objec
     try:
         if function not in _IN_PLACE:
             raise Declined("it has no kernel")
-        return _in_place(gate, _IN_PLACE[function], function.__name__, target, value)
+        return _in_place(gate, function, target, value)
     except Declined as reason:
         return Fallback(str(reason), is_harmless=False)
 
 
-def _in_place(gate: Gate, ufunc: np.ufunc, name: str, target: Any, value: object) -> Any:
+def _in_place(gate: Gate, function: Callable[..., Any], target: Any, value: object) -> Any:
+    ufunc = _IN_PLACE[function]
     target, value = ready_for(ufunc, (target, value))
-    if not gate.any_large_array((target, value)):
+    if not gate.any_large((target, value), function):
         raise Declined("it has no kernel")
     if type(target) is Deferred and _update_deferred(ufunc, target, value):
         return target
@@ -245,5 +259,5 @@ def _in_place(gate: Gate, ufunc: np.ufunc, name: str, target: Any, value: object
     before_write(target, [value])
     make_ready([value])
     node = step_of(ufunc, (target, current(value)), True, None)
-    with on_kernels(name):
+    with on_kernels(function.__name__):
         return store(check_infallible(node), target)

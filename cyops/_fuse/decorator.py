@@ -19,8 +19,6 @@ from .steps import gate_of
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# From here on, a pass of NumPy's takes longer than deciding what to do with it.
-_DEFAULT_BYTES = 1 << 19
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
@@ -46,7 +44,7 @@ def _fused_code(function: FunctionType, min_size: int | None) -> tuple[CodeType,
     """The code to run, and what to warn of if the source was not at hand."""
     earlier = gate_of(function)
     code, problem = earlier.plain if earlier else function.__code__, ""
-    gate = Gate(code, min_size or 0, _DEFAULT_BYTES if min_size is None else 0, steps.__name__)
+    gate = Gate(code, min_size, steps.__name__)
     try:
         code = rewritten(gate, function.__globals__)
     except NoSource as reason:

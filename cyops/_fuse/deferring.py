@@ -1,6 +1,5 @@
 """How long a result may stay deferred: until it is needed, grows too large, or could go stale."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,21 +16,16 @@ from .._plan import costs
 from .._plan.executor import compute, materialise
 
 
-def _n_bytes(node: Node) -> int:
-    return 0 if node.primitive == Primitive.SELECT else math.prod(node.shape) * node.dtype.itemsize
-
-
 def keep_within_limits(newest: Deferred) -> None:
     """Store what would make planning slow, or keep more memory alive than NumPy does."""
     held = all_deferred(but_consumed=True)
-    nodes = walk(*[each.node for each in held])
+    roots = [each.node for each in held]
+    nodes = walk(*roots)
     if len(held) > costs.MOST_RESULTS or len(nodes) > costs.MOST_NODES_IN_ALL:
         materialise(held)
     elif len(nodes) > costs.MOST_NODES and len(walk(newest.node)) > costs.MOST_NODES:
         materialise([newest])
-    elif leaves := costs.overheld(
-        nodes, (_n_bytes(x.node) for x in held if x.n_names or x is newest)
-    ):
+    elif leaves := costs.overheld(nodes, roots):
         materialise([each for each in held if not leaves.isdisjoint(walk(each.node))])
 
 

@@ -9,6 +9,7 @@ cimport numpy as cnp
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from cpython.tuple cimport PyTuple_GET_ITEM
+from libc.stdint cimport uint64_t
 
 from .._graph.values cimport (
     Method,
@@ -36,6 +37,7 @@ import types
 import numpy
 
 from .._graph.nodes import leaf
+from .._plan import costs
 
 cnp.import_array()
 
@@ -46,14 +48,17 @@ cdef extern from *:
     #else
     #define allow_frames(n) (PyThreadState_Get()->py_recursion_remaining += (n))
     #endif
+    #define base_of_array(array) PyArray_BASE((PyArrayObject *)(array))
     """
     void allow_frames(int n)
     Py_ssize_t reference_count "Py_REFCNT" (PyObject* value)
+    PyObject* base_of "base_of_array" (PyObject* array)
 
 cdef enum:
     RULE_FRAMES = 200  # which do not count against the function's own depth of recursion
     # Asking in vain this often costs about as much as storing what is deferred.
     PATIENCE = 64
+    MASK_SAMPLES = 256
 
 cdef enum Size:
     SMALL  # a number, or a small plain array
@@ -61,11 +66,26 @@ cdef enum Size:
     OTHER
     FAILED
 
+ctypedef struct Threshold:
+    # As in `costs`.
+    double n_bytes
+    Py_ssize_t least_width
+    bint needs_name
+
+cdef Threshold COSTLY = as_threshold(costs.COSTLY), LIGHT = as_threshold(costs.LIGHT)
+cdef Threshold LIGHT_IN_PLACE = as_threshold(costs.LIGHT_IN_PLACE)
+# What meets any threshold meets this one.
+cdef Threshold LOWEST = Threshold(COSTLY.n_bytes, 2, False)
 cdef object BuiltinMethodType = types.BuiltinMethodType
 cdef object diag = numpy.diag  # whose result is far larger than its input
 cdef frozenset REAL_SCALARS = frozenset({numpy.float32, numpy.float64, numpy.int64})
+cdef object ufunc = numpy.ufunc
 cdef tuple TAKE_A_SHAPE = (numpy.zeros, numpy.ones, numpy.full)
 
+
+
+cdef Threshold as_threshold(known) except *:
+    return Threshold(known[0], known[1], known[2])
 
 
 cdef inline bint stands_in(object value) noexcept:
@@ -78,6 +98,10 @@ cdef inline bint is_display(object value) noexcept:
 
 cdef inline bint is_deferred_scalar(object value) noexcept:
     return is_placeholder(value) and (<Placeholder>value).is_scalar
+
+
+cdef inline bint has_methods(object owner) noexcept:
+    return is_plain_array(owner) or type(owner) is ufunc
 
 
 cdef bint runs_forward(cnp.ndarray array) noexcept:
@@ -115,20 +139,22 @@ include "questions.pxi"
 
 @cython.final
 cdef class Gate(Rewrite):
-    """One function's. An array is large if it has `min_size` items and `min_bytes` bytes."""
+    """One function's. An array is large if it has `min_size` items, or else meets a threshold."""
 
-    cdef Py_ssize_t min_size
-    cdef Py_ssize_t min_bytes
+    cdef object min_size
+    cdef double least_items  # 0 by default
     cdef object rules
+    cdef dict thresholds
     cdef int n_idle  # steps in a row for which the rules were asked in vain
 
-    def __cinit__(self, plain, Py_ssize_t min_size, Py_ssize_t min_bytes, str rules not None):
+    def __cinit__(self, plain, min_size, str rules not None):
         """`rules` names a module."""
-        self.plain, self.min_size, self.min_bytes = plain, min_size, min_bytes
+        self.plain, self.min_size, self.least_items = plain, min_size, min_size or 0
         self.rules = importlib.import_module(rules)
+        self.thresholds = self.rules.THRESHOLDS
 
     def __reduce__(self):
-        return Gate, (self.plain, self.min_size, self.min_bytes, self.rules.__name__)
+        return Gate, (self.plain, self.min_size, self.rules.__name__)
 
     cdef object ask(self, str rule, tuple arguments):
         allow_frames(RULE_FRAMES)
@@ -139,20 +165,36 @@ cdef class Gate(Rewrite):
 
     # ---- Sizes
 
-    cpdef bint is_enough(self, double size, Py_ssize_t width) noexcept:
-        return size >= self.min_size and size * width >= self.min_bytes
+    cdef object known_threshold(self, object function):
+        """That of a function, a method or its name; or None if it has no kernel."""
+        if type(function) is BuiltinMethodType and has_methods(function.__self__):
+            function = function.__name__
+        return self.thresholds.get(function if type(function) is str else <size_t><void*>function)
 
-    cdef inline Size size_of(self, object value) except FAILED:
+    cdef Threshold threshold_of(self, object function) except *:
+        known = self.known_threshold(function)
+        return COSTLY if known is None else as_threshold(known)
+
+    cdef inline bint meets(self, double size, Py_ssize_t width, Threshold least) noexcept:
+        if self.min_size is not None:
+            return size >= self.least_items
+        return size * max(width, least.least_width) >= least.n_bytes
+
+    def is_enough(self, double size, Py_ssize_t width):
+        """For a light step."""
+        return self.meets(size, width, LIGHT)
+
+    cdef inline Size size_of(self, object value, Threshold least) except FAILED:
         cdef cnp.ndarray array
         if is_number(value):
             return SMALL
         if is_plain_array(value):
             array = <cnp.ndarray>value
-            is_large = self.is_enough(cnp.PyArray_SIZE(array), array.descr.itemsize)
+            is_large = self.meets(cnp.PyArray_SIZE(array), array.descr.itemsize, least)
             return LARGE if is_large else SMALL
         return LARGE if stands_in(value) else OTHER
 
-    cdef bint grow_large(self, object first, object second) noexcept:
+    cdef bint grow_large(self, object first, object second, Threshold least) noexcept:
         """Whether two small arrays broadcast to a large result."""
         if type(first) is not ndarray or type(second) is not ndarray:
             return False
@@ -164,7 +206,23 @@ cdef class Gate(Rewrite):
                 a.shape[a.ndim - back] if back <= a.ndim else 1,
                 b.shape[b.ndim - back] if back <= b.ndim else 1,
             )
-        return self.is_enough(size, max(a.descr.itemsize, b.descr.itemsize))
+        return self.meets(size, max(a.descr.itemsize, b.descr.itemsize), least)
+
+    cdef bint any_meets(self, tuple values, Threshold least) except -1:
+        before = None
+        for value in values:
+            if self.size_of(value, least) == LARGE or self.grow_large(before, value, least):
+                return True
+            if type(value) is list or type(value) is tuple:
+                if 0 < len(value) <= 32 and self.size_of(value[0], least) == LARGE:
+                    return True
+            before = value if type(value) is ndarray else before
+        return False
+
+    def any_large(self, values, function=None):
+        """For that function, or else for a costly one. A deferred scalar is small."""
+        arrays = [current_value(each) for each in values if not is_deferred_scalar(each)]
+        return self.any_meets(tuple(arrays), self.threshold_of(function))
 
     cpdef bint asks_for_large(self, object function, object shape) except -1:
         """Whether it makes an array of a shape that would be large for float64."""
@@ -173,14 +231,31 @@ cdef class Gate(Rewrite):
             if function is each:
                 for extent in <tuple>shape if type(shape) is tuple else (shape,):
                     size *= extent if type(extent) is int and 0 <= extent < 2**48 else 0
-                return self.is_enough(size, 8)
+                return self.meets(size, 8, LIGHT)
         return False
 
-    def any_large_array(self, values):
-        """As `any_large`, but that a deferred scalar is small."""
-        return self.any_large(tuple([current_value(x) for x in values if not is_deferred_scalar(x)]))
+    cpdef bint looks_sparse(self, object mask) except -1:
+        """Whether it is a mask at whose few hits NumPy is done before a pass could be planned."""
+        if self.min_size is not None or type(mask) is not ndarray:
+            return False
+        cdef cnp.ndarray flags = <cnp.ndarray>mask
+        cdef Py_ssize_t at, n_hits = 0, size = cnp.PyArray_SIZE(flags)
+        if flags.descr.type_num != cnp.NPY_BOOL or not cnp.PyArray_IS_C_CONTIGUOUS(flags):
+            return False
+        for at in range(MASK_SAMPLES if size else 0):  # a large prime keeps time with no pattern
+            n_hits += flags.data[<uint64_t>at * 0x9E3779B1u % <uint64_t>size] != 0
+        return n_hits <= 2
 
-    def simple_terms(self, values):
+    cdef bint picks_little(self, cnp.ndarray array, object key) except -1:
+        """Whether an array of indices, or a small and sparse mask, gives too little work to pay."""
+        if self.min_size is not None or type(key) is not ndarray or not array.ndim:
+            return False
+        cdef Py_ssize_t size = cnp.PyArray_SIZE(<cnp.ndarray>key)
+        if (<cnp.ndarray>key).descr.type_num == cnp.NPY_BOOL:
+            return MASK_SAMPLES <= size < COSTLY.n_bytes and self.looks_sparse(key)
+        return not self.meets(size, cnp.PyArray_NBYTES(array) // max(array.shape[0], 1), LIGHT)
+
+    def simple_terms(self, values, function):
         """Nodes and numbers for a step, if it is large and no rule of `fidelity` could object.
 
         That holds for real numbers, and for real arrays and results that are in C order.
@@ -201,18 +276,7 @@ cdef class Gate(Rewrite):
             if (<cnp.dtype>value.dtype).type_num > cnp.NPY_DOUBLE:
                 return None
             terms.append(value)
-        return terms if self.any_large(tuple(values)) else None
-
-    cpdef bint any_large(self, tuple values) except -1:
-        before = None
-        for value in values:
-            if self.size_of(value) == LARGE or self.grow_large(before, value):
-                return True
-            if type(value) is list or type(value) is tuple:
-                if 0 < len(value) <= 32 and self.size_of(value[0]) == LARGE:
-                    return True
-            before = value if type(value) is ndarray else before
-        return False
+        return terms if self.any_meets(tuple(values), self.threshold_of(function)) else None
 
     # ---- What a question hands over
 

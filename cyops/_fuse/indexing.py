@@ -108,7 +108,7 @@ def _look_up(gate: Gate, table: Array, key: Any) -> Any:
     labels, selection = _parts(key)
     most = min(max(math.prod(labels.shape) // _INDICES_PER_ITEM, _SMALL_TABLE), _MOST_TABLE_ITEMS)
     is_small = table.ndim == 1 and 0 < len(table) <= most and table.dtype.isnative
-    if not (is_small and gate.any_large_array([key])):
+    if not (is_small and gate.any_large([key])):
         in_c_order(leaf_in_order(table))
         rows = materialised(key)
         with on_kernels("take"):
@@ -156,7 +156,7 @@ def _item(gate: Gate, array: Any, key: Any) -> Any:
         return _slice(gate, array, key)
     copy_sparse((array, key))
     whole, alone = _with_mask_alone(current(array), current(key))
-    if not (is_array(alone) and gate.any_large_array((whole, alone))):
+    if not (is_array(alone) and gate.any_large((whole, alone))):
         raise Declined("only a mask or one array of indices has a kernel")
     if is_selection(whole) and is_selection(alone):
         selection = selection_of(whole.node)
@@ -267,11 +267,7 @@ def assign(gate: Gate, value: Any, array: Any, key: Any) -> Any:
         return ANSWERS_FOR_ITSELF
     try:
         whole, alone = _with_mask_alone(array, key)
-        if (
-            is_array(alone)
-            and _node(alone).dtype.kind == "b"
-            and gate.any_large_array((whole, alone))
-        ):
+        if is_array(alone) and _node(alone).dtype.kind == "b" and gate.any_large((whole, alone)):
             check_quiet()
             return _assign_through_mask(value, whole, alone)
         return _assign_to_slices(value, array, key if type(key) is tuple else (key,))

@@ -18,9 +18,10 @@ cdef class Fallback:
 cdef class Question:
     cdef Gate gate
     cdef readonly object detail
+    cdef Threshold least  # of an operator
 
-    def __cinit__(self, Gate gate not None, detail):
-        self.gate, self.detail = gate, detail
+    def __cinit__(self, Gate gate not None, detail, *_):
+        self.gate, self.detail, self.least = gate, detail, gate.threshold_of(detail)
 
     def __reduce__(self):
         return type(self), (self.gate, self.detail)
@@ -103,14 +104,26 @@ cdef inline bint may_be_temporary(tuple operands, Py_ssize_t at) noexcept:
     return reference_count(operand) == 1
 
 
+cdef inline bint frees_memory(tuple operands, Py_ssize_t at) noexcept:
+    """Whether an operand is an array whose memory nothing else holds. It decides only the speed."""
+    cdef PyObject* array = PyTuple_GET_ITEM(operands, at)
+    if reference_count(array) > 1 or type(<object>array) is not ndarray:
+        return False
+    return base_of(array) == NULL or reference_count(base_of(array)) == 1
+
+
 @cython.final
 cdef class Operator(Question):
     """Of one or two operands. The detail is its function."""
 
     cdef bint passes(self, tuple operands) except -1:
+        cdef Threshold least = self.least
+        if least.n_bytes == LIGHT.n_bytes:  # NumPy makes it over a temporary that is in the cache
+            if frees_memory(operands, 0) or frees_memory(operands, len(operands) - 1):
+                least = LIGHT_IN_PLACE
         a, b = operands[0], operands[len(operands) - 1]
-        cdef Size left = self.gate.size_of(a), right = self.gate.size_of(b)
-        if left == LARGE or right == LARGE or self.gate.grow_large(a, b):
+        cdef Size left = self.gate.size_of(a, least), right = self.gate.size_of(b, least)
+        if left == LARGE or right == LARGE or self.gate.grow_large(a, b, least):
             return False
         return left == right == SMALL or not shared_load(&n_concerns)
 
@@ -132,7 +145,7 @@ cdef class InPlace(Question):
 
     cdef bint passes(self, tuple operands) except -1:
         a, b = operands
-        cdef Size left = self.gate.size_of(a), right = self.gate.size_of(b)
+        cdef Size left = self.gate.size_of(a, self.least), right = self.gate.size_of(b, self.least)
         if left == LARGE or right == LARGE:
             return False
         return not shared_load(&n_concerns) or (left == right == SMALL and not is_plain_array(a))
@@ -150,7 +163,9 @@ cdef class Item(Question):
         if stands_in(a) or stands_in(key):
             return False
         if is_plain_array(a):
-            return is_basic(key) or not (shared_load(&n_concerns) or self.gate.any_large(operands))
+            if is_basic(key) or self.gate.picks_little(<cnp.ndarray>a, key):
+                return True
+            return not (shared_load(&n_concerns) or self.gate.any_meets(operands, COSTLY))
         return not shared_load(&n_concerns) or (is_builtin(a) and is_basic(key))
 
     cdef object consult(self, tuple operands):
@@ -166,7 +181,9 @@ cdef class Assignment(Question):
             return False
         if stands_in(operands[0]) or stands_in(a) or stands_in(key):
             return False
-        return not is_plain_array(a) or is_basic(key) or not self.gate.any_large((a, key))
+        if not is_plain_array(a) or is_basic(key) or self.gate.picks_little(<cnp.ndarray>a, key):
+            return True
+        return not self.gate.any_meets((a, key), COSTLY)
 
     cdef object consult(self, tuple operands):
         return self.gate.ask("assign", (self.gate, *all_current(operands)))
@@ -195,9 +212,13 @@ cdef class Call(Question):
     """The callee is first. The detail has each argument's keyword, or else "", "*" or "**"."""
 
     cdef bint unpacks
+    cdef bint is_named  # a variable takes its result
 
-    def __cinit__(self, gate, tuple detail not None):
-        self.unpacks = "*" in detail or "**" in detail
+    def __cinit__(self, gate, tuple detail not None, bint is_named=False):
+        self.unpacks, self.is_named = "*" in detail or "**" in detail, is_named
+
+    def __reduce__(self):
+        return Call, (self.gate, self.detail, self.is_named)
 
     cdef tuple as_call(self, tuple operands):
         """None if the arguments are for Python alone to unpack, or to refuse."""
@@ -224,14 +245,21 @@ cdef class Call(Question):
         function = operands[0]
         if shared_load(&n_concerns) or function is diag:
             return False
-        if len(operands) > 1 and self.gate.asks_for_large(function, operands[1]):
-            return False
-        if type(function) is BuiltinMethodType and self.gate.size_of(function.__self__) == LARGE:
-            return False
         call = self.as_call(operands) if self.unpacks else None
         if call is not None:
             operands = (function, *call[1], *call[2].values())
-        return not self.gate.any_large(operands)
+        if type(function) is BuiltinMethodType and self.gate.size_of(function.__self__, LOWEST) == LARGE:
+            operands = (function.__self__, *operands)
+        cdef bint is_made = len(operands) > 1 and self.gate.asks_for_large(function, operands[1])
+        if not (is_made or self.gate.any_meets(operands, LOWEST)):
+            return True
+        for operand in operands:
+            if stands_in(operand):
+                return False
+        known = self.gate.known_threshold(function)
+        if known is None or (as_threshold(known).needs_name and not self.is_named):
+            return True
+        return not (is_made or self.gate.any_meets(operands, as_threshold(known)))
 
     cdef object consult(self, tuple operands):
         call = self.as_call(all_current(operands))

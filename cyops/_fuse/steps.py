@@ -33,7 +33,15 @@ from .._ops.catalogue import list_ops
 from .._plan.executor import compute, materialise
 from .._plan.recording import on_kernels
 from .arguments import copy_sparse, for_handler, is_array, make_ready
-from .arithmetic import in_place, of_scalars, operate, ready_for, simple_step, step_of
+from .arithmetic import (
+    UFUNC_THRESHOLDS,
+    in_place,
+    of_scalars,
+    operate,
+    ready_for,
+    simple_step,
+    step_of,
+)
 from .deferring import before_write, defer, leave, materialised, settle
 from .fidelity import check_infallible, check_same_loop
 from .gate import Fallback, Gate
@@ -41,10 +49,28 @@ from .indexing import assign, item
 from .notes import note_for
 from .reports import check_quiet
 
-__all__ = ["RELEASED", "Display", "assign", "call", "in_place", "item", "leave", "materialised"]
+__all__ = [
+    "RELEASED",
+    "THRESHOLDS",
+    "Display",
+    "assign",
+    "call",
+    "in_place",
+    "item",
+    "leave",
+    "materialised",
+]
 __all__ += ["note_for", "operate", "owner", "settle"]
 
 _UNKNOWN = "cyops does not know this code, so all that was deferred was computed first"
+# For the gate: all that has a kernel, by the id of a function or the name of a method.
+THRESHOLDS = {
+    key if type(key) is str else id(key): threshold
+    for key, threshold in (
+        *UFUNC_THRESHOLDS.items(),
+        *((key, record.pays_from) for key, record in RECORDS.items() if record.handler),
+    )
+}
 _OUR_OPS = frozenset(op.function for op in list_ops())
 _QUESTIONS = frozenset({len, isinstance, type, np.shape, np.ndim, np.size})
 
@@ -189,7 +215,7 @@ def _is_large(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, Any])
     if key is np.diag and args and type(args[0]) in ARRAYS:  # its result is as large as this pair's
         return gate.any_large((args[0], args[0][..., None]))
     is_made_large = bool(args) and gate.asks_for_large(key, args[0])
-    return is_made_large or gate.any_large_array((*args, *kwargs.values()))
+    return is_made_large or gate.any_large((*args, *kwargs.values()), key)
 
 
 def _call_harmless(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
@@ -203,6 +229,8 @@ def _call_harmless(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, 
         and (result := simple_step(gate, key, args)) is not None
     ):
         return result
+    if type(key) is np.ufunc and gate.looks_sparse(kwargs.get("where")):
+        return Fallback("its where= has so few hits that NumPy is quicker", is_harmless=False)
     if key in _QUESTIONS:
         return Fallback("", is_harmless=True)
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
@@ -216,7 +244,7 @@ def _call_harmless(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, 
     function, is_simple = key, not (kwargs or targets)
     key = np.absolute if key is abs and len(args) == 1 and is_simple else key
     try:
-        if type(key) is np.ufunc and is_simple and not gate.any_large_array(args):
+        if type(key) is np.ufunc and is_simple and not gate.any_large(args):
             if getattr(np, key.__name__, None) is key:
                 return of_scalars(function, args)
         elif type(key) is np.ufunc:

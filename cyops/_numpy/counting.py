@@ -22,6 +22,7 @@ from .._kernels.engine.statistic_table import Answer
 from .._kernels.engine.time_units import NAT
 from .._kernels.types import Array, DType
 from .._ops import reductions as ops
+from .._plan.costs import MEDIUM
 from .._plan.executor import compute, prepare
 from .._plan.recording import on_kernels
 from .._plan.run.reduce.groups import label_of, likely_count
@@ -351,7 +352,7 @@ _counting = partial(Record, n_reads=0, warns_of_empty_lanes=True)
 _distinct_items = partial(Record, n_reads=2, warns_of_empty_lanes=True)
 
 RECORDS: dict[object, Record] = {
-    np.bincount: _counting(_bincount, n_deferrable=2),
+    np.bincount: _counting(_bincount, pays_from=MEDIUM, n_deferrable=2),
     np.histogram: _counting(_histogram, returns=(1, "bins")),
     np.histogram2d: _counting(_histogram2d, returns=(2, "bins")),
     np.histogramdd: _counting(_histogramdd, returns=(1, "bins")),

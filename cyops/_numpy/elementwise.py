@@ -16,6 +16,7 @@ from .._graph.choices import choose
 from .._graph.nodes import Node
 from .._graph.views import index
 from .._ops.find import FIND_FIRST, NONZERO
+from .._plan.costs import LIGHT
 from .._plan.run.select import choice
 from .._plan.sources import is_large, values_of
 from .._rules import select as rules
@@ -281,12 +282,12 @@ RECORDS: dict[object, Record] = {
     np.allclose: Record(_allclose),
     np.array_equal: Record(_array_equal),
     np.isin: _in_table(_isin),
-    np.clip: _per_item(_clip, n_deferrable=3),
-    "clip": _per_item(_clip_method, n_deferrable=3, first_out=3),
+    np.clip: _per_item(_clip, pays_from=LIGHT, n_deferrable=3),
+    "clip": _per_item(_clip_method, pays_from=LIGHT, n_deferrable=3, first_out=3),
     np.nan_to_num: _cast(_nan_to_num, overwrites_with=(1, "copy")),
     **dict.fromkeys((np.round, np.around, "round"), _cast(_round)),
-    np.diff: _step(_diff, follows_order=False),
+    np.diff: _step(_diff, pays_from=LIGHT, follows_order=False),
     np.digitize: _in_table(_digitize),
-    np.astype: _cast(_astype),
-    "astype": _cast(_astype, first_out=6),
+    np.astype: _cast(_astype, pays_from=LIGHT),
+    "astype": _cast(_astype, pays_from=LIGHT, first_out=6),
 }

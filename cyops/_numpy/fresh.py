@@ -10,6 +10,7 @@ from .._errors import Declined
 from .._graph.building import copy_of
 from .._graph.nodes import Node, leaf
 from .._kernels.types import Array
+from .._plan.costs import FRESH
 from .._rules.dtypes import canonical, is_kernel_dtype
 from .arguments import Given, Option, if_allowed, in_c_order, repeats_items
 from .records import Record
@@ -64,14 +65,14 @@ def _copy(a: Given) -> Node:
     return _checked(_model(a))
 
 
-_FRESH = Record(n_reads=0, n_deferrable=1, keeps_subclass=True, follows_order=False)
+_NEW = Record(n_reads=0, pays_from=FRESH, n_deferrable=1, keeps_subclass=True, follows_order=False)
 
 RECORDS: dict[object, Record] = {
-    np.zeros: _FRESH._replace(handler=partial(_plain, np.zeros), n_deferrable=0),
-    np.ones: _FRESH._replace(handler=partial(_plain, np.ones), n_deferrable=0),
-    np.full: _FRESH._replace(handler=_full, n_deferrable=0),
-    np.zeros_like: _FRESH._replace(handler=partial(_like, np.zeros)),
-    np.ones_like: _FRESH._replace(handler=partial(_like, np.ones)),
-    np.full_like: _FRESH._replace(handler=_full_like),
-    **dict.fromkeys((np.copy, "copy"), _FRESH._replace(handler=_copy)),
+    np.zeros: _NEW._replace(handler=partial(_plain, np.zeros), n_deferrable=0),
+    np.ones: _NEW._replace(handler=partial(_plain, np.ones), n_deferrable=0),
+    np.full: _NEW._replace(handler=_full, n_deferrable=0),
+    np.zeros_like: _NEW._replace(handler=partial(_like, np.zeros)),
+    np.ones_like: _NEW._replace(handler=partial(_like, np.ones)),
+    np.full_like: _NEW._replace(handler=_full_like),
+    **dict.fromkeys((np.copy, "copy"), _NEW._replace(handler=_copy)),
 }

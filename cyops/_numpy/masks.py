@@ -13,6 +13,7 @@ from .._ops import bands, diagonals, find
 from .._ops.calls import Definition
 from .._ops.reductions import COUNT_NONZERO, SUM
 from .._ops.select import BOOLEAN_MASK
+from .._plan.costs import LIGHT
 from .._plan.run.select import rows_of
 from .._plan.sources import values_of
 from .._rules.arguments import axis_index
@@ -120,9 +121,9 @@ RECORDS: dict[object, Record] = {
     **dict.fromkeys((np.nonzero, "nonzero"), Record(partial(_listed, find.NONZERO))),
     np.flatnonzero: Record(partial(_listed, find.FLATNONZERO)),
     np.argwhere: Record(_argwhere),
-    np.count_nonzero: Record(_count_nonzero, n_reads=0, n_deferrable=1),
+    np.count_nonzero: Record(_count_nonzero, n_reads=0, pays_from=LIGHT, n_deferrable=1),
     np.compress: Record(_compress, keeps_subclass=True),
-    **dict.fromkeys((np.take, "take"), Record(_take, keeps_subclass=True)),
+    **dict.fromkeys((np.take, "take"), Record(_take, pays_from=LIGHT, keeps_subclass=True)),
     np.triu: Record(partial(_keep_triangle, bands.TRIU)),
     np.tril: Record(partial(_keep_triangle, bands.TRIL)),
     **dict.fromkeys((np.trace, "trace"), Record(_trace)),

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
+from .._plan.costs import COSTLY, Threshold
+
 # An argument: its position, with a method's owner first, or its keyword.
 Place: TypeAlias = int | str
 
@@ -15,6 +17,7 @@ class Record(NamedTuple):
     handler: Callable[..., Any] | None = None
     # How often it reads its arrays before it returns. With 0 it gives a node, or asks the planner.
     n_reads: int = 1
+    pays_from: Threshold = COSTLY
     # How many of its first arguments may be built on reductions that are still deferred.
     n_deferrable: int = 0
 

@@ -16,6 +16,7 @@ from .._graph.nodes import Handle
 from .._kernels.types import Array, DType
 from .._ops import reductions as ops
 from .._ops.calls import Definition
+from .._plan.costs import COSTLY, LIGHT, MEDIUM, SUMMING
 from .._plan.sources import values_of
 from .._rules.dtypes import (
     BOOL,
@@ -337,18 +338,21 @@ _EXTREMES: dict[np.ufunc, tuple[Definition, str]] = {
     np.fmax: (ops.MAX, "omit"),
 }
 _TRUTHS: dict[np.ufunc, Definition] = {np.logical_or: ops.ANY, np.logical_and: ops.ALL}
-_reduction = partial(Record, n_reads=0, n_deferrable=1, warns_of_empty_lanes=True)
+_reduction = partial(Record, n_reads=0, pays_from=LIGHT, n_deferrable=1, warns_of_empty_lanes=True)
+_spreading = partial(_reduction, pays_from=MEDIUM)
 _along_axis = partial(_reduction, keeps_subclass_along_axis=True)
-_ranking = partial(_reduction, overwrites_with=(3, "overwrite_input"))
+_ranking = partial(_reduction, pays_from=COSTLY, overwrites_with=(3, "overwrite_input"))
 
 
 def _with_nan(nan: str, *, is_method: bool = False) -> dict[str, Record]:
     """By name, the reductions that have a plain form and one that leaves out NaN."""
     spread = _spread if is_method else _spread_function
+    # NumPy's nan forms copy their array.
+    summing = partial(_reduction, pays_from=COSTLY if nan == "omit" else SUMMING)
     return {
-        "sum": _reduction(partial(_sum, nan)),
-        "mean": _reduction(partial(_mean, nan)),
-        **{op.name: _reduction(partial(spread, op, nan)) for op in (ops.VAR, ops.STD)},
+        "sum": summing(partial(_sum, nan)),
+        "mean": summing(partial(_mean, nan)),
+        **{op.name: _spreading(partial(spread, op, nan)) for op in (ops.VAR, ops.STD)},
         **{op.name: _reduction(partial(_extreme, op, nan)) for op in (ops.MIN, ops.MAX)},
         **{op.name: _along_axis(partial(_position, op, nan)) for op in (ops.ARGMIN, ops.ARGMAX)},
     }

@@ -6,6 +6,7 @@ computing a thing again has cost is added to its node's `spent`, until that woul
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from .._graph.nodes import Node, Primitive, parts_of, pinned_leaves
 from .._graph.selections import selection_of
@@ -16,6 +17,7 @@ _STORE = 4
 # A hit that lies apart from the others: what is fetched around it, and finding it.
 _FETCH = 128
 _HIT = 32
+_SPARSE = 0.05
 # The kernels pass over the unselected rows if those have this many items, at a small cost.
 _LONG_ROW = 256
 _SKIP = 0.02
@@ -30,6 +32,22 @@ MOST_NODES_IN_ALL = 512
 MOST_RESULTS = 64
 # With more results, their tiles would not fit the cache together.
 MOST_IN_A_PASS = 24
+
+
+class Threshold(NamedTuple):
+    """From what size a step pays for its planning, by default. NumPy makes a smaller one."""
+
+    n_bytes: int  # of an array
+    least_width: int = 1  # an item counts as so many bytes, if it has fewer
+    needs_name: bool = False  # it gains only if a variable holds its result
+
+
+COSTLY = Threshold(1 << 19)
+MEDIUM = Threshold(1 << 20)
+LIGHT = Threshold(1 << 21)  # about as much work as an addition
+LIGHT_IN_PLACE = Threshold(1 << 23)  # where only the threads gain
+SUMMING = LIGHT._replace(least_width=8)
+FRESH = LIGHT._replace(needs_name=True)
 
 
 def _cost(roots: Sequence[Node], size: int, stored: Sequence[Node] = ()) -> float:
@@ -85,26 +103,39 @@ def wasted_on(node: Node, step_cost: int) -> float:
     return (1 - selection_of(node).sample.density) * _STEP * step_cost * node.dtype.itemsize
 
 
-def pays_to_copy(node: Node, n_reads: int, step_cost: int = 0) -> bool:
-    """Of a selection that is to be read so many times, the first by a step of this cost."""
+def pays_to_copy(node: Node, is_named: bool, step_cost: int = 0) -> bool:
+    """Of a selection that a step of this cost is about to read.
+
+    A sparse one with a name counts as read twice. The readers of a dense one may share a pass.
+    """
     values, cond, (_, density) = selection_of(node)
     size, width, row = math.prod(values.shape), values.dtype.itemsize, math.prod(node.shape[1:])
+    spent = node.spent + wasted_on(node, step_cost)
+    if density > _SPARSE and spent < density * _STORE * width:
+        return False
+    n_reads = 2 if is_named and density <= _SPARSE else 1
     fetched = min(density * max(_FETCH / max(row * width, 1), 1), 1) if values.step is None else 1
     gathering = fetched * _cost([values], size) + density * _HIT / max(row, 1)
     copying = _cost([cond], size) + gathering + density * _STORE * width + _START / max(size, 1)
-    return (
-        node.spent + n_reads * _masked_cost(node) + wasted_on(node, step_cost) > _MARGIN * copying
-    )
+    return spent + n_reads * _masked_cost(node) > _MARGIN * copying
 
 
-def overheld(nodes: list[Node], results: Iterable[int]) -> set[Node]:
-    """The leaves that alone keep arrays alive, if those are more than deferring has spared.
+def _n_bytes(node: Node) -> int:
+    values = node.arguments[0] if node.primitive == Primitive.SELECT else node
+    n_bytes: int = math.prod(values.shape) * values.dtype.itemsize
+    return n_bytes
 
-    NumPy would have freed them, but would hold `results` of so many bytes. One more is allowed.
+
+def overheld(nodes: list[Node], results: Iterable[Node]) -> set[Node]:
+    """The leaves that alone keep arrays alive, if those are too many for these deferred results.
+
+    NumPy would have freed them, and used their memory again while it is in the cache, but would
+    hold the results. A quarter of an array is always allowed, as for a mask.
     """
-    pinned = pinned_leaves(nodes)
-    if len(pinned) < 2:
+    if not (pinned := pinned_leaves(nodes)):
         return set()
-    sizes = [leaves[0].array.base.nbytes for leaves in pinned]
-    is_too_much = sum(sizes) > max(sizes) + sum(results)
-    return {leaf for leaves in pinned for leaf in leaves} if is_too_much else set()
+    n_pinned = sum([leaves[0].array.base.nbytes for leaves in pinned])
+    allowed = 2 * sum(map(_n_bytes, results))
+    if n_pinned > allowed:
+        allowed += max([_n_bytes(node) for node in nodes if node.step is None]) // 4
+    return {leaf for leaves in pinned for leaf in leaves} if n_pinned > allowed else set()

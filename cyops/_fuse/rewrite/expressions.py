@@ -50,6 +50,7 @@ class Expressions(Builder):
         self._class_name = class_name.lstrip("_")
         self.shared, self.deferrable = shared(body), deferrable(body)
         self.escaping: set[str] = set()
+        self.named: set[ast.expr] = set()  # the values that go to deferrable variables
         self._last_reads = LastReads(body)
 
     def may_defer(self, node: ast.expr) -> bool:
@@ -273,5 +274,5 @@ class Expressions(Builder):
             operands.append(self.soft(value) if keyword.arg else self.hard(value))
             roles.append(keyword.arg or "**")
         node.func = self.operand(place)
-        question = Call(self.gate, tuple(roles))
+        question = Call(self.gate, tuple(roles), node in self.named)
         return self.asked(question, operands, ast.copy_location(node, place), place)

@@ -62,6 +62,8 @@ class Statements(Expressions):
         return hint
 
     def _bound(self, name: str, value: ast.expr) -> ast.expr:
+        if name in self.deferrable:
+            self.named.add(value)
         return self._named(name, self.soft(value)) if self.may_defer(value) else self.soft(value)
 
     def _branches(self, asked: Asked, target: ast.Name, *fallback: ast.stmt) -> ast.stmt:

@@ -140,7 +140,7 @@ cdef inline bint call_at_hits(
     cdef Register out
     cdef int i, n_packed = 0
     # A loop on narrow items is so quick that it takes fewer hits to pay.
-    if not 1 < n_hits <= (n * 5 // 8 if instruction.width >= 8 else n // 4):
+    if not 0 < n_hits <= (n * 5 // 8 if instruction.width >= 8 else n // 4):
         return False
     for i in range(instruction.n_arguments):
         register = registers + instruction.arguments[i]
