@@ -86,7 +86,7 @@ def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Expla
     ...     return np.sort(abs(x - x.mean()))[-1]
     >>> steps = cyops.explain(spread, np.arange(1e6)).steps
     >>> [(step.call, step.on_kernels) for step in steps]
-    [('mean', True), ('abs(a - 499999.5)', True), ('sort', False)]
+    [('mean', True), ('abs(a - b)', True), ('sort', False)]
     """
     fused = function if gate_of(function) else fuse(function)
     outer, steps = watching.steps, list[Step]()

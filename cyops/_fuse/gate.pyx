@@ -59,6 +59,7 @@ cdef enum:
     # Asking in vain this often costs about as much as storing what is deferred.
     PATIENCE = 64
     MASK_SAMPLES = 256
+    SHORT_ROW = 32
 
 cdef enum Size:
     SMALL  # a number, or a small plain array
@@ -70,12 +71,13 @@ ctypedef struct Threshold:
     # As in `costs`.
     double n_bytes
     Py_ssize_t least_width
+    bint is_reduction
     bint needs_name
 
 cdef Threshold COSTLY = as_threshold(costs.COSTLY), LIGHT = as_threshold(costs.LIGHT)
 cdef Threshold LIGHT_IN_PLACE = as_threshold(costs.LIGHT_IN_PLACE)
 # What meets any threshold meets this one.
-cdef Threshold LOWEST = Threshold(COSTLY.n_bytes, 2, False)
+cdef Threshold LOWEST = Threshold(COSTLY.n_bytes, 2, False, False)
 cdef object BuiltinMethodType = types.BuiltinMethodType
 cdef object diag = numpy.diag  # whose result is far larger than its input
 cdef frozenset REAL_SCALARS = frozenset({numpy.float32, numpy.float64, numpy.int64})
@@ -83,9 +85,8 @@ cdef object ufunc = numpy.ufunc
 cdef tuple TAKE_A_SHAPE = (numpy.zeros, numpy.ones, numpy.full)
 
 
-
 cdef Threshold as_threshold(known) except *:
-    return Threshold(known[0], known[1], known[2])
+    return Threshold(known[0], known[1], known[2], known[3])
 
 
 cdef inline bint stands_in(object value) noexcept:
@@ -190,6 +191,8 @@ cdef class Gate(Rewrite):
             return SMALL
         if is_plain_array(value):
             array = <cnp.ndarray>value
+            if least.is_reduction and array.ndim > 1 and array.shape[array.ndim - 1] <= SHORT_ROW:
+                least.n_bytes, least.least_width = COSTLY.n_bytes, 1
             is_large = self.meets(cnp.PyArray_SIZE(array), array.descr.itemsize, least)
             return LARGE if is_large else SMALL
         return LARGE if stands_in(value) else OTHER

@@ -248,8 +248,9 @@ cdef class Call(Question):
         call = self.as_call(operands) if self.unpacks else None
         if call is not None:
             operands = (function, *call[1], *call[2].values())
-        if type(function) is BuiltinMethodType and self.gate.size_of(function.__self__, LOWEST) == LARGE:
-            operands = (function.__self__, *operands)
+        owner = function.__self__ if type(function) is BuiltinMethodType else None
+        if self.gate.size_of(owner, LOWEST) == LARGE:
+            operands = (owner, *operands)
         cdef bint is_made = len(operands) > 1 and self.gate.asks_for_large(function, operands[1])
         if not (is_made or self.gate.any_meets(operands, LOWEST)):
             return True

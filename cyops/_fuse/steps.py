@@ -138,9 +138,9 @@ def _deferred(result: Any, selection: Selection | None) -> Any:
     return result
 
 
-def _handled(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[Place]) -> Any:
+def _handled(callee: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[Place]) -> Any:
     """The result of the call's handler."""
-    record, name = RECORDS.get(key, Record()), getattr(key, "__name__", key)
+    record, name = RECORDS.get(callee, Record()), getattr(callee, "__name__", callee)
     if record.handler is None:
         raise Declined("it has no kernel")
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
@@ -154,14 +154,15 @@ def _handled(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: lis
     n_reads = max(record.n_reads, bool(targets))
     make_ready([*args[0 if n_reads else record.n_deferrable :], *kwargs.values()], n_reads)
     as_given = {at: materialised(given[at]) for at in (*targets, *record.returns) if at in given}
-    handed = dict(zip(given, for_handler(list(given.values())), strict=True)) | as_given
+    handed = dict(zip(given, for_handler(list(given.values())), strict=True))
+    handed.update(as_given)
     positional, selection = [handed.pop(at) for at in range(len(args))], None
     if not targets and _is_per_item(record, args, kwargs):
         selection = positional[0]
         positional[0] = selection.values
     try:
         with on_kernels(name, is_pass=n_reads > 0):
-            result = answer(key, positional, handed)
+            result = answer(callee, positional, handed)
     except np.exceptions.AxisError as error:
         raise Declined(str(error)) from None
     if type(result) is Node and selection is None and record.follows_order:
@@ -169,20 +170,22 @@ def _handled(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: lis
     return _deferred(result, selection)
 
 
-def _on_kernels(key: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[Place]) -> Any:
-    if key == "reduce" and targets:
+def _on_kernels(
+    callee: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[Place]
+) -> Any:
+    if callee == "reduce" and targets:
         raise Declined("no kernel takes its out=")
-    if type(key) is not np.ufunc:
-        return _handled(key, args, kwargs, targets)
+    if type(callee) is not np.ufunc:
+        return _handled(callee, args, kwargs, targets)
     if not (kwargs or targets):
-        return defer(step_of(key, args))
-    if args[key.nin :] and "out" in kwargs:
+        return defer(step_of(callee, args))
+    if args[callee.nin :] and "out" in kwargs:
         raise Declined("out is given twice")
-    out = args[key.nin :] or kwargs.get("out", ())
-    check_infallible(step_of(key, args[: key.nin], temporary=None))
+    out = args[callee.nin :] or kwargs.get("out", ())
+    check_infallible(step_of(callee, args[: callee.nin], temporary=None))
     kwargs = kwargs | {"out": out if type(out) is tuple else (out,)}
-    check_same_loop(key, kwargs["out"])
-    return _handled("__call__", (key, *args[: key.nin]), kwargs, ["out"])
+    check_same_loop(callee, kwargs["out"])
+    return _handled("__call__", (callee, *args[: callee.nin]), kwargs, ["out"])
 
 
 def _copy_selections(values: Iterable[object]) -> bool:
@@ -205,56 +208,61 @@ def _call_our_op(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str
 
     if type(by := current(kwargs.get("by"))) is Display and type(by.items) is tuple:
         kwargs = kwargs | {"by": tuple(map(converted, by.items))}
-    args, kwargs = tuple(map(converted, args)), {key: converted(x) for key, x in kwargs.items()}
+    args, kwargs = (
+        tuple(map(converted, args)),
+        {callee: converted(x) for callee, x in kwargs.items()},
+    )
     with on_kernels(f"cyops.{function.__name__}"):
         return function(*args, **kwargs)
 
 
-def _is_large(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
+def _is_large(gate: Gate, callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
     """Whether an argument is, or the result of a function that makes far more than it takes."""
-    if key is np.diag and args and type(args[0]) in ARRAYS:  # its result is as large as this pair's
+    if (
+        callee is np.diag and args and type(args[0]) in ARRAYS
+    ):  # its result is as large as this pair's
         return gate.any_large((args[0], args[0][..., None]))
-    is_made_large = bool(args) and gate.asks_for_large(key, args[0])
-    return is_made_large or gate.any_large((*args, *kwargs.values()), key)
+    is_made_large = bool(args) and gate.asks_for_large(callee, args[0])
+    return is_made_large or gate.any_large((*args, *kwargs.values()), callee)
 
 
-def _call_harmless(gate: Gate, key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+def _call_harmless(gate: Gate, callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     if args and type(current(args[0])) is Deferred and not (is_scalar(args[0]) or kwargs):
-        result = _without_computing(key, args)
+        result = _without_computing(callee, args)
         if result is not NotImplemented:
             return result
     if (
-        type(key) is np.ufunc
+        type(callee) is np.ufunc
         and not kwargs
-        and (result := simple_step(gate, key, args)) is not None
+        and (result := simple_step(gate, callee, args)) is not None
     ):
         return result
-    if type(key) is np.ufunc and gate.looks_sparse(kwargs.get("where")):
+    if type(callee) is np.ufunc and gate.looks_sparse(kwargs.get("where")):
         return Fallback("its where= has so few hits that NumPy is quicker", is_harmless=False)
-    if key in _QUESTIONS:
+    if callee in _QUESTIONS:
         return Fallback("", is_harmless=True)
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
     holders = (Deferred, Display, tuple, *ARRAYS)
-    places = written_by(key, len(args), tuple(kwargs))
+    places = written_by(callee, len(args), tuple(kwargs))
     targets = [at for at in places if type(given[at]) in holders and not is_scalar(given[at])]
     for target in [materialised(given[place]) for place in targets]:
         for array in target if type(target) is tuple else (target,):
             if type(array) in ARRAYS:
                 before_write(array, [x for x in deferred_among(given.values()) if not x.was_named])
-    function, is_simple = key, not (kwargs or targets)
-    key = np.absolute if key is abs and len(args) == 1 and is_simple else key
+    function, is_simple = callee, not (kwargs or targets)
+    callee = np.absolute if callee is abs and len(args) == 1 and is_simple else callee
     try:
-        if type(key) is np.ufunc and is_simple and not gate.any_large(args):
-            if getattr(np, key.__name__, None) is key:
+        if type(callee) is np.ufunc and is_simple and not gate.any_large(args):
+            if getattr(np, callee.__name__, None) is callee:
                 return of_scalars(function, args)
-        elif type(key) is np.ufunc:
-            args = ready_for(key, args)
-        elif has_handler(key):
+        elif type(callee) is np.ufunc:
+            args = ready_for(callee, args)
+        elif has_handler(callee):
             copy_sparse(given.values())
         args, kwargs = list(map(current, args)), {name: current(x) for name, x in kwargs.items()}
-        if not _is_large(gate, key, args, kwargs):
+        if not _is_large(gate, callee, args, kwargs):
             return Fallback("it has no kernel", is_harmless=not targets)
-        return _on_kernels(key, args, kwargs, targets)
+        return _on_kernels(callee, args, kwargs, targets)
     except Declined as reason:
         if not _copy_selections(given.values()):
             return Fallback(str(reason), is_harmless=not targets)

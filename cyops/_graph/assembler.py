@@ -112,7 +112,8 @@ class Assembler:
                 steps.append((operation, dtype, tuple([moved[at] for at in arguments]), detail))
         places: list[Any] = [None if each is None else moved[each] for each in outputs]
         first_mask = len(places) - n_masks
-        return Program(steps, *places[:3], items=places[3:first_mask], masks=places[first_mask:])
+        (condition, values, labels), items = places[:3], places[3:first_mask]
+        return Program(steps, condition, values, labels, items, places[first_mask:])
 
     def _either(self, first: int | None, second: int) -> int:
         if first is None or first == second:

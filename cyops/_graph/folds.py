@@ -73,7 +73,7 @@ def fold(
     for each group. A result that `is_wide` is not rounded from float64 to its own dtype.
     """
     given = [each for each in (values, labels, mask) if each is not ABSENT]
-    space, dtype = given[0].shape, INT64 if values is ABSENT else canonical(values.dtype)
+    space, dtype = given[0].shape, INT64 if answer == Answer.COUNT else canonical(values.dtype)
     if dtype.kind not in "iu" and dtype not in (FLOAT32, FLOAT64):
         return None
     if not space or 0 in space or any(each.may_fail or each.needs_numpy for each in given):
@@ -123,4 +123,4 @@ def scalar_step(function: Callable[..., Any], *terms: Term) -> Node | None:
         return None
     compute = partial(_of_leaves, function)
     step = Step(name, example.dtype, compute=compute, primitive=Primitive.SCALAR)
-    return joined(step, tuple(x if type(x) is Node else as_written(x) for x in terms), ())
+    return joined(step, tuple(x if isinstance(x, Node) else as_written(x) for x in terms), ())

@@ -246,7 +246,9 @@ def pinned_leaves(list nodes not None):
     cdef PyObject* owner
     cdef Node node
     for node in nodes:
-        owner = base_of(<cnp.ndarray>node.array) if node.step is None and node.literal is None else NULL
+        if node.step is not None or node.literal is not None:
+            continue
+        owner = base_of(<cnp.ndarray>node.array)
         if owner and type(<object>owner) is ndarray:
             by_owner.setdefault(<size_t>owner, []).append(node)
     return [

@@ -69,10 +69,12 @@ def _spread_strides(own: Shape, strides: tuple[int, ...] | None, ndim: int) -> l
 
 
 @lru_cache(maxsize=256)
-def _layout(shape: Shape, order: Axes | None, arrays: frozenset[Any]) -> Layout | None:
+def _layout(
+    shape: Shape, order: Axes | None, arrays: frozenset[tuple[Shape, tuple[int, ...] | None]]
+) -> Layout | None:
     long = tuple(axis for axis in order or range(len(shape)) if shape[axis] > 1)
     seams = set()
-    for strides in (_spread_strides(*each, len(shape)) for each in arrays):
+    for strides in (_spread_strides(own, given, len(shape)) for own, given in arrays):
         steps = [abs(strides[axis]) for axis in long if strides[axis]]
         if any(outer < inner for outer, inner in pairwise(steps)):
             return None
@@ -81,7 +83,7 @@ def _layout(shape: Shape, order: Axes | None, arrays: frozenset[Any]) -> Layout 
 
 
 def layout_of(shape: Shape, *nodes: Node) -> Layout | None:
-    """That of a kernel which reads these graphs; or None if their arrays disagree about the order."""
+    """That of a kernel which reads these graphs; or None if their arrays differ in order."""
     if len(shape) == 1:
         return _OF_A_VECTOR
     arrays = [(x.shape, None if x.step else x.array.strides) for x in inputs_of(*nodes) if x.shape]

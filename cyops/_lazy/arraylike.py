@@ -20,8 +20,8 @@ from .._graph.nodes import Node
 from .._graph.views import is_basic, spelled_out, transposed, view
 from .._kernels.engine.tiling import get_tile_bytes
 from .._kernels.types import Array, DType, Shape
-from .._ops.intake import Held, usable
 from .._ops.keeping import as_stored, n_bytes_of
+from .._ops.operands import Held, usable
 from .._ops.select import boolean_mask, evaluate
 from .._plan.run.select import rows_of
 from .._plan.sources import values_of

@@ -26,8 +26,8 @@ from .._graph.ufuncs import apply
 from .._graph.views import resolved
 from .._numpy.membership import is_in
 from .._numpy.powers import apply_power_operator
-from .._ops.intake import take
 from .._ops.keeping import as_stored, kept
+from .._ops.operands import take
 from .._plan.sources import values_of, write
 from .._rules.dtypes import BOOL, INT64, native
 from .hooks import WithHooks

@@ -14,7 +14,7 @@ from .._graph.nodes import Handle
 from .._graph.ufuncs import apply
 from .._graph.views import is_basic
 from .._ops import reductions as ops
-from .._ops.intake import take
+from .._ops.operands import take
 from .._rules.dtypes import has_nan
 from .._rules.spec import Use
 

@@ -42,13 +42,13 @@ def check_target(value: object) -> None:
         refuse_units(facts)
 
 
-def _targets(key: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
-    function = getattr(np, key, None) if isinstance(key, str) else key
+def _targets(callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
+    function = getattr(np, callee, None) if isinstance(callee, str) else callee
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
     found = [given.get(place) for place in (targets_of(function) if function else ())]
-    if key in ("any", "all"):  # the methods may take `dtype` before it
+    if callee in ("any", "all"):  # the methods may take `dtype` before it
         found = list(args[2:4])
-    return flattened([*found, kwargs.get("out"), *args[1:2] * (key == "at")])
+    return flattened([*found, kwargs.get("out"), *args[1:2] * (callee == "at")])
 
 
 def _evaluated(value: Any) -> Any:
@@ -67,7 +67,7 @@ def call_again(
     return function(*args, **kwargs)
 
 
-def _on_kernels(key: Any, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+def _on_kernels(callee: Any, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """The finished result of a handler, once the containers have allowed the call."""
     boxed = None
     for value in (*args, *kwargs.values()):
@@ -78,14 +78,14 @@ def _on_kernels(key: Any, name: str, args: Sequence[Any], kwargs: dict[str, Any]
                 if isinstance(x, Handle) and x._facts
             ]
             if wrapped and name:
-                check_call(name, tuple(args), kwargs, key is name)
-            for target in _targets(key, args, kwargs) if wrapped else ():
+                check_call(name, tuple(args), kwargs, callee is name)
+            for target in _targets(callee, args, kwargs) if wrapped else ():
                 check_target(target)
             boxed = next((facts for facts in wrapped if facts.boxed), None)
             if boxed and (name not in _PICK_TIMES or kwargs.keys() - {"axis"} or len(args) > 2):
                 raise Declined("zoned times come out as objects")
             break
-    result = answer(key, args, kwargs)
+    result = answer(callee, args, kwargs)
     if type(result) is Node:
         result = values_of(result)
         return result if result.shape else result[()]

@@ -16,7 +16,7 @@ from .._graph.building import Term, as_node
 from .._graph.comparisons import COMPARISONS
 from .._graph.loops import CLASSES, CLIP, LOGICAL
 from .._graph.nodes import Handle, Node, as_value
-from .._ops.intake import pair
+from .._ops.operands import pair
 from .._rules.spec import WEAK_TYPES, Use
 
 BITWISE = frozenset({np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.invert})

@@ -70,11 +70,13 @@ class _Meanings:
             return False
         if _is_ours(self._value(call.function)):
             return all(map(self.readable, chain(*call.arguments)))
-        if (key := self._harmless(call)) is None or not self.plain(call):
+        if (callee := self._harmless(call)) is None or not self.plain(call):
             return False
-        positional = [call.owner] * (type(key) is str)
+        positional = [call.owner] * (type(callee) is str)
         positional += call.arguments[: len(call.arguments) - len(call.keywords)]
-        places = [] if key == "isclose" else written_by(key, len(positional), tuple(call.keywords))
+        places = (
+            [] if callee == "isclose" else written_by(callee, len(positional), tuple(call.keywords))
+        )
         # A constant, which has no sources, is no target.
         return not any(type(at) is str or positional[int(at)] for at in places)
 
@@ -94,10 +96,10 @@ class _Meanings:
             return True
         if type(function) is BuiltinFunctionType and is_plain_ufunc(function.__self__):
             return has_handler(function.__name__)
-        key = self._harmless(call)
-        if key in (np.asarray, np.array):  # an array of objects would hold on to a list's items
+        callee = self._harmless(call)
+        if callee in (np.asarray, np.array):  # an array of objects would hold on to a list's items
             return len(call.arguments) == 1 and not call.keywords
-        return has_handler(key) or key in _STEP_METHODS or key in (abs, len)
+        return has_handler(callee) or callee in _STEP_METHODS or callee in (abs, len)
 
 
 _CHECKS: dict[Need, Callable[[_Meanings, Any], bool]] = {

@@ -11,18 +11,18 @@ from .records import Record
 
 # By NumPy's function, or by the name of a method of an array or a ufunc.
 RECORDS: dict[object, Record] = {
-    key: record
+    callee: record
     for module in (harmless, counting, elementwise, fresh, masks, reductions, statistics, writes)
-    for key, record in module.RECORDS.items()
+    for callee, record in module.RECORDS.items()
 }
 
 
-def has_handler(key: object) -> bool:
-    return key in RECORDS and RECORDS[key].handler is not None
+def has_handler(callee: object) -> bool:
+    return callee in RECORDS and RECORDS[callee].handler is not None
 
 
-def answer(key: object, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-    handler = RECORDS[key].handler if key in RECORDS else None
+def answer(callee: object, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    handler = RECORDS[callee].handler if callee in RECORDS else None
     if handler is None:
         raise Declined("it has no kernel")
     if wants_errors(error_state()) and not any(map(is_over_dask, args)):

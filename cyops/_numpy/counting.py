@@ -166,7 +166,8 @@ def _bincount(x: Given, /, weights: Given = None, minlength: Option = 0) -> Arra
     if least < 0:
         raise Declined("a label is negative")
     length = max(int(greatest) + 1, minlength)
-    _check_few(length, labels)
+    if items.is_fused:
+        _check_few(length, labels)
     return items.tally(items.arrays, [length])
 
 

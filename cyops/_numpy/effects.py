@@ -51,20 +51,22 @@ def targets_of(function: Callable[..., Any]) -> tuple[Place, ...]:
 
 
 @lru_cache(maxsize=512)
-def written_by(key: Any, n_args: int, keywords: tuple[str, ...]) -> list[Place]:
+def written_by(callee: Any, n_args: int, keywords: tuple[str, ...]) -> list[Place]:
     """The places of all arguments that a harmless call may write to, and perhaps of more.
 
-    The key is the function, or the name of a method whose owner is the first argument.
+    The callee is the function, or the name of a method whose owner is the first argument.
     """
 
     def given(places: Iterable[Place]) -> list[Place]:
         return [at for at in places if at in keywords or at in range(n_args)]
 
-    if type(key) is np.ufunc:
-        return given(["out", *range(key.nin, n_args)])
-    record = RECORDS.get(key, Record())
-    if isinstance(key, str):
+    if type(callee) is np.ufunc:
+        return given(["out", *range(callee.nin, n_args)])
+    record = RECORDS.get(callee, Record())
+    if isinstance(callee, str):
         return given(["out", *range(record.first_out, n_args)])
-    is_numpy = getattr(key, "__module__", "").startswith("numpy") and not isinstance(key, type)
+    is_numpy = getattr(callee, "__module__", "").startswith("numpy") and not isinstance(
+        callee, type
+    )
     overwritten = (0, "a", "x") if given(record.overwrites_with) else ()
-    return given([*targets_of(key), *overwritten] if is_numpy else ["out"])
+    return given([*targets_of(callee), *overwritten] if is_numpy else ["out"])

@@ -35,7 +35,6 @@ from .arguments import (
     as_flag,
     as_mask,
     if_allowed,
-    is_fused,
     run_fused,
     run_op,
     step,
@@ -71,8 +70,8 @@ class Lanes(NamedTuple):
     keepdims: bool
     nan: str
     is_fused: bool = False
-    # If so, a lane has only the items that `where` keeps, which are more than a short lane has.
-    is_selection: bool = False
+    # Of a selection, whose lanes have only the items that `where` keeps: at least how many.
+    least_length: int = 0
 
     def _axes(self) -> tuple[int, ...]:
         return if_allowed(axes_among, self.axis, self.x.ndim)
@@ -82,7 +81,11 @@ class Lanes(NamedTuple):
 
     def is_short(self) -> bool:
         """Whether a float sum of them must have NumPy's bits."""
-        return self.is_fused and 0 not in self.x.shape and self._length() <= LONGEST
+        return (
+            self.is_fused
+            and 0 not in self.x.shape
+            and (self.least_length or self._length()) <= LONGEST
+        )
 
     def check_long(self, what: str) -> None:
         if self.is_short():
@@ -99,7 +102,7 @@ class Lanes(NamedTuple):
         return not is_exact and self.is_short()
 
     def deferred(self, op: Definition, ddof: float = 0) -> Node | None:
-        """The reduction as a node, if fused code asks and it can share a pass. It must not raise."""
+        """The reduction as a node, if fused code asks and it can share a pass. It cannot raise."""
         if not self.is_fused or self._needs_numpys_bits(op):
             return None
         x, axes = as_node(self.x), self._axes()
@@ -124,10 +127,17 @@ class Lanes(NamedTuple):
         return folded(_ANSWERS[op], x, mask, ddof=ddof)
 
     def reduce(
-        self, op: Definition, ddof: Any = 0, q: object = None, initial: object = None
+        self,
+        op: Definition,
+        ddof: Any = 0,
+        q: object = None,
+        initial: object = None,
+        may_defer: bool = False,
     ) -> Any:
-        """The reduction's result, at once."""
-        x, where, axis, keepdims, nan, is_fused, _ = self
+        """The reduction's result; or if it `may_defer` and can, its node."""
+        if may_defer and self.is_fused and (node := self.deferred(op, ddof)):
+            return node
+        x, where, axis, keepdims, nan, is_fused, least_length = self
         order = None if axis is None or q is not None else memory_order(x)
         arrays, options = (x, where, initial), (axis, nan, keepdims, ddof, q, None, order)
         if order and where is not None and order != order_beside([as_node(x), as_node(where)]):
@@ -138,16 +148,14 @@ class Lanes(NamedTuple):
             raise Declined("NumPy raises if a sum of times overflows on its way")
         if not self._needs_numpys_bits(op):
             return run_fused(op, arrays, options)
+        if least_length:
+            raise Declined("so few items are copied, to be added as NumPy would")
         node, *masks = prepare([as_node(each) for each in (x, where) if each is not None])
         with on_kernels(op.name):
             mask = masks[0] if masks else None
             return reduce_as_numpy(
                 _SUMS[op], node, mask, self._axes(), keepdims, nan == "omit", ddof
             )
-
-    def result(self, op: Definition, ddof: float = 0) -> Any:
-        """A node if it can be deferred, and else its result."""
-        return (self.is_fused and self.deferred(op, ddof)) or self.reduce(op, ddof)
 
     def cast(self, dtype: DType) -> "Lanes":
         return self._replace(x=in_dtype(as_node(self.x), dtype))
@@ -180,6 +188,7 @@ def lanes_of(
 ) -> Lanes:
     x: Operand
     mask: Operand | None
+    least_length = 0
     if type(a) is Selection:
         x, covered = a.values, a.cond.ndim
         if not (axis is None or (type(axis) is int and axis == 0)) or keepdims or where is not True:
@@ -188,8 +197,10 @@ def lanes_of(
         axis = axis if axis is None else tuple(range(covered))
         if rows := _even_rows(a):
             x, mask = index(x, (rows,)), None
-        elif a.sample.least_hits * (1 if axis else math.prod(x.shape[covered:])) <= LONGEST:
-            raise Declined("so few items are copied first")
+        elif not (
+            least_length := a.sample.least_hits * (1 if axis else math.prod(x.shape[covered:]))
+        ):
+            raise Declined("the selection may be empty")
     else:
         x = as_array(a, True)
         mask = None if where is True else as_mask(where, x.shape, True)
@@ -198,8 +209,8 @@ def lanes_of(
     if axis is not None and not x.shape:
         raise Declined("only some of NumPy's reductions allow an axis of a scalar")
     axis = axis if axis is None else as_axis(axis)
-    keepdims, is_selection = keepdims is not False and as_flag(keepdims), type(a) is Selection
-    return tuple.__new__(Lanes, (x, mask, axis, keepdims, nan, is_fused(a), is_selection))
+    keepdims, is_fused = keepdims is not False and as_flag(keepdims), type(a) in (Node, Selection)
+    return tuple.__new__(Lanes, (x, mask, axis, keepdims, nan, is_fused, least_length))
 
 
 def within_mask(lanes: Lanes, outside: bool = False) -> Lanes:

@@ -13,7 +13,7 @@ from .._ops import bands, diagonals, find
 from .._ops.calls import Definition
 from .._ops.reductions import COUNT_NONZERO, SUM
 from .._ops.select import BOOLEAN_MASK
-from .._plan.costs import LIGHT
+from .._plan.costs import LIGHT, REDUCING
 from .._plan.run.select import rows_of
 from .._plan.sources import values_of
 from .._rules.arguments import axis_index
@@ -24,7 +24,7 @@ from .records import Record
 from .short_lanes import LONGEST
 
 # It is int up to NumPy 2.2, and np.intp from then on.
-_COUNT_TYPE = type(np.count_nonzero(()))
+_COUNT_TYPE: type = type(np.count_nonzero(()))
 
 
 def list_hits(op: Definition, a: Given, run: Callable[..., Any] = run_op) -> Any:
@@ -121,7 +121,7 @@ RECORDS: dict[object, Record] = {
     **dict.fromkeys((np.nonzero, "nonzero"), Record(partial(_listed, find.NONZERO))),
     np.flatnonzero: Record(partial(_listed, find.FLATNONZERO)),
     np.argwhere: Record(_argwhere),
-    np.count_nonzero: Record(_count_nonzero, n_reads=0, pays_from=LIGHT, n_deferrable=1),
+    np.count_nonzero: Record(_count_nonzero, n_reads=0, pays_from=REDUCING, n_deferrable=1),
     np.compress: Record(_compress, keeps_subclass=True),
     **dict.fromkeys((np.take, "take"), Record(_take, pays_from=LIGHT, keeps_subclass=True)),
     np.triu: Record(partial(_keep_triangle, bands.TRIU)),

@@ -16,7 +16,7 @@ from .._graph.nodes import Handle
 from .._kernels.types import Array, DType
 from .._ops import reductions as ops
 from .._ops.calls import Definition
-from .._plan.costs import COSTLY, LIGHT, MEDIUM, SUMMING
+from .._plan.costs import COSTLY, MEDIUM, REDUCING, SUMMING
 from .._plan.sources import values_of
 from .._rules.dtypes import (
     BOOL,
@@ -100,7 +100,7 @@ def _sum(
     if out is not None or initial is not NO_VALUE:
         lanes.check_long("out= or initial=")
     if dtype is None and initial is NO_VALUE:
-        return lanes.result(ops.SUM) if out is None else delivered(lanes.reduce(ops.SUM), out)
+        return delivered(lanes.reduce(ops.SUM, may_defer=out is None), out)
     source = lanes.x.dtype
     dtype = (
         if_allowed(dtype_of, Statistic.SUM, source)
@@ -140,7 +140,7 @@ def _mean(
 ) -> Any:  # fmt: skip
     lanes = lanes_of(a, axis, keepdims, where, nan)
     if dtype is None and out is None and lanes.x.dtype.kind not in "cm":
-        return lanes.result(ops.MEAN)
+        return lanes.reduce(ops.MEAN, may_defer=True)
     if out is not None:
         lanes.check_long("out=")
     if lanes.is_fused and lanes.x.dtype.kind == "m":
@@ -167,7 +167,7 @@ def _spread(
     if not (isinstance(ddof, int | float | np.integer | np.floating) and ddof >= 0):
         raise Declined("ddof is negative or no number")
     if dtype is None and out is None and ddof <= 1:
-        return lanes.result(op, ddof)
+        return lanes.reduce(op, ddof, may_defer=True)
     result = lanes.reduce(op, ddof)
     # With no more than `ddof` items we give NaN, and NumPy infinity unless they are equal.
     is_chunked = hasattr(result, "dask")
@@ -200,7 +200,7 @@ def _extreme(
         start = _as_initial(initial, native(lanes.x.dtype))
         is_ignored = nan == "omit" and start != start
         return delivered(lanes.reduce(op, initial=None if is_ignored else start), out)
-    if (lanes.where is not None and not lanes.is_selection) or 0 in lanes.x.shape:
+    if (lanes.where is not None and not lanes.least_length) or 0 in lanes.x.shape:
         raise Declined("NumPy has no answer for a lane that may be empty; pass initial=")
     if out is None and (node := lanes.deferred(op)):
         return node
@@ -338,7 +338,9 @@ _EXTREMES: dict[np.ufunc, tuple[Definition, str]] = {
     np.fmax: (ops.MAX, "omit"),
 }
 _TRUTHS: dict[np.ufunc, Definition] = {np.logical_or: ops.ANY, np.logical_and: ops.ALL}
-_reduction = partial(Record, n_reads=0, pays_from=LIGHT, n_deferrable=1, warns_of_empty_lanes=True)
+_reduction = partial(
+    Record, n_reads=0, pays_from=REDUCING, n_deferrable=1, warns_of_empty_lanes=True
+)
 _spreading = partial(_reduction, pays_from=MEDIUM)
 _along_axis = partial(_reduction, keeps_subclass_along_axis=True)
 _ranking = partial(_reduction, pays_from=COSTLY, overwrites_with=(3, "overwrite_input"))

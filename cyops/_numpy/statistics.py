@@ -97,7 +97,7 @@ def _average(
     if returned or 0 in lanes.x.shape:
         raise Declined("no kernel takes returned=, or an empty array")
     if weights is None:
-        return lanes.result(ops.MEAN)
+        return lanes.reduce(ops.MEAN, may_defer=True)
     node, x = _weights_for(a, lanes, weights), as_node(lanes.x)
     if node.dtype.kind not in "biuf":
         raise Declined("its weights are not real")
@@ -125,12 +125,12 @@ def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = 
         raise Declined("NumPy would turn the axes of this broadcast array")
     node = as_node(lanes.x if lanes.x.dtype.kind == "f" else lanes.cast(FLOAT64).x)
     if ord == 1:
-        return lanes._replace(x=step(np.absolute, node)).result(ops.SUM)
+        return lanes._replace(x=step(np.absolute, node)).reduce(ops.SUM, may_defer=True)
     if ord == np.inf:
-        return lanes._replace(x=step(np.absolute, node)).result(ops.MAX)
+        return lanes._replace(x=step(np.absolute, node)).reduce(ops.MAX, may_defer=True)
     if axis is None:
         lanes.check_long("no axis")
-    squares = lanes._replace(x=step(np.square, node)).result(ops.SUM)
+    squares = lanes._replace(x=step(np.square, node)).reduce(ops.SUM, may_defer=True)
     if type(squares) is Node:
         return of_results(np.sqrt, squares)
     return np.sqrt(squares, out=squares if squares.shape else None)

@@ -15,8 +15,8 @@ from .._graph.nodes import Handle, absent_leaf, plan_call
 from .._rules.arguments import check_out
 from .._rules.dtypes import KERNEL_DTYPES
 from .._rules.spec import WEAK_TYPES, ArraySpec, Use
-from .intake import boxed, pair, take
 from .keeping import is_read_harmlessly, kept
+from .operands import boxed, pair, take
 
 _PAIRED = (Use.CHOOSE, Use.STORE)
 _OBJECT = np.dtype(object)

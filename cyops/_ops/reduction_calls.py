@@ -19,7 +19,7 @@ from .._rules import reductions as rules
 from .._rules.dtypes import INT64
 from .._rules.spec import WEAK_TYPES, Use
 from .calls import Definition, Intake, Plan, take_for
-from .intake import pair
+from .operands import pair
 
 
 def _take_parted(value: object, use: Use, reads: bool) -> tuple[Any, Facts | None, Any]:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .._graph.nodes import Node, Primitive, parts_of, pinned_leaves
+from .._graph.nodes import Node, Primitive, merged, parts_of, pinned_leaves
 from .._graph.selections import selection_of
 
 # For each byte: a step as cheap as an addition, and filling a new array.
@@ -39,6 +39,7 @@ class Threshold(NamedTuple):
 
     n_bytes: int  # of an array
     least_width: int = 1  # an item counts as so many bytes, if it has fewer
+    is_reduction: bool = False  # which NumPy is slow at along short rows, so those count as costly
     needs_name: bool = False  # it gains only if a variable holds its result
 
 
@@ -46,7 +47,8 @@ COSTLY = Threshold(1 << 19)
 MEDIUM = Threshold(1 << 20)
 LIGHT = Threshold(1 << 21)  # about as much work as an addition
 LIGHT_IN_PLACE = Threshold(1 << 23)  # where only the threads gain
-SUMMING = LIGHT._replace(least_width=8)
+REDUCING = LIGHT._replace(is_reduction=True)
+SUMMING = REDUCING._replace(least_width=8)
 FRESH = LIGHT._replace(needs_name=True)
 
 
@@ -87,7 +89,7 @@ def pays_to_slice(node: Node, share: float) -> bool:
 def _masked_cost(node: Node) -> float:
     """What a pass over a selection costs more than one over its copy."""
     values, cond, (_, density) = selection_of(node)
-    cost = _cost([values, cond], math.prod(values.shape))
+    cost = _cost(merged([values, cond], {}), math.prod(values.shape))
     if math.prod(node.shape[1:]) >= _LONG_ROW:
         cost *= density + _SKIP
     return cost - density * values.dtype.itemsize

@@ -84,8 +84,7 @@ def materialise(results: Sequence[Deferred]) -> None:
     results = [each.view_of[0] if each.view_of else each for each in results]
     selections = [x for x in results if x.node is not None and x.node.primitive == Primitive.SELECT]
     wanted = {id(each) for each in results} - set(map(id, selections))
-    if len(all_deferred()) > 1:
-        _put_in({})
+    _put_in({})
     while nodes := [x.node for x in results if id(x) in wanted and x.node is not None]:
         _run(next_passes(nodes, _needed_later(wanted)))
     for each in selections:

@@ -25,7 +25,7 @@ def loaded(function):
         inputs = function.load(SCALE)
     except ModuleNotFoundError as error:
         pytest.skip(f"{error.name} is not installed")
-    for array in inputs.values():
+    for array in filter(lambda x: isinstance(x, np.ndarray), inputs.values()):
         array.flags.writeable = False
     return replace(function, load=lambda _scale: inputs)
 

@@ -4,8 +4,8 @@
 question has handed over: its answer, or else each operand. So Python itself makes each step that
 cyops does not take, with no frame or reference between.
 
-Syntax that is not known here stays as it is, runs after all that is deferred has been computed, and never
-finds such a result in a variable.
+Syntax that is not known here stays as it is, runs after all that is deferred has been computed, and
+never finds such a result in a variable.
 """
 
 import ast

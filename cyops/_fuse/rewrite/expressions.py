@@ -237,7 +237,7 @@ class Expressions(Builder):
                 setattr(node, name, list(map(visit, part)))
 
     def _read(self, node: ast.Name) -> ast.expr:
-        """At its last read a variable lets go of a deferred result, which then need never be computed."""
+        """At its last read a variable lets go of its result, which then need never be stored."""
         is_last = node.id in self.deferrable and node in self._last_reads.found
         return self._released(node) if is_last else node
 

@@ -1,4 +1,4 @@
-"""What the syntax tells of a function's variables: which may be deferred, and where each is last read."""
+"""What the syntax tells of a function's variables: which may be deferred, and their last reads."""
 
 import ast
 import re

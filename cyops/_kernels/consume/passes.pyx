@@ -126,7 +126,9 @@ cdef class Pass(LaneJob):
         cdef Py_ssize_t lane_bytes = self.lane_bytes()
         cdef Py_ssize_t most_lanes = max(STATE_TILES * tile_bytes // lane_bytes, 1)
         cdef Py_ssize_t n_bytes = tile_bytes * (NARROW_TILES if whole.columns < 64 else WIDE_TILES)
-        cdef Py_ssize_t budget = n_bytes // self.width if self.width else self.scan.items_in(n_bytes)
+        cdef Py_ssize_t budget = self.scan.items_in(n_bytes)
+        if self.width:
+            budget = n_bytes // self.width
         if whole.columns * lane_bytes <= WHOLE_ROW_STATE_TILES * tile_bytes:
             most_lanes = max(most_lanes, whole.columns)
         elif self.is_sideways:

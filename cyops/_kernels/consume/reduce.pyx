@@ -57,7 +57,9 @@ cdef class Fold(Sink):
         self.begin(reducer, outs, values, mask, True)
         self.options = reducer.options(ddof, None)
 
-    cdef int begin(self, Reducer reducer, tuple outs, int values, int mask, bint finishes) except -1:
+    cdef int begin(
+        self, Reducer reducer, tuple outs, int values, int mask, bint finishes
+    ) except -1:
         if finishes and len(outs) != reducer.n_answers:
             raise ValueError(f"there must be an out for each of {reducer.n_answers} answers")
         self.reducer, self.arrays, self.finishes = reducer, outs, finishes

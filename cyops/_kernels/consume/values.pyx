@@ -33,7 +33,8 @@ cdef class Store(Sink):
     cdef int attach(self, Pass job, tuple axes) except -1:
         cdef const Instruction* giver = job.source.giver(self.values)
         self.out = job.scan.add_result(self.array)
-        if not (giver != NULL and giver.width and giver.kind == self.out.cast.source) or self.out.swapped:
+        cdef int kind = giver.kind if giver != NULL and giver.width else -1
+        if kind != self.out.cast.source or self.out.swapped:
             raise TypeError(f"an out of dtype {self.array.descr} does not suit the program")
         if cnp.PyArray_SIZE(self.array) != job.scan.size or job.source.program.condition >= 0:
             raise ValueError("the program must give every item of out")

@@ -25,7 +25,14 @@ from ..engine.tiling cimport TiledSpace, tile_bytes
 from ..engine.transfer cimport gather, has_pitch, in_place, load_first, locate, reads_in_place
 from ..engine.views cimport as_words
 from .chains cimport Chain, add_fetch, extend_chain, run_chain
-from .instructions cimport call_at_hits, compute_bits, compute_items, holding, items_of, repeat_first
+from .instructions cimport (
+    call_at_hits,
+    compute_bits,
+    compute_items,
+    holding,
+    items_of,
+    repeat_first,
+)
 from .loops cimport MAX_ARGUMENTS, is_foreign
 from .program cimport BLEND, CALL_LOOP, COMBINE, CONDITION, FAIL, LABELS, OPEN, TEST, VALUES, Skip
 
@@ -476,7 +483,8 @@ cdef class Evaluator(Scan):
     cdef uint64_t[::1] last_mask(self, int output, char* scratch) noexcept nogil:
         """Likewise an output's bits, or no words."""
         cdef const Instruction* giver = self.giver(output)
-        return as_words((<Span*>claim(scratch, self.rooms).data)[giver.output] if giver else NO_ROOM)
+        cdef const Span* rooms = <Span*>claim(scratch, self.rooms).data
+        return as_words(rooms[giver.output] if giver else NO_ROOM)
 
     cdef Span values(self, const Box* box, char* scratch, Span room) noexcept nogil:
         """A box's values. If there is a condition, they hold only at the hits of `last_bits`."""

@@ -128,7 +128,7 @@ cdef inline bint call_at_hits(
     const Instruction* instruction, Register* registers, Py_ssize_t n, Span room, Span packed,
     Span spare,
 ) noexcept nogil:
-    """Run a costly loop on just the items that are needed, if those are few. Returns whether it did.
+    """Run a costly loop on just the needed items, if those are few. Returns whether it did.
 
     `packed` has an equal part for each argument and for the result.
     """
@@ -151,7 +151,8 @@ cdef inline bint call_at_hits(
             register[0], n_packed = out, n_packed + 1
     if n_packed == 0:
         return False
-    out = holding(subspan(packed, MAX_ARGUMENTS * part_bytes, part_bytes), n_hits, instruction.width)
+    packed = subspan(packed, MAX_ARGUMENTS * part_bytes, part_bytes)
+    out = holding(packed, n_hits, instruction.width)
     call_loop(instruction, registers, &out, spare)
     leaves.expand[out.width](bits, items_of(&out), as_items(room, n, out.width))
     for i in range(instruction.n_arguments - 1, -1, -1):

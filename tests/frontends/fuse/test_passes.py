@@ -1,32 +1,86 @@
-"""The cost model, by the passes that it makes: what is stored, and what is computed again."""
+"""The planner and its cost model, by the passes that they make. Each line is one pass."""
+
+import cProfile
 
 import numpy as np
 import pytest
 
 import cyops
-from tests.support.fused_calls import defined
+from cyops._graph.folds import fold
+from cyops._graph.nodes import leaf
+from cyops._graph.ufuncs import apply
+from cyops._kernels.engine.statistic_table import Answer
+from cyops._plan import planner
+from tests.support.fused_calls import check, defined, fused
 
-PASSES = {
-    "y = x * 2; return y.max(), y.min()": ["max", "min"],
-    "y = np.exp(np.sin(x)); return y.max(), y.min()": ["exp(sin(a))", "max", "min"],
-    "y = x * 2; return y.max(), y": ["a * 2", "max"],
-    "y = np.exp(x); return np.histogram(y)": ["exp(a)", "histogram"],
-    "y = x * 2; x += 1; return y.max()": ["a * 2", "iadd", "max"],
-    "y = x * 2; return x.max()": ["a * 2", "max"],
-    "s = x[x > 1.5]; return s.mean()": ["mean"],
-    "s = x[np.sin(x) > 0.9]; return s.mean(), s.max()": ["copy of a selection", "mean", "max"],
-    "y = x * 2; y[y > 3] = 0; y += 1; return y.max()": ["max"],
+N = 2**19
+WAVE = "exp(sin(a))"
+
+SHARED = {
+    "return x.mean(), x.std(), x.min(), x.max()": ["max, mean, min, std"],
+    "return [x[k == i].mean() for i in range(4)]": ["mean, mean, mean, mean"],
+    "return {'top': x.max(), 'low': np.nanmin(x)}": ["max, min"],
+    "z = x * 2; return z.mean(), z.max()": ["max, mean"],
+    "z = x * 2; return z.max(), z": ["a * 2, max"],
+    "return (x * 2).sum(), (x * 2).sum()": ["sum"],
+    "return np.sqrt((x * x).mean()) / x.max(), (x > 1.5).mean()": ["count, max, mean"],
+    "return (x - x.mean()) / x.std()": ["mean, std", "(a - b) / c"],
+    "h, _ = np.histogram(x, 8, (1, 2)); return h, x.sum()": ["count by label, sum"],
+    "top = x.max(); return np.bincount(k, x), top": ["count, count by label, max, sum by label"],
+    "z = np.exp(np.sin(x)); return z + 1, z * 3": [f"{WAVE} * 3, {WAVE} + 1"],
+    "t = x.reshape(-1, 256); return t.mean(0), t.max(0), t.min(1)": ["max, mean", "min"],
+    "return x.sum(), y.sum()": ["sum", "sum"],
+    "z = np.zeros(len(x)); z[x > 1.5] = 1; z += x; return z.max()": ["max"],
 }
+STORED = {
+    "z = x * 2; return (z - z.mean()).max()": ["mean", "max"],
+    "z = np.exp(np.sin(x)); return (z - z.mean()).max()": [f"{WAVE}, mean", "max"],
+    "z = np.exp(np.sin(x)); return z / np.median(z, keepdims=True)": [WAVE, "median", "a / b"],
+    "z = x * 2; m = float(z.mean()); return z, m": ["a * 2, mean"],
+    "z = x * 2; x += 1; return z.max()": ["a * 2", "max"],
+    "z = np.exp(x); return np.histogram(z)": ["exp(a)", "count, max, min", "count by label"],
+    "z = x * 2; return z[1:] - z[:-1]": ["(a * 2) - (b * 2)"],
+    "z = np.exp(np.sin(x)); return z[1:] - z[:-1]": [WAVE, "a - b"],
+}
+SELECTED = {
+    "s = x[np.sin(x) > 0.9]; return s.mean(), s.max()": ["max, mean"],
+    "return x[x > 1.99].mean()": ["mean"],
+    "s = x[x > 1.99]; return s.mean(), s.max()": ["copy of a selection"],
+    "return x[rare].mean()": ["copy of a selection"],
+    "return x[x > 1.999999].sum()": ["copy of a selection"],
+}
+PASSES = SHARED | STORED | SELECTED
+
+
+def arguments():
+    x, y, chance = np.random.default_rng(0).random((3, N)) + 1
+    return x, y, (chance * 4).astype(int) - 4, chance < 1.001
+
+
+def function_of(body):
+    return defined(f"def f(x, y, k, rare):\n    {body}")
 
 
 def passes_of(body):
-    x = np.random.default_rng(0).random(2**18) + 1
-    return [step.call for step in cyops.explain(defined(f"def f(x):\n    {body}"), x).steps]
+    steps = cyops.explain(function_of(body), *arguments()).steps
+    return [", ".join(sorted(step.call.split(", "))) for step in steps if step.on_kernels]
 
 
 @pytest.mark.parametrize("body", PASSES)
 def test_it_makes_these_passes(body):
     assert passes_of(body) == PASSES[body]
+    check(function_of(body), *arguments(), min_size=None, rtol=1e-11)
+
+
+def test_a_part_that_is_read_again_and_again_is_stored_in_the_end():
+    found = passes_of("z = x * y + x\n    for i in range(9): float((z + i).max())")
+    assert ["a * b" in each for each in found].count(True) == 1
+    assert "a * b" not in found[0]
+
+
+def test_so_is_a_dense_selection():
+    found = passes_of("s = x[x > 1.8]\n    for i in range(30): float((s + i).max())")
+    assert 1 < found.index("copy of a selection") < 8
 
 
 def test_a_long_chain_is_cut_into_few_passes():
@@ -34,5 +88,46 @@ def test_a_long_chain_is_cut_into_few_passes():
 
 
 def test_a_result_keeps_few_temporaries_alive():
-    calls = passes_of("t = 0\n    for n in range(6): t = t + np.roll(x, n)\n    return t")
-    assert 0 < min(at for at, call in enumerate(calls) if call != "roll") < 6
+    body = "t = x * 2\n    for n in range(6): t = t + np.roll(x, n)\n    return t"
+    calls = [step.call for step in cyops.explain(function_of(body), *arguments()).steps]
+    assert 1 < min(at for at, call in enumerate(calls) if call != "roll") < 6
+
+
+def test_a_loop_that_never_uses_a_result_does_not_keep_it_deferred():
+    body = "z = x * 2\n    for i in range(999): abs(i)\n    return z.max()"
+    assert passes_of(body) == ["a * 2", "max"]
+
+
+@pytest.mark.parametrize("body", ["return x + 1", "x *= 2", "return x.sum()", "return x[k]"])
+def test_a_light_step_on_an_array_in_the_cache_is_left_to_numpy(body):
+    small = [each[: N // 4] for each in arguments()]
+    assert not any(step.on_kernels for step in cyops.explain(function_of(body), *small).steps)
+
+
+def test_a_plan_can_be_printed_without_running_it():
+    z = apply(np.multiply, leaf(np.ones(9)), 2)
+    plan = planner.next_passes([z, fold(Answer.MEAN, z), fold(Answer.MAX, z)])
+    assert str(plan) == "[mean, a * 2, max]"
+
+
+LINES = [
+    "t = t + (x * {}).sum()",
+    "x = x * 2 + {}",
+    "t{0} = (x + {0}).max()",
+    "x = x - x.max() * {}",
+]
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_planning_grows_no_faster_than_the_program(line):
+    def n_calls(n_lines):
+        """Of any function, which stands for the time."""
+        kept = "".join(f"t{n}, " for n in range(n_lines) if line.startswith("t{"))
+        body = "; ".join(["t = 0", *map(line.format, range(n_lines)), f"return t, x, {kept}"])
+        function, small = fused(function_of(body)), [each[:64] for each in arguments()]
+        function(*small)  # so that what earlier tests left in the plan cache does not count
+        with cProfile.Profile() as profile:
+            function(*small)
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert n_calls(200) < n_calls(800) < 5 * n_calls(200)

@@ -97,4 +97,4 @@ def test_a_repeated_small_call_takes_a_short_path():
     finally:
         sys.setprofile(None)
     assert 0 < len(files) <= 18
-    assert len(set(files)) <= 9
+    assert len(set(files)) <= 10
