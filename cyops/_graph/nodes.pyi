@@ -103,7 +103,7 @@ def plan_call(
 def lowered(
     assemble: Callable[[list[Any]], tuple[Program, Sequence[NDArray[Any]]]],
     shape: tuple[Any, ...],
-    *roots: Node | NDArray[Any] | None,
+    roots: tuple[Node | NDArray[Any] | None, ...],
     n_masks: int = 0,
     is_ready: bool = False,
 ) -> tuple[Program, tuple[NDArray[Any], ...], tuple[Any, ...]]: ...

@@ -174,7 +174,9 @@ cdef Py_ssize_t operand_number(cnp.ndarray array, list operands, dict latest) ex
     return len(operands) - 1
 
 
-def lowered(assemble, tuple shape not None, *roots, int n_masks=0, bint is_ready=False):
+def lowered(
+    assemble, tuple shape not None, tuple roots not None, int n_masks=0, bint is_ready=False
+):
     """A kernel's source for some roots, each a node, an array or None. The last few are masks.
 
     Unless they are ready, it is None if a part is a barrier, needs NumPy, or is repeated by

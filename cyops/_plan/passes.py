@@ -118,7 +118,7 @@ class Pass:
             )
 
         cond = None if condition is ABSENT else condition
-        source = source_of(self.shape, cond, None, None, *items, *masks, n_masks=len(masks))
+        source = source_of(self.shape, cond, None, None, (*items, *masks), len(masks))
         width = self.width or max(x.dtype.itemsize for x in parts_of(condition, *items, *masks))
         assert self.layout
         run_pass(source, self.axes or (), tuple(sinks), self.layout.strides(self.shape), width)

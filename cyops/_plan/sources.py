@@ -5,6 +5,7 @@ those that broadcasting would compute again and again.
 """
 
 from collections import Counter
+from itertools import repeat
 from math import prod
 from typing import Any
 
@@ -109,12 +110,12 @@ def _ready(root: Operand | None, shape: Shape) -> Operand | None:
 
 def source_of(
     shape: Shape, cond: Operand | None, values: Operand | None = None,
-    labels: Operand | None = None, *further: Node, n_masks: int = 0,
+    labels: Operand | None = None, further: tuple[Node, ...] = (), n_masks: int = 0,
 ) -> Compiled:  # fmt: skip
     """What a kernel reads. The operands have kernel dtypes, and broadcast to the shape."""
-    roots = cond, values, labels, *further
-    return lowered(assemble, shape, *roots, n_masks=n_masks) or lowered(
-        assemble, shape, *[_ready(root, shape) for root in roots], n_masks=n_masks, is_ready=True
+    roots = (cond, values, labels, *further) if further else (cond, values, labels)
+    return lowered(assemble, shape, roots, n_masks) or lowered(
+        assemble, shape, tuple(map(_ready, roots, repeat(shape))), n_masks, is_ready=True
     )
 
 
@@ -124,7 +125,7 @@ def hits_of(cond: Operand) -> Source:
         cond = as_test(as_node(cond))
     if type(cond) is ndarray:
         return cond
-    return lowered(assemble, cond.shape, cond, None, None) or source_of(cond.shape, cond)
+    return lowered(assemble, cond.shape, (cond, None, None)) or source_of(cond.shape, cond)
 
 
 def sample_of(cond: Node, enough: int) -> Sample:

@@ -173,7 +173,7 @@ cdef class Pass(LaneJob):
         cdef Sink sink
         cdef Box tile
         self.scan.tile(0, &tile)
-        for at in range(self.source.program.n_opens if self.scan.n_tiles > 1 else 0):
+        for at in range(self.source.program.n_opens):
             operand = self.source.inputs[at].operand
             if n_streams < MOST_STREAMS and self.source.items_after(operand, &tile) != NULL:
                 streams[n_streams], n_parts[n_streams] = operand, 0
@@ -266,7 +266,8 @@ cdef class Pass(LaneJob):
             self.count_tiles()
             self.most_lanes = 1
         self.cut_slices()
-        self.share_prefetching()
+        if self.scan.n_tiles > 1:
+            self.share_prefetching()
         self.settling_slice, self.tracks_per_task = -1, 1
         for sink in self.sinks:
             (<Sink>sink).prepare(self)

@@ -32,6 +32,7 @@ ctypedef struct Progress:
 
 
 @cython.final
+@cython.no_gc
 cdef class Fold(Sink):
     """Writes each of a reducer's answers to its contiguous `out`. A count alone needs no values."""
 
@@ -72,9 +73,9 @@ cdef class Fold(Sink):
         cdef const Instruction* mask = job.source.giver(self.mask)
         cdef int index, kind = values.kind if values != NULL and values.width else -1
         # A reducer for uint64 may take the bits of int64.
-        if self.reducer.kind not in (kind, UINT64 if kind == INT64 else kind):
-            if self.reducer.n_arrays > 1:
-                raise TypeError(f"the reducer is for {self.reducer.dtype}, and the values are not")
+        cdef bint suits = self.reducer.kind == kind or self.reducer.kind == UINT64 and kind == INT64
+        if not suits and self.reducer.n_arrays > 1:
+            raise TypeError(f"the reducer is for {self.reducer.dtype}, and the values are not")
         if mask != NULL and mask.width:
             raise TypeError("the mask of a fold must be bits")
         for index, array in enumerate(self.arrays):

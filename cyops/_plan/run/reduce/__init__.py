@@ -62,18 +62,18 @@ def _reduce(
     route: Route, x: Operand, where: Operand | None, initial: object, *keys: Operand
 ) -> Any:
     request = route.request
-    if request.groups == (None,) and (count := _guess(request, x, where, keys[0])):
-        with suppress(ValueError):  # for a label beyond the guess
-            guessed = route_for(within_reason(request._replace(groups=(count,))))
-            return _reduce(guessed, x, where, initial, *keys)
-    if None in request.groups:
+    if keys and None in request.groups:
+        if len(keys) == 1 and (count := _guess(request, x, where, keys[0])):
+            with suppress(ValueError):  # for a label beyond the guess
+                guessed = route_for(within_reason(request._replace(groups=(count,))))
+                return _reduce(guessed, x, where, initial, *keys)
         route = route_for(with_groups(request, keys))
     results = route.reduce(x, where, initial, keys)
-    if request.order is not None and results[0].ndim > 1:
+    if route.order is not None and results[0].ndim > 1:
         results = [_in_order(request, result) for result in results]
-    if request.reduction.combine is None:
+    if route.combine is None:
         return results[0] if results[0].shape else results[0][()]
-    return request.reduction.combine(*[each if each.shape else each[()] for each in results])
+    return route.combine(*[each if each.shape else each[()] for each in results])
 
 
 def plan(request: Request) -> Callable[..., Any]:

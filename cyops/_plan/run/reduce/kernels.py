@@ -51,7 +51,7 @@ class OnKernels(Route):
         values: Operand | None = x
         if self.counts_hits:
             where, values = where if is_true(x) else both(where, as_test(as_node(x))), None
-        elif type(x) is not ndarray or x.dtype != self.dtype or self.omits_nan:
+        elif type(x) is not ndarray or x.dtype is not self.dtype or self.omits_nan:
             node = x if isinstance(x, Node) else leaf(x)
             node = guarded(node, where) if node.may_fail and where is not None else node
             values = node = node if node.dtype is self.dtype else in_dtype(node, self.dtype)
@@ -72,12 +72,12 @@ class OnKernels(Route):
         start = None if initial is None else self._initial(initial)
         if keys:
             has_empty, has_beyond = reduce_groups(
-                source, request.axes, n_labels(request), self.reducer, outs, request.ddof, start
+                source, self.axes, n_labels(request), self.reducer, outs, self.ddof, start
             )
             if has_beyond:
                 check_labels(request, keys, cond)
         else:
-            has_empty = reduce(source, request.axes, self.reducer, outs, request.ddof, start)
+            has_empty = reduce(source, self.axes, self.reducer, outs, self.ddof, start)
         if has_empty and self.refuses_empty(initial):
             self.check_counts(self.fold(x, where, keys)[0], initial)
         return outs

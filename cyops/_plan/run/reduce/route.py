@@ -22,6 +22,9 @@ Keys: TypeAlias = Sequence[Operand]
 class Route(ABC):
     def __init__(self, request: Request) -> None:
         self.request, self.shape = request, request.shape
+        # What every call reads, since a named tuple's fields are slower to get.
+        self.axes, self.ddof, self.dtypes = request.axes, request.ddof, request.dtypes
+        self.order, self.combine = request.order, request.reduction.combine
 
     def reduce(
         self, x: Operand, where: Operand | None, initial: object, keys: Keys
@@ -43,7 +46,7 @@ class Route(ABC):
         return states
 
     def allocate(self) -> tuple[Array, ...]:
-        dtypes = self.request.dtypes
+        dtypes = self.dtypes
         if len(dtypes) == 1 and not self.shape:  # the usual case of a small call, in half the time
             return (np.empty((), dtypes[0]),)
         return tuple([allocate(self.shape, dtype) for dtype in dtypes])
