@@ -65,7 +65,7 @@ FUNCTIONS = (
     _everyday("everyday", "Everyday functions", lambda: everyday.FUNCTIONS),
     _everyday(
         "everyday-unseen",
-        "Everyday functions that nothing was tuned on",
+        "A second set of everyday functions",
         lambda: unseen.FUNCTIONS,
         peers=peers.FOR_FUNCTIONS,
     ),

@@ -15,7 +15,7 @@ _MAP, _SELECT, _FOLD = Primitive.MAP, Primitive.SELECT, Primitive.FOLD
 
 
 def _due_folds(roots: Iterable[Node]) -> list[Node]:
-    """Those that wait for no other."""
+    """Those that need no other first."""
     nodes = walk(*[root for root in roots if root.depth])
     return [node for node in nodes if node.depth == 1 and node.primitive == _FOLD]
 
