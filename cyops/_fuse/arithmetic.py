@@ -31,9 +31,9 @@ from .._numpy.powers import apply_power_operator
 from .._numpy.writes import store
 from .._plan.costs import COSTLY, LIGHT, LIGHT_IN_PLACE, Threshold, wasted_on
 from .._plan.recording import on_kernels
-from .arguments import ANSWERS_FOR_ITSELF, copy_sparse, for_handler, is_array, make_ready
 from .deferring import before_write, defer, keep_within_limits, materialised
 from .fidelity import check_infallible, check_same_bits, check_same_loop
+from .for_handlers import ANSWERS_FOR_ITSELF, copy_sparse, for_handler, is_array, make_ready
 from .gate import Fallback, Gate
 from .reports import check_quiet
 
@@ -212,7 +212,7 @@ def can_hold(dtype: DType, node: Node, casting: Any) -> bool:
 
 
 def replace(result: Deferred, node: Node) -> bool:
-    """No view of a result exists while it is deferred, so a write to it can be deferred too.
+    """Defer a write to a deferred result. No variable has a view of one: `Gate.bind` sees to that.
 
     It is not made to a view, nor if it would change the result's shape, or its order in memory.
     """

@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from .._graph.values import add_concern
-from .._plan.recording import Step, watching
+from .._plan.recording import ExplainedStep, watching
 from .decorator import fuse
 from .steps import gate_of
 
@@ -39,10 +39,10 @@ class Explanation:
 
     result: Any
     seconds: float
-    steps: tuple[Step, ...]
+    steps: tuple[ExplainedStep, ...]
 
     def __repr__(self) -> str:
-        rows: dict[object, list[Step]] = {}
+        rows: dict[object, list[ExplainedStep]] = {}
         for step in sorted(self.steps, key=lambda step: step[:2]):
             kind = _NUMBER.sub("", step.call)  # in a loop, the scalars of a formula may change
             rows.setdefault((step.file, step.line, kind, step.reason), []).append(step)
@@ -89,7 +89,7 @@ def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Expla
     [('mean', True), ('abs(a - b)', True), ('sort', False)]
     """
     fused = function if gate_of(function) else fuse(function)
-    outer, steps = watching.steps, list[Step]()
+    outer, steps = watching.steps, list[ExplainedStep]()
     watching.steps, started = steps, perf_counter()
     add_concern(1)
     try:

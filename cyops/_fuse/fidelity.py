@@ -1,4 +1,7 @@
-"""Where the kernels would answer otherwise than NumPy, fused code declines the step."""
+"""Where the kernels would answer otherwise than NumPy, fused code declines the step.
+
+`Gate.simple_terms` lets steps past these rules, so narrow it if a new one could object to those.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -66,7 +69,9 @@ def check_same_loop(ufunc: np.ufunc, operands: Sequence[Any]) -> None:
 
 def _owns_memory(value: Any) -> bool:
     value = current(value)
-    return type(value) is Deferred or (type(value) is np.ndarray and value.flags.owndata)
+    if type(value) is Deferred:
+        return not value.view_of
+    return type(value) is np.ndarray and value.flags.owndata
 
 
 def _may_be_swapped(product: Node, factors: Sequence[Any], reused: list[bool]) -> bool:
@@ -99,6 +104,9 @@ def check_same_bits(
 ) -> None:  # fmt: skip
     """The terms are what the given operands have become. `temporary` is as for `step_of`."""
     kind = result.dtype.kind
+    reused = [flag and _owns_memory(x) for flag, x in zip(temporary or (), given, strict=False)]
+    if any(flag and not x.dtype.isnative for flag, x in zip(reused, terms, strict=False)):
+        raise Declined("NumPy may write over a temporary, which keeps its byte order")
     if ufunc is np.power and not result.shape:
         raise Declined("NumPy's version decides whether this power is an array or a scalar")
     if kind == "b" and any(type(each) is int and not -(2**63) <= each < 2**63 for each in terms):
@@ -107,7 +115,5 @@ def check_same_bits(
     elif kind == "f" and ufunc is np.power and type(exponent := terms[1]) is Node:
         if exponent.shape and _may_take_short_cut(exponent, result, has_out=temporary is None):
             raise Declined("NumPy takes short cuts for an exponent that is alike along a row")
-    elif kind == "c" and ufunc is np.multiply and temporary:
-        reused = [flag and _owns_memory(x) for flag, x in zip(temporary, given, strict=True)]
-        if _may_be_swapped(result, terms, reused):
-            raise Declined("NumPy may swap these complex factors, which can change a bit")
+    elif kind == "c" and ufunc is np.multiply and reused and _may_be_swapped(result, terms, reused):
+        raise Declined("NumPy may swap these complex factors, which can change a bit")

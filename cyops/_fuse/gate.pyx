@@ -17,7 +17,7 @@ from .._graph.values cimport (
     Rewrite,
     current_value,
     deferred_among,
-    is_basic,
+    is_simple_key,
     is_builtin,
     is_number,
     is_placeholder,
@@ -58,6 +58,10 @@ cdef enum:
     RULE_FRAMES = 200  # which do not count against the function's own depth of recursion
     # Asking in vain this often costs about as much as storing what is deferred.
     PATIENCE = 64
+    # Each step walks all the items of a display, so a heavy one is materialised. One inside another
+    # weighs as much as several items, which keeps the depth within RULE_FRAMES.
+    MOST_WEIGHT = 256
+    DISPLAY_WEIGHT = 8
     MASK_SAMPLES = 256
     SHORT_ROW = 32
 
@@ -78,6 +82,7 @@ cdef Threshold COSTLY = as_threshold(costs.COSTLY), LIGHT = as_threshold(costs.L
 cdef Threshold LIGHT_IN_PLACE = as_threshold(costs.LIGHT_IN_PLACE)
 # What meets any threshold meets this one.
 cdef Threshold LOWEST = Threshold(COSTLY.n_bytes, 2, False, False)
+cdef double SPARSE = 0.01
 cdef object BuiltinMethodType = types.BuiltinMethodType
 cdef object diag = numpy.diag  # whose result is far larger than its input
 cdef frozenset REAL_SCALARS = frozenset({numpy.float32, numpy.float64, numpy.int64})
@@ -116,6 +121,19 @@ cdef bint runs_forward(cnp.ndarray array) noexcept:
     return array.ndim > 0
 
 
+cdef double density_of(object mask) noexcept:
+    """By a sample of a contiguous array of bools. Anything else counts as full."""
+    if type(mask) is not ndarray:
+        return 1
+    cdef cnp.ndarray flags = <cnp.ndarray>mask
+    cdef Py_ssize_t at, n_hits = 0, size = cnp.PyArray_SIZE(flags)
+    if flags.descr.type_num != cnp.NPY_BOOL or not cnp.PyArray_IS_C_CONTIGUOUS(flags):
+        return 1
+    for at in range(MASK_SAMPLES if size else 0):  # a large prime keeps time with no pattern
+        n_hits += flags.data[<uint64_t>at * 0x9E3779B1u % <uint64_t>size] != 0
+    return <double>n_hits / MASK_SAMPLES
+
+
 cdef inline tuple all_current(tuple values):
     for value in values:
         if is_placeholder(value):
@@ -123,12 +141,18 @@ cdef inline tuple all_current(tuple values):
     return values
 
 
+cdef object with_values(items):
+    if type(items) is dict:
+        return {key: current_value(item) for key, item in (<dict>items).items()}
+    return type(items)(all_current(tuple(items)))
+
+
 cdef int add_names(Placeholder held, int change, bint escapes) except -1:
     """A variable that holds a display holds each result in it."""
     held.n_names += change
     held.was_named = True
     held.escapes |= escapes
-    for item in held.items or ():
+    for item in (<dict>held.items).values() if type(held.items) is dict else held.items or ():
         if is_placeholder(item):
             add_names(<Placeholder>item, change, escapes)
     return 0
@@ -239,31 +263,29 @@ cdef class Gate(Rewrite):
 
     cpdef bint looks_sparse(self, object mask) except -1:
         """Whether it is a mask at whose few hits NumPy is done before a pass could be planned."""
-        if self.min_size is not None or type(mask) is not ndarray:
-            return False
-        cdef cnp.ndarray flags = <cnp.ndarray>mask
-        cdef Py_ssize_t at, n_hits = 0, size = cnp.PyArray_SIZE(flags)
-        if flags.descr.type_num != cnp.NPY_BOOL or not cnp.PyArray_IS_C_CONTIGUOUS(flags):
-            return False
-        for at in range(MASK_SAMPLES if size else 0):  # a large prime keeps time with no pattern
-            n_hits += flags.data[<uint64_t>at * 0x9E3779B1u % <uint64_t>size] != 0
-        return n_hits <= 2
+        return self.min_size is None and density_of(mask) <= SPARSE
 
     cdef bint picks_little(self, cnp.ndarray array, object key) except -1:
         """Whether an array of indices, or a small and sparse mask, gives too little work to pay."""
         if self.min_size is not None or type(key) is not ndarray or not array.ndim:
             return False
         cdef Py_ssize_t size = cnp.PyArray_SIZE(<cnp.ndarray>key)
-        if (<cnp.ndarray>key).descr.type_num == cnp.NPY_BOOL:
-            return MASK_SAMPLES <= size < COSTLY.n_bytes and self.looks_sparse(key)
-        return not self.meets(size, cnp.PyArray_NBYTES(array) // max(array.shape[0], 1), LIGHT)
+        cdef Py_ssize_t n_bytes = cnp.PyArray_NBYTES(array)
+        if (<cnp.ndarray>key).descr.type_num != cnp.NPY_BOOL:
+            return not self.meets(size, n_bytes // max(array.shape[0], 1), LIGHT)
+        if size >= COSTLY.n_bytes or n_bytes < LOWEST.n_bytes // LOWEST.least_width:
+            return False  # which spares a small array the sample
+        if (<cnp.ndarray>key).ndim < array.ndim:
+            return density_of(key) * n_bytes < COSTLY.n_bytes
+        return density_of(key) <= SPARSE
 
     def simple_terms(self, values, function):
         """Nodes and numbers for a step, if it is large and no rule of `fidelity` could object.
 
-        That holds for real numbers, and for real arrays and results that are in C order.
+        That holds for real numbers, and for real, native arrays and results in C order.
         """
         cdef list terms = []
+        cdef cnp.dtype dtype
         for value in values:
             if is_placeholder(value):
                 value = (<Placeholder>value).node
@@ -276,7 +298,8 @@ cdef class Gate(Rewrite):
                 continue
             elif type(value) not in REAL_SCALARS:
                 return None
-            if (<cnp.dtype>value.dtype).type_num > cnp.NPY_DOUBLE:
+            dtype = value.dtype
+            if dtype.type_num > cnp.NPY_DOUBLE or not cnp.PyArray_ISNBO(dtype.byteorder):
                 return None
             terms.append(value)
         return terms if self.any_meets(tuple(values), self.threshold_of(function)) else None
@@ -334,10 +357,21 @@ cdef class Gate(Rewrite):
 
     def display(self, items):
         """A new list, tuple or dict, or what stands for it while some item is deferred."""
+        cdef Py_ssize_t weight = len(items) + DISPLAY_WEIGHT
+        cdef bint holds_deferred = False, holds_computed = False
         for item in (<dict>items).values() if type(items) is dict else items:
-            if is_placeholder(item):
-                return self.rules.Display(None, items)
-        return items
+            if is_placeholder(item) and (<Placeholder>item).value is None:
+                holds_deferred, weight = True, weight + (<Placeholder>item).weight
+            elif is_placeholder(item):
+                holds_computed = True
+        if not holds_deferred:
+            return with_values(items) if holds_computed else items
+        cdef Placeholder display = self.rules.Display(None, items)
+        display.weight, self.n_idle = weight, self.n_idle + 1
+        if weight > MOST_WEIGHT or self.n_idle > PATIENCE:
+            self.n_idle = 0
+            return self.materialised(display)
+        return display
 
     def same(self, a, b):
         """NumPy has one object for each bool."""

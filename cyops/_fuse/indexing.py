@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays.output import is_same_view
 from .._errors import Declined
-from .._graph.building import as_node
+from .._graph.building import as_node, is_zeros
 from .._graph.casts import in_dtype
 from .._graph.choices import choose, entry_of
 from .._graph.nodes import Node, Primitive, leaf_in_order
@@ -15,6 +15,7 @@ from .._graph.placeholders import Deferred, Display
 from .._graph.selections import Selection, selection_of
 from .._graph.values import (
     current,
+    deferred_among,
     is_plain,
     is_selection,
 )
@@ -34,12 +35,14 @@ from .._numpy.arguments import (
 from .._numpy.short_lanes import LONGEST
 from .._numpy.statistics import bounds_of
 from .._numpy.writes import store
-from .._plan.costs import pays_to_slice
+from .._plan import costs
 from .._plan.executor import prepare
 from .._plan.recording import on_kernels
 from .._plan.sources import sample_of
 from .._rules.dtypes import integer_range, is_kernel_dtype
-from .arguments import (
+from .arithmetic import can_hold, replace
+from .deferring import before_write, defer, materialised
+from .for_handlers import (
     ANSWERS_FOR_ITSELF,
     are_alike,
     arrays_only,
@@ -48,16 +51,9 @@ from .arguments import (
     is_array,
     make_ready,
 )
-from .arithmetic import can_hold, replace
-from .deferring import before_write, defer, materialised
 from .gate import Fallback, Gate
 from .reports import check_quiet
 
-# A table is copied, to be looked up later, if it has no more items than this, and is small or else
-# has several indices for each.
-_MOST_TABLE_ITEMS = 2**20
-_SMALL_TABLE = 2**12
-_INDICES_PER_ITEM = 4
 _NO_KERNEL = "only a mask, or slices that take a formula, have a kernel"
 
 
@@ -87,7 +83,7 @@ def _condition(values: Node, key: Node) -> Node:
 def _select(values: Node, cond: Node) -> Any:
     """A look at the condition tells the cost model its density, and shows that a lane is long."""
     if cond.depth:
-        (cond,) = prepare([cond], n_reads=0)
+        values, cond = prepare([values, cond], n_reads=0)
     return defer(Selection(values, cond, sample_of(cond, LONGEST + 1)).as_node())
 
 
@@ -106,8 +102,8 @@ def _parts(key: Any) -> tuple[Node, Selection | None]:
 
 def _look_up(gate: Gate, table: Array, key: Any) -> Any:
     labels, selection = _parts(key)
-    most = min(max(math.prod(labels.shape) // _INDICES_PER_ITEM, _SMALL_TABLE), _MOST_TABLE_ITEMS)
-    is_small = table.ndim == 1 and 0 < len(table) <= most and table.dtype.isnative
+    is_vector = table.ndim == 1 and len(table) and table.dtype.isnative
+    is_small = is_vector and costs.pays_to_copy_table(len(table), math.prod(labels.shape))
     if not (is_small and gate.any_large([key])):
         in_c_order(leaf_in_order(table))
         rows = materialised(key)
@@ -142,11 +138,11 @@ def _slice(gate: Gate, result: Deferred, key: Any) -> Deferred:
         raise Declined("") from None
     size = math.prod(sliced.shape)
     is_large = size > 1 and gate.is_enough(size, node.dtype.itemsize)
-    if min(steps, default=1) < 0 or not (
-        is_large and pays_to_slice(node, size / math.prod(node.shape))
-    ):
+    share = size / max(math.prod(node.shape), 1)
+    if min(steps, default=1) < 0 or not (is_large and costs.pays_to_slice(node, share)):
         raise Declined("")
     part = Deferred(resolved(sliced))
+    costs.note_recomputing(node, share)
     part.view_of = result, key
     return part
 
@@ -177,8 +173,9 @@ def _item(gate: Gate, array: Any, key: Any) -> Any:
 
 
 def item(gate: Gate, array: Any, key: Any) -> Any:
-    if type(array) is Display and type(key) is int and -len(array.items) <= key < len(array.items):
-        return current(array.items[key])
+    items: Any = array.items if type(array) is Display and type(key) is int else ()
+    if items and -len(items) <= key < len(items) and deferred_among([items[key]]):
+        return items[key]
     array, key = arrays_only(array, key)
     if is_plain(key) and any(type(array) is kind for kind in (list, tuple, dict)):
         return Fallback("", is_harmless=True)
@@ -222,12 +219,18 @@ def _store(values: Node, target: Array, where: object = True) -> None:
     store(values, target, where, "unsafe")
 
 
+def _fills_most_pages(target: Node, cond: Node) -> bool:
+    density = sample_of(cond, LONGEST + 1).density
+    return costs.pays_to_fill(density, math.prod(target.shape[cond.ndim :]))
+
+
 def _assign_through_mask(value: Any, array: Any, key: object) -> None:
     make_ready([key], n_reads=0)
     target = _node(array)
     cond = _condition(target, _node(key))
     values = _values_at_hits(value, target, cond)
-    if type(current(array)) is Deferred and can_hold(target.dtype, values, "unsafe"):
+    is_deferred = type(current(array)) is Deferred and can_hold(target.dtype, values, "unsafe")
+    if is_deferred and (not is_zeros(target) or _fills_most_pages(target, cond)):
         spread = with_trailing_axes(cond, target.ndim - cond.ndim)
         if replace(array, choose(target.dtype, spread, in_dtype(values, target.dtype), target)):
             return

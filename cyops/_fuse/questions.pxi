@@ -26,7 +26,7 @@ cdef class Question:
     def __reduce__(self):
         return type(self), (self.gate, self.detail)
 
-    cdef bint passes(self, tuple operands) except -1:
+    cdef bint is_trivial(self, tuple operands) except -1:
         """Whether the rules need not be asked."""
         raise NotImplementedError
 
@@ -47,7 +47,7 @@ cdef class Question:
     def __contains__(self, tuple given not None):
         given = self.arranged(given)
         cdef tuple operands = all_current(given)
-        if self.passes(operands):
+        if self.is_trivial(operands):
             hand_over(operands)
             return False
         operands = None  # a rule may count the references to them
@@ -116,7 +116,7 @@ cdef inline bint frees_memory(tuple operands, Py_ssize_t at) noexcept:
 cdef class Operator(Question):
     """Of one or two operands. The detail is its function."""
 
-    cdef bint passes(self, tuple operands) except -1:
+    cdef bint is_trivial(self, tuple operands) except -1:
         cdef Threshold least = self.least
         if least.n_bytes == LIGHT.n_bytes:  # NumPy makes it over a temporary that is in the cache
             if frees_memory(operands, 0) or frees_memory(operands, len(operands) - 1):
@@ -132,18 +132,22 @@ cdef class Operator(Question):
         return self.gate.ask("operate", (self.gate, self.detail, all_current(operands), temporary))
 
     cdef object for_python(self, operand, Fallback fallback):
-        """A variable that has let go of its result must not pass for a temporary."""
+        """NumPy must take for a temporary just what it would in the plain function."""
         value = self.gate.materialised(operand)
-        if fallback.is_harmless and is_placeholder(operand) and (<Placeholder>operand).was_named:
-            return value.view() if type(value) is ndarray else value
-        return value
+        if not (fallback.is_harmless and is_placeholder(operand) and type(value) is ndarray):
+            return value
+        if (<Placeholder>operand).was_named:  # and its variable may have let go
+            return value.view()
+        # Beside the operand and `value`, the graph of an equal part may hold it.
+        is_shared = base_of(<PyObject*>value) == NULL and reference_count(<PyObject*>value) > 2
+        return value.copy("K") if is_shared else value
 
 
 @cython.final
 cdef class InPlace(Question):
     """Such as `a += b`. The detail is its function."""
 
-    cdef bint passes(self, tuple operands) except -1:
+    cdef bint is_trivial(self, tuple operands) except -1:
         a, b = operands
         cdef Size left = self.gate.size_of(a, self.least), right = self.gate.size_of(b, self.least)
         if left == LARGE or right == LARGE:
@@ -158,15 +162,15 @@ cdef class InPlace(Question):
 cdef class Item(Question):
     """`a[key]`"""
 
-    cdef bint passes(self, tuple operands) except -1:
+    cdef bint is_trivial(self, tuple operands) except -1:
         a, key = operands
         if stands_in(a) or stands_in(key):
             return False
         if is_plain_array(a):
-            if is_basic(key) or self.gate.picks_little(<cnp.ndarray>a, key):
+            if is_simple_key(key) or self.gate.picks_little(<cnp.ndarray>a, key):
                 return True
             return not (shared_load(&n_concerns) or self.gate.any_meets(operands, COSTLY))
-        return not shared_load(&n_concerns) or (is_builtin(a) and is_basic(key))
+        return not shared_load(&n_concerns) or (is_builtin(a) and is_simple_key(key))
 
     cdef object consult(self, tuple operands):
         return self.gate.ask("item", (self.gate, *all_current(operands)))
@@ -175,15 +179,15 @@ cdef class Item(Question):
 cdef class Assignment(Question):
     """`a[key] = value`, in the order of evaluation: the value is first."""
 
-    cdef bint passes(self, tuple operands) except -1:
+    cdef bint is_trivial(self, tuple operands) except -1:
         _, a, key = operands
         if shared_load(&n_concerns):
             return False
         if stands_in(operands[0]) or stands_in(a) or stands_in(key):
             return False
-        if not is_plain_array(a) or is_basic(key) or self.gate.picks_little(<cnp.ndarray>a, key):
+        if not is_plain_array(a) or is_simple_key(key):
             return True
-        return not self.gate.any_meets((a, key), COSTLY)
+        return self.gate.picks_little(a, key) or not self.gate.any_meets((a, key), COSTLY)
 
     cdef object consult(self, tuple operands):
         return self.gate.ask("assign", (self.gate, *all_current(operands)))
@@ -241,7 +245,7 @@ cdef class Call(Question):
                 kwargs.update(keywords)
         return operands[0], tuple(args), kwargs
 
-    cdef bint passes(self, tuple operands) except -1:
+    cdef bint is_trivial(self, tuple operands) except -1:
         function = operands[0]
         if shared_load(&n_concerns) or function is diag:
             return False

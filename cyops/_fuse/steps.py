@@ -25,14 +25,13 @@ from .._graph.values import (
     selections_among,
 )
 from .._kernels.engine.statistic_table import Answer
-from .._numpy import RECORDS, answer, has_handler
+from .._numpy import RECORDS, answer, has_handler, record_of
 from .._numpy.arguments import ARRAYS, check_order
 from .._numpy.effects import is_harmless, is_harmless_method, is_plain_ufunc, written_by
 from .._numpy.records import Place, Record
 from .._ops.catalogue import list_ops
 from .._plan.executor import compute, materialise
 from .._plan.recording import on_kernels
-from .arguments import copy_sparse, for_handler, is_array, make_ready
 from .arithmetic import (
     UFUNC_THRESHOLDS,
     in_place,
@@ -44,6 +43,7 @@ from .arithmetic import (
 )
 from .deferring import before_write, defer, leave, materialised, settle
 from .fidelity import check_infallible, check_same_loop
+from .for_handlers import copy_sparse, for_handler, is_array, make_ready
 from .gate import Fallback, Gate
 from .indexing import assign, item
 from .notes import note_for
@@ -72,7 +72,6 @@ THRESHOLDS = {
     )
 }
 _OUR_OPS = frozenset(op.function for op in list_ops())
-_QUESTIONS = frozenset({len, isinstance, type, np.shape, np.ndim, np.size})
 
 
 def gate_of(function: object) -> Gate | None:
@@ -140,7 +139,7 @@ def _deferred(result: Any, selection: Selection | None) -> Any:
 
 def _handled(callee: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[Place]) -> Any:
     """The result of the call's handler."""
-    record, name = RECORDS.get(callee, Record()), getattr(callee, "__name__", callee)
+    record, name = record_of(callee), getattr(callee, "__name__", callee)
     if record.handler is None:
         raise Declined("it has no kernel")
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
@@ -208,65 +207,71 @@ def _call_our_op(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str
 
     if type(by := current(kwargs.get("by"))) is Display and type(by.items) is tuple:
         kwargs = kwargs | {"by": tuple(map(converted, by.items))}
-    args, kwargs = (
-        tuple(map(converted, args)),
-        {callee: converted(x) for callee, x in kwargs.items()},
-    )
+    args, kwargs = tuple(map(converted, args)), {name: converted(x) for name, x in kwargs.items()}
     with on_kernels(f"cyops.{function.__name__}"):
         return function(*args, **kwargs)
 
 
 def _is_large(gate: Gate, callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
     """Whether an argument is, or the result of a function that makes far more than it takes."""
-    if (
-        callee is np.diag and args and type(args[0]) in ARRAYS
-    ):  # its result is as large as this pair's
-        return gate.any_large((args[0], args[0][..., None]))
+    if callee is np.diag and args and type(args[0]) in ARRAYS:
+        return gate.any_large((args[0], args[0][..., None]))  # a pair as large as its result
     is_made_large = bool(args) and gate.asks_for_large(callee, args[0])
     return is_made_large or gate.any_large((*args, *kwargs.values()), callee)
 
 
-def _call_harmless(gate: Gate, callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    if args and type(current(args[0])) is Deferred and not (is_scalar(args[0]) or kwargs):
-        result = _without_computing(callee, args)
-        if result is not NotImplemented:
-            return result
-    if (
-        type(callee) is np.ufunc
-        and not kwargs
-        and (result := simple_step(gate, callee, args)) is not None
-    ):
-        return result
-    if type(callee) is np.ufunc and gate.looks_sparse(kwargs.get("where")):
-        return Fallback("its where= has so few hits that NumPy is quicker", is_harmless=False)
-    if callee in _QUESTIONS:
-        return Fallback("", is_harmless=True)
+def _ready_targets(callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Place]:
+    """The places of the arrays that a call may write to. What reads them is materialised first."""
+    if not (places := written_by(callee, len(args), tuple(kwargs))):
+        return []
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
     holders = (Deferred, Display, tuple, *ARRAYS)
-    places = written_by(callee, len(args), tuple(kwargs))
     targets = [at for at in places if type(given[at]) in holders and not is_scalar(given[at])]
     for target in [materialised(given[place]) for place in targets]:
         for array in target if type(target) is tuple else (target,):
             if type(array) in ARRAYS:
                 before_write(array, [x for x in deferred_among(given.values()) if not x.was_named])
-    function, is_simple = callee, not (kwargs or targets)
-    callee = np.absolute if callee is abs and len(args) == 1 and is_simple else callee
+    return targets
+
+
+def _if_large(
+    gate: Gate, function: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[Place]
+) -> Any:
+    is_simple = not (kwargs or targets)
+    callee = np.absolute if function is abs and len(args) == 1 and is_simple else function
+    if type(callee) is np.ufunc and is_simple and not gate.any_large(args):
+        if getattr(np, callee.__name__, None) is callee:
+            return of_scalars(function, args)
+    elif type(callee) is np.ufunc:
+        args = ready_for(callee, args)
+    elif has_handler(callee):
+        copy_sparse((*args, *kwargs.values()))
+    args, kwargs = list(map(current, args)), {name: current(x) for name, x in kwargs.items()}
+    if not _is_large(gate, callee, args, kwargs):
+        return Fallback("it has no kernel", is_harmless=not targets)
+    return _on_kernels(callee, args, kwargs, targets)
+
+
+def _call_known(gate: Gate, callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """A ufunc, or a function or method that has a record."""
+    if args and type(current(args[0])) is Deferred and not (is_scalar(args[0]) or kwargs):
+        result = _without_computing(callee, args)
+        if result is not NotImplemented:
+            return result
+    if type(callee) is np.ufunc:
+        if not kwargs and (result := simple_step(gate, callee, args)) is not None:
+            return result
+        if gate.looks_sparse(kwargs.get("where")):
+            return Fallback("its where= has so few hits that NumPy is quicker", is_harmless=False)
+    elif not record_of(callee).reads_values:
+        return Fallback("", is_harmless=True)
+    targets = _ready_targets(callee, args, kwargs)
     try:
-        if type(callee) is np.ufunc and is_simple and not gate.any_large(args):
-            if getattr(np, callee.__name__, None) is callee:
-                return of_scalars(function, args)
-        elif type(callee) is np.ufunc:
-            args = ready_for(callee, args)
-        elif has_handler(callee):
-            copy_sparse(given.values())
-        args, kwargs = list(map(current, args)), {name: current(x) for name, x in kwargs.items()}
-        if not _is_large(gate, callee, args, kwargs):
-            return Fallback("it has no kernel", is_harmless=not targets)
-        return _on_kernels(callee, args, kwargs, targets)
+        return _if_large(gate, callee, args, kwargs, targets)
     except Declined as reason:
-        if not _copy_selections(given.values()):
+        if not _copy_selections((*args, *kwargs.values())):
             return Fallback(str(reason), is_harmless=not targets)
-    return _call_harmless(gate, function, args, kwargs)  # which may take the selected items
+    return _call_known(gate, callee, args, kwargs)  # which may take the selected items
 
 
 def _recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any, ...]] | None:
@@ -286,7 +291,7 @@ def _recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any,
 def call(gate: Gate, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if is_plain((*args, *kwargs.values())):
         if recognised := _recognise(function, args):
-            return _call_harmless(gate, *recognised, kwargs)
+            return _call_known(gate, *recognised, kwargs)
         if type(function) is FunctionType and function in _OUR_OPS and args and "out" not in kwargs:
             return _call_our_op(function, args, kwargs)
     # The steps of a fused function tell of themselves.

@@ -79,7 +79,7 @@ def copy_of(node: Node) -> Node:
 def is_zeros(node: Node) -> bool:
     """Whether it is a new array of zeros, which the system gives for nothing."""
     source = node.arguments[0].array if node.step and node.step.emit is _same else None
-    return source is not None and not any(source.strides) and not any(source.flat[0].tobytes())
+    return source is not None and not any(source.strides) and not any(source.flat[:1].tobytes())
 
 
 def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:

@@ -43,7 +43,24 @@ class Folding(NamedTuple):
     ddof: float
     layout: Layout
     # If its bits depend on the tiles, the bytes of an item that those are cut for; or else 0.
-    width: int
+    tile_item_bytes: int
+
+
+class FoldParts(NamedTuple):
+    values: Node
+    mask: Node
+    labels: Node
+    folding: Folding
+
+    def is_bare_count(self) -> bool:
+        """Of all the hits of one condition."""
+        return self.values is ABSENT and self.labels is ABSENT and not self.folding.shape
+
+
+def fold_of(node: Node) -> FoldParts:
+    assert node.step is not None and node.primitive == Primitive.FOLD
+    values, mask, labels = node.arguments
+    return FoldParts(values, mask, labels, node.step.parameters)
 
 
 @lru_cache(maxsize=256)
@@ -87,11 +104,11 @@ def fold(
         return None
     rounds = answer in _SPREADS or (dtype.kind == "f" and answer in (Answer.SUM, Answer.MEAN))
     # Whole sums of all dtypes have the same tiles, and so can share a pass.
-    width = rounds * (4 if len(axes) == len(space) else max(dtype.itemsize, 4))
+    item_bytes = rounds * (4 if len(axes) == len(space) else max(dtype.itemsize, 4))
     # A tile never joins a reduced axis to a kept one, so no array's gap there matters.
     edges = {b for a, b in pairwise(layout.order) if (a in axes) != (b in axes)}
     layout = layout._replace(seams=layout.seams | edges) if edges else layout
-    folding = Folding(answer, space, axes, shape, float(ddof), layout, width)
+    folding = Folding(answer, space, axes, shape, float(ddof), layout, item_bytes)
     return joined(
         _fold_step(folding, FLOAT64 if is_wide else dtype, labels is not ABSENT),
         (values, mask, labels),
@@ -106,21 +123,25 @@ def _of_leaves(function: Callable[..., Any], *leaves: Node) -> Array:
         )
 
 
+@lru_cache(maxsize=256)
+def _scalar_step(function: Callable[..., Any], dtype: DType) -> Step:
+    compute = partial(_of_leaves, function)
+    return Step(function.__name__, dtype, compute=compute, primitive=Primitive.SCALAR)
+
+
 def scalar_step(function: Callable[..., Any], *terms: Term) -> Node | None:
     """An operator or a ufunc of scalars, some deferred; or None if their values could matter.
 
     It is tried on ones, which shows its dtype and any error that its other arguments cause.
     """
     examples = [term.dtype.type(1) if type(term) is Node else term for term in terms]
-    name = function.__name__
     try:
         with np.errstate(all="ignore"):
             example = function(*examples)
     except (TypeError, ValueError, ArithmeticError):
         return None
-    kinds = "f" if "pow" in name else "biuf"  # integers refuse a negative exponent
+    kinds = "f" if "pow" in function.__name__ else "biuf"  # integers refuse a negative exponent
     if not isinstance(example, np.generic) or example.dtype.kind not in kinds:
         return None
-    compute = partial(_of_leaves, function)
-    step = Step(name, example.dtype, compute=compute, primitive=Primitive.SCALAR)
-    return joined(step, tuple(x if isinstance(x, Node) else as_written(x) for x in terms), ())
+    arguments = tuple(x if isinstance(x, Node) else as_written(x) for x in terms)
+    return joined(_scalar_step(function, example.dtype), arguments, ())

@@ -196,6 +196,16 @@ def parts_of(*roots, known=()):
     return nodes_below(roots, known, False)
 
 
+cdef object leaf_identity(Node node):
+    """What equal leaves share. Equal literals may stand for other items, as in `k > 7.5`."""
+    if node.literal is None:
+        return identity_of(node.array), node.keeps_order
+    if type(node.literal) is not float and type(node.literal) is not int:
+        return node
+    cdef cnp.ndarray array = node.array
+    return type(node.literal), node.literal, node.dtype, array.data[:cnp.PyArray_NBYTES(array)]
+
+
 def merged(roots, dict replacements not None):
     """The same graphs, with these replacements, and with one object for all nodes that are equal.
 
@@ -209,8 +219,7 @@ def merged(roots, dict replacements not None):
         if node in done:
             continue
         if node.step is None:
-            key = node if node.literal is not None else (identity_of(node.array), node.keeps_order)
-            done[node] = distinct.setdefault(key, node)
+            done[node] = distinct.setdefault(leaf_identity(node), node)
             continue
         arguments = tuple([done[each] for each in node.arguments])
         # No cache makes one object of equal steps that hold a table.
@@ -240,7 +249,7 @@ cpdef Node leaf_in_order(cnp.ndarray array):
 def pinned_leaves(list nodes not None):
     """By the array that owns their memory, the leaves that alone keep that alive.
 
-    It counts references, and so may only decide what is quicker or smaller.
+    It counts references, and so may only decide when a result is stored.
     """
     cdef dict by_owner = {}
     cdef PyObject* owner

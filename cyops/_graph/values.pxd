@@ -27,6 +27,7 @@ cdef int64_t n_concerns
 cdef class Placeholder:
     cdef public object node  # of a result, until it is computed
     cdef readonly object items  # or else of a list, tuple or dict that holds such results
+    cdef Py_ssize_t weight  # of those items, at any depth
     cdef public tuple view_of  # the result and the key, if it is a slice of one
     cdef readonly object value  # once it is computed
     cdef public int n_names  # at least as many as the variables that will read it again
@@ -92,7 +93,8 @@ cdef inline bint is_position(object part) except -1:
     return part is None or part is ... or is_number(part)
 
 
-cdef inline bint is_basic(object key) except -1:
+cdef inline bint is_simple_key(object key) except -1:
+    """Whether it has only numbers and slices, and so no array and no code of the user's."""
     for part in <tuple>key if type(key) is tuple else (key,):
         if type(part) is not slice:
             if not is_position(part):

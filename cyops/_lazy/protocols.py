@@ -10,15 +10,13 @@ from .._arrays.checks import refuse_units
 from .._arrays.facts import box
 from .._errors import Declined
 from .._graph.nodes import Handle, Node
-from .._numpy import answer
+from .._numpy import answer, record_of
 from .._numpy.effects import targets_of
 from .._numpy.reductions import computed
 from .._ops.select import evaluate
 from .._plan.sources import values_of
 from .meanings import check_call, flattened
 
-# These only ask their argument for an attribute.
-_READ_NO_VALUES = (np.shape, np.ndim, np.size)
 # The kernels answer these for zoned times too.
 _PICK_TIMES = ("min", "max", "amin", "amax", "argmin", "argmax")
 
@@ -101,7 +99,7 @@ def _run_function(self: Handle, function: Any, types: object, args: Any, kwargs:
     else:
         return computed(result) if hasattr(result, "dask") else result
     holds_expression = any(isinstance(x, Handle) for x in flattened((*args, *kwargs.values())))
-    if not holds_expression or (function in _READ_NO_VALUES and None not in self._node.shape):
+    if not holds_expression or not (record_of(function).reads_values or None in self._node.shape):
         # An expression in another kind of sequence would only bring the call back here.
         return getattr(function, "_implementation", function)(*args, **kwargs)
     return call_again(function, args, kwargs, _targets(function, args, kwargs))

@@ -1,6 +1,8 @@
 """NumPy's own functions on the kernels, for `lazy` and for `fuse`: one `Record` for each."""
 
-from collections.abc import Mapping, Sequence
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from .._errors import Declined
@@ -15,21 +17,36 @@ RECORDS: dict[object, Record] = {
     for module in (harmless, counting, elementwise, fresh, masks, reductions, statistics, writes)
     for callee, record in module.RECORDS.items()
 }
+_BLANK = Record()
+
+
+def record_of(callee: object) -> Record:
+    return RECORDS.get(callee, _BLANK)
 
 
 def has_handler(callee: object) -> bool:
-    return callee in RECORDS and RECORDS[callee].handler is not None
+    return record_of(callee).handler is not None
+
+
+@lru_cache(maxsize=256)
+def _misfit(handler: Callable[..., Any], n_args: int, keywords: tuple[str, ...]) -> str:
+    """Why a handler has no parameters for such arguments, if it has not."""
+    try:
+        inspect.signature(handler).bind(*range(n_args), **dict.fromkeys(keywords))
+    except TypeError as refusal:
+        return f"its kernel does not take these arguments: {refusal}"
+    return ""
 
 
 def answer(callee: object, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-    handler = RECORDS[callee].handler if callee in RECORDS else None
+    handler = RECORDS.get(callee, _BLANK).handler
     if handler is None:
         raise Declined("it has no kernel")
     if wants_errors(error_state()) and not any(map(is_over_dask, args)):
         raise Declined(ASKS_FOR_ERRORS)
     try:
         return handler(*args, **kwargs)
-    except TypeError as error:
-        if error.__traceback__ and error.__traceback__.tb_next:  # the handler had begun
-            raise
-        raise Declined(f"its kernel {str(error).partition('() ')[2]}") from None
+    except TypeError:
+        if reason := _misfit(handler, len(args), tuple(kwargs)):
+            raise Declined(reason) from None
+        raise

@@ -3,6 +3,7 @@
 All other code may read and write anything.
 """
 
+import inspect
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from types import BuiltinFunctionType, FunctionType
@@ -10,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from . import RECORDS
-from .records import Place, Record
+from . import RECORDS, record_of
+from .records import Place
 
 _CALLABLES = (BuiltinFunctionType, FunctionType, type, type(np.sum))
 # Older NumPy gives its functions in C no signature.
@@ -40,14 +41,12 @@ def is_harmless_method(name: str | None) -> bool:
 @lru_cache(maxsize=512)
 def targets_of(function: Callable[..., Any]) -> tuple[Place, ...]:
     """The places of the arguments that a function of NumPy's writes to."""
-    import inspect
-
     try:
         names = list(inspect.signature(function).parameters)
     except ValueError:
         names = _PARAMETERS_IN_C.get(function, [])
     outs = [at for at, name in enumerate(names) if name == "out"]
-    return "out", *outs, *RECORDS.get(function, Record()).writes
+    return "out", *outs, *record_of(function).writes
 
 
 @lru_cache(maxsize=512)
@@ -62,7 +61,7 @@ def written_by(callee: Any, n_args: int, keywords: tuple[str, ...]) -> list[Plac
 
     if type(callee) is np.ufunc:
         return given(["out", *range(callee.nin, n_args)])
-    record = RECORDS.get(callee, Record())
+    record = record_of(callee)
     if isinstance(callee, str):
         return given(["out", *range(record.first_out, n_args)])
     is_numpy = getattr(callee, "__module__", "").startswith("numpy") and not isinstance(

@@ -40,7 +40,9 @@ def _filled(make: Callable[[tuple[()]], Array], shape: Option) -> Node:
     extents = shape if type(shape) is tuple else (shape,)
     if not all(type(n) is int and n > 0 for n in extents) or math.prod(extents) > _MOST_ITEMS:
         raise Declined("its shape is no tuple of lengths")
-    return _checked(leaf(if_allowed(np.broadcast_to, if_allowed(make, ()), extents)))
+    if (item := if_allowed(make, ())).ndim:
+        raise Declined("its dtype has axes")
+    return _checked(leaf(if_allowed(np.broadcast_to, item, extents)))
 
 
 def _plain(make: Callable[..., Array], /, shape: Option, dtype: Option = None) -> Node:

@@ -20,6 +20,7 @@ from .._kernels.engine.statistic_table import Answer
 from .._kernels.types import DType
 from .._ops import reductions as ops
 from .._ops.calls import Definition
+from .._plan.costs import LONG_ROW
 from .._plan.executor import compute, prepare
 from .._plan.recording import on_kernels
 from .._plan.sources import values_of
@@ -41,7 +42,6 @@ from .arguments import (
 )
 from .short_lanes import LONGEST, reduce_as_numpy
 
-_LONG_ROW = 256
 _SUMS: dict[Definition, Answer] = {
     ops.SUM: Answer.SUM,
     ops.MEAN: Answer.MEAN,
@@ -137,12 +137,12 @@ class Lanes(NamedTuple):
         """The reduction's result; or if it `may_defer` and can, its node."""
         if may_defer and self.is_fused and (node := self.deferred(op, ddof)):
             return node
-        x, where, axis, keepdims, nan, is_fused, least_length = self
+        x, where, axis, keepdims, nan, _, least_length = self
         order = None if axis is None or q is not None else memory_order(x)
         arrays, options = (x, where, initial), (axis, nan, keepdims, ddof, q, None, order)
         if order and where is not None and order != order_beside([as_node(x), as_node(where)]):
             raise Declined("its mask has another order in memory")
-        if not is_fused:
+        if not self.is_fused:
             return run_op(op, arrays, options)
         if op is ops.SUM and x.dtype.kind == "m" and time_sums_may_fail():
             raise Declined("NumPy raises if a sum of times overflows on its way")
@@ -171,7 +171,7 @@ def together(*asked: tuple[Lanes, Definition], ddof: float = 0) -> list[Any]:
 
 def _even_rows(a: Selection) -> slice | None:
     """Long rows at equal distances, such as a range or a month of each year, need no mask."""
-    if a.values.depth or a.cond.ndim != 1 or math.prod(a.values.shape[1:]) < _LONG_ROW:
+    if a.values.depth or a.cond.ndim != 1 or math.prod(a.values.shape[1:]) < LONG_ROW:
         return None
     hits = np.flatnonzero(values_of(a.cond))
     gaps = np.diff(hits)
@@ -209,6 +209,7 @@ def lanes_of(
     if axis is not None and not x.shape:
         raise Declined("only some of NumPy's reductions allow an axis of a scalar")
     axis = axis if axis is None else as_axis(axis)
+    # A small expression's reduction feels each call that these two lines spare.
     keepdims, is_fused = keepdims is not False and as_flag(keepdims), type(a) in (Node, Selection)
     return tuple.__new__(Lanes, (x, mask, axis, keepdims, nan, is_fused, least_length))
 

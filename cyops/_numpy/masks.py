@@ -8,7 +8,7 @@ import numpy as np
 
 from .._errors import Declined
 from .._graph.building import Operand, as_node
-from .._graph.nodes import Node, leaf_in_order
+from .._graph.nodes import leaf_in_order
 from .._ops import bands, diagonals, find
 from .._ops.calls import Definition
 from .._ops.reductions import COUNT_NONZERO, SUM
@@ -100,10 +100,10 @@ def _trace(
     x = values_of(x)
     diagonal = if_allowed(x.diagonal, offset, axis1, axis2)
     length, is_double = diagonal.shape[-1], native(x.real.dtype) == FLOAT64
-    is_short = type(a) is Node and length <= LONGEST
+    is_short = is_fused(a) and length <= LONGEST
     if (length < 8 and x.dtype == FLOAT64) or not (is_double or is_short):
         return run_op(diagonals.TRACE, (x,), (offset, axis1, axis2))
-    return lanes_of(leaf_in_order(diagonal) if type(a) is Node else diagonal, -1).reduce(SUM)
+    return lanes_of(leaf_in_order(diagonal) if is_fused(a) else diagonal, -1).reduce(SUM)
 
 
 def _trace_of_last_axes(x: Given, /, *, offset: Option = 0) -> Any:

@@ -27,6 +27,7 @@ class Record(NamedTuple):
     # Of a method, which has no signature to ask: the first position at which `out` may stand.
     first_out: int = 1
 
+    reads_values: bool = True  # or else only a shape or a type
     warns_of_empty_lanes: bool = False
     # The arguments that it may hand back as they are.
     returns: tuple[Place, ...] = ()

@@ -1,5 +1,6 @@
-"""The cost model: whether storing a part, or copying a selection, pays. No answer depends on it.
+"""The cost model: whether storing a part, or copying a selection, pays.
 
+Only the last bits of a long float sum can depend on it, since a new array has tiles of its own.
 Costs are in bytes read from memory, for each item. Each decision rents before it buys: what
 computing a thing again has cost is added to its node's `spent`, until that would have paid for it.
 """
@@ -19,13 +20,20 @@ _FETCH = 128
 _HIT = 32
 _SPARSE = 0.05
 # The kernels pass over the unselected rows if those have this many items, at a small cost.
-_LONG_ROW = 256
+LONG_ROW = 256
 _SKIP = 0.02
 # A copy must be clearly cheaper, since it shares no pass, and cannot be assigned back in one.
 _MARGIN = 1.4
 # Starting the two passes of a copy, in bytes read.
 _START = 2**18
 _STENCIL = 4  # slices
+_LEAST_SAVING = 15  # additions for each item, which pay for a pass of its own
+_SMALL_TABLE = 2**12
+_MOST_ENTRIES = 2**20
+_INDICES_PER_ENTRY = 4
+_MOST_HIDDEN = 2  # arrays
+# Unnamed results that select by one condition. More are likely to be copied, one by one.
+MOST_ALIKE = 4
 # Beyond so many nodes, a graph is stored. That keeps planning in proportion to the program.
 MOST_NODES = 64
 MOST_NODES_IN_ALL = 512
@@ -67,11 +75,24 @@ def _cost(roots: Sequence[Node], size: int, stored: Sequence[Node] = ()) -> floa
     return (total + sum(x.dtype.itemsize * math.prod(x.shape) for x in read)) / max(size, 1)
 
 
-def pays_to_store(node: Node, n_reads: int, stored: Sequence[Node]) -> bool:
-    """Of a part that is about to be computed, and will be needed so many times more."""
-    width = max(node.dtype.itemsize, 2)
-    node.spent += n_reads * (_cost([node], math.prod(node.shape), stored) - width)
-    return node.spent >= _STORE * width
+def _excess(node: Node, stored: Sequence[Node] = ()) -> float:
+    """What computing a part costs more than reading it would."""
+    return _cost([node], math.prod(node.shape), stored) - max(node.dtype.itemsize, 2)
+
+
+def _storing(node: Node) -> int:
+    n_bytes: int = _STORE * max(node.dtype.itemsize, 2)
+    return n_bytes
+
+
+def note_recomputing(node: Node, n_times: float, stored: Sequence[Node] = ()) -> None:
+    """Unless it is stored, a part will be computed so many times more."""
+    node.spent += n_times * _excess(node, stored)
+
+
+def pays_to_store(node: Node) -> bool:
+    """Of a part that is about to be computed."""
+    return node.spent >= _storing(node)
 
 
 def pays_to_slice(node: Node, share: float) -> bool:
@@ -79,18 +100,31 @@ def pays_to_slice(node: Node, share: float) -> bool:
 
     Small slices are likely to lie apart, but large ones to be a stencil's, which has several.
     """
-    width = max(node.dtype.itemsize, 2)
-    excess = _cost([node], math.prod(node.shape)) - width
-    node.spent += share * excess
-    expected = max(node.spent, _STENCIL * excess * (share > 0.5))
-    return expected - excess < _STORE * width
+    excess = _excess(node)
+    expected = max(node.spent + share * excess, _STENCIL * excess * (share > 0.5))
+    return expected - excess < _storing(node)
+
+
+def pays_to_store_first(node: Node, n_repeats: int) -> bool:
+    """Of a part that broadcasting would compute so many times over."""
+    return (n_repeats - 1) * node.cost >= _LEAST_SAVING
+
+
+def pays_to_copy_table(n_entries: int, n_indices: int) -> bool:
+    """So that a lookup can be deferred. It must be small, or have several indices for an entry."""
+    return n_entries <= min(max(n_indices // _INDICES_PER_ENTRY, _SMALL_TABLE), _MOST_ENTRIES)
+
+
+def pays_to_fill(density: float, row: int) -> bool:
+    """Whether to write all of a new array of zeros, whose pages cost nothing until they are hit."""
+    return density > (0.5 if row >= LONG_ROW else _SPARSE)
 
 
 def _masked_cost(node: Node) -> float:
     """What a pass over a selection costs more than one over its copy."""
     values, cond, (_, density) = selection_of(node)
     cost = _cost(merged([values, cond], {}), math.prod(values.shape))
-    if math.prod(node.shape[1:]) >= _LONG_ROW:
+    if math.prod(node.shape[1:]) >= LONG_ROW:
         cost *= density + _SKIP
     return cost - density * values.dtype.itemsize
 
@@ -123,12 +157,25 @@ def pays_to_copy(node: Node, is_named: bool, step_cost: int = 0) -> bool:
 
 
 def _n_bytes(node: Node) -> int:
-    values = node.arguments[0] if node.primitive == Primitive.SELECT else node
-    n_bytes: int = math.prod(values.shape) * values.dtype.itemsize
+    n_bytes: int = math.prod(node.shape) * node.dtype.itemsize
     return n_bytes
 
 
-def overheld(nodes: list[Node], results: Iterable[Node]) -> set[Node]:
+def _may_hold(results: Sequence[Node]) -> float:
+    """Twice their bytes as arrays, and all the values of one selection, which may need no copy."""
+    selections = [selection_of(x) for x in results if x.primitive == Primitive.SELECT]
+    n_bytes = sum([_n_bytes(each) for each in results if each.primitive != Primitive.SELECT])
+    n_selected = sum([_n_bytes(each.values) * each.sample.density for each in selections])
+    return 2 * (n_bytes + n_selected) + max([_n_bytes(x.values) for x in selections], default=0)
+
+
+def has_room_for(node: Node, hidden: Iterable[Node]) -> bool:
+    """Whether to store one more part that no variable holds, which NumPy would soon have freed."""
+    array_bytes: int = math.prod(node.shape) * max(node.dtype.itemsize, 4)
+    return sum(map(_n_bytes, hidden)) < _MOST_HIDDEN * array_bytes
+
+
+def overheld(nodes: list[Node], results: Sequence[Node]) -> set[Node]:
     """The leaves that alone keep arrays alive, if those are too many for these deferred results.
 
     NumPy would have freed them, and used their memory again while it is in the cache, but would
@@ -137,7 +184,7 @@ def overheld(nodes: list[Node], results: Iterable[Node]) -> set[Node]:
     if not (pinned := pinned_leaves(nodes)):
         return set()
     n_pinned = sum([leaves[0].array.base.nbytes for leaves in pinned])
-    allowed = 2 * sum(map(_n_bytes, results))
+    allowed = _may_hold(results)
     if n_pinned > allowed:
         allowed += max([_n_bytes(node) for node in nodes if node.step is None]) // 4
     return {leaf for leaves in pinned for leaf in leaves} if n_pinned > allowed else set()

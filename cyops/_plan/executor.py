@@ -59,14 +59,15 @@ def prepare(nodes: Sequence[Node], n_reads: int = 1, done: Container[int] = ()) 
     """Make graphs fit for a kernel that is no sink of a pass, and reads them so many times.
 
     The folds in them are finished, and the parts that are needed again are stored if that pays.
-    `done` has the ids of deferred results that the kernel is to give.
+    `done` has the ids of deferred results that the kernel is to give. Any other node that the
+    caller holds is stale afterwards: it is right, but would compute those things again.
     """
     if not (any(node.step for node in nodes) or all_deferred(but_consumed=True)):
         return list(nodes)
     nodes = _put_in({}, nodes)
     while any(node.depth for node in nodes):
         nodes = _run(next_passes((), _needed_later(done), nodes), nodes)
-    if n_reads and (parts := parts_to_store(nodes, _needed_later(done), n_reads=n_reads - 1)):
+    if n_reads and (parts := parts_to_store(nodes, _needed_later(done), n_rereads=n_reads - 1)):
         nodes = _run(next_passes(parts, _needed_later(done)), nodes)
     return list(nodes)
 

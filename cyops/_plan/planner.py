@@ -1,5 +1,6 @@
-"""Groups what is wanted, and what soon will be, into passes. It runs nothing.
+"""Groups what is wanted, and what soon will be, into passes.
 
+It runs nothing, but notes with the cost model what its plan will compute again.
 A fold must be finished before what is built on it can start, so planning goes a stage at a time.
 """
 
@@ -7,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from .._graph.nodes import Node, Primitive, parts_of, walk
 from .._graph.placeholders import Deferred
+from .._graph.selections import selection_of
 from . import costs
 from .passes import Pass
 
@@ -32,33 +34,43 @@ def _join(passes: list[Pass], new: Pass) -> bool:
 
 def _one_each(results: Iterable[Node]) -> list[Pass]:
     """First those that fix the tiles, and those that the most others could join."""
-    return sorted(map(Pass, results), key=lambda each: (not each.width, -len(each.inputs)))
+    return sorted(
+        map(Pass, results), key=lambda each: (not each.tile_item_bytes, -len(each.inputs))
+    )
+
+
+def _shared_parts(parts: dict[Node, None], readers: list[Node], done: Sequence[Node]) -> set[Node]:
+    """What other graphs need, down to where they meet these parts."""
+    outside = walk(*readers, known=[*parts, *done])
+    for node in outside:
+        if node.primitive == _SELECT and selection_of(node).cond in parts:
+            costs.note_pass_over(node)
+    return {*readers, *(each for node in outside for each in node.arguments)}
 
 
 def parts_to_store(
     computed: Sequence[Node], others: Sequence[Deferred], readers: Sequence[Node] = (),
-    done: Sequence[Node] = (), n_reads: int = 0,
+    done: Sequence[Node] = (), n_rereads: int = 0,
 ) -> list[Node]:  # fmt: skip
     """The parts of some graphs that are needed again, and are cheaper stored or must be anyway.
 
-    What is `done` will be an array by then. The graphs themselves are read `n_reads` times more.
+    They may be needed by the `others`, by further `readers`, or because the graphs themselves are
+    read `n_rereads` times more. What is `done` will be an array by then.
     """
-    readers = [*readers, *(each.node for each in others)]
-    if not (readers or n_reads):
+    if not (readers or others or n_rereads):
         return []
-    inside = dict.fromkeys(parts_of(*computed))
-    outside = walk(*readers, known=[*inside, *done])
-    for node in outside:
-        if node.primitive == _SELECT and node.arguments[1] in inside:
-            costs.note_pass_over(node)
-    shared = {*readers, *(each for node in outside for each in node.arguments)}
+    parts = dict.fromkeys(parts_of(*computed))
+    readers = [*readers, *(each.node for each in others)]
+    shared = _shared_parts(parts, readers, done)
     escaping = {each.node for each in others if each.escapes and each.n_names}
     stored = list(done)
-    for node in inside:
-        n_more = (node in shared) + (n_reads and n_reads * (node in computed))
-        is_open = n_more and node.primitive == _MAP and node not in stored
-        if is_open and (node in escaping or costs.pays_to_store(node, n_more, stored)):
-            stored.append(node)
+    for node in parts:
+        n_more = (node in shared) + (n_rereads if node in computed else 0)
+        if n_more and node.primitive == _MAP and node not in stored:
+            costs.note_recomputing(node, n_more, stored)
+            hidden = () if node in readers else (x for x in stored if x not in readers)
+            if node in escaping or (costs.pays_to_store(node) and costs.has_room_for(node, hidden)):
+                stored.append(node)
     return stored[len(done) :]
 
 

@@ -10,7 +10,7 @@ from .._graph.formulas import formula_of
 from .._graph.nodes import Node
 
 
-class Step(NamedTuple):
+class ExplainedStep(NamedTuple):
     """One pass over data, or one call on large arrays that cyops left alone."""
 
     file: str
@@ -22,7 +22,7 @@ class Step(NamedTuple):
 
 
 class _OnThisThread(threading.local):
-    steps: list[Step] | None = None
+    steps: list[ExplainedStep] | None = None
 
 
 watching = _OnThisThread()
@@ -30,13 +30,13 @@ _UNWATCHED = nullcontext()
 
 
 class Timer:
-    def __init__(self, steps: list[Step], call: object, reason: str) -> None:
+    def __init__(self, steps: list[ExplainedStep], call: object, reason: str) -> None:
         frame = sys._getframe()
         while frame.f_back and frame.f_globals.get("__name__", "").startswith("cyops."):
             frame = frame.f_back
         file, line = frame.f_code.co_filename, frame.f_lineno
         text = formula_of(call) if type(call) is Node else str(call)
-        self._step = Step(file, line, text, not reason, reason, 0.0)
+        self._step = ExplainedStep(file, line, text, not reason, reason, 0.0)
         self._steps, self._first, self._started = steps, len(steps), perf_counter()
 
     def __enter__(self) -> None:

@@ -26,9 +26,8 @@ from .._kernels.engine.tiling import get_tile_bytes
 from .._kernels.types import Array, Compiled, Shape, Source
 from .._rules.arguments import broadcast
 from .._rules.dtypes import BOOL, KERNEL_TYPES, is_kernel_dtype, native
+from .costs import pays_to_store_first
 
-# A part is computed beforehand if that saves this many additions for each of its items.
-_LEAST_SAVING = 15
 # How many of NumPy's results a part may refer to before it is evaluated, which frees them.
 _MAX_HELD_RESULTS = 2
 _MAX_FLAGS = 1 << 18
@@ -88,8 +87,7 @@ def _as_result(computed: object, node: Node) -> Array:
 
 def _with_repeats_stored(root: Node, size: int) -> Node:
     def is_worth_storing(node: Node) -> bool:
-        repeats = size // prod(node.shape)
-        return not node.may_fail and (repeats - 1) * node.cost >= _LEAST_SAVING
+        return not node.may_fail and pays_to_store_first(node, size // prod(node.shape))
 
     if is_worth_storing(root):
         return leaf(values_of(root))

@@ -35,7 +35,7 @@ from ..produce.evaluator cimport Evaluator, labels_of, values_of
 from ..produce.program cimport CONDITION, LABELS, VALUES, Instruction
 from ..produce.scan cimport ScanJob
 from .lane_job cimport ROWS, LaneJob
-from .passes cimport Pass, Sink, Slice
+from .passes cimport PassJob, Sink, Slice
 from .quantile_tiles cimport LEAST_SCRATCH, number_kind
 from .quantiles cimport list_ranks
 from .reducers cimport MAX_ANSWERS, MAX_STATISTICS, Reducer, States

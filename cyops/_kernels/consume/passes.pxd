@@ -14,7 +14,7 @@ ctypedef struct Slice:
     bint is_first  # of its track
 
 
-cdef class Pass
+cdef class PassJob
 
 
 cdef class Sink:
@@ -32,21 +32,21 @@ cdef class Sink:
     cdef int first_part
     cdef int n_parts
 
-    cdef int attach(self, Pass job, tuple axes) except -1
-    cdef int prepare(self, Pass job) except -1
-    cdef void reserve(self, Pass job, Job holder) noexcept
-    cdef void open(self, Pass job, Slice part, char* scratch) noexcept nogil
-    cdef void make_room(self, Pass job, const Box* tile, char* scratch) noexcept nogil
-    cdef void take(self, Pass job, const Box* tile, char* scratch) noexcept nogil
-    cdef bint take_directly(self, Pass job, const Box* tile, char* scratch) noexcept nogil
+    cdef int attach(self, PassJob job, tuple axes) except -1
+    cdef int prepare(self, PassJob job) except -1
+    cdef void reserve(self, PassJob job, Job holder) noexcept
+    cdef void open(self, PassJob job, Slice part, char* scratch) noexcept nogil
+    cdef void make_room(self, PassJob job, const Box* tile, char* scratch) noexcept nogil
+    cdef void take(self, PassJob job, const Box* tile, char* scratch) noexcept nogil
+    cdef bint take_directly(self, PassJob job, const Box* tile, char* scratch) noexcept nogil
     cdef bint is_settled(self, char* scratch) noexcept nogil
     cdef void close(self, char* scratch) noexcept nogil
-    cdef void finish(self, Pass job, Py_ssize_t lane_tile, char* scratch) noexcept nogil
+    cdef void finish(self, PassJob job, Py_ssize_t lane_tile, char* scratch) noexcept nogil
     cdef int conclude(self) except -1
 
 
 @cython.final
-cdef class Pass(LaneJob):
+cdef class PassJob(LaneJob):
     cdef Evaluator source
     cdef tuple sinks
     cdef Py_ssize_t n_sinks

@@ -1,5 +1,8 @@
 from ..types import Axes, Compiled
 
+CONDITION_OUTPUT: int
+MOST_ANSWERS: int
+
 class Sink: ...
 
 def run_pass(

@@ -23,6 +23,7 @@ from ..produce.evaluator cimport outputs_of
 from ..produce.program cimport CONDITION, Instruction
 from ..produce.scan cimport ScanJob
 from .lane_job cimport COLUMNS, MAX_SLICE_COST, STACKS, staggered
+from .reducers cimport MAX_ANSWERS
 
 cdef extern from *:
     PyObject* item_of "PyTuple_GET_ITEM" (PyObject* items, Py_ssize_t at) nogil
@@ -47,32 +48,36 @@ cdef enum:
 
 cdef object NO_BYTES = numpy.empty(0, numpy.uint8)
 
+# For the planner: the number of the condition, which a pass's outputs follow; a reducer's limit.
+CONDITION_OUTPUT = CONDITION
+MOST_ANSWERS = MAX_ANSWERS
+
 
 cdef class Sink:
     """The methods stand in the order in which a pass calls them."""
 
-    cdef int attach(self, Pass job, tuple axes) except -1:
+    cdef int attach(self, PassJob job, tuple axes) except -1:
         """Check the outputs, and add its arrays to the space before any axis has moved."""
         return 0
 
-    cdef int prepare(self, Pass job) except -1:
+    cdef int prepare(self, PassJob job) except -1:
         """Allocate what the tracks keep, once the tiles are cut."""
         return 0
 
-    cdef void reserve(self, Pass job, Job holder) noexcept:
+    cdef void reserve(self, PassJob job, Job holder) noexcept:
         """Take scratch from the job that is about to run."""
 
-    cdef void open(self, Pass job, Slice part, char* scratch) noexcept nogil:
+    cdef void open(self, PassJob job, Slice part, char* scratch) noexcept nogil:
         """Begin a slice."""
 
-    cdef bint take_directly(self, Pass job, const Box* tile, char* scratch) noexcept nogil:
+    cdef bint take_directly(self, PassJob job, const Box* tile, char* scratch) noexcept nogil:
         """A pass's only sink may read a tile in a way of its own. Returns whether it did."""
         return False
 
-    cdef void make_room(self, Pass job, const Box* tile, char* scratch) noexcept nogil:
+    cdef void make_room(self, PassJob job, const Box* tile, char* scratch) noexcept nogil:
         """Offer a better place for an output than scratch."""
 
-    cdef void take(self, Pass job, const Box* tile, char* scratch) noexcept nogil:
+    cdef void take(self, PassJob job, const Box* tile, char* scratch) noexcept nogil:
         """Take the outputs of a tile, which are still in the cache."""
 
     cdef bint is_settled(self, char* scratch) noexcept nogil:
@@ -82,7 +87,7 @@ cdef class Sink:
     cdef void close(self, char* scratch) noexcept nogil:
         """End a slice."""
 
-    cdef void finish(self, Pass job, Py_ssize_t lane_tile, char* scratch) noexcept nogil:
+    cdef void finish(self, PassJob job, Py_ssize_t lane_tile, char* scratch) noexcept nogil:
         """Write the results of some lanes, all of whose slices are done."""
 
     cdef int conclude(self) except -1:
@@ -90,12 +95,12 @@ cdef class Sink:
         return 0
 
 
-cdef inline PyObject* sink_of(Pass job, Py_ssize_t at) noexcept nogil:
+cdef inline PyObject* sink_of(PassJob job, Py_ssize_t at) noexcept nogil:
     return item_of(<PyObject*>job.sinks, at)
 
 
 @cython.final
-cdef class Pass(LaneJob):
+cdef class PassJob(LaneJob):
     cdef int take_sinks(self, Evaluator source, tuple axes, tuple sinks) except -1:
         self.source, self.sinks, self.n_sinks = source, sinks, len(sinks)
         self.take_lanes(source, axes)
@@ -294,7 +299,7 @@ cdef class Pass(LaneJob):
 cdef class Round(ScanJob):
     """Takes one more slice into each track."""
 
-    cdef Pass job
+    cdef PassJob job
     cdef Py_ssize_t first_slice
     cdef Py_ssize_t n_tracks
 
@@ -312,7 +317,7 @@ def run_pass(source, tuple axes not None, tuple sinks not None, tuple strides no
     Its tiles are those of an array of `width` bytes an item and these `strides`, in items. So if
     no operand has another order or more gaps, no sink's bits depend on the others.
     """
-    cdef Pass job = Pass.__new__(Pass)
+    cdef PassJob job = PassJob.__new__(PassJob)
     cdef Evaluator scan = outputs_of(source, 1 + sum([(<Sink?>x).n_operands for x in sinks]))
     cdef Operand* pattern = scan.add_unbound(NO_BYTES, None)
     cdef int axis

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .quantile_sift import MAX_BRACKETS, Pass
+from .quantile_sift import MAX_BRACKETS, Sift
 
 if TYPE_CHECKING:
     from ..produce.program import Source
@@ -69,7 +69,7 @@ def sorted_lanes(source: Source, axes: tuple[int, ...], omits_nan: bool) -> Iter
     source, shape, axes = _squeezed(source, axes)
     kept = [axis for axis in range(len(shape)) if axis not in axes]
     for index in np.ndindex(*(shape[axis] for axis in kept)):
-        lane = Pass(_part(source, (*kept, *axes), (*index, None, ..., *[None] * (not axes))))
+        lane = Sift(_part(source, (*kept, *axes), (*index, None, ..., *[None] * (not axes))))
         lane.add(0, -math.inf, math.inf, 1, lane.length)
         lane.sift(selects=False)
         _, n_low, _, n_high, n_kept = lane.tally(0, 0)
@@ -118,7 +118,7 @@ def _part(source: Source, order: tuple[int, ...], key: tuple[Any, ...]) -> Sourc
 
 def _search_group(source: Source, query: Query, memory: int) -> list[list[float]]:
     """Search the lanes along the first axis, with all their passes shared."""
-    sifted = Pass(source)
+    sifted = Sift(source)
     # A pass also needs room to pick from its largest bracket.
     share = memory // sifted.width // (sifted.n_lanes + 3)
     searches = [Search(lane, sifted.length, query, share) for lane in range(sifted.n_lanes)]
@@ -129,7 +129,7 @@ def _search_group(source: Source, query: Query, memory: int) -> list[list[float]
     for search in searches:
         search.learn_from_sample(sifted)
     while unfinished := [search for search in searches if search.untried]:
-        sifted = Pass(source)
+        sifted = Sift(source)
         for search in unfinished:
             search.ask(sifted)
         sifted.sift()
@@ -155,11 +155,11 @@ class Search:
         self.following: list[Bracket] = []  # for the next round
         self.reached, self.n_passed = -math.inf, 0  # how far this round has come
 
-    def ask_for_sample(self, grid: Pass) -> None:
+    def ask_for_sample(self, grid: Sift) -> None:
         room = min(grid.length, 2 * self.n_samples)
         grid.add(self.lane, -math.inf, math.inf, room / grid.length, room)
 
-    def learn_from_sample(self, grid: Pass) -> None:
+    def learn_from_sample(self, grid: Sift) -> None:
         if self.has_nan(grid):
             return
         # Infinities are counted and not kept, so each q becomes a share of the finite numbers.
@@ -170,13 +170,13 @@ class Search:
         whole = Bracket(-math.inf, math.inf, self.length)
         self.untried = self.narrow(grid, 0, whole, shares, weight)
 
-    def has_nan(self, sifted: Pass) -> bool:
+    def has_nan(self, sifted: Sift) -> bool:
         return sifted.census(self.lane)[1] > 0 and not self.query.omits_nan
 
     def is_sampled(self, bracket: Bracket) -> bool:
         return bracket.size > self.most_kept
 
-    def ask(self, sifted: Pass) -> None:
+    def ask(self, sifted: Sift) -> None:
         """Give a pass as many of the untried brackets as fit the memory."""
         self.asked, n_free = [], self.most_kept + 2 * self.most_kept // sifted.n_lanes
         for bracket in self.untried[:MAX_BRACKETS]:
@@ -189,7 +189,7 @@ class Search:
             self.asked.append(bracket)
         del self.untried[: len(self.asked)]
 
-    def learn(self, sifted: Pass) -> None:
+    def learn(self, sifted: Sift) -> None:
         count, _ = sifted.census(self.lane)
         if self.has_nan(sifted) or not count:
             self.untried = []
@@ -233,7 +233,7 @@ class Search:
         if low < high and self.wanted(start, stop):
             self.following.append(Bracket(low, high, stop - start))
 
-    def settle(self, sifted: Pass, index: int, bracket: Bracket) -> None:
+    def settle(self, sifted: Sift, index: int, bracket: Bracket) -> None:
         """Note the numbers that a bracket has found, and the brackets that it leaves to try."""
         n_below, n_low, n_between, n_high, n_kept = sifted.tally(self.lane, index)
         start = n_below + n_low
@@ -253,7 +253,7 @@ class Search:
             self.note_gap(bracket.low, bracket.high, start, stop)
 
     def narrow(
-        self, sifted: Pass, index: int, bracket: Bracket, shares: list[float], weight: float
+        self, sifted: Sift, index: int, bracket: Bracket, shares: list[float], weight: float
     ) -> list[Bracket]:
         """Bracket some rising quantiles of a sample, whose items each stand for `weight` items."""
         *_, n = sifted.tally(self.lane, index)

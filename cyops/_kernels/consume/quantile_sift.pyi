@@ -3,7 +3,7 @@ from ..types import Array
 
 MAX_BRACKETS: int
 
-class Pass:
+class Sift:
     width: int
     n_lanes: int
     length: int

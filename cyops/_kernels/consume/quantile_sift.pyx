@@ -81,7 +81,7 @@ cdef inline void add_to(int64_t* total, int64_t n) noexcept nogil:
 
 
 @cython.final
-cdef class Pass(LaneJob):
+cdef class Sift(LaneJob):
     """Make one, `add` its brackets, `sift` once, and then read what it has found.
 
     The source has a lane for each index of its first axis.

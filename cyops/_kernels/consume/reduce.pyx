@@ -20,7 +20,7 @@ from ..engine.views cimport address, as_integers, as_words
 from ..produce.evaluator cimport RUN_ITEMS, values_of
 from ..produce.program cimport CONDITION, VALUES, Instruction
 from .lane_job cimport ROWS
-from .passes cimport Pass, Sink, Slice
+from .passes cimport PassJob, Sink, Slice
 from .reducers cimport MAX_ANSWERS, Reducer, States
 
 cnp.import_array()
@@ -68,7 +68,7 @@ cdef class Fold(Sink):
         self.has_positions = reducer.has_positions
         return 0
 
-    cdef int attach(self, Pass job, tuple axes) except -1:
+    cdef int attach(self, PassJob job, tuple axes) except -1:
         cdef const Instruction* values = job.source.giver(self.values)
         cdef const Instruction* mask = job.source.giver(self.mask)
         cdef int index, kind = values.kind if values != NULL and values.width else -1
@@ -89,7 +89,7 @@ cdef class Fold(Sink):
         self.lane_bytes = self.reducer.bytes_for(CACHE_LINE) // CACHE_LINE
         return 0
 
-    cdef int prepare(self, Pass job) except -1:
+    cdef int prepare(self, PassJob job) except -1:
         self.states_bytes = self.reducer.bytes_for(job.most_lanes)
         self.selects_rows = (
             not job.width  # packing rows changes the order of additions
@@ -106,7 +106,7 @@ cdef class Fold(Sink):
             self.tracks = numpy.empty(job.n_tracks * job.lane_tiles * self.states_bytes, "u1")
         return 0
 
-    cdef void reserve(self, Pass job, Job holder) noexcept:
+    cdef void reserve(self, PassJob job, Job holder) noexcept:
         self.progress = holder.reserve(sizeof(Progress))
         self.kept_rows = holder.reserve(bitmap_bytes(job.scan.extent[0]) * self.selects_rows)
         self.fresh_states = holder.reserve(self.states_bytes if job.row_tiles > 1 else 0)
@@ -115,7 +115,7 @@ cdef class Fold(Sink):
         self.buffer = holder.reserve(2 * self.answers.n_bytes)
 
     cdef States track(
-        self, Pass job, Py_ssize_t number, Py_ssize_t lane_tile, Py_ssize_t n, char* scratch
+        self, PassJob job, Py_ssize_t number, Py_ssize_t lane_tile, Py_ssize_t n, char* scratch
     ) noexcept nogil:
         """The states of n lanes."""
         if not job.n_tracks:
@@ -124,14 +124,14 @@ cdef class Fold(Sink):
         cdef Span tracks = Span(self.tracks.data, job.n_tracks * job.lane_tiles * self.states_bytes)
         return self.reducer.lay_out(subspan(tracks, start, self.states_bytes), n)
 
-    cdef void open(self, Pass job, Slice part, char* scratch) noexcept nogil:
+    cdef void open(self, PassJob job, Slice part, char* scratch) noexcept nogil:
         cdef Progress* progress = <Progress*>claim(scratch, self.progress).data
         cdef Box lanes
         job.lanes_of(part.lane_tile, &lanes)
         progress.states = self.track(job, part.track, part.lane_tile, lanes.size, scratch)
         progress.is_new = part.is_first
 
-    cdef Ahead ahead(self, Pass job, const Box* tile) noexcept nogil:
+    cdef Ahead ahead(self, PassJob job, const Box* tile) noexcept nogil:
         """A walk takes about half as long as fetching its items. If a program runs too, that
         fetches the rest.
         """
@@ -143,7 +143,7 @@ cdef class Fold(Sink):
         return Ahead(start + tile.size * width * self.first_part // self.n_parts, min(pace, most))
 
     cdef void fold_items(
-        self, Pass job, const Box* tile, Span items, const uint64_t[::1] bits, Block block,
+        self, PassJob job, const Box* tile, Span items, const uint64_t[::1] bits, Block block,
         Ahead ahead, char* scratch,
     ) noexcept nogil:
         cdef Progress* progress = <Progress*>claim(scratch, self.progress).data
@@ -157,7 +157,7 @@ cdef class Fold(Sink):
             self.reducer.merge_into(&progress.states, &fresh)
         progress.is_new = False
 
-    cdef void take(self, Pass job, const Box* tile, char* scratch) noexcept nogil:
+    cdef void take(self, PassJob job, const Box* tile, char* scratch) noexcept nogil:
         cdef const uint64_t[::1] bits = job.source.last_mask(self.mask, scratch)
         if bits.shape[0] == 0 or leaves.first_bit(bits, 0, tile.size) >= 0:
             self.fold_items(
@@ -165,7 +165,9 @@ cdef class Fold(Sink):
                 job.block_of(tile.extent), self.ahead(job, tile), scratch,
             )
 
-    cdef void place_in_lane(self, Pass job, const States* states, const Box* tile) noexcept nogil:
+    cdef void place_in_lane(
+        self, PassJob job, const States* states, const Box* tile
+    ) noexcept nogil:
         """Turn positions among a tile's rows into positions in the whole lane."""
         cdef int64_t[::1] places
         cdef Py_ssize_t i
@@ -182,7 +184,7 @@ cdef class Fold(Sink):
                     if places[i] >= 0:
                         places[i] = job.scan.flat_index(tile, places[i]) % length
 
-    cdef Py_ssize_t choose_rows(self, Pass job, const Box* tile, char* scratch) noexcept nogil:
+    cdef Py_ssize_t choose_rows(self, PassJob job, const Box* tile, char* scratch) noexcept nogil:
         """Note which rows are selected, from their first items, and count them."""
         cdef Span kept = subspan(claim(scratch, self.kept_rows), 0, bitmap_bytes(tile.extent[0]))
         cdef Box column
@@ -192,7 +194,7 @@ cdef class Fold(Sink):
         return leaves.count_bits(as_words(kept), 0, column.size)
 
     cdef void fold_kept_rows(
-        self, Pass job, const Box* tile, Py_ssize_t n_kept, char* scratch
+        self, PassJob job, const Box* tile, Py_ssize_t n_kept, char* scratch
     ) noexcept nogil:
         """Pack those rows, so that the others are neither read nor passed over."""
         cdef const uint64_t[::1] kept = as_words(claim(scratch, self.kept_rows))
@@ -212,7 +214,9 @@ cdef class Fold(Sink):
         cdef Block block = job.block_of(rows.extent)
         self.fold_items(job, tile, items, as_words(Span(NULL, 0)), block, Ahead(NULL, 0), scratch)
 
-    cdef Py_ssize_t gap_between_rows(self, Pass job, const Box* tile, Block block) noexcept nogil:
+    cdef Py_ssize_t gap_between_rows(
+        self, PassJob job, const Box* tile, Block block
+    ) noexcept nogil:
         """How many items part the rows of a tile that can be folded where it lies, or else 0.
 
         A bare operand has no condition, whose bits would have no gaps.
@@ -228,7 +232,7 @@ cdef class Fold(Sink):
             return 0
         return max(x.strides[axis] // x.width - block.columns, 0)
 
-    cdef bint take_directly(self, Pass job, const Box* tile, char* scratch) noexcept nogil:
+    cdef bint take_directly(self, PassJob job, const Box* tile, char* scratch) noexcept nogil:
         cdef Py_ssize_t n_kept
         if self.selects_rows:
             n_kept = self.choose_rows(job, tile, scratch)
@@ -255,7 +259,7 @@ cdef class Fold(Sink):
         if progress.is_new:
             self.reducer.clear(&progress.states)
 
-    cdef void finish(self, Pass job, Py_ssize_t lane_tile, char* scratch) noexcept nogil:
+    cdef void finish(self, PassJob job, Py_ssize_t lane_tile, char* scratch) noexcept nogil:
         cdef States states, others
         cdef Py_ssize_t number
         cdef Box lanes
@@ -298,8 +302,8 @@ cdef class Fold(Sink):
                 source, out = source + field, out + field
 
 
-cdef Pass pass_for(source, tuple axes, Fold sink):
-    cdef Pass job = Pass.__new__(Pass)
+cdef PassJob pass_for(source, tuple axes, Fold sink):
+    cdef PassJob job = PassJob.__new__(PassJob)
     job.take_sinks(values_of(source, sink.n_operands), axes, (sink,))
     return job
 
@@ -316,7 +320,7 @@ def reduce(
     """Write each answer to its contiguous `out`. Returns whether any lane is empty."""
     cdef Fold sink = Fold.__new__(Fold)
     sink.begin(reducer, outs, VALUES, CONDITION, True)
-    cdef Pass job = pass_for(source, axes, sink)
+    cdef PassJob job = pass_for(source, axes, sink)
     sink.options = reducer.options(ddof, initial)
     if job.scan.size == 0:
         states = tuple([numpy.empty(outs[0].size, dtype) for dtype in reducer.state_dtypes])
@@ -331,7 +335,7 @@ def fold(source, tuple axes not None, Reducer reducer not None, tuple states not
     cdef Fold sink = Fold.__new__(Fold)
     reducer.states_in(states)
     sink.begin(reducer, states, VALUES, CONDITION, False)
-    cdef Pass job = pass_for(source, axes, sink)
+    cdef PassJob job = pass_for(source, axes, sink)
     if job.scan.size == 0:
         clear(reducer, states)
     else:

@@ -15,7 +15,7 @@ from ..engine.views cimport as_bytes, as_items, as_words
 from ..produce.evaluator cimport RUN_ITEMS, Evaluator, condition_of, values_of
 from ..produce.program cimport Instruction, Program
 from ..produce.scan cimport ScanJob
-from .passes cimport Pass, Sink
+from .passes cimport PassJob, Sink
 
 cnp.import_array()
 
@@ -30,7 +30,7 @@ cdef class Store(Sink):
     def __init__(self, cnp.ndarray out not None, int values):
         self.array, self.values, self.n_operands = out, values, 1
 
-    cdef int attach(self, Pass job, tuple axes) except -1:
+    cdef int attach(self, PassJob job, tuple axes) except -1:
         cdef const Instruction* giver = job.source.giver(self.values)
         self.out = job.scan.add_result(self.array)
         cdef int kind = giver.kind if giver != NULL and giver.width else -1
@@ -40,11 +40,11 @@ cdef class Store(Sink):
             raise ValueError("the program must give every item of out")
         return 0
 
-    cdef void make_room(self, Pass job, const Box* tile, char* scratch) noexcept nogil:
+    cdef void make_room(self, PassJob job, const Box* tile, char* scratch) noexcept nogil:
         if reads_in_place(self.out, tile):
             job.source.offer(self.values, in_place(self.out, tile), scratch)
 
-    cdef void take(self, Pass job, const Box* tile, char* scratch) noexcept nogil:
+    cdef void take(self, PassJob job, const Box* tile, char* scratch) noexcept nogil:
         store(self.out, tile, job.source.last_items(self.values, tile, scratch), Span(NULL, 0))
 
 

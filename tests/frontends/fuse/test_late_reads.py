@@ -1,4 +1,4 @@
-"""No result that waits is read late, and no code of the user's runs because one waits."""
+"""No deferred result is read late, and no code of the user's runs because one is deferred."""
 
 import sys
 import threading
@@ -216,7 +216,7 @@ def test_code_that_python_runs_unasked_may_write(line):
     check(defined(source), X)
 
 
-def test_an_iterator_runs_only_when_nothing_waits():
+def test_an_iterator_runs_only_when_nothing_is_deferred():
     source = """
         def f(x):
             def frames():

@@ -1,6 +1,7 @@
 """The planner and its cost model, by the passes that they make. Each line is one pass."""
 
 import cProfile
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -29,6 +30,7 @@ SHARED = {
     "top = x.max(); return np.bincount(k, x), top": ["count, count by label, max, sum by label"],
     "z = np.exp(np.sin(x)); return z + 1, z * 3": [f"{WAVE} * 3, {WAVE} + 1"],
     "t = x.reshape(-1, 256); return t.mean(0), t.max(0), t.min(1)": ["max, mean", "min"],
+    "return np.exp(x - x.sum() / 9e5).max(), np.exp(x - x.sum() / 9e5).max()": ["sum", "max"],
     "return x.sum(), y.sum()": ["sum", "sum"],
     "z = np.zeros(len(x)); z[x > 1.5] = 1; z += x; return z.max()": ["max"],
 }
@@ -46,6 +48,8 @@ SELECTED = {
     "s = x[np.sin(x) > 0.9]; return s.mean(), s.max()": ["max, mean"],
     "return x[x > 1.99].mean()": ["mean"],
     "s = x[x > 1.99]; return s.mean(), s.max()": ["copy of a selection"],
+    "d = x - x.mean(); return d[d > 0].sum()": ["mean", "sum"],
+    "z = np.zeros(len(x)); z[rare] = 1; return z": ["setitem"],
     "return x[rare].mean()": ["copy of a selection"],
     "return x[x > 1.999999].sum()": ["copy of a selection"],
 }
@@ -91,6 +95,36 @@ def test_a_result_keeps_few_temporaries_alive():
     body = "t = x * 2\n    for n in range(6): t = t + np.roll(x, n)\n    return t"
     calls = [step.call for step in cyops.explain(function_of(body), *arguments()).steps]
     assert 1 < min(at for at, call in enumerate(calls) if call != "roll") < 6
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        "np.roll(x, i)[rare]",
+        "(np.exp(x * i) / np.exp(x * i).sum()).max()",
+        "(np.exp(x * i).sum(), np.exp(x * i)[k == 1].mean())",
+    ],
+)
+def test_many_results_take_at_most_three_arrays_more_than_in_numpy(item):
+    def peak(function):
+        tracemalloc.start()
+        function(*args)
+        n_bytes = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return n_bytes
+
+    function, args = function_of(f"return [{item} for i in range(30)]"), arguments()
+    assert peak(fused(function, None)) < peak(function) + 3 * args[0].nbytes
+
+
+def test_a_selection_with_many_results_is_copied_once():
+    found = passes_of("s = x[x > 1.9]\n    return [s * i for i in range(40)]")
+    assert len(found) < 8
+
+
+def test_a_mask_of_a_few_rows_is_left_to_numpy():
+    body = "t = x.reshape(64, -1)\n    t[np.arange(64) == 3] *= 2"
+    assert passes_of(body) == []
 
 
 def test_a_loop_that_never_uses_a_result_does_not_keep_it_deferred():

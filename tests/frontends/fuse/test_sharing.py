@@ -96,6 +96,36 @@ def test_a_deferred_result_has_the_values_of_its_own_line(engine, body, rng):
     check(defined(f"def f(x):\n    {body}"), rng.integers(5, size=(40, 70)).astype(float))
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a = z.T * 2 + z.T; b = z.T * 2 + x; return a, b",
+        "a = (c + 1) + 2; b = d * (c + 1); return a, b",
+        "return (d + 1)[1:] * (c[1:] + 1)",
+        "return big[big > 0.1] + 1, big.copy() * 2, -big[x < 2]",
+    ],
+)
+def test_numpy_reuses_the_temporaries_that_it_would(body, rng):
+    x, z = rng.random((2, 300, 300))
+    function = defined(f"def f(x, z, c, d, big):\n    {body}")
+    check(function, x, z, x + 1j * z, z - 1j * x, x.astype(">f8"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "z = np.zeros((40, 2), ('f4', 2)); return z",
+        "z = np.full_like(x, 3, ('i2', 70)); return z",
+        "a = x[:, :, None] * x[0, :0]; b = x[:, :, None] * x[0, :0]; return a, b",
+        "m = x.max(); return [(i, m, [m]) for i in range(300)], {i: m for i in range(300)}",
+        "m = x.max(); o = None\n    for i in range(3000): o = (m, o)\n    return o[1][1][0]",
+        "o = ()\n    for i in range(60): o = (o, o, x.max())\n    return o[0][1][2]",
+    ],
+)
+def test_odd_arrays_and_heavy_displays(body, rng):
+    check(defined(f"def f(x):\n    {body}"), rng.random((40, 70)))
+
+
 @pytest.mark.parametrize("density", [0.001, 0.2, 0.6, 0.9])
 @pytest.mark.parametrize("dtype", ["f4", "f8", "i2"])
 def test_a_costly_step_at_the_hits_alone_has_numpys_bits(engine, density, dtype, rng):

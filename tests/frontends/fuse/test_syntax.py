@@ -1,4 +1,4 @@
-"""Every kind of syntax node, between a result that waits and a write to what it reads."""
+"""Every kind of syntax node, between a deferred result and a write to what it reads."""
 
 import ast
 import sys

@@ -69,13 +69,13 @@ def test_very_many_quantiles_take_the_memory_of_a_sort(rng):
 
 
 def test_a_search_of_a_changing_lane_is_right_or_raises(rng, monkeypatch):
-    x, q, new_pass = np.empty(20_000), np.linspace(0.01, 0.99, 60), quantile_search.Pass
+    x, q, new_pass = np.empty(20_000), np.linspace(0.01, 0.99, 60), quantile_search.Sift
 
     def rewrite_and_start_a_pass(source):
         x[:] = 1 + rng.random(x.size) ** rng.uniform(1, unrest)
         return new_pass(source)
 
-    monkeypatch.setattr(quantile_search, "Pass", rewrite_and_start_a_pass)
+    monkeypatch.setattr(quantile_search, "Sift", rewrite_and_start_a_pass)
     with _runtime.forced(tile_bytes=256):
         for unrest in (1, 1.1, 2, 30):
             try:

@@ -6,9 +6,16 @@ from typing import Any
 from .._graph.nodes import Node, Primitive, leaf_in_order, merged
 from .._graph.placeholders import Deferred, Display
 from .._graph.selections import selection_of
-from .._graph.values import current, deferred_among, is_scalar, selections_among
+from .._graph.values import (
+    all_deferred,
+    current,
+    deferred_among,
+    is_scalar,
+    is_selection,
+    selections_among,
+)
 from .._numpy.arguments import ARRAYS
-from .._plan.costs import pays_to_copy
+from .._plan.costs import MOST_ALIKE, pays_to_copy
 from .._plan.executor import materialise, prepare
 from .deferring import materialised
 from .fidelity import check_times_fit
@@ -26,10 +33,19 @@ def arrays_only(*values: object) -> list[Any]:
     return [materialised(x) if type(x) is Display or is_scalar(x) else current(x) for x in values]
 
 
+def _fans_out(selection: Deferred) -> bool:
+    """As in `[s * k for k in ks]`, where each item would read all that `s` was selected from."""
+    unnamed = [x for x in all_deferred(but_consumed=True) if not x.was_named and is_selection(x)]
+    if len(unnamed) <= MOST_ALIKE:
+        return False
+    cond = selection_of(selection.node).cond
+    return sum(selection_of(each.node).cond is cond for each in unnamed) > MOST_ALIKE
+
+
 def copy_sparse(values: Iterable[object], step_cost: int = 0) -> None:
     """Materialise the selections among a step's operands, if that is cheaper than reading them."""
     selections = selections_among(values)
-    if selections and any(pays_to_copy(x.node, x.n_names > 0, step_cost) for x in selections):
+    if any(pays_to_copy(x.node, x.n_names > 0, step_cost) or _fans_out(x) for x in selections):
         materialise(selections)
 
 
