@@ -1,6 +1,7 @@
 """How long a result may stay deferred: until it is needed, grows too large, or could go stale."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .._kernels.types import Array
 from .._numpy.arguments import if_allowed
 from .._plan import costs
 from .._plan.executor import compute, materialise
+from .._runtime import single_threaded
 
 
 def keep_within_limits(newest: Deferred) -> None:
@@ -26,7 +28,9 @@ def keep_within_limits(newest: Deferred) -> None:
     elif len(nodes) > costs.MOST_NODES and len(walk(newest.node)) > costs.MOST_NODES:
         materialise([newest])
     elif leaves := costs.overheld(nodes, roots):
-        materialise([each for each in held if not leaves.isdisjoint(walk(each.node))])
+        held = [each for each in held if not leaves.isdisjoint(walk(each.node))]
+        with nullcontext() if costs.pays_to_share([x.node for x in held]) else single_threaded():
+            materialise(held)
 
 
 def defer(node: Node) -> Any:

@@ -219,9 +219,10 @@ def _store(values: Node, target: Array, where: object = True) -> None:
     store(values, target, where, "unsafe")
 
 
-def _fills_most_pages(target: Node, cond: Node) -> bool:
-    density = sample_of(cond, LONGEST + 1).density
-    return costs.pays_to_fill(density, math.prod(target.shape[cond.ndim :]))
+def _pays_to_defer(target: Node, cond: Node) -> bool:
+    return not is_zeros(target) or costs.pays_to_fill(
+        target, cond, lambda: sample_of(cond, LONGEST + 1).density
+    )
 
 
 def _assign_through_mask(value: Any, array: Any, key: object) -> None:
@@ -230,7 +231,7 @@ def _assign_through_mask(value: Any, array: Any, key: object) -> None:
     cond = _condition(target, _node(key))
     values = _values_at_hits(value, target, cond)
     is_deferred = type(current(array)) is Deferred and can_hold(target.dtype, values, "unsafe")
-    if is_deferred and (not is_zeros(target) or _fills_most_pages(target, cond)):
+    if is_deferred and _pays_to_defer(target, cond):
         spread = with_trailing_axes(cond, target.ndim - cond.ndim)
         if replace(array, choose(target.dtype, spread, in_dtype(values, target.dtype), target)):
             return

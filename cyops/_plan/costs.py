@@ -6,10 +6,10 @@ computing a thing again has cost is added to its node's `spent`, until that woul
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from .._graph.nodes import Node, Primitive, merged, parts_of, pinned_leaves
+from .._graph.nodes import Node, Primitive, merged, parts_of, pinned_leaves, walk
 from .._graph.selections import selection_of
 
 # For each byte: a step as cheap as an addition, and filling a new array.
@@ -26,6 +26,7 @@ _SKIP = 0.02
 _MARGIN = 1.4
 # Starting the two passes of a copy, in bytes read.
 _START = 2**18
+_LIGHT_STEP = 1
 _STENCIL = 4  # slices
 _LEAST_SAVING = 15  # additions for each item, which pay for a pass of its own
 _SMALL_TABLE = 2**12
@@ -115,9 +116,26 @@ def pays_to_copy_table(n_entries: int, n_indices: int) -> bool:
     return n_entries <= min(max(n_indices // _INDICES_PER_ENTRY, _SMALL_TABLE), _MOST_ENTRIES)
 
 
-def pays_to_fill(density: float, row: int) -> bool:
-    """Whether to write all of a new array of zeros, whose pages cost nothing until they are hit."""
-    return density > (0.5 if row >= LONG_ROW else _SPARSE)
+def pays_to_fill(zeros: Node, cond: Node, density: Callable[[], float]) -> bool:
+    """Whether to write all of a new array of zeros, whose pages cost nothing until they are hit.
+
+    It does if finding the hits costs as much as the new pages anyway, or if they are many.
+    """
+    if _cost([cond], math.prod(zeros.shape)) >= zeros.dtype.itemsize:
+        return True
+    return density() > (0.5 if math.prod(zeros.shape[cond.ndim :]) >= LONG_ROW else _SPARSE)
+
+
+def pays_to_share(results: Sequence[Node]) -> bool:
+    """Whether to use threads on NumPy's temporaries, if those lie in the cache of this core.
+
+    Another core would have to fetch them, and this one to fetch their memory back for NumPy's next
+    step. Between cores that share no cache, that takes longer than light steps do.
+    """
+    return any(
+        node.step.cost > _LIGHT_STEP if node.step else _n_bytes(node) >= LIGHT_IN_PLACE.n_bytes
+        for node in walk(*results)
+    )
 
 
 def _masked_cost(node: Node) -> float:
