@@ -9,13 +9,14 @@ from .._errors import Declined
 from .._graph.building import as_node
 from .._graph.casts import in_dtype
 from .._graph.folds import ABSENT, fold
-from .._graph.nodes import Node
+from .._graph.nodes import Node, leaf
 from .._graph.selections import Selection
 from .._graph.views import with_trailing_axes
 from .._kernels.engine.statistic_table import Answer
 from .._ops import reductions as ops
 from .._ops.reduction_calls import side_by_side
 from .._plan.executor import compute, prepare
+from .._plan.sources import is_large, write
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT32, FLOAT64, native
 from .._rules.reductions import Statistic
@@ -133,7 +134,10 @@ def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = 
     squares = lanes._replace(x=step(np.square, node)).reduce(ops.SUM, may_defer=True)
     if type(squares) is Node:
         return of_results(np.sqrt, squares)
-    return np.sqrt(squares, out=squares if squares.shape else None)
+    if not (type(squares) is np.ndarray and is_large(squares.size)):
+        return np.sqrt(squares)
+    write(step(np.sqrt, leaf(squares)), squares)
+    return squares
 
 
 def _moments(nodes: list[Node], cond: Node | None, ddof: int, is_fused: bool) -> list[Any]:
