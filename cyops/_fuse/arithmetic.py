@@ -73,7 +73,7 @@ def _shared_selection(operands: list[Any]) -> Selection | None:
     """One of the selections, if the step can as well be made before they are picked out."""
     first: Selection = next(each for each in operands if type(each) is Selection)
 
-    def suits(each: Any) -> bool:
+    def suits(each: object) -> bool:
         if type(each) is Selection:
             return each.cond is first.cond and each.values.ndim == first.values.ndim
         return bool(getattr(as_term(each), "ndim", 0) <= first.values.ndim - first.cond.ndim)
@@ -94,7 +94,7 @@ def _before_selecting(selection: Selection, is_guarded: bool) -> Node:
     return choose(values.dtype, with_trailing_axes(cond, values.ndim - cond.ndim), values, 1)
 
 
-def ready_for(ufunc: np.ufunc, values: Sequence[Any]) -> list[Any]:
+def ready_for(ufunc: np.ufunc, values: Sequence[object]) -> list[Any]:
     """The operands, with those materialised whose values decide how the step is best made."""
     is_of_integers = any(is_array(x) and _dtype_of(x).kind != "f" for x in values)
     needs_scalars = ufunc is np.power or (is_of_integers and ufunc in COMPARISONS)
@@ -152,7 +152,7 @@ def step_of(
     return result
 
 
-def of_scalars(function: Callable[..., Any], values: Sequence[Any]) -> Any:
+def of_scalars(function: Callable[..., Any], values: Sequence[object]) -> Any:
     """Arithmetic on deferred scalars stays deferred, so that later reductions can share a pass."""
     terms = [each.node if is_scalar(each) else each for each in map(current, values)]
     kinds = set(map(type, terms))
@@ -164,7 +164,7 @@ def of_scalars(function: Callable[..., Any], values: Sequence[Any]) -> Any:
 
 
 def simple_step(
-    gate: Gate, ufunc: np.ufunc, values: Sequence[Any], is_operator: bool = False
+    gate: Gate, ufunc: np.ufunc, values: Sequence[object], is_operator: bool = False
 ) -> Any:
     """The result of the usual step, in a third of the time of `step_of`; or else None."""
     is_power = ufunc is np.power
@@ -181,7 +181,7 @@ def simple_step(
 
 
 def operate(
-    gate: Gate, function: Callable[..., Any], operands: Sequence[Any], temporary: Sequence[bool]
+    gate: Gate, function: Callable[..., Any], operands: Sequence[object], temporary: Sequence[bool]
 ) -> Any:
     if not is_plain(operands):
         return ANSWERS_FOR_ITSELF
@@ -235,7 +235,7 @@ def _update_deferred(ufunc: np.ufunc, target: Deferred, value: object) -> bool:
     return False
 
 
-def in_place(gate: Gate, function: Callable[..., Any], target: Any, value: object) -> Any:
+def in_place(gate: Gate, function: Callable[..., Any], target: object, value: object) -> Any:
     if not is_plain((target, value)) or type(target) in (list, Display):
         return ANSWERS_FOR_ITSELF
     if not is_array(target) and function in _IN_PLACE:  # a number, which cannot change
@@ -248,7 +248,7 @@ def in_place(gate: Gate, function: Callable[..., Any], target: Any, value: objec
         return Fallback(str(reason), is_harmless=False)
 
 
-def _in_place(gate: Gate, function: Callable[..., Any], target: Any, value: object) -> Any:
+def _in_place(gate: Gate, function: Callable[..., Any], target: object, value: object) -> Any:
     ufunc = _IN_PLACE[function]
     target, value = ready_for(ufunc, (target, value))
     if not gate.any_large((target, value), function):

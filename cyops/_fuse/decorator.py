@@ -80,7 +80,7 @@ def _fused_function(
     return twin, problem
 
 
-def _fused(function: Any, min_size: int | None) -> Any:
+def _fused(function: object, min_size: int | None) -> Any:
     if isinstance(function, MethodType):
         return MethodType(_fused(function.__func__, min_size), function.__self__)
     if isinstance(function, staticmethod | classmethod):
@@ -111,7 +111,7 @@ class _Decorator(functools.partial[Any]):
 def fuse(function: _Function, /, *, min_size: SupportsIndex | None = None) -> _Function: ...
 @overload
 def fuse(*, min_size: SupportsIndex | None = None) -> Callable[[_Function], _Function]: ...
-def fuse(function: Any = None, /, *, min_size: SupportsIndex | None = None) -> Any:
+def fuse(function: object = None, /, *, min_size: SupportsIndex | None = None) -> Any:
     """Make a NumPy function run on the kernels, with the same answers.
 
     The function is rewritten once, so that its operators, indexing and NumPy calls ask cyops

@@ -47,7 +47,7 @@ def defer(node: Node) -> Any:
     return current(result)
 
 
-def materialised(value: Any) -> Any:
+def materialised(value: object) -> Any:
     """What the plain function would have in this place."""
     if type(value) is Method:
         return getattr(materialised(value.owner), value.name)

@@ -66,7 +66,7 @@ class Explanation:
         )
 
 
-def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Explanation:
+def explain(function: Callable[..., Any], /, *args: object, **kwargs: object) -> Explanation:
     """Call a function once, fused, and tell where the time went.
 
     Parameters

@@ -66,7 +66,7 @@ def are_alike(a: Node, b: Node) -> bool:
     return a is b or len(set(merged([a, b], {}))) == 1
 
 
-def _converted(value: Any, conds: list[Node]) -> Any:
+def _converted(value: object, conds: list[Node]) -> Any:
     value = current(value)
     if type(value) is Display or type(value) in (list, tuple):
         items: Any = value.items if type(value) is Display else value

@@ -62,7 +62,7 @@ def _node(value: object) -> Node:
     return as_node(as_array(node))
 
 
-def _with_mask_alone(array: Any, key: Any) -> tuple[Any, Any]:
+def _with_mask_alone(array: object, key: object) -> tuple[Any, Any]:
     """`x[mask, 0]` is `x[:, 0][mask]`, of a view."""
     if type(key) is tuple and key and type(key[0]) in ARRAYS and key[0].dtype == bool:
         is_simple = all(type(part) in (int, slice) for part in key[1:])
@@ -100,7 +100,7 @@ def _parts(key: Any) -> tuple[Node, Selection | None]:
     return selection.values if selection else _node(key), selection
 
 
-def _look_up(gate: Gate, table: Array, key: Any) -> Any:
+def _look_up(gate: Gate, table: Array, key: object) -> Any:
     labels, selection = _parts(key)
     is_vector = table.ndim == 1 and len(table) and table.dtype.isnative
     is_small = is_vector and costs.pays_to_copy_table(len(table), math.prod(labels.shape))
@@ -126,7 +126,7 @@ def _look_up(gate: Gate, table: Array, key: Any) -> Any:
     return defer(selection._replace(values=entries).as_node() if selection else entries)
 
 
-def _slice(gate: Gate, result: Deferred, key: Any) -> Deferred:
+def _slice(gate: Gate, result: Deferred, key: object) -> Deferred:
     """A large slice as a formula of slices. Whatever needs it as an array gets the real view."""
     node, parts = result.node, key if type(key) is tuple else (key,)
     steps = [part.step for part in parts if type(part) is slice and part.step is not None]
@@ -147,7 +147,7 @@ def _slice(gate: Gate, result: Deferred, key: Any) -> Deferred:
     return part
 
 
-def _item(gate: Gate, array: Any, key: Any) -> Any:
+def _item(gate: Gate, array: object, key: object) -> Any:
     if type(array) is Deferred and is_basic(key if type(key) is tuple else (key,)):
         return _slice(gate, array, key)
     copy_sparse((array, key))
@@ -172,7 +172,7 @@ def _item(gate: Gate, array: Any, key: Any) -> Any:
     return _select(values, cond)
 
 
-def item(gate: Gate, array: Any, key: Any) -> Any:
+def item(gate: Gate, array: object, key: Any) -> Any:
     items: Any = array.items if type(array) is Display and type(key) is int else ()
     if items and -len(items) <= key < len(items) and deferred_among([items[key]]):
         return items[key]
@@ -225,7 +225,7 @@ def _pays_to_defer(target: Node, cond: Node) -> bool:
     )
 
 
-def _assign_through_mask(value: Any, array: Any, key: object) -> None:
+def _assign_through_mask(value: object, array: Any, key: object) -> None:
     make_ready([key], n_reads=0)
     target = _node(array)
     cond = _condition(target, _node(key))
@@ -245,7 +245,7 @@ def _assign_through_mask(value: Any, array: Any, key: object) -> None:
         _store(values, array, with_trailing_axes(cond, target.ndim - cond.ndim))
 
 
-def _assign_to_slices(value: Any, array: Any, parts: tuple[Any, ...]) -> None:
+def _assign_to_slices(value: object, array: object, parts: tuple[object, ...]) -> None:
     if not is_basic(parts):
         raise Declined(_NO_KERNEL)
     try:
@@ -264,7 +264,7 @@ def _assign_to_slices(value: Any, array: Any, parts: tuple[Any, ...]) -> None:
         _store(_node(value), target)
 
 
-def assign(gate: Gate, value: Any, array: Any, key: Any) -> Any:
+def assign(gate: Gate, value: object, array: object, key: object) -> Any:
     """A write that is left to Python may be what another thread waits for."""
     value, array, key = arrays_only(value, array, key)
     if not (is_plain((array, key, value)) and is_array(array)):

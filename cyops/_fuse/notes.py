@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from types import BuiltinFunctionType, MethodType
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from .._plan.recording import Timer, watching
 from .gate import Gate
 
 
-def _is_view_of(array: Array, other: Any) -> bool:
+def _is_view_of(array: Array, other: object) -> bool:
     bases = (other, other.base) if type(other) is np.ndarray or type(other) is np.memmap else ()
     return any(base is not None and (array is base or array.base is base) for base in bases)
 
@@ -30,7 +29,7 @@ def note_for(
         return None
     timer = Timer(watching.steps, name, reason)
 
-    def note(result: Any) -> None:
+    def note(result: object) -> None:
         is_view = type(result) is np.ndarray and any(_is_view_of(result, each) for each in given)
         is_write = (is_operator and name.startswith("i")) or "out" in kwargs
         if (is_write or not is_view) and (gate.any_large(given) or gate.any_large((result,))):

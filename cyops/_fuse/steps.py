@@ -119,7 +119,7 @@ def _without_computing(function: object, args: Sequence[Any]) -> object:
     return first if function in (np.asarray, np.asanyarray) and len(args) == 1 else NotImplemented
 
 
-def _is_per_item(record: Record, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
+def _is_per_item(record: Record, args: Sequence[object], kwargs: dict[str, Any]) -> bool:
     """Whether the call can as well be made before the items of its first argument are selected."""
     if not (record.is_per_item and args and is_selection(args[0])):
         return False
@@ -128,7 +128,7 @@ def _is_per_item(record: Record, args: Sequence[Any], kwargs: dict[str, Any]) ->
     return record.takes_tables or not has_axes
 
 
-def _deferred(result: Any, selection: Selection | None) -> Any:
+def _deferred(result: object, selection: Selection | None) -> Any:
     """A handler's result. A tuple may hold nodes too."""
     if type(result) is Node:
         return defer(selection._replace(values=result).as_node() if selection else result)
@@ -137,7 +137,9 @@ def _deferred(result: Any, selection: Selection | None) -> Any:
     return result
 
 
-def _handled(callee: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[Place]) -> Any:
+def _handled(
+    callee: object, args: Sequence[object], kwargs: dict[str, Any], targets: list[Place]
+) -> Any:
     """The result of the call's handler."""
     record, name = record_of(callee), getattr(callee, "__name__", callee)
     if record.handler is None:
@@ -170,7 +172,7 @@ def _handled(callee: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: 
 
 
 def _on_kernels(
-    callee: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[Place]
+    callee: object, args: Sequence[object], kwargs: dict[str, Any], targets: list[Place]
 ) -> Any:
     if callee == "reduce" and targets:
         raise Declined("no kernel takes its out=")
@@ -212,7 +214,7 @@ def _call_our_op(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str
         return function(*args, **kwargs)
 
 
-def _is_large(gate: Gate, callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
+def _is_large(gate: Gate, callee: object, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
     """Whether an argument is, or the result of a function that makes far more than it takes."""
     if callee is np.diag and args and type(args[0]) in ARRAYS:
         return gate.any_large((args[0], args[0][..., None]))  # a pair as large as its result
@@ -220,7 +222,7 @@ def _is_large(gate: Gate, callee: Any, args: Sequence[Any], kwargs: dict[str, An
     return is_made_large or gate.any_large((*args, *kwargs.values()), callee)
 
 
-def _ready_targets(callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Place]:
+def _ready_targets(callee: object, args: Sequence[object], kwargs: dict[str, Any]) -> list[Place]:
     """The places of the arrays that a call may write to. What reads them is materialised first."""
     if not (places := written_by(callee, len(args), tuple(kwargs))):
         return []
@@ -235,7 +237,7 @@ def _ready_targets(callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> 
 
 
 def _if_large(
-    gate: Gate, function: Any, args: Sequence[Any], kwargs: dict[str, Any], targets: list[Place]
+    gate: Gate, function: Any, args: Sequence[object], kwargs: dict[str, Any], targets: list[Place]
 ) -> Any:
     is_simple = not (kwargs or targets)
     callee = np.absolute if function is abs and len(args) == 1 and is_simple else function
@@ -252,7 +254,7 @@ def _if_large(
     return _on_kernels(callee, args, kwargs, targets)
 
 
-def _call_known(gate: Gate, callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+def _call_known(gate: Gate, callee: object, args: Sequence[object], kwargs: dict[str, Any]) -> Any:
     """A ufunc, or a function or method that has a record."""
     if args and type(current(args[0])) is Deferred and not (is_scalar(args[0]) or kwargs):
         result = _without_computing(callee, args)
@@ -274,7 +276,7 @@ def _call_known(gate: Gate, callee: Any, args: Sequence[Any], kwargs: dict[str, 
     return _call_known(gate, callee, args, kwargs)  # which may take the selected items
 
 
-def _recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any, ...]] | None:
+def _recognise(function: Any, args: tuple[object, ...]) -> tuple[object, tuple[Any, ...]] | None:
     """A harmless function, or the name of such a method; and the arguments, after any owner."""
     if type(function) is Method:
         return function.name, (function.owner, *args)
@@ -288,7 +290,7 @@ def _recognise(function: Any, args: tuple[Any, ...]) -> tuple[object, tuple[Any,
     return (function.__name__, (owner, *args)) if is_known else None
 
 
-def call(gate: Gate, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def call(gate: Gate, function: object, args: tuple[object, ...], kwargs: dict[str, Any]) -> Any:
     if is_plain((*args, *kwargs.values())):
         if recognised := _recognise(function, args):
             return _call_known(gate, *recognised, kwargs)

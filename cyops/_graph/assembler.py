@@ -46,7 +46,7 @@ class Assembler:
         return self.load(self._n_operands + position, dtype)
 
     def add(
-        self, operation: Operation, dtype: DType, *arguments: Value, detail: Any = None
+        self, operation: Operation, dtype: DType, *arguments: Value, detail: object = None
     ) -> Value:
         """A step that is at fault wherever one of its arguments is."""
         positions = tuple([argument.position for argument in arguments])
@@ -121,7 +121,7 @@ class Assembler:
         return self._put(Operation.OR, BOOL, (first, second))
 
     def _put(
-        self, operation: Operation, dtype: DType, arguments: tuple[int, ...], detail: Any = None
+        self, operation: Operation, dtype: DType, arguments: tuple[int, ...], detail: object = None
     ) -> int:
         step = (operation, dtype, arguments, detail)
         key = (operation, dtype, arguments, id(detail)) if isinstance(detail, np.ndarray) else step

@@ -60,7 +60,7 @@ def view(node: Node, key: tuple[Any, ...]) -> Node:
     return _viewed(node, tuple(window), tuple(shape))
 
 
-def _like_operands(node: Node, array: Any) -> Any:
+def _like_operands(node: Node, array: object) -> Any:
     if not node.over_dask:
         return array
     import dask.array
@@ -134,7 +134,7 @@ def resolved(root: Node) -> Node:
     return done[start]
 
 
-def index(node: Node, key: tuple[Any, ...]) -> Node:
+def index(node: Node, key: tuple[object, ...]) -> Node:
     """A basic index, resolved at once."""
     return resolved(view(node, spelled_out(key, node.shape)))
 

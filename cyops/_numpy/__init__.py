@@ -38,7 +38,7 @@ def _misfit(handler: Callable[..., Any], n_args: int, keywords: tuple[str, ...])
     return ""
 
 
-def answer(callee: object, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+def answer(callee: object, args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
     handler = RECORDS.get(callee, _BLANK).handler
     if handler is None:
         raise Declined("it has no kernel")

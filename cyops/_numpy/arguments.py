@@ -40,7 +40,7 @@ def is_over_dask(value: Given) -> bool:
     return bool(getattr(value._node if isinstance(value, Handle) else value, "over_dask", False))
 
 
-def if_allowed(rule: Callable[..., _T], *arguments: Any) -> _T:
+def if_allowed(rule: Callable[..., _T], *arguments: object) -> _T:
     """Call a rule or a builder of nodes. What it refuses, NumPy answers or refuses in its words."""
     try:
         return rule(*arguments)
@@ -51,16 +51,16 @@ def if_allowed(rule: Callable[..., _T], *arguments: Any) -> _T:
         raise Declined(str(refusal)) from None
 
 
-def _run_anew(op: Definition, arrays: tuple[Any, ...], options: tuple[Any, ...]) -> Any:
+def _run_anew(op: Definition, arrays: tuple[object, ...], options: tuple[object, ...]) -> Any:
     return run_call(op, *if_allowed(lambda *arrays: check_call(op, arrays, options), *arrays))
 
 
-def run_op(op: Definition, arrays: tuple[Any, ...], options: tuple[Any, ...] = ()) -> Any:
+def run_op(op: Definition, arrays: tuple[object, ...], options: tuple[object, ...] = ()) -> Any:
     """It declines what the op's rule refuses."""
     return call(op, arrays, options, None, _run_anew)
 
 
-def run_fused(op: Definition, arrays: tuple[Any, ...], options: tuple[Any, ...] = ()) -> Any:
+def run_fused(op: Definition, arrays: tuple[object, ...], options: tuple[object, ...] = ()) -> Any:
     """As `run_op`, for a handler that has been given deferred results, and cannot defer its own."""
     ready = iter(prepare([each for each in arrays if type(each) is Node]))
     arrays = tuple(next(ready) if type(each) is Node else each for each in arrays)
@@ -73,7 +73,7 @@ def is_fused(value: Given) -> bool:
     return type(value) is Node or type(value) is Selection
 
 
-def step(ufunc: np.ufunc, *terms: Any) -> Node:
+def step(ufunc: np.ufunc, *terms: object) -> Node:
     return if_allowed(apply, ufunc, *terms)
 
 
@@ -165,7 +165,7 @@ def repeats_items(node: Node) -> bool:
     return any(n > 1 and not stride for n, stride in zip(node.shape, strides, strict=False))
 
 
-def check_order(result: Node, operands: Iterable[Any], temporary: Sequence[bool] = ()) -> None:
+def check_order(result: Node, operands: Iterable[object], temporary: Sequence[bool] = ()) -> None:
     """A result follows the order in memory of all its arrays. NumPy's follows that of its operands.
 
     And an operator may write its result over an operand that is `temporary`.

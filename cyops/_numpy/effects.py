@@ -50,7 +50,7 @@ def targets_of(function: Callable[..., Any]) -> tuple[Place, ...]:
 
 
 @lru_cache(maxsize=512)
-def written_by(callee: Any, n_args: int, keywords: tuple[str, ...]) -> list[Place]:
+def written_by(callee: object, n_args: int, keywords: tuple[str, ...]) -> list[Place]:
     """The places of all arguments that a harmless call may write to, and perhaps of more.
 
     The callee is the function, or the name of a method whose owner is the first argument.

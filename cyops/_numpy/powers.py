@@ -16,7 +16,7 @@ from .._rules.dtypes import canonical, is_kernel_dtype
 class _Spy(np.ndarray[Any, Any]):
     """Answers an operator with the ufunc that NumPy calls for it, and the dtype that it passes."""
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: object) -> Any:
         return ufunc, inputs[0].dtype
 
 

@@ -45,12 +45,12 @@ from .lanes import Lanes, lanes_of, within_mask
 from .records import Record
 
 
-def computed(result: Any) -> Any:
+def computed(result: object) -> Any:
     """An op's result in memory, even if it is a Dask array."""
     return np.asarray(result)[()] if hasattr(result, "dask") else result
 
 
-def delivered(result: Any, out: Given) -> Any:
+def delivered(result: object, out: Given) -> Any:
     if out is None:
         return result
     (out, view), result = as_target(out), np.asarray(result)

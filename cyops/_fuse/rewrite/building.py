@@ -48,7 +48,7 @@ class Builder:
     def has_built(self, code: CodeType) -> bool:
         return any(type(each) is str and each in self._objects for each in code.co_consts)
 
-    def with_objects(self, value: Any) -> Any:
+    def with_objects(self, value: object) -> Any:
         if isinstance(value, CodeType):
             return value.replace(co_consts=self.with_objects(value.co_consts))
         if type(value) is tuple:

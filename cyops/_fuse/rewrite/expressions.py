@@ -216,7 +216,7 @@ class Expressions(Builder):
         """Whether it is a variable that no other code reads, so that no thread can see it bound."""
         return target is None or (isinstance(target, ast.Name) and target.id not in self.shared)
 
-    def target(self, node: Any) -> Any:
+    def target(self, node: object) -> Any:
         """Python itself makes this write, once nothing is deferred."""
         if isinstance(node, ast.Attribute | ast.Subscript):
             node.value = self.settled(node.value)
