@@ -1,7 +1,5 @@
 # Gathers a run of arithmetic instructions into the links of one chain; see leaves/chains.pxi.
 
-from cython cimport floating
-from libc.math cimport fabs, frexp
 from libc.string cimport memcpy
 
 from ..engine.leaf_table cimport (
@@ -12,7 +10,6 @@ from ..engine.leaf_table cimport (
     PUT,
     SUBTRACT_FROM,
     TAKE,
-    TIMES,
     Action,
     Link,
     leaves,
@@ -29,14 +26,6 @@ ctypedef struct Chain:
     Link links[MAX_LINKS]
 
 
-cdef inline void hold_scalar(Link* link, floating scalar) noexcept nogil:
-    """To divide by a power of two, multiply: that has the same bits, and is far quicker."""
-    cdef int exponent = 0
-    if link.action == OVER and fabs(frexp(scalar, &exponent)) == 0.5 and -99 < exponent < 99:
-        link.action, scalar = TIMES, 1 / scalar
-    memcpy(&link.scalar, &scalar, sizeof(floating))
-
-
 cdef inline void add_link(
     Chain* chain, Action action, const Register* operand, Py_ssize_t n
 ) noexcept nogil:
@@ -45,9 +34,9 @@ cdef inline void add_link(
     chain.n_links += 1
     link.action, link.items, link.is_scalar = action, operand.span.data, operand.n < n
     if link.is_scalar and operand.width == 4:
-        hold_scalar(link, (<float*>operand.span.data)[0])
+        memcpy(&link.scalar, operand.span.data, 4)
     elif link.is_scalar:
-        hold_scalar(link, (<double*>operand.span.data)[0])
+        memcpy(&link.scalar, operand.span.data, 8)
 
 
 cdef inline Register extend_chain(

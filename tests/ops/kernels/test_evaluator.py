@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from cyops import evaluate, lazy
 from cyops._kernels.consume import searches
 from cyops._kernels.consume.reduce import reduce
 from cyops._kernels.consume.reducers import Reducer
@@ -94,18 +93,6 @@ def test_random_programs(engine, rng, dtype, shape):
         expected = expected.copy()
         write_values((Program(draft.steps, None, values), draft.operands, shape), ramp)
         assert_exact(ramp, expected, any_nan=True)
-
-
-@pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_a_division_by_a_power_of_two_has_numpys_bits(engine, dtype, rng):
-    x = np.frombuffer(rng.bytes(8000), dtype)
-    x, limits = x[~np.isnan(x)], np.finfo(dtype)
-    exponents = [*range(-101, 102, 5), -1, 0, 1, limits.minexp - 2, limits.maxexp - 1]
-    for divisor in np.array([*np.ldexp(1.0, exponents), -8, 3, 0, np.inf], dtype):
-        with np.errstate(all="ignore"):
-            expected = -x / divisor, divisor / -x
-            found = evaluate(-lazy(x) / divisor), evaluate(divisor / -lazy(x))
-        np.testing.assert_array_equal(found, expected, strict=True)
 
 
 def test_a_chain_longer_than_a_leaf_takes(engine, rng):
