@@ -243,12 +243,13 @@ cdef class Fold(Sink):
         cdef Block block = job.block_of(tile.extent)
         cdef const Operand* x = job.source.bare_operand()
         block.gap = self.gap_between_rows(job, tile, block)
-        if block.gap:
-            self.fold_items(
-                job, tile, Span(locate(x, tile), stack_length(block) * x.width),
-                as_words(Span(NULL, 0)), block, self.ahead(job, tile), scratch,
-            )
-        return block.gap != 0
+        if x == NULL or not (block.gap or reads_in_place(x, tile)):
+            return False
+        self.fold_items(
+            job, tile, Span(locate(x, tile), block.stacks * stack_length(block) * x.width),
+            as_words(Span(NULL, 0)), block, self.ahead(job, tile), scratch,
+        )
+        return True
 
     cdef bint is_settled(self, char* scratch) noexcept nogil:
         cdef Progress* progress = <Progress*>claim(scratch, self.progress).data

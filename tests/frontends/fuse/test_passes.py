@@ -10,8 +10,9 @@ import cyops
 from cyops._graph.folds import fold
 from cyops._graph.nodes import leaf
 from cyops._graph.ufuncs import apply
+from cyops._kernels.engine import teams
 from cyops._kernels.engine.statistic_table import Answer
-from cyops._plan import planner
+from cyops._plan import planner, sources
 from tests.support.fused_calls import check, defined, fused
 
 N = 2**19
@@ -115,6 +116,23 @@ def test_many_results_take_at_most_three_arrays_more_than_in_numpy(item):
 
     function, args = function_of(f"return [{item} for i in range(30)]"), arguments()
     assert peak(fused(function, None)) < peak(function) + 3 * args[0].nbytes
+
+
+@pytest.mark.parametrize(("step", "n_threads"), [("0.5 * t", 1), ("np.sin(t)", 2)])
+def test_only_costly_steps_take_numpys_temporaries_to_other_cores(step, n_threads, monkeypatch):
+    def write_values(*args):
+        found.append(teams.team_size())
+        return real(*args)
+
+    found, real = [], sources.write_values
+    monkeypatch.setattr(sources, "write_values", write_values)
+    body = f"t = x\n    for n in range(9): t = {step} + np.roll(x, n)\n    return t"
+    cyops.set_num_threads(2)
+    try:
+        fused(function_of(body), None)(*arguments())
+        assert found[0] == min(n_threads, teams.team_size())
+    finally:
+        cyops.set_num_threads(None)
 
 
 def test_a_selection_with_many_results_is_copied_once():
