@@ -148,7 +148,7 @@ def step_of(
             check_order(node, terms, temporary)
         return node
     result, given = selection._replace(values=node).as_node(), next(filter(is_selection, values))
-    result.spent = given.node.spent + wasted_on(given.node, _cost(ufunc, values))
+    result.spent = given.node.spent = given.node.spent + wasted_on(given.node, _cost(ufunc, values))
     return result
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from .._arrays.output import is_same_view
 from .._errors import Declined
-from .._graph.building import as_node, is_zeros
+from .._graph.building import as_node
 from .._graph.casts import in_dtype
 from .._graph.choices import choose, entry_of
 from .._graph.nodes import Node, Primitive, leaf_in_order
 from .._graph.placeholders import Deferred, Display
-from .._graph.selections import Selection, selection_of
+from .._graph.selections import Sample, Selection, selection_of
 from .._graph.values import (
     current,
     deferred_among,
@@ -80,11 +80,15 @@ def _condition(values: Node, key: Node) -> Node:
     return key
 
 
-def _select(values: Node, cond: Node) -> Any:
+def _sample(cond: Node) -> Sample:
     """A look at the condition tells the cost model its density, and shows that a lane is long."""
+    return sample_of(cond, LONGEST + 1)
+
+
+def _select(values: Node, cond: Node) -> Any:
     if cond.depth:
         values, cond = prepare([values, cond], n_reads=0)
-    return defer(Selection(values, cond, sample_of(cond, LONGEST + 1)).as_node())
+    return defer(Selection(values, cond, _sample(cond)).as_node())
 
 
 def _refined(whole: Selection, tests: Selection) -> Node | None:
@@ -219,19 +223,13 @@ def _store(values: Node, target: Array, where: object = True) -> None:
     store(values, target, where, "unsafe")
 
 
-def _pays_to_defer(target: Node, cond: Node) -> bool:
-    return not is_zeros(target) or costs.pays_to_fill(
-        target, cond, lambda: sample_of(cond, LONGEST + 1).density
-    )
-
-
 def _assign_through_mask(value: object, array: Any, key: object) -> None:
     make_ready([key], n_reads=0)
     target = _node(array)
     cond = _condition(target, _node(key))
     values = _values_at_hits(value, target, cond)
     is_deferred = type(current(array)) is Deferred and can_hold(target.dtype, values, "unsafe")
-    if is_deferred and _pays_to_defer(target, cond):
+    if is_deferred and costs.pays_to_defer_write(target, cond, lambda: _sample(cond).density):
         spread = with_trailing_axes(cond, target.ndim - cond.ndim)
         if replace(array, choose(target.dtype, spread, in_dtype(values, target.dtype), target)):
             return

@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from .._graph.building import is_zeros
 from .._graph.nodes import Node, Primitive, merged, parts_of, pinned_leaves, walk
 from .._graph.selections import selection_of
 
@@ -116,14 +117,17 @@ def pays_to_copy_table(n_entries: int, n_indices: int) -> bool:
     return n_entries <= min(max(n_indices // _INDICES_PER_ENTRY, _SMALL_TABLE), _MOST_ENTRIES)
 
 
-def pays_to_fill(zeros: Node, cond: Node, density: Callable[[], float]) -> bool:
-    """Whether to write all of a new array of zeros, whose pages cost nothing until they are hit.
+def pays_to_defer_write(target: Node, cond: Node, density: Callable[[], float]) -> bool:
+    """Whether a write through a mask should become a choice at every item of a deferred result.
 
-    It does if finding the hits costs as much as the new pages anyway, or if they are many.
+    Not for a few long rows. Nor for few hits in new zeros, whose pages cost nothing until they are
+    hit, unless finding the hits costs as much as those pages anyway.
     """
-    if _cost([cond], math.prod(zeros.shape)) >= zeros.dtype.itemsize:
+    if math.prod(target.shape[cond.ndim :]) >= LONG_ROW:
+        return density() > (0.5 if is_zeros(target) else _SPARSE)
+    if not is_zeros(target) or _cost([cond], math.prod(target.shape)) >= target.dtype.itemsize:
         return True
-    return density() > (0.5 if math.prod(zeros.shape[cond.ndim :]) >= LONG_ROW else _SPARSE)
+    return density() > _SPARSE
 
 
 def pays_to_share(results: Sequence[Node]) -> bool:

@@ -136,13 +136,17 @@ def test_only_costly_steps_take_numpys_temporaries_to_other_cores(step, n_thread
 
 
 def test_a_selection_with_many_results_is_copied_once():
-    found = passes_of("s = x[x > 1.9]\n    return [s * i for i in range(40)]")
-    assert len(found) < 8
+    assert len(passes_of("s = x[x > 1.9]\n    return [s * i for i in range(40)]")) < 8
+    found = passes_of("s = x[x > 1.9]\n    return [(s * i).sum() for i in range(40)]")
+    assert "copy of a selection" in found
+    assert ", ".join(found).count("sum") < 16
 
 
 def test_a_mask_of_a_few_rows_is_left_to_numpy():
     body = "t = x.reshape(64, -1)\n    t[np.arange(64) == 3] *= 2"
     assert passes_of(body) == []
+    body = "t = x.reshape(64, -1) + 1\n    t[np.arange(64) == 3] = 2\n    return t"
+    assert passes_of(body) == ["a + 1", "setitem"]
 
 
 def test_a_loop_that_never_uses_a_result_does_not_keep_it_deferred():
