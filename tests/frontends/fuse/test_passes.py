@@ -39,7 +39,7 @@ STORED = {
     "z = x * 2; return (z - z.mean()).max()": ["mean", "max"],
     "z = np.exp(np.sin(x)); return (z - z.mean()).max()": [f"{WAVE}, mean", "max"],
     "z = np.exp(np.sin(x)); return z / np.median(z, keepdims=True)": [WAVE, "median", "a / b"],
-    "z = x * 2; m = float(z.mean()); return z, m": ["a * 2, mean"],
+    "z = x * 2; m = float(z.mean()); return z, m > 0": ["a * 2, mean"],
     "z = x * 2; x += 1; return z.max()": ["a * 2", "max"],
     "z = np.exp(x); return np.histogram(z)": ["exp(a)", "count, max, min", "count by label"],
     "z = x * 2; return z[1:] - z[:-1]": ["(a * 2) - (b * 2)"],

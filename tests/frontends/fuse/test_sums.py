@@ -163,7 +163,7 @@ def test_constant_data_has_no_spread():
         return x.mean(), x.std(), ((x - x.mean()) / x.std())[0]
 
     with np.errstate(invalid="ignore"):
-        mean, spread, score = cyops.fuse(f)(np.full(100_000, 0.1))
+        mean, spread, score = fused(f)(np.full(100_000, 0.1))
     assert (mean, spread) == (0.1, 0) and np.isnan(score)
 
 
