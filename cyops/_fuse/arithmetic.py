@@ -11,22 +11,22 @@ from .._errors import Declined
 from .._graph.casts import has_kernel_cast, in_dtype
 from .._graph.choices import choose
 from .._graph.comparisons import COMPARISONS
+from .._graph.deferred import Deferred, Display
 from .._graph.folds import scalar_step
 from .._graph.layouts import memory_order
 from .._graph.loops import cost_of, is_costly
 from .._graph.nodes import Node, Primitive
-from .._graph.placeholders import Deferred, Display
-from .._graph.selections import Selection, selection_of
-from .._graph.ufuncs import apply
-from .._graph.values import (
+from .._graph.placeholders import (
     current,
     is_plain,
     is_scalar,
     is_selection,
 )
+from .._graph.selections import Selection, selection_of
+from .._graph.ufuncs import apply
 from .._graph.views import with_trailing_axes
 from .._kernels.types import DType
-from .._numpy.arguments import NUMBERS, as_term, check_order, if_allowed
+from .._numpy.given import NUMBERS, as_term, check_order, if_allowed
 from .._numpy.powers import apply_power_operator
 from .._numpy.writes import store
 from .._plan.costs import COSTLY, LIGHT, LIGHT_IN_PLACE, Threshold, wasted_on

@@ -8,11 +8,11 @@ import numpy as np
 
 from .._arrays.output import overlap
 from .._graph.building import leaves_of
+from .._graph.deferred import Deferred, Display
 from .._graph.nodes import Node, Primitive, walk
-from .._graph.placeholders import Deferred, Display
-from .._graph.values import Method, all_deferred, current, deferred_among
+from .._graph.placeholders import Method, all_deferred, current, deferred_among
 from .._kernels.types import Array
-from .._numpy.arguments import if_allowed
+from .._numpy.given import if_allowed
 from .._plan import costs
 from .._plan.executor import compute, materialise
 from .._runtime import single_threaded

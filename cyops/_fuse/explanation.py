@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
-from .._graph.values import add_concern
+from .._graph.placeholders import add_concern
 from .._plan.recording import ExplainedStep, watching
 from .decorator import fuse
 from .steps import gate_of

@@ -12,14 +12,14 @@ import numpy as np
 from .._errors import Declined
 from .._graph.building import as_node
 from .._graph.casts import in_dtype
+from .._graph.deferred import Deferred
 from .._graph.loops import is_costly
 from .._graph.nodes import Node
-from .._graph.placeholders import Deferred
+from .._graph.placeholders import current
 from .._graph.selections import Selection
-from .._graph.values import current
 from .._kernels.consume import searches
 from .._kernels.engine.time_units import changes_unit, has_unit
-from .._numpy.arguments import ARRAYS, if_allowed, repeats_items
+from .._numpy.given import ARRAYS, if_allowed, repeats_items
 from .._plan.sources import hits_of
 
 _TYPED = (np.ndarray, np.generic)

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from .._graph.deferred import Deferred, Display
 from .._graph.nodes import Node, Primitive, leaf_in_order, merged
-from .._graph.placeholders import Deferred, Display
-from .._graph.selections import selection_of
-from .._graph.values import (
+from .._graph.placeholders import (
     all_deferred,
     current,
     deferred_among,
@@ -14,7 +13,8 @@ from .._graph.values import (
     is_selection,
     selections_among,
 )
-from .._numpy.arguments import ARRAYS
+from .._graph.selections import selection_of
+from .._numpy.given import ARRAYS
 from .._plan.costs import MOST_ALIKE, pays_to_copy
 from .._plan.executor import materialise, prepare
 from .deferring import materialised

@@ -2,7 +2,7 @@ from collections.abc import Iterable, Sequence
 from types import CodeType
 
 from .._graph.building import Term
-from .._graph.values import Rewrite
+from .._graph.placeholders import Rewrite
 
 class Fallback:
     def __init__(self, reason: str, is_harmless: bool) -> None: ...

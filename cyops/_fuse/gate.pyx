@@ -11,7 +11,7 @@ from cpython.ref cimport Py_DECREF, Py_INCREF
 from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.stdint cimport uint64_t
 
-from .._graph.values cimport (
+from .._graph.placeholders cimport (
     Method,
     Placeholder,
     Rewrite,

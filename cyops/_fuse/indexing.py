@@ -10,20 +10,20 @@ from .._errors import Declined
 from .._graph.building import as_node
 from .._graph.casts import in_dtype
 from .._graph.choices import choose, entry_of
+from .._graph.deferred import Deferred, Display
 from .._graph.nodes import Node, Primitive, leaf_in_order
-from .._graph.placeholders import Deferred, Display
-from .._graph.selections import Sample, Selection, selection_of
-from .._graph.values import (
+from .._graph.placeholders import (
     current,
     deferred_among,
     is_plain,
     is_selection,
 )
+from .._graph.selections import Sample, Selection, selection_of
 from .._graph.views import is_basic, resolved, spelled_out, view, with_trailing_axes
 from .._kernels.engine.time_units import changes_unit
 from .._kernels.types import Array
 from .._numpy import answer
-from .._numpy.arguments import (
+from .._numpy.given import (
     ARRAYS,
     as_array,
     as_term,

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._errors import Declined
 from .._graph.errstate import error_state, wants_errors
-from .._numpy.arguments import ASKS_FOR_ERRORS
+from .._numpy.given import ASKS_FOR_ERRORS
 from .gate import Gate
 
 _ERRORS = ("divide by zero", "overflow", "underflow", "invalid value")

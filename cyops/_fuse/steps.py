@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 
 from .._errors import Declined
+from .._graph.deferred import RELEASED, Deferred, Display
 from .._graph.folds import fold
 from .._graph.nodes import Node
-from .._graph.placeholders import RELEASED, Deferred, Display
-from .._graph.selections import Selection, selection_of
-from .._graph.values import (
+from .._graph.placeholders import (
     Method,
     current,
     deferred_among,
@@ -24,10 +23,11 @@ from .._graph.values import (
     is_selection,
     selections_among,
 )
+from .._graph.selections import Selection, selection_of
 from .._kernels.engine.statistic_table import Answer
 from .._numpy import RECORDS, answer, has_handler, record_of
-from .._numpy.arguments import ARRAYS, check_order
 from .._numpy.effects import is_harmless, is_harmless_method, is_plain_ufunc, written_by
+from .._numpy.given import ARRAYS, check_order
 from .._numpy.records import Place, Record
 from .._ops.catalogue import list_ops
 from .._plan.executor import compute, materialise

@@ -29,7 +29,7 @@ cdef extern from *:
 
 import types
 
-from .._graph import nodes, values
+from .._graph import nodes, placeholders
 
 UNKNOWN = object()
 # A number, being plain itself, stands for all plain data and expressions, and their attributes.
@@ -37,7 +37,8 @@ PLAIN = 0
 
 cdef object ABSENT = object()
 cdef object FrameType = types.FrameType, ModuleType = types.ModuleType
-cdef object is_plain = values.is_plain, is_plain_attribute = values.is_plain_attribute
+cdef object is_plain = placeholders.is_plain
+cdef object is_plain_attribute = placeholders.is_plain_attribute
 cdef type Handle = nodes.Handle
 
 

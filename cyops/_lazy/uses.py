@@ -10,7 +10,7 @@ import numpy as np
 
 from .._errors import naming
 from .._graph.nodes import Handle
-from .._graph.values import Rewrite, is_plain
+from .._graph.placeholders import Rewrite, is_plain
 from .._numpy import has_handler
 from .._numpy.effects import is_harmless, is_harmless_method, is_plain_ufunc, written_by
 from .._ops.keeping import is_read_harmlessly, kept

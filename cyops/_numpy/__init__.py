@@ -8,7 +8,7 @@ from typing import Any
 from .._errors import Declined
 from .._graph.errstate import error_state, wants_errors
 from . import counting, elementwise, fresh, harmless, masks, reductions, statistics, writes
-from .arguments import ASKS_FOR_ERRORS, is_over_dask
+from .given import ASKS_FOR_ERRORS, is_over_dask
 from .records import Record
 
 # By NumPy's function, or by the name of a method of an array or a ufunc.

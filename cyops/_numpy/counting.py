@@ -28,7 +28,7 @@ from .._plan.recording import on_kernels
 from .._plan.run.reduce.groups import label_of, likely_count
 from .._plan.sources import source_of, values_of
 from .._rules.dtypes import FLOAT32, FLOAT64, INT64, canonical, integer_range
-from .arguments import (
+from .given import (
     Given,
     Option,
     as_array,

@@ -22,7 +22,7 @@ from .._plan.sources import is_large, values_of
 from .._rules import select as rules
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT32, FLOAT64, INT64, canonical, check_holds, is_kernel_dtype, native
-from .arguments import (
+from .given import (
     NO_VALUE,
     NUMBERS,
     Given,

@@ -12,7 +12,7 @@ from .._graph.nodes import Node, leaf
 from .._kernels.types import Array
 from .._plan.costs import FRESH
 from .._rules.dtypes import canonical, is_kernel_dtype
-from .arguments import Given, Option, if_allowed, in_c_order, repeats_items
+from .given import Given, Option, if_allowed, in_c_order, repeats_items
 from .records import Record
 
 _MOST_ITEMS = 2**40  # so that NumPy's error for an impossible size comes from its own line

@@ -28,7 +28,7 @@ from .._rules.arguments import axes_among
 from .._rules.dtypes import (
     BOOL,
 )
-from .arguments import (
+from .given import (
     Given,
     Option,
     as_array,

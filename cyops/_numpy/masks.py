@@ -18,7 +18,7 @@ from .._plan.run.select import rows_of
 from .._plan.sources import values_of
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT64, INT64, native
-from .arguments import Given, Option, as_array, as_axis, if_allowed, in_c_order, is_fused, run_op
+from .given import Given, Option, as_array, as_axis, if_allowed, in_c_order, is_fused, run_op
 from .lanes import lanes_of, within_mask
 from .records import Record
 from .short_lanes import LONGEST

@@ -29,7 +29,7 @@ from .._rules.dtypes import (
 )
 from .._rules.reductions import Statistic, dtype_of
 from .._rules.spec import WEAK_TYPES
-from .arguments import (
+from .given import (
     NO_VALUE,
     Given,
     Option,

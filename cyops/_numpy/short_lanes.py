@@ -23,7 +23,7 @@ from .._kernels.engine.statistic_table import Answer
 from .._kernels.types import Axes
 from .._plan.sources import source_of
 from .._rules.dtypes import FLOAT16, FLOAT32, FLOAT64, native
-from .arguments import step
+from .given import step
 
 LONGEST = 32
 

@@ -20,7 +20,7 @@ from .._plan.sources import is_large, write
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT32, FLOAT64, native
 from .._rules.reductions import Statistic
-from .arguments import (
+from .given import (
     Given,
     Option,
     as_array,

@@ -11,7 +11,7 @@ from .._graph.nodes import Node, leaf
 from .._kernels.types import Array
 from .._plan.sources import guarded, sparse_flags, write
 from .._rules.dtypes import native
-from .arguments import (
+from .given import (
     Given,
     Option,
     as_array,

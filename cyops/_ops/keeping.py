@@ -5,7 +5,7 @@ import math
 from .._arrays.output import n_bytes_held
 from .._graph.building import leaves_of, with_copies
 from .._graph.nodes import Handle, Node, leaf
-from .._graph.values import is_plain
+from .._graph.placeholders import is_plain
 from .._graph.views import resolved
 from .._kernels.engine.space import identity_of
 from .._plan.sources import values_of

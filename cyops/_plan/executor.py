@@ -7,10 +7,10 @@ its innermost fused function. Only one that something still holds is ever comput
 from collections.abc import Container, Sequence
 
 from .._graph.building import copy_of, is_zeros
+from .._graph.deferred import Deferred
 from .._graph.nodes import Node, Primitive, leaf_in_order, merged
-from .._graph.placeholders import Deferred
+from .._graph.placeholders import all_deferred
 from .._graph.selections import selection_of
-from .._graph.values import all_deferred
 from .._kernels.types import Array
 from .._rules.select import boolean_mask as masking
 from .passes import Pass

@@ -6,8 +6,8 @@ A fold must be finished before what is built on it can start, so planning goes a
 
 from collections.abc import Iterable, Sequence
 
+from .._graph.deferred import Deferred
 from .._graph.nodes import Node, Primitive, parts_of, walk
-from .._graph.placeholders import Deferred
 from .._graph.selections import selection_of
 from . import costs
 from .passes import Pass

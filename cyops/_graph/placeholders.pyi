@@ -2,8 +2,8 @@ from collections.abc import Iterable
 from types import CodeType
 from typing import Any
 
+from .deferred import Deferred
 from .nodes import Node
-from .placeholders import Deferred
 
 class Placeholder:
     node: Node  # None once it is computed

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .values import Placeholder, deferred_among
+from .placeholders import Placeholder, deferred_among
 
 
 class StandIn:
