@@ -3,6 +3,7 @@
 cdef enum:
     USUAL_KEY_ITEMS = 24
     MAX_OPTION_ITEMS = 64
+    ABSENT = -1  # for None, since no extent or count is negative
 
 ctypedef struct Item:
     PyObject* value  # NULL for a number
@@ -81,7 +82,10 @@ cdef class Key:
     cdef bint add_option(self, object value) except -1:
         """Add a scalar or an option, unless `==` could take it for one that differs."""
         kind = type(value)
-        if value is None or kind is str or kind is type:
+        if value is None:
+            self.add_number(ABSENT)
+            return True
+        if kind is str or kind is type:
             self.add(value)
             return True
         self.add(kind)
@@ -100,12 +104,6 @@ cdef class Key:
         else:
             return False
         return True
-
-    cdef list as_list(self):
-        cdef Item each
-        return [
-            <object>each.value if each.value else each.number for each in self.items[:self.length]
-        ]
 
 
 cdef inline Key key_of(object first):

@@ -1,34 +1,32 @@
-"""Turns the outline of a graph into a program, which holds no arrays."""
-
-from itertools import islice
-from typing import Any
+"""Turns a graph into a program, which holds no arrays."""
 
 from .._kernels.produce.program import Program
 from .._kernels.types import Array
 from .assembler import Assembler, Value
-from .nodes import Step
+from .nodes import Node
 
 
-def assemble(outline: list[Any]) -> tuple[Program, tuple[Array, ...]]:
-    """The program, and the operands that it needs after those of the graph.
+def assemble(
+    roots: list[Node | None], nodes: list[Node], operand_of: dict[Node, int], n_masks: int
+) -> tuple[Program, tuple[Array, ...]]:
+    """The program, and the operands that it needs after those of the leaves.
 
-    The outline is the one that `lowered` makes. Its roots are a condition, values and labels, any
-    of which may be None, and then the further items and masks of a pass.
+    The roots are a condition, values and labels, any of which may be None, and then the further
+    items and masks of a pass. The nodes are all of theirs, in the order of evaluation.
     """
-    n_roots, n_masks, *outline, n_operands = outline
-    (condition_at, *others), nodes = outline[:n_roots], outline[n_roots:]
-    code = Assembler(n_operands)
-    results: list[Value] = []
+    cond, *others = roots
+    code = Assembler(len(set(operand_of.values())))
+    values: dict[Node, Value] = {}
     condition = None
-    for head in (rest := iter(nodes)):  # each node takes its own items from the rest
-        if isinstance(head, Step):
-            assert head.emit is not None
-            result = head.emit(code, *[results[at] for at in islice(rest, next(rest))])
+    for node in nodes:
+        if node.step is None:
+            value = code.load(operand_of[node], node.dtype)
         else:
-            result = code.load(next(rest), head)
-        if len(results) == condition_at:  # a kernel skips what follows, where this has no hit
-            condition = code.check(code.truth(result))
-            result = result._replace(faults={})
-        results.append(result)
-    outputs = [None if at is None else code.check(results[at]) for at in others]
+            assert node.step.emit is not None
+            value = node.step.emit(code, *[values[each] for each in node.arguments])
+        if node is cond:  # a kernel skips what follows, where this has no hit
+            condition = code.check(code.truth(value))
+            value = value._replace(faults={})
+        values[node] = value
+    outputs = [None if root is None else code.check(values[root]) for root in others]
     return code.program(condition, *outputs, n_masks=n_masks), code.constants

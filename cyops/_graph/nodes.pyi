@@ -2,10 +2,8 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import Any, Protocol, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
 from .._kernels.produce.program import Program
+from .._kernels.types import Array, Axes, Compiled, DType, Shape
 
 _Plan = TypeVar("_Plan", covariant=True)
 
@@ -21,7 +19,7 @@ class Step:
     primitive: int
     parameters: Any
     name: str
-    dtype: np.dtype[Any]
+    dtype: DType
     build: Callable[..., Node]
     emit: Callable[..., Any] | None
     compute: Callable[..., Any] | None
@@ -32,7 +30,7 @@ class Step:
     def __init__(
         self,
         name: str,
-        dtype: np.dtype[Any],
+        dtype: DType,
         build: Callable[..., Node] | None = None,
         emit: Callable[..., Any] | None = None,
         compute: Callable[..., Any] | None = None,
@@ -51,8 +49,8 @@ class Node:
     spent: float
     depth: int
     arguments: tuple[Node, ...]
-    shape: tuple[Any, ...]
-    dtype: np.dtype[Any]
+    shape: Shape
+    dtype: DType
     array: Any  # of NumPy or Dask
     literal: Any
     is_result: bool
@@ -65,7 +63,7 @@ class Node:
     repeats: bool
     keeps_order: bool
     borrows: bool
-    def viewed_as(self, view: NDArray[Any]) -> Node: ...
+    def viewed_as(self, view: Array) -> Node: ...
 
 class Handle:
     _node: Node
@@ -75,16 +73,16 @@ class _Planner(Protocol[_Plan]):
     def plan(self, operands: tuple[Any, ...], options: tuple[Any, ...]) -> _Plan: ...
 
 def leaf(
-    array: NDArray[Any], keeps_order: bool = False, is_result: bool = False, borrows: bool = True
+    array: Array, keeps_order: bool = False, is_result: bool = False, borrows: bool = True
 ) -> Node: ...
-def constant(literal: object, array: NDArray[Any]) -> Node: ...
-def absent_leaf(array: object, shape: tuple[Any, ...], dtype: np.dtype[Any]) -> Node: ...
-def joined(step: Step, arguments: tuple[Node, ...], shape: tuple[Any, ...]) -> Node: ...
+def constant(literal: object, array: Array) -> Node: ...
+def absent_leaf(array: object, shape: Shape, dtype: DType) -> Node: ...
+def joined(step: Step, arguments: tuple[Node, ...], shape: Shape) -> Node: ...
 def as_value(node: Node) -> Node: ...
 def walk(*roots: Node, known: Iterable[Node] = ()) -> list[Node]: ...
 def parts_of(*roots: Node, known: Iterable[Node] = ()) -> list[Node]: ...
 def merged(roots: Sequence[Node], replacements: dict[Node, Node]) -> list[Node]: ...
-def leaf_in_order(array: NDArray[Any]) -> Node: ...
+def leaf_in_order(array: Array) -> Node: ...
 def pinned_leaves(nodes: list[Node]) -> list[list[Node]]: ...
 def typed(
     build: Callable[..., Node], node_of: Callable[..., Node], ufunc: object, *operands: object
@@ -97,13 +95,31 @@ def call(
     out: object = None,
     anew: Callable[..., object] | None = None,
 ) -> Any: ...
+def call_reduction(
+    op: _Planner[object],
+    x: object,
+    where: object = None,
+    initial: object = None,
+    *,
+    by: object = None,
+    axis: object = None,
+    nan: object = "propagate",
+    keepdims: object = False,
+    ddof: object = 0,
+    q: object = None,
+    groups: object = None,
+    order: Axes | None = None,
+    run: Callable[..., object] | None = None,
+) -> Any: ...
 def plan_call(
     op: _Planner[_Plan], operands: tuple[object, ...], options: tuple[object, ...]
 ) -> _Plan: ...
 def lowered(
-    assemble: Callable[[list[Any]], tuple[Program, Sequence[NDArray[Any]]]],
-    shape: tuple[Any, ...],
-    roots: tuple[Node | NDArray[Any] | None, ...],
+    assemble: Callable[
+        [list[Node | None], list[Node], dict[Node, int], int], tuple[Program, Sequence[Array]]
+    ],
+    shape: Shape,
+    roots: tuple[Node | Array | None, ...],
     n_masks: int = 0,
     is_ready: bool = False,
-) -> tuple[Program, tuple[NDArray[Any], ...], tuple[Any, ...]]: ...
+) -> Compiled: ...

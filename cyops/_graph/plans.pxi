@@ -127,7 +127,7 @@ cdef tuple describe_call(Key key, tuple arrays, tuple options):
     return operands if key.add_option(options) else None
 
 
-def call(op, tuple arrays not None, tuple options not None, out=None, anew=None):
+cpdef call(op, tuple arrays, tuple options, out=None, anew=None):
     """Run the plan of a call like one that `plan_call` has seen. Any other goes to `op.call`.
 
     `anew` takes the place of that method, and then errors are not given the op's name.
@@ -144,6 +144,19 @@ def call(op, tuple arrays not None, tuple options not None, out=None, anew=None)
         if anew is None:
             op.name_error(error)
         raise
+
+
+def call_reduction(
+    op, x, where=None, initial=None, *, by=None, axis=None, nan="propagate", keepdims=False, ddof=0,
+    q=None, groups=None, order=None, run=None,
+):
+    """`call`, or else `run`, with the fields of a `ReduceOptions`.
+
+    To make that record itself would take a third as long as a small reduction.
+    """
+    cdef tuple arrays = (x, where, initial) if by is None else (x, where, initial, by)
+    cdef tuple options = (axis, nan, keepdims, ddof, q, groups, order)
+    return call(op, arrays, options) if run is None else run(op, arrays, options)
 
 
 def plan_call(op, tuple operands not None, tuple options not None):
@@ -182,13 +195,12 @@ def lowered(
     Unless they are ready, it is None if a part is a barrier, needs NumPy, or is repeated by
     broadcasting.
 
-    `assemble` gives a program and its own constants for an outline. That lists the counts of roots
-    and masks, the roots' numbers, each node, and the count of operands. A leaf is its dtype and the
-    number of its operand, and any other node its step, and the count and numbers of its arguments.
+    The key has all that `assemble` may look at: each step with its arguments, and each leaf's dtype
+    and operand.
     """
     cdef dict numbers = {}, latest = {}
     cdef Key key = Key.__new__(Key)
-    cdef list operands = []
+    cdef list operands = [], tops = []
     cdef bint holds_table = False
     cdef Node node, argument
     key.add_number(len(roots))
@@ -201,7 +213,8 @@ def lowered(
                     return None
             number_nodes(node, numbers)
             holds_table |= node.holds_table
-        key.add(None if root is None else numbers[node])
+        tops.append(None if root is None else node)
+        key.add_number(ABSENT if root is None else numbers[node])
     for node in numbers:
         if node.step is None:
             key.add(node.dtype)
@@ -210,10 +223,13 @@ def lowered(
             key.add(node.step)
             key.add_number(len(node.arguments))
             for argument in node.arguments:
-                key.add(numbers[argument])
-    key.add_number(len(operands))
+                key.add_number(numbers[argument])
     plan = plans.get(key)
     if plan is None:
-        plan = assemble(key.as_list()) if holds_table else remember(key, assemble(key.as_list()))
+        operands, latest = [], {}
+        places = {x: operand_number(x.array, operands, latest) for x in numbers if x.step is None}
+        plan = assemble(tops, list(numbers), places, n_masks)
+        if not holds_table:
+            remember(key, plan)
     operands.extend((<tuple>plan)[1])
     return (<tuple>plan)[0], tuple(operands), shape

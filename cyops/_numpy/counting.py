@@ -89,7 +89,7 @@ class _Items(NamedTuple):
         cond, weights = self.cond, self.weights
         if self.is_fused:
             keys, cond, weights, _ = self._replace(arrays=list(keys)).prepared(1)
-        options = (None, "propagate", False, 0, None, tuple(groups))
+        options = (None, "propagate", False, 0, None, tuple(groups), None)
         op, values = (
             (ops.SUM, (weights, cond)) if weights else (ops.COUNT_NONZERO, (cond or _TRUE, None))
         )

@@ -229,7 +229,9 @@ def _position(
     if out is None and nan != "omit" and type(axis) is not tuple and (node := lanes.deferred(op)):
         return node
     run = run_fused if lanes.is_fused else run_op
-    result = run(op, (x, None, None), (lanes.axis, nan, lanes.keepdims))  # always in C order
+    result = run(
+        op, (x, None, None), (lanes.axis, nan, lanes.keepdims, 0, None, None, None)
+    )  # always in C order
     if nan == "omit":
         result = computed(result)
         if (result.min() if result.shape else result) < 0:

@@ -17,6 +17,7 @@ from .._plan.run import reduce as run
 from .._plan.sources import values_of
 from .._rules import reductions as rules
 from .._rules.dtypes import INT64
+from .._rules.reduction_options import ReduceOptions
 from .._rules.spec import WEAK_TYPES, Use
 from .calls import Definition, Intake, Plan, take_for
 from .operands import pair
@@ -71,7 +72,7 @@ def _as_keys(by: Any) -> tuple[object, ...]:
 
 
 class ReductionDefinition(Definition):
-    """The arrays are x, `where`, `initial` and perhaps `by`. The options are those of the rule."""
+    """The arrays are x, `where`, `initial` and perhaps `by`. The options are `ReduceOptions`."""
 
     def __init__(self, reduction: rules.Reduction) -> None:
         rule = partial(rules.reduce, reduction)
@@ -81,6 +82,7 @@ class ReductionDefinition(Definition):
 
     def take_in(self, arrays: Sequence[Any], options: tuple[Any, ...], reads: bool) -> Intake:
         given, where, initial, *by = arrays
+        asked = ReduceOptions(*options)
         x, facts, missing = _take_parted(given, self.uses[0], reads)
         where_facts = unknown = None
         if where is not None:
@@ -91,7 +93,7 @@ class ReductionDefinition(Definition):
         for is_missing, refusal in filter(None, (missing, unknown)):
             if self.uses[0] is Use.TRUTH:
                 raise refusal
-            if not (isinstance(options[1], str) and options[1] == "omit"):
+            if not (isinstance(asked.nan, str) and asked.nan == "omit"):
                 raise TypeError(f'{refusal}, or leave those items out with nan="omit"')
             if where is None or where.dtype.kind == "b":
                 is_present = apply(np.logical_not, is_missing)
@@ -102,12 +104,12 @@ class ReductionDefinition(Definition):
                 )
         n_bins = tuple(each.n_bins if each else None for _, each in keys)
         if any(n_bins):
-            options = (*options[:6], None, n_bins)
+            options = tuple(asked._replace(order=None, n_bins=n_bins))
         operands = (x, where, _take_initial(initial, x, facts), *[key for key, _ in keys])
         return Intake(operands, options, [facts, where_facts, *[each for _, each in keys]])
 
     def plan(self, operands: tuple[Any, ...], options: tuple[Any, ...]) -> Plan:
-        request = self.rule(*operands[:3], operands[3:], *options)
+        request = self.rule(*operands[:3], operands[3:], ReduceOptions(*options))
         return Plan(request, self.run(request))
 
 

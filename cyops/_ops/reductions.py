@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, SupportsIndex, TypeAlias
 
-from .._graph.nodes import call
+from .._graph.nodes import call_reduction
 from .._rules.dtypes import KERNEL_DTYPES, kernel_dtypes_except
 from .._rules.reductions import Reduction, Statistic
 from .._rules.spec import Use
@@ -117,8 +117,9 @@ def sum(
     >>> cyops.sum([1, 7, 2, 4], by=[0, 2, 0, -1])
     array([3, 0, 7])
     """
-    arrays = (x, where, None) if by is None else (x, where, None, by)
-    return call(SUM, arrays, (axis, nan, keepdims, 0, None, groups))
+    return call_reduction(
+        SUM, x, where, axis=axis, nan=nan, keepdims=keepdims, by=by, groups=groups
+    )
 
 
 def mean(
@@ -141,8 +142,9 @@ def mean(
     >>> cyops.mean([[1.0, np.nan], [3.0, 8.0]], axis=0, nan="omit")
     array([2., 8.])
     """
-    arrays = (x, where, None) if by is None else (x, where, None, by)
-    return call(MEAN, arrays, (axis, nan, keepdims, 0, None, groups))
+    return call_reduction(
+        MEAN, x, where, axis=axis, nan=nan, keepdims=keepdims, by=by, groups=groups
+    )
 
 
 def var(
@@ -179,8 +181,9 @@ def var(
     >>> cyops.var([1, 2, 3, 99], where=[True, True, True, False], ddof=1)
     np.float64(1.0)
     """
-    arrays = (x, where, None) if by is None else (x, where, None, by)
-    return call(VAR, arrays, (axis, nan, keepdims, ddof, None, groups))
+    return call_reduction(
+        VAR, x, where, axis=axis, nan=nan, keepdims=keepdims, ddof=ddof, by=by, groups=groups
+    )
 
 
 def std(
@@ -204,8 +207,9 @@ def std(
     >>> cyops.std([[1, 5], [4, 4]], axis=1)
     array([2., 0.])
     """
-    arrays = (x, where, None) if by is None else (x, where, None, by)
-    return call(STD, arrays, (axis, nan, keepdims, ddof, None, groups))
+    return call_reduction(
+        STD, x, where, axis=axis, nan=nan, keepdims=keepdims, ddof=ddof, by=by, groups=groups
+    )
 
 
 def min(
@@ -242,8 +246,9 @@ def min(
     >>> cyops.min(x, axis=0, where=cyops.lazy(x) > 3, initial=99)
     array([99,  4,  9])
     """
-    arrays = (x, where, initial) if by is None else (x, where, initial, by)
-    return call(MIN, arrays, (axis, nan, keepdims, 0, None, groups))
+    return call_reduction(
+        MIN, x, where, initial, axis=axis, nan=nan, keepdims=keepdims, by=by, groups=groups
+    )
 
 
 def max(
@@ -267,8 +272,9 @@ def max(
     >>> cyops.max([4, np.nan, 6]), cyops.max([4, np.nan, 6], nan="omit")
     (np.float64(nan), np.float64(6.0))
     """
-    arrays = (x, where, initial) if by is None else (x, where, initial, by)
-    return call(MAX, arrays, (axis, nan, keepdims, 0, None, groups))
+    return call_reduction(
+        MAX, x, where, initial, axis=axis, nan=nan, keepdims=keepdims, by=by, groups=groups
+    )
 
 
 def argmin(
@@ -303,8 +309,9 @@ def argmin(
     >>> cyops.argmin(x, axis=0, where=cyops.lazy(x) > 3)
     array([-1,  1,  1])
     """
-    arrays = (x, where, None) if by is None else (x, where, None, by)
-    return call(ARGMIN, arrays, (axis, nan, keepdims, 0, None, groups))
+    return call_reduction(
+        ARGMIN, x, where, axis=axis, nan=nan, keepdims=keepdims, by=by, groups=groups
+    )
 
 
 def argmax(
@@ -327,8 +334,9 @@ def argmax(
     >>> cyops.argmax([4, np.nan, 6], nan="omit")
     np.int64(2)
     """
-    arrays = (x, where, None) if by is None else (x, where, None, by)
-    return call(ARGMAX, arrays, (axis, nan, keepdims, 0, None, groups))
+    return call_reduction(
+        ARGMAX, x, where, axis=axis, nan=nan, keepdims=keepdims, by=by, groups=groups
+    )
 
 
 def describe(
@@ -360,8 +368,9 @@ def describe(
     >>> summary.count, summary.std
     (array([2, 3]), array([2., 0.]))
     """
-    arrays = (x, where, None) if by is None else (x, where, None, by)
-    return call(DESCRIBE, arrays, (axis, nan, keepdims, ddof, None, groups))
+    return call_reduction(
+        DESCRIBE, x, where, axis=axis, nan=nan, keepdims=keepdims, ddof=ddof, by=by, groups=groups
+    )
 
 
 def median(
@@ -397,8 +406,9 @@ def median(
     >>> centre, cyops.median(abs(x - centre), nan="omit")
     (np.float64(3.0), np.float64(1.5))
     """
-    arrays = (x, where, None) if by is None else (x, where, None, by)
-    return call(MEDIAN, arrays, (axis, nan, keepdims, 0, None, groups))
+    return call_reduction(
+        MEDIAN, x, where, axis=axis, nan=nan, keepdims=keepdims, by=by, groups=groups
+    )
 
 
 def quantile(
@@ -437,8 +447,9 @@ def quantile(
     array([[ 1.5, 17.5],
            [ 3. , 40. ]])
     """
-    arrays = (x, where, None) if by is None else (x, where, None, by)
-    return call(QUANTILE, arrays, (axis, nan, keepdims, 0, q, groups))
+    return call_reduction(
+        QUANTILE, x, where, axis=axis, nan=nan, keepdims=keepdims, q=q, by=by, groups=groups
+    )
 
 
 def count_nonzero(
@@ -474,8 +485,7 @@ def count_nonzero(
     >>> cyops.count_nonzero(cyops.lazy(x) > 5, axis=0)
     array([0, 1, 1])
     """
-    arrays = (cond, None, None) if by is None else (cond, None, None, by)
-    return call(COUNT_NONZERO, arrays, (axis, "propagate", keepdims, 0, None, groups))
+    return call_reduction(COUNT_NONZERO, cond, axis=axis, keepdims=keepdims, by=by, groups=groups)
 
 
 def any(cond: ArrayLike, /, axis: AxisLike | None = None, *, keepdims: bool = False) -> Any:
@@ -499,7 +509,7 @@ def any(cond: ArrayLike, /, axis: AxisLike | None = None, *, keepdims: bool = Fa
     >>> cyops.any(cyops.lazy([[1, 7], [3, 4]]) > 5, axis=1)
     array([ True, False])
     """
-    return call(ANY, (cond, None, None), (axis, "propagate", keepdims))
+    return call_reduction(ANY, cond, axis=axis, keepdims=keepdims)
 
 
 def all(cond: ArrayLike, /, axis: AxisLike | None = None, *, keepdims: bool = False) -> Any:
@@ -512,4 +522,4 @@ def all(cond: ArrayLike, /, axis: AxisLike | None = None, *, keepdims: bool = Fa
     >>> cyops.all(cyops.lazy([[1, 7], [3, 4]]) > 2, axis=0)
     array([False,  True])
     """
-    return call(ALL, (cond, None, None), (axis, "propagate", keepdims))
+    return call_reduction(ALL, cond, axis=axis, keepdims=keepdims)

@@ -1,15 +1,28 @@
-"""The reductions' options in normal form: `ddof`, `q`, `groups` and `initial`."""
+"""The reductions' options, and the normal form of `ddof`, `q`, `groups` and `initial`."""
 
 import numbers
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._kernels.engine.time_units import MAX_TICKS, follows_calendar, ticks_in
-from .._kernels.types import Array, DType
+from .._kernels.types import Array, Axes, DType
 from .arguments import integer
 from .dtypes import FLOAT64, INT64, check_holds, is_float, is_integer
 from .spec import ArraySpec
+
+
+class ReduceOptions(NamedTuple):
+    """As the caller gave them. `call_reduction` has the same fields, and their defaults."""
+
+    axis: object
+    nan: object
+    keepdims: object
+    ddof: object
+    q: object
+    groups: object
+    order: Axes | None  # as in a `Request`
+    n_bins: tuple[int | None, ...] = ()  # of each key that `.bin` has made
 
 
 def degrees(ddof: object) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from .._kernels.types import Array, Axes, DType, Shape
 from .arguments import axes_among, broadcast, check_rank
 from .dtypes import BOOL, FLOAT64, INT64, canonical, has_nan, is_float, is_integer
-from .reduction_options import degrees, group_counts, initial_in, shares
+from .reduction_options import ReduceOptions, degrees, group_counts, initial_in, shares
 from .spec import WEAK_TYPES, Shaped, Use
 
 
@@ -180,16 +180,9 @@ def reduce(
     where: Shaped | None,
     initial: Shaped | complex | None,
     keys: tuple[Shaped, ...],
-    axis: object,
-    nan: object,
-    keepdims: object,
-    ddof: object = 0,
-    q: object = None,
-    groups: object = None,
-    order: Axes | None = None,
-    n_bins: tuple[int | None, ...] = (),
+    options: ReduceOptions,
 ) -> Request:
-    statistics = reduction.statistics
+    statistics, axis, nan = reduction.statistics, options.axis, options.nan
     if isinstance(axis, tuple) and any(each in POSITIONS for each in statistics):
         raise TypeError(f"axis must be an integer or None, not {axis!r}")
     if not isinstance(nan, str) or nan not in ("propagate", "omit"):
@@ -206,8 +199,8 @@ def reduce(
     dtypes = tuple(dtype_of(statistic, x.dtype) for statistic in statistics)
     if keys:
         _check_keys(reduction, x, keys)
-    asked = group_counts(groups, len(keys))
-    own = [2 if key.dtype.kind == "b" else n for key, n in zip_longest(keys, n_bins)]
+    asked = group_counts(options.groups, len(keys))
+    own = [2 if key.dtype.kind == "b" else n for key, n in zip_longest(keys, options.n_bins)]
     request = Request(
         reduction,
         joint,
@@ -215,12 +208,12 @@ def reduce(
         dtypes,
         axes,
         axis is None,
-        bool(keepdims),
+        bool(options.keepdims),
         nan == "omit",
-        degrees(ddof),
-        shares(q) if statistics[0] is Statistic.QUANTILE else None,
+        degrees(options.ddof),
+        shares(options.q) if statistics[0] is Statistic.QUANTILE else None,
         tuple(n if count is None else count for count, n in zip(asked, own, strict=True)),
-        order,
+        options.order,
     )
     shape = check_rank(request.shape)
     if type(initial) in WEAK_TYPES or isinstance(initial, np.ndarray):
