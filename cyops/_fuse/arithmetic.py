@@ -30,10 +30,9 @@ from .._numpy.given import NUMBERS, as_term, check_order, if_allowed
 from .._numpy.powers import apply_power_operator
 from .._numpy.writes import store
 from .._plan.costs import COSTLY, LIGHT, LIGHT_IN_PLACE, Threshold, wasted_on
-from .._plan.recording import on_kernels
 from .deferring import before_write, defer, keep_within_limits, materialised
 from .fidelity import check_infallible, check_same_bits, check_same_loop
-from .for_handlers import ANSWERS_FOR_ITSELF, copy_sparse, for_handler, is_array, make_ready
+from .for_handlers import ANSWERS_FOR_ITSELF, copy_sparse, for_handler, is_array
 from .gate import Fallback, Gate
 from .reports import check_quiet
 
@@ -257,7 +256,4 @@ def _in_place(gate: Gate, function: Callable[..., Any], target: object, value: o
         return target
     target, value = materialised(target), materialised(value) if is_selection(value) else value
     before_write(target, [value])
-    make_ready([value])
-    node = step_of(ufunc, (target, current(value)), True, None)
-    with on_kernels(function.__name__):
-        return store(check_infallible(node), target)
+    return store(check_infallible(step_of(ufunc, (target, current(value)), True, None)), target)

@@ -29,7 +29,8 @@ def keep_within_limits(newest: Deferred) -> None:
         materialise([newest])
     elif leaves := costs.overheld(nodes, roots):
         held = [each for each in held if not leaves.isdisjoint(walk(each.node))]
-        with nullcontext() if costs.pays_to_share([x.node for x in held]) else single_threaded():
+        has_threads = costs.pays_to_use_threads([each.node for each in held])
+        with nullcontext() if has_threads else single_threaded():
             materialise(held)
 
 

@@ -6,16 +6,14 @@ from typing import Any
 from .._graph.deferred import Deferred, Display
 from .._graph.nodes import Node, Primitive, leaf_in_order, merged
 from .._graph.placeholders import (
-    all_deferred,
     current,
     deferred_among,
     is_scalar,
-    is_selection,
     selections_among,
 )
 from .._graph.selections import selection_of
 from .._numpy.given import ARRAYS
-from .._plan.costs import MOST_ALIKE, pays_to_copy
+from .._plan.costs import pays_to_copy
 from .._plan.executor import materialise, prepare
 from .deferring import materialised
 from .fidelity import check_times_fit
@@ -33,32 +31,17 @@ def arrays_only(*values: object) -> list[Any]:
     return [materialised(x) if type(x) is Display or is_scalar(x) else current(x) for x in values]
 
 
-def _fans_out(selection: Deferred) -> bool:
-    """As in `[s * k for k in ks]`, where each item would read all that `s` was selected from."""
-    unnamed = [x for x in all_deferred(but_consumed=True) if not x.was_named and is_selection(x)]
-    if len(unnamed) <= MOST_ALIKE:
-        return False
-    cond = selection_of(selection.node).cond
-    return sum(selection_of(each.node).cond is cond for each in unnamed) > MOST_ALIKE
-
-
 def copy_sparse(values: Iterable[object], step_cost: int = 0) -> None:
     """Materialise the selections among a step's operands, if that is cheaper than reading them."""
     selections = selections_among(values)
-    if any(pays_to_copy(x.node, x.n_names > 0, step_cost) or _fans_out(x) for x in selections):
+    if any(pays_to_copy(each, step_cost) for each in selections):
         materialise(selections)
 
 
-def make_ready(values: Iterable[object], n_reads: int = 1) -> None:
-    """For a kernel that is about to read these operands so many times."""
-    nodes = [each.node for each in deferred_among(values)]
-    parts = [
-        x
-        for node in nodes
-        for x in (node.arguments if node.primitive == Primitive.SELECT else [node])
-    ]
-    if (n_reads and parts) or any(part.depth for part in parts):
-        prepare(parts, n_reads)
+def finish_folds(values: Iterable[object]) -> None:
+    """Afterwards no deferred result among them is a reduction, or is built on one."""
+    if nodes := [each.node for each in deferred_among(values) if each.node.depth]:
+        prepare(nodes, n_reads=0)
 
 
 def are_alike(a: Node, b: Node) -> bool:

@@ -82,7 +82,7 @@ cdef Threshold COSTLY = as_threshold(costs.COSTLY), LIGHT = as_threshold(costs.L
 cdef Threshold LIGHT_IN_PLACE = as_threshold(costs.LIGHT_IN_PLACE)
 # What meets any threshold meets this one.
 cdef Threshold LOWEST = Threshold(COSTLY.n_bytes, 2, False, False)
-cdef double SPARSE = 0.01
+cdef double FEW_HITS = costs.FEW_HITS
 cdef object BuiltinMethodType = types.BuiltinMethodType
 cdef object diag = numpy.diag  # whose result is far larger than its input
 cdef frozenset REAL_SCALARS = frozenset({numpy.float32, numpy.float64, numpy.int64})
@@ -263,7 +263,7 @@ cdef class Gate(Rewrite):
 
     cpdef bint looks_sparse(self, object mask) except -1:
         """Whether it is a mask at whose few hits NumPy is done before a pass could be planned."""
-        return self.min_size is None and density_of(mask) <= SPARSE
+        return self.min_size is None and density_of(mask) <= FEW_HITS
 
     cdef bint picks_little(self, cnp.ndarray array, object key) except -1:
         """Whether an array of indices, or a small and sparse mask, gives too little work to pay."""
@@ -277,7 +277,7 @@ cdef class Gate(Rewrite):
             return False  # which spares a small array the sample
         if (<cnp.ndarray>key).ndim < array.ndim:
             return density_of(key) * n_bytes < COSTLY.n_bytes
-        return density_of(key) <= SPARSE
+        return density_of(key) <= FEW_HITS
 
     def simple_terms(self, values, function):
         """Nodes and numbers for a step, if it is large and no rule of `fidelity` could object.

@@ -29,6 +29,7 @@ from .._numpy.given import (
     as_term,
     check_fits,
     in_c_order,
+    prepare_selected,
     repeats_items,
     step,
 )
@@ -37,7 +38,6 @@ from .._numpy.statistics import bounds_of
 from .._numpy.writes import store
 from .._plan import costs
 from .._plan.executor import prepare
-from .._plan.recording import on_kernels
 from .._plan.sources import sample_of
 from .._rules.dtypes import integer_range, is_kernel_dtype
 from .arithmetic import can_hold, replace
@@ -47,9 +47,9 @@ from .for_handlers import (
     are_alike,
     arrays_only,
     copy_sparse,
+    finish_folds,
     for_handler,
     is_array,
-    make_ready,
 )
 from .gate import Fallback, Gate
 from .reports import check_quiet
@@ -110,9 +110,7 @@ def _look_up(gate: Gate, table: Array, key: object) -> Any:
     is_small = is_vector and costs.pays_to_copy_table(len(table), math.prod(labels.shape))
     if not (is_small and gate.any_large([key])):
         in_c_order(leaf_in_order(table))
-        rows = materialised(key)
-        with on_kernels("take"):
-            return answer(np.take, (np.asarray(table), rows, 0), {})
+        return answer(np.take, (np.asarray(table), materialised(key), 0), {})
     if selection and selection.cond.shape != labels.shape:
         return _look_up(gate, table, materialised(key))
     in_c_order(labels)
@@ -120,10 +118,9 @@ def _look_up(gate: Gate, table: Array, key: object) -> Any:
         raise Declined(f"no kernel takes dtype {table.dtype}")
     least, greatest = integer_range(labels.dtype)
     if not (-len(table) <= least and greatest < len(table)):
-        make_ready([key], n_reads=2)
-        labels, selection = _parts(key)
-        least, greatest = bounds_of(labels, selection.cond if selection else None, True)
-        labels, selection = _parts(key)
+        (labels,), cond = prepare_selected([labels], selection.cond if selection else None, 2)
+        least, greatest = bounds_of(labels, cond, True)
+        labels, selection = _parts(key)  # which may be stored by now
     if int(least) < -len(table) or int(greatest) >= len(table):
         raise Declined("an index is outside the table")
     entries = entry_of(np.array(table), labels)
@@ -224,7 +221,7 @@ def _store(values: Node, target: Array, where: object = True) -> None:
 
 
 def _assign_through_mask(value: object, array: Any, key: object) -> None:
-    make_ready([key], n_reads=0)
+    finish_folds([key])
     target = _node(array)
     cond = _condition(target, _node(key))
     values = _values_at_hits(value, target, cond)
@@ -235,12 +232,10 @@ def _assign_through_mask(value: object, array: Any, key: object) -> None:
             return
     array = materialised(array)
     before_write(array, (value, key))
-    make_ready((value, key))
     # Some of the operands may have been computed by now.
     target, cond = _node(array), _node(key)
     values = _values_at_hits(current(value), target, cond)
-    with on_kernels("setitem"):
-        _store(values, array, with_trailing_axes(cond, target.ndim - cond.ndim))
+    _store(values, array, with_trailing_axes(cond, target.ndim - cond.ndim))
 
 
 def _assign_to_slices(value: object, array: object, parts: tuple[object, ...]) -> None:
@@ -257,9 +252,7 @@ def _assign_to_slices(value: object, array: object, parts: tuple[object, ...]) -
         raise Declined(_NO_KERNEL)
     check_quiet()
     before_write(target, [value])
-    make_ready([value])
-    with on_kernels(_node(value)):
-        _store(_node(value), target)
+    _store(_node(value), target)
 
 
 def assign(gate: Gate, value: object, array: object, key: object) -> Any:

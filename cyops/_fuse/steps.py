@@ -30,8 +30,7 @@ from .._numpy.effects import is_harmless, is_harmless_method, is_plain_ufunc, wr
 from .._numpy.given import ARRAYS, check_order
 from .._numpy.records import Place, Record
 from .._ops.catalogue import list_ops
-from .._plan.executor import compute, materialise
-from .._plan.recording import on_kernels
+from .._plan.executor import compute, materialise, run_now
 from .arithmetic import (
     UFUNC_THRESHOLDS,
     in_place,
@@ -43,7 +42,7 @@ from .arithmetic import (
 )
 from .deferring import before_write, defer, leave, materialised, settle
 from .fidelity import check_infallible, check_same_loop
-from .for_handlers import copy_sparse, for_handler, is_array, make_ready
+from .for_handlers import copy_sparse, finish_folds, for_handler, is_array
 from .gate import Fallback, Gate
 from .indexing import assign, item
 from .notes import note_for
@@ -141,7 +140,7 @@ def _handled(
     callee: object, args: Sequence[object], kwargs: dict[str, Any], targets: list[Place]
 ) -> Any:
     """The result of the call's handler."""
-    record, name = record_of(callee), getattr(callee, "__name__", callee)
+    record = record_of(callee)
     if record.handler is None:
         raise Declined("it has no kernel")
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
@@ -152,8 +151,7 @@ def _handled(
     # NumPy's order of addition, and of a copy's axes, would follow a view's memory.
     if views := [each for each in deferred_among(given.values()) if each.view_of]:
         materialise(views)
-    n_reads = max(record.n_reads, bool(targets))
-    make_ready([*args[0 if n_reads else record.n_deferrable :], *kwargs.values()], n_reads)
+    finish_folds([*args[0 if targets else record.n_deferrable :], *kwargs.values()])
     as_given = {at: materialised(given[at]) for at in (*targets, *record.returns) if at in given}
     handed = dict(zip(given, for_handler(list(given.values())), strict=True))
     handed.update(as_given)
@@ -162,8 +160,7 @@ def _handled(
         selection = positional[0]
         positional[0] = selection.values
     try:
-        with on_kernels(name, is_pass=n_reads > 0):
-            result = answer(callee, positional, handed)
+        result = answer(callee, positional, handed)
     except np.exceptions.AxisError as error:
         raise Declined(str(error)) from None
     if type(result) is Node and selection is None and record.follows_order:
@@ -202,16 +199,19 @@ def _call_our_op(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str
         args = (args[0], *map(materialised, args[1:]))
         materialised(kwargs.get("q"))
     _copy_selections((*args, *kwargs.values()))
-    make_ready((*args, *kwargs.values()))
+    finish_folds((*args, *kwargs.values()))
 
     def converted(value: Any) -> Any:
         return value.node if type(current(value)) is Deferred else materialised(value)
 
     if type(by := current(kwargs.get("by"))) is Display and type(by.items) is tuple:
         kwargs = kwargs | {"by": tuple(map(converted, by.items))}
-    args, kwargs = tuple(map(converted, args)), {name: converted(x) for name, x in kwargs.items()}
-    with on_kernels(f"cyops.{function.__name__}"):
-        return function(*args, **kwargs)
+
+    def call_op(*ready: object) -> object:
+        return function(*ready[: len(args)], **dict(zip(kwargs, ready[len(args) :], strict=True)))
+
+    operands = map(converted, (*args, *kwargs.values()))
+    return run_now(f"cyops.{function.__name__}", call_op, *operands)
 
 
 def _is_large(gate: Gate, callee: object, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:

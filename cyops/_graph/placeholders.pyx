@@ -6,7 +6,7 @@ consulted for that. An attribute, a hash or even `isinstance` could run some.
 
 cimport cython
 
-from .._kernels.engine.system cimport shared_add
+from .._kernels.engine.system cimport shared_add, shared_load
 
 import collections
 import threading
@@ -40,6 +40,11 @@ cdef int SELECT = Primitive.SELECT
 
 def add_concern(int change):
     shared_add(&n_concerns, change)
+
+
+def has_concerns():
+    """Whether any thread has a deferred result, or is being explained."""
+    return shared_load(&n_concerns) != 0
 
 
 cdef list references():
@@ -88,6 +93,8 @@ def current(value):
 
 def all_deferred(bint but_consumed=False):
     """The results that this thread still holds, oldest first."""
+    if not shared_load(&n_concerns):
+        return []
     cdef list known = references(), alive = [], results = []
     cdef Placeholder result
     for reference in known:

@@ -14,7 +14,7 @@ from .._graph.building import as_node
 from .._graph.casts import in_dtype
 from .._graph.choices import entry_of
 from .._graph.folds import ABSENT, MOST_GROUPS, fold
-from .._graph.nodes import Node, leaf_in_order
+from .._graph.nodes import Node, call_reduction, leaf_in_order
 from .._graph.selections import Selection
 from .._graph.views import index
 from .._kernels.consume.groups import count_distinct
@@ -23,19 +23,20 @@ from .._kernels.engine.time_units import NAT
 from .._kernels.types import Array, DType
 from .._ops import reductions as ops
 from .._plan.costs import MEDIUM
-from .._plan.executor import compute, prepare
-from .._plan.recording import on_kernels
+from .._plan.executor import compute, run_now
 from .._plan.run.reduce.groups import label_of, likely_count
 from .._plan.sources import source_of, values_of
 from .._rules.dtypes import FLOAT32, FLOAT64, INT64, canonical, integer_range
 from .given import (
     Given,
     Option,
+    Reply,
     as_array,
     as_selected,
     if_allowed,
     in_c_order,
     is_fused,
+    prepare_selected,
     run_op,
     step,
 )
@@ -63,11 +64,9 @@ class _Items(NamedTuple):
 
     def prepared(self, n_reads: int) -> "_Items":
         """For so many passes over them."""
-        if not self.is_fused:
-            return self
-        ready = prepare([*filter(None, (self.cond, self.weights)), *self.arrays], n_reads)
-        cond, weights = (each and ready.pop(0) for each in (self.cond, self.weights))
-        return _Items(ready, cond, weights, True)
+        arrays, cond, weights = self.arrays, self.cond, self.weights
+        ready, cond = prepare_selected([*arrays, weights] if weights else arrays, cond, n_reads)
+        return _Items(ready[: len(arrays)], cond, weights and ready[-1], self.is_fused)
 
     def bounds(self, at: int = 0) -> tuple[Any, Any]:
         return bounds_of(self.arrays[at], self.cond, self.is_fused)
@@ -86,26 +85,22 @@ class _Items(NamedTuple):
             return compute(node)[0]
         if math.prod(groups) >= 2**31:
             raise Declined("it has more bins than a kernel can number")
-        cond, weights = self.cond, self.weights
-        if self.is_fused:
-            keys, cond, weights, _ = self._replace(arrays=list(keys)).prepared(1)
-        options = (None, "propagate", False, 0, None, tuple(groups), None)
-        op, values = (
-            (ops.SUM, (weights, cond)) if weights else (ops.COUNT_NONZERO, (cond or _TRUE, None))
-        )
-        with on_kernels(f"{op.name} by label", self.is_fused):
-            counts: Array = run_op(op, (*values, None, tuple(keys)), options)
+        by_label = partial(call_reduction, by=tuple(keys), groups=tuple(groups), run=run_op)
+        if self.weights:
+            counts: Array = by_label(ops.SUM, self.weights, self.cond)
+        else:
+            counts = by_label(ops.COUNT_NONZERO, self.cond or _TRUE)
         return counts
 
 
-def _tally_in_slabs(items: _Items, key: Node, n_groups: int) -> Array:
+def _add_in_slabs(n_groups: int, key: Node, weights: Node, cond: Node | None) -> Array:
     """NumPy's histogram adds its weights a block at a time, and ours must be as accurate."""
     n_rows, total = max(_SLAB_ITEMS // max(math.prod(key.shape[1:]), 1), 1), np.zeros(n_groups)
     for start in range(0, key.shape[0], n_rows):
         rows = (slice(start, start + n_rows),)
-        cond, weights = (each and index(each, rows) for each in (items.cond, items.weights))
+        labels, x, where = (each and index(each, rows) for each in (key, weights, cond))
         with np.errstate(all="ignore"):
-            total += _Items([], cond, weights, False).tally([index(key, rows)], [n_groups])
+            total += call_reduction(ops.SUM, x, where, by=labels, groups=n_groups)
     return total
 
 
@@ -226,8 +221,7 @@ def _histogram(
     if not (node or density) and (deferred := items.deferred_tally([key], [n_groups])):
         return deferred, edges
     if node and node.dtype == FLOAT64 and x.ndim:
-        with on_kernels("sum by label", items.is_fused):
-            counts = _tally_in_slabs(items, key, n_groups)
+        counts = run_now("sum by label", _add_in_slabs, n_groups, key, node, items.cond)
     else:
         counts = items.tally([key], [n_groups])
     return counts / np.diff(edges).astype(float) / counts.sum() if density else counts, edges
@@ -293,6 +287,10 @@ def _histogram2d(
     return counts, *edges
 
 
+def _hashed(x: Node, cond: Node | None) -> tuple[Array, Array] | None:
+    return count_distinct(source_of(x.shape, cond, x), _MOST_DISTINCT)
+
+
 def _distinct(x: Node, cond: Node | None) -> tuple[Array, Array, Callable[[], Node]]:
     """Of integers: the distinct ones, their counts, and what gives each item's place among them."""
     least, greatest = (
@@ -307,7 +305,7 @@ def _distinct(x: Node, cond: Node | None) -> tuple[Array, Array, Callable[[], No
         return values, counts[present], lambda: entry_of(np.cumsum(counts > 0) - 1, labels)
     if math.prod(x.shape) < _LEAST_HASHED:
         raise Declined("it has so few items that sorting is faster")
-    found = count_distinct(source_of(x.shape, cond, x), _MOST_DISTINCT)
+    found = run_now("unique", _hashed, x, cond)
     if found is None:
         raise Declined("it has so many distinct values that sorting is faster")
     values = found[0].view(x.dtype)
@@ -326,6 +324,7 @@ def _unique(
     dtype = (
         np.dtype(np.uint8) if x.dtype.kind == "b" else INT64 if x.dtype.kind in "mM" else x.dtype
     )
+    (x,), cond = prepare_selected([x], cond, n_reads=2)
     values, counts, find_places = _distinct(in_dtype(x, dtype), cond)
     places = None
     if return_inverse:
@@ -336,28 +335,27 @@ def _unique(
             raise Declined("each NaT is to count by itself")
         places = places and entry_of(np.roll(np.arange(len(values)), 1), places)
         values, counts = np.roll(values, -1), np.roll(counts, -1)
-    results = [values.astype(x.dtype), *([] if places is None else [values_of(places)])]
+    results = [values.astype(x.dtype), *([run_now(places, values_of, places)] if places else ())]
     results += [counts] * bool(return_counts)
     return results[0] if len(results) == 1 else tuple(results)
 
 
-def _unique_counts(x: Given, /) -> Any:
+def _unique_counts(x: Given, /) -> Reply:
     return type(np.unique_counts([]))(*_unique(x, return_counts=True, equal_nan=False))
 
 
-def _unique_inverse(x: Given, /) -> Any:
+def _unique_inverse(x: Given, /) -> Reply:
     return type(np.unique_inverse([]))(*_unique(x, return_inverse=True, equal_nan=False))
 
 
-_counting = partial(Record, n_reads=0, warns_of_empty_lanes=True)
-_distinct_items = partial(Record, n_reads=2, warns_of_empty_lanes=True)
+_counting = partial(Record, warns_of_empty_lanes=True)
 
 RECORDS: dict[object, Record] = {
     np.bincount: _counting(_bincount, pays_from=MEDIUM, n_deferrable=2),
     np.histogram: _counting(_histogram, returns=(1, "bins")),
     np.histogram2d: _counting(_histogram2d, returns=(2, "bins")),
     np.histogramdd: _counting(_histogramdd, returns=(1, "bins")),
-    np.unique: _distinct_items(_unique, keeps_subclass=True),
-    np.unique_counts: _distinct_items(_unique_counts),
-    np.unique_inverse: _distinct_items(_unique_inverse),
+    np.unique: _counting(_unique, keeps_subclass=True),
+    np.unique_counts: _counting(_unique_counts),
+    np.unique_inverse: _counting(_unique_inverse),
 }

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays.output import unrepeated
 from .._errors import Declined
 from .._graph import composites
 from .._graph.bins import place_among
@@ -27,12 +26,12 @@ from .given import (
     NUMBERS,
     Given,
     Option,
+    Reply,
     as_array,
     as_term,
     if_allowed,
     in_c_order,
-    is_fused,
-    run_fused,
+    repeats_items,
     run_op,
     step,
 )
@@ -49,7 +48,7 @@ def _node(value: Given) -> Node:
     return as_node(as_array(value))
 
 
-def _as_an_array(node: Node) -> Any:
+def _as_an_array(node: Node) -> Reply:
     """For a function that gives an array even without axes, where a ufunc gives a scalar."""
     return node if node.shape else values_of(node)
 
@@ -59,9 +58,9 @@ def _first_hit(cond: Node) -> int:
     return first
 
 
-def _where(condition: Given, x: Given = NO_VALUE, y: Given = NO_VALUE, /) -> Any:
+def _where(condition: Given, x: Given = NO_VALUE, y: Given = NO_VALUE, /) -> Reply:
     if x is NO_VALUE:
-        return list_hits(NONZERO, condition, run=run_fused if is_fused(condition) else run_op)
+        return list_hits(NONZERO, condition)
     cond = as_array(condition)
     hit, miss = (each if type(each) in (int, float, complex) else as_array(each) for each in (x, y))
     dtype = if_allowed(rules.where, cond, hit, miss).dtype
@@ -73,7 +72,7 @@ def _where(condition: Given, x: Given = NO_VALUE, y: Given = NO_VALUE, /) -> Any
     return _as_an_array(choice(dtype, cond, hit, miss))  # type: ignore[arg-type]
 
 
-def _select(condlist: Given, choicelist: Given, default: Given = 0) -> Any:
+def _select(condlist: Given, choicelist: Given, default: Given = 0) -> Reply:
     if not (isinstance(condlist, list | tuple) and isinstance(choicelist, list | tuple)):
         raise Declined("its conditions or choices are no list")
     conds, terms = list(map(_node, condlist)), list(map(as_term, (*choicelist, default)))
@@ -140,7 +139,7 @@ def _array_equal(a1: Given, a2: Given, equal_nan: Option = False) -> bool:
 def _isin(
     element: Given, test_elements: Given, assume_unique: Option = False, invert: Option = False, *,
     kind: Option = None,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     x, values = _node(element), values_of(as_array(test_elements)).ravel()
     kinds = {x.dtype.kind, values.dtype.kind}
     if kind not in (None, "sort") or (len(kinds) > 1 and not kinds.isdisjoint("mM")):
@@ -155,7 +154,7 @@ def _isin(
     return _as_an_array(step(np.invert, is_member) if invert else is_member)
 
 
-def _clip_method(a: Given, /, min: Given = None, max: Given = None, out: Given = None) -> Any:
+def _clip_method(a: Given, /, min: Given = None, max: Given = None, out: Given = None) -> Reply:
     x = _node(a)
     if min is None and max is None:
         raise Declined("it has no bounds")
@@ -171,7 +170,7 @@ def _clip_method(a: Given, /, min: Given = None, max: Given = None, out: Given =
 def _clip(
     a: Given, a_min: Given = NO_VALUE, a_max: Given = NO_VALUE, out: Given = None, *,
     min: Given = None, max: Given = None,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     if a_min is NO_VALUE and a_max is NO_VALUE:
         return _clip_method(a, min, max, out)
     if min is not None or max is not None:
@@ -188,7 +187,7 @@ def _native_floats(x: Given) -> Node:
 
 def _check_not_repeated(node: Node) -> None:
     """A copy puts an axis of stride 0 innermost, where a ufunc does not."""
-    if node.ndim > 1 and node.step is None and unrepeated(node.array).size < node.array.size:
+    if node.ndim > 1 and repeats_items(node):
         raise Declined("the array is broadcast")
 
 
@@ -254,7 +253,7 @@ def _digitize(x: Given, bins: Given, right: Option = False) -> Node:
     return in_dtype(places, INT64)
 
 
-def _astype(x: Given, /, dtype: Option, *, copy: Option = True) -> Any:
+def _astype(x: Given, /, dtype: Option, *, copy: Option = True) -> Reply:
     node, asked = _node(x), if_allowed(np.dtype, dtype)
     is_plain = (
         asked.isnative
@@ -270,15 +269,14 @@ def _astype(x: Given, /, dtype: Option, *, copy: Option = True) -> Any:
     return _as_an_array(cast(node, asked))
 
 
-_step = partial(Record, n_reads=0)
-_per_item = partial(_step, n_deferrable=1, is_per_item=True)
+_per_item = partial(Record, n_deferrable=1, is_per_item=True)
 _cast = partial(_per_item, keeps_subclass=True)
 _in_table = partial(_per_item, takes_tables=True, follows_order=False)
 
 RECORDS: dict[object, Record] = {
-    np.where: _step(_where, n_deferrable=3),
-    np.select: _step(_select, n_deferrable=3),
-    np.isclose: _step(_isclose, n_deferrable=2),
+    np.where: Record(_where, n_deferrable=3),
+    np.select: Record(_select, n_deferrable=3),
+    np.isclose: Record(_isclose, n_deferrable=2),
     np.allclose: Record(_allclose),
     np.array_equal: Record(_array_equal),
     np.isin: _in_table(_isin),
@@ -286,7 +284,7 @@ RECORDS: dict[object, Record] = {
     "clip": _per_item(_clip_method, pays_from=LIGHT, n_deferrable=3, first_out=3),
     np.nan_to_num: _cast(_nan_to_num, overwrites_with=(1, "copy")),
     **dict.fromkeys((np.round, np.around, "round"), _cast(_round)),
-    np.diff: _step(_diff, pays_from=LIGHT, follows_order=False),
+    np.diff: Record(_diff, pays_from=LIGHT, follows_order=False),
     np.digitize: _in_table(_digitize),
     np.astype: _cast(_astype, pays_from=LIGHT),
     "astype": _cast(_astype, pays_from=LIGHT, first_out=6),

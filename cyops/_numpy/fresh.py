@@ -67,7 +67,7 @@ def _copy(a: Given) -> Node:
     return _checked(_model(a))
 
 
-_NEW = Record(n_reads=0, pays_from=FRESH, n_deferrable=1, keeps_subclass=True, follows_order=False)
+_NEW = Record(pays_from=FRESH, n_deferrable=1, keeps_subclass=True, follows_order=False)
 
 RECORDS: dict[object, Record] = {
     np.zeros: _NEW._replace(handler=partial(_plain, np.zeros), n_deferrable=0),

@@ -11,19 +11,21 @@ from .._errors import Declined
 from .._graph.building import Operand, Term, as_node
 from .._graph.layouts import memory_order, order_beside
 from .._graph.nodes import Handle, Node, call
+from .._graph.placeholders import has_concerns
 from .._graph.selections import Selection
 from .._graph.ufuncs import apply
 from .._graph.views import resolved
 from .._kernels.types import Array, Shape
 from .._ops.calls import Definition, check_call, run_call
-from .._plan.executor import prepare
-from .._plan.recording import on_kernels
+from .._plan.executor import prepare, run_now
 from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype
 
 _T = TypeVar("_T")
 # What the user passed for an array, and for an option. A handler checks both before it trusts them.
 Given: TypeAlias = object
 Option: TypeAlias = Any
+# What a handler gives: a node, or NumPy's result. A tuple may hold both.
+Reply: TypeAlias = object
 
 # The default of many of NumPy's parameters, which wrappers pass on.
 NO_VALUE: Option = np._NoValue
@@ -57,15 +59,9 @@ def _run_anew(op: Definition, arrays: tuple[object, ...], options: tuple[object,
 
 def run_op(op: Definition, arrays: tuple[object, ...], options: tuple[object, ...] = ()) -> Any:
     """It declines what the op's rule refuses."""
-    return call(op, arrays, options, None, _run_anew)
-
-
-def run_fused(op: Definition, arrays: tuple[object, ...], options: tuple[object, ...] = ()) -> Any:
-    """As `run_op`, for a handler that has been given deferred results, and cannot defer its own."""
-    ready = iter(prepare([each for each in arrays if type(each) is Node]))
-    arrays = tuple(next(ready) if type(each) is Node else each for each in arrays)
-    with on_kernels(op.name):
-        return run_op(op, arrays, options)
+    if not has_concerns():  # and so nothing to plan, whose frames a small call would feel
+        return call(op, arrays, options, None, _run_anew)
+    return run_now(op.name, lambda *ready: call(op, ready, options, None, _run_anew), *arrays)
 
 
 def is_fused(value: Given) -> bool:
@@ -116,6 +112,14 @@ def as_selected(*values: Given) -> tuple[list[Node], Node | None]:
     if any(node.shape != (nodes[0] if cond is None else cond).shape for node in nodes):
         raise Declined("its arrays differ in shape")
     return nodes, cond
+
+
+def prepare_selected(
+    nodes: Sequence[Node], cond: Node | None, n_reads: int
+) -> tuple[list[Node], Node | None]:
+    """What `as_selected` gives, for a handler that is about to make so many passes over it."""
+    ready = prepare([*nodes, cond] if cond else nodes, n_reads)
+    return list(ready[: len(nodes)]), cond and ready[-1]
 
 
 def check_fits(shape: Shape, whole: Shape) -> None:

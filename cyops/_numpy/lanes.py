@@ -12,7 +12,7 @@ from .._graph.casts import in_dtype
 from .._graph.folds import ABSENT, fold, scalar_step
 from .._graph.layouts import memory_order, order_beside
 from .._graph.loops import time_sums_may_fail
-from .._graph.nodes import Node
+from .._graph.nodes import Node, call_reduction
 from .._graph.selections import Selection
 from .._graph.ufuncs import apply
 from .._graph.views import index, with_trailing_axes
@@ -21,13 +21,10 @@ from .._kernels.types import DType
 from .._ops import reductions as ops
 from .._ops.calls import Definition
 from .._plan.costs import LONG_ROW
-from .._plan.executor import compute, prepare
-from .._plan.recording import on_kernels
+from .._plan.executor import compute, run_now
 from .._plan.sources import values_of
 from .._rules.arguments import axes_among
-from .._rules.dtypes import (
-    BOOL,
-)
+from .._rules.dtypes import BOOL
 from .given import (
     Given,
     Option,
@@ -36,7 +33,6 @@ from .given import (
     as_flag,
     as_mask,
     if_allowed,
-    run_fused,
     run_op,
     step,
 )
@@ -48,12 +44,9 @@ _SUMS: dict[Definition, Answer] = {
     ops.VAR: Answer.VARIANCE,
     ops.STD: Answer.DEVIATION,
 }
-_ANSWERS = _SUMS | {
-    ops.MIN: Answer.MIN,
-    ops.MAX: Answer.MAX,
-    ops.ARGMIN: Answer.ARGMIN,
-    ops.ARGMAX: Answer.ARGMAX,
-}
+# NumPy gives positions in C order, and other results in that of the array.
+_POSITIONS: dict[Definition, Answer] = {ops.ARGMIN: Answer.ARGMIN, ops.ARGMAX: Answer.ARGMAX}
+_ANSWERS = _SUMS | _POSITIONS | {ops.MIN: Answer.MIN, ops.MAX: Answer.MAX}
 
 
 def of_results(ufunc: np.ufunc, *terms: Any) -> Node:
@@ -101,7 +94,7 @@ class Lanes(NamedTuple):
         )
         return not is_exact and self.is_short()
 
-    def deferred(self, op: Definition, ddof: float = 0) -> Node | None:
+    def deferred(self, op: Definition, ddof: Option = 0) -> Node | None:
         """The reduction as a node, if fused code asks and it can share a pass. It cannot raise."""
         if not self.is_fused or self._needs_numpys_bits(op):
             return None
@@ -127,35 +120,24 @@ class Lanes(NamedTuple):
         return folded(_ANSWERS[op], x, mask, ddof=ddof)
 
     def reduce(
-        self,
-        op: Definition,
-        ddof: Any = 0,
-        q: object = None,
-        initial: object = None,
-        may_defer: bool = False,
+        self, op: Definition, ddof: Option = 0, q: object = None, initial: object = None
     ) -> Any:
-        """The reduction's result; or if it `may_defer` and can, its node."""
-        if may_defer and self.is_fused and (node := self.deferred(op, ddof)):
-            return node
-        x, where, axis, keepdims, nan, _, least_length = self
-        order = None if axis is None or q is not None else memory_order(x)
-        arrays, options = (x, where, initial), (axis, nan, keepdims, ddof, q, None, order)
+        """The reduction's result, at once."""
+        x, where, axis, keepdims, nan, is_fused, least_length = self
+        order = None if axis is None or q is not None or op in _POSITIONS else memory_order(x)
         if order and where is not None and order != order_beside([as_node(x), as_node(where)]):
             raise Declined("its mask has another order in memory")
-        if not self.is_fused:
-            return run_op(op, arrays, options)
-        if op is ops.SUM and x.dtype.kind == "m" and time_sums_may_fail():
+        if is_fused and op is ops.SUM and x.dtype.kind == "m" and time_sums_may_fail():
             raise Declined("NumPy raises if a sum of times overflows on its way")
-        if not self._needs_numpys_bits(op):
-            return run_fused(op, arrays, options)
+        if not (is_fused and self._needs_numpys_bits(op)):
+            return call_reduction(
+                op, x, where, initial, axis=axis, nan=nan, keepdims=keepdims, ddof=ddof, q=q,
+                order=order, run=run_op,
+            )  # fmt: skip
         if least_length:
             raise Declined("so few items are copied, to be added as NumPy would")
-        node, *masks = prepare([as_node(each) for each in (x, where) if each is not None])
-        with on_kernels(op.name):
-            mask = masks[0] if masks else None
-            return reduce_as_numpy(
-                _SUMS[op], node, mask, self._axes(), keepdims, nan == "omit", ddof
-            )
+        add = partial(reduce_as_numpy, _SUMS[op], self._axes(), keepdims, nan == "omit", ddof)
+        return run_now(op.name, add, as_node(x), where)
 
     def cast(self, dtype: DType) -> "Lanes":
         return self._replace(x=in_dtype(as_node(self.x), dtype))

@@ -1,6 +1,5 @@
 """NumPy's functions that list, count or pick hits, and those on diagonals and triangles."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,17 +7,19 @@ import numpy as np
 
 from .._errors import Declined
 from .._graph.building import Operand, as_node
-from .._graph.nodes import leaf_in_order
+from .._graph.nodes import Node, leaf_in_order
+from .._kernels.types import Array
 from .._ops import bands, diagonals, find
 from .._ops.calls import Definition
 from .._ops.reductions import COUNT_NONZERO, SUM
 from .._ops.select import BOOLEAN_MASK
 from .._plan.costs import LIGHT, REDUCING
+from .._plan.executor import run_now
 from .._plan.run.select import rows_of
 from .._plan.sources import values_of
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT64, INT64, native
-from .given import Given, Option, as_array, as_axis, if_allowed, in_c_order, is_fused, run_op
+from .given import Given, Option, Reply, as_array, as_axis, if_allowed, in_c_order, is_fused, run_op
 from .lanes import lanes_of, within_mask
 from .records import Record
 from .short_lanes import LONGEST
@@ -27,20 +28,17 @@ from .short_lanes import LONGEST
 _COUNT_TYPE: type = type(np.count_nonzero(()))
 
 
-def list_hits(op: Definition, a: Given, run: Callable[..., Any] = run_op) -> Any:
-    return run(op, (as_array(a),), (np.int64, None))
+def list_hits(op: Definition, /, a: Given) -> Any:
+    dtype, limit = np.int64, None
+    return run_op(op, (as_array(a),), (dtype, limit))
 
 
-def _listed(op: Definition, /, a: Given) -> Any:
-    return list_hits(op, a)
-
-
-def _argwhere(a: Given) -> Any:
+def _argwhere(a: Given) -> Reply:
     """NumPy's is the transpose of the vectors of `nonzero`, which fused code must follow."""
     return list_hits(find.NONZERO, a)[0].base.T if is_fused(a) else list_hits(find.ARGWHERE, a)
 
 
-def _count_nonzero(a: Given, axis: Option = None, *, keepdims: Option = False) -> Any:
+def _count_nonzero(a: Given, axis: Option = None, *, keepdims: Option = False) -> Reply:
     lanes = lanes_of(a, axis, keepdims)
     if (_COUNT_TYPE is not int or axis is not None) and (node := lanes.deferred(COUNT_NONZERO)):
         return node
@@ -58,26 +56,35 @@ def _picked_from(a: Given, axis: Option, out: Given) -> tuple[Operand, int]:
     return x, if_allowed(axis_index, 0 if axis is None else as_axis(axis), x.ndim)
 
 
-def _compress(condition: Given, a: Given, axis: Option = None, out: Given = None) -> Any:
+def _compress(condition: Given, a: Given, axis: Option = None, out: Given = None) -> Reply:
     (x, axis), cond = _picked_from(a, axis, out), as_array(condition)
     if cond.shape != (x.shape[axis],):
         raise Declined("its condition is not as long as the axis")
     return run_op(BOOLEAN_MASK, (x, cond), (axis,))
 
 
-def _take(a: Given, indices: Given, axis: Option = None, out: Given = None) -> Any:
-    (x, axis), rows = _picked_from(a, axis, out), as_array(indices)
-    if axis or rows.ndim != 1 or rows.dtype != INT64:
-        raise Declined("only a vector of int64 indices into the first axis has a kernel")
+def _rows(x: Operand, rows: Operand) -> Array:
     return np.ascontiguousarray(rows_of(values_of(x), values_of(rows)))
 
 
-def _keep_triangle(op: Definition, /, m: Given, k: Option = 0) -> Any:
+def _take(a: Given, indices: Given, axis: Option = None, out: Given = None) -> Reply:
+    (x, axis), rows = _picked_from(a, axis, out), as_array(indices)
+    if axis or rows.ndim != 1 or rows.dtype != INT64:
+        raise Declined("only a vector of int64 indices into the first axis has a kernel")
+    return run_now("take", _rows, x, rows)
+
+
+def _triangle_of_formula(op: Definition, k: int, x: Node) -> Reply:
+    """It is made in the formula's new array, which spares a second. A stored one is not ours."""
+    values = values_of(x)
+    return op.plan((values, None), (k,)).run(values, None, values if x.step else None)
+
+
+def _keep_triangle(op: Definition, /, m: Given, k: Option = 0) -> Reply:
     x = as_node(as_array(m))
     if x.step is None or x.keeps_order or x.ndim < 2 or type(k) is not int:
         return run_op(op, (x, None), (k,))
-    values = values_of(x)
-    return op.plan((values, None), (k,)).run(values, None, values)  # which spares a second array
+    return run_now(op.name, _triangle_of_formula, op, k, x)
 
 
 def _trace(
@@ -87,7 +94,7 @@ def _trace(
     axis2: Option = 1,
     dtype: Option = None,
     out: Given = None,
-) -> Any:
+) -> Reply:
     if dtype is not None or out is not None or type(offset) is not int or abs(offset) >= 2**31:
         raise Declined("no kernel takes its dtype=, out= or offset")
     x = as_array(a)
@@ -97,7 +104,7 @@ def _trace(
         return run_op(diagonals.TRACE, (x,), (offset, axis1, axis2))
     # The op adds from first to last in a double. That suits neither a long sum of doubles, nor a
     # short one that must have NumPy's bits.
-    x = values_of(x)
+    x = run_now(x, values_of, x) if type(x) is Node and x.step else values_of(x)
     diagonal = if_allowed(x.diagonal, offset, axis1, axis2)
     length, is_double = diagonal.shape[-1], native(x.real.dtype) == FLOAT64
     is_short = is_fused(a) and length <= LONGEST
@@ -106,11 +113,11 @@ def _trace(
     return lanes_of(leaf_in_order(diagonal) if is_fused(a) else diagonal, -1).reduce(SUM)
 
 
-def _trace_of_last_axes(x: Given, /, *, offset: Option = 0) -> Any:
+def _trace_of_last_axes(x: Given, /, *, offset: Option = 0) -> Reply:
     return _trace(x, offset, -2, -1)
 
 
-def _diag(v: Given, k: Option = 0) -> Any:
+def _diag(v: Given, k: Option = 0) -> Reply:
     x = as_array(v)
     if x.ndim != 1 or not x.dtype.isnative:
         raise Declined("only that of a vector in native byte order has a kernel")
@@ -118,10 +125,10 @@ def _diag(v: Given, k: Option = 0) -> Any:
 
 
 RECORDS: dict[object, Record] = {
-    **dict.fromkeys((np.nonzero, "nonzero"), Record(partial(_listed, find.NONZERO))),
-    np.flatnonzero: Record(partial(_listed, find.FLATNONZERO)),
+    **dict.fromkeys((np.nonzero, "nonzero"), Record(partial(list_hits, find.NONZERO))),
+    np.flatnonzero: Record(partial(list_hits, find.FLATNONZERO)),
     np.argwhere: Record(_argwhere),
-    np.count_nonzero: Record(_count_nonzero, n_reads=0, pays_from=REDUCING, n_deferrable=1),
+    np.count_nonzero: Record(_count_nonzero, pays_from=REDUCING, n_deferrable=1),
     np.compress: Record(_compress, keeps_subclass=True),
     **dict.fromkeys((np.take, "take"), Record(_take, pays_from=LIGHT, keeps_subclass=True)),
     np.triu: Record(partial(_keep_triangle, bands.TRIU)),

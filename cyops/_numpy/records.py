@@ -15,8 +15,6 @@ class Record(NamedTuple):
     # It has NumPy's signature, and gives a node or NumPy's result. Otherwise it raises `Declined`,
     # before it has written anything. Without one, NumPy does the work.
     handler: Callable[..., Any] | None = None
-    # How often it reads its arrays before it returns. With 0 it gives a node, or asks the planner.
-    n_reads: int = 1
     pays_from: Threshold = COSTLY
     # How many of its first arguments may be built on reductions that are still deferred.
     n_deferrable: int = 0

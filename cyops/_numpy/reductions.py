@@ -33,12 +33,11 @@ from .given import (
     NO_VALUE,
     Given,
     Option,
+    Reply,
     as_array,
     as_target,
     if_allowed,
     in_c_order,
-    run_fused,
-    run_op,
     step,
 )
 from .lanes import Lanes, lanes_of, within_mask
@@ -50,7 +49,7 @@ def computed(result: object) -> Any:
     return np.asarray(result)[()] if hasattr(result, "dask") else result
 
 
-def delivered(result: object, out: Given) -> Any:
+def delivered(result: object, out: Given) -> Reply:
     if out is None:
         return result
     (out, view), result = as_target(out), np.asarray(result)
@@ -95,12 +94,14 @@ def _as_initial(initial: Option, dtype: DType) -> Array:
 def _sum(
     nan: str, /, a: Given, axis: Option = None, dtype: Option = None, out: Given = None,
     keepdims: Option = False, initial: Option = NO_VALUE, where: Given = True,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     lanes = lanes_of(a, axis, keepdims, where, nan)
     if out is not None or initial is not NO_VALUE:
         lanes.check_long("out= or initial=")
     if dtype is None and initial is NO_VALUE:
-        return delivered(lanes.reduce(ops.SUM, may_defer=out is None), out)
+        if out is None:
+            return lanes.deferred(ops.SUM) or lanes.reduce(ops.SUM)
+        return delivered(lanes.reduce(ops.SUM), out)
     source = lanes.x.dtype
     dtype = (
         if_allowed(dtype_of, Statistic.SUM, source)
@@ -137,10 +138,10 @@ def _divides_as_numpy(lanes: Lanes, means: Any) -> bool:
 def _mean(
     nan: str, /, a: Given, axis: Option = None, dtype: Option = None, out: Given = None,
     keepdims: Option = False, *, where: Given = True,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     lanes = lanes_of(a, axis, keepdims, where, nan)
     if dtype is None and out is None and lanes.x.dtype.kind not in "cm":
-        return lanes.reduce(ops.MEAN, may_defer=True)
+        return lanes.deferred(ops.MEAN) or lanes.reduce(ops.MEAN)
     if out is not None:
         lanes.check_long("out=")
     if lanes.is_fused and lanes.x.dtype.kind == "m":
@@ -157,7 +158,7 @@ def _mean(
 def _spread(
     op: Definition, nan: str, /, a: Given, axis: Option = None, dtype: Option = None,
     out: Given = None, ddof: Option = 0, keepdims: Option = False, *, where: Given = True,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     lanes = lanes_of(a, axis, keepdims, where, nan)
     if out is not None or (dtype is not None and nan == "omit"):
         lanes.check_long("out= or dtype=")
@@ -167,7 +168,7 @@ def _spread(
     if not (isinstance(ddof, int | float | np.integer | np.floating) and ddof >= 0):
         raise Declined("ddof is negative or no number")
     if dtype is None and out is None and ddof <= 1:
-        return lanes.reduce(op, ddof, may_defer=True)
+        return lanes.deferred(op, ddof) or lanes.reduce(op, ddof)
     result = lanes.reduce(op, ddof)
     # With no more than `ddof` items we give NaN, and NumPy infinity unless they are equal.
     is_chunked = hasattr(result, "dask")
@@ -183,7 +184,7 @@ def _spread_function(
     op: Definition, nan: str, /, a: Given, axis: Option = None, dtype: Option = None,
     out: Given = None, ddof: Option = 0, keepdims: Option = False, *, where: Given = True,
     correction: Option = NO_VALUE,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     """The functions have a second name for `ddof`, which the methods lack."""
     if correction is not NO_VALUE and ddof != 0:
         raise Declined("ddof and correction are both given")
@@ -194,7 +195,7 @@ def _spread_function(
 def _extreme(
     op: Definition, nan: str, /, a: Given, axis: Option = None, out: Given = None,
     keepdims: Option = False, initial: Option = NO_VALUE, where: Given = True,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     lanes = lanes_of(a, axis, keepdims, where, nan)
     if initial is not NO_VALUE and initial is not None:
         start = _as_initial(initial, native(lanes.x.dtype))
@@ -221,17 +222,13 @@ def _unless_empty(extremes: Array, has_items: Array) -> Array:
 def _position(
     op: Definition, nan: str, /, a: Given, axis: Option = None, out: Given = None, *,
     keepdims: Option = False,
-) -> Any:  # fmt: skip
-    x = as_array(a, True)
-    if 0 in x.shape:
+) -> Reply:  # fmt: skip
+    if 0 in as_array(a, True).shape:
         raise Declined("the array is empty")
     lanes = lanes_of(a, axis, keepdims, True, nan)
     if out is None and nan != "omit" and type(axis) is not tuple and (node := lanes.deferred(op)):
         return node
-    run = run_fused if lanes.is_fused else run_op
-    result = run(
-        op, (x, None, None), (lanes.axis, nan, lanes.keepdims, 0, None, None, None)
-    )  # always in C order
+    result = lanes.reduce(op)
     if nan == "omit":
         result = computed(result)
         if (result.min() if result.shape else result) < 0:
@@ -242,7 +239,7 @@ def _position(
 def _truth(
     op: Definition, /, a: Given, axis: Option = None, *, dtype: Option = None, out: Given = None,
     keepdims: Option = False, where: Given = True,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     """The order of the later parameters of `ndarray.any` depends on NumPy's version."""
     if dtype is not None and if_allowed(np.dtype, dtype) != BOOL:
         raise Declined("dtype is not bool")
@@ -253,7 +250,7 @@ def _truth(
 def _truth_function(
     op: Definition, /, a: Given, axis: Option = None, out: Given = None, keepdims: Option = False,
     *, where: Given = True,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     return _truth(op, a, axis, out=out, keepdims=keepdims, where=where)
 
 
@@ -269,7 +266,7 @@ def _ranked_lanes(a: Given, axis: Option, keepdims: Option, nan: str) -> Lanes:
 def _median(
     nan: str, /, a: Given, axis: Option = None, out: Given = None, overwrite_input: Option = False,
     keepdims: Option = False,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     return delivered(_ranked_lanes(a, axis, keepdims, nan).reduce(ops.MEDIAN), out)
 
 
@@ -298,7 +295,7 @@ def _quantile(
     function: Callable[..., Any], whole: int, nan: str, /, a: Given, q: Given, axis: Option = None,
     out: Given = None, overwrite_input: Option = False, method: Option = "linear",
     keepdims: Option = False,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     """`whole` is the q of the greatest item."""
     lanes, given = _ranked_lanes(a, axis, keepdims, nan), values_of(as_array(q))
     if method != "linear" or given.dtype.kind not in "iuf":
@@ -320,7 +317,7 @@ def _quantile(
 def _reduce(
     ufunc: np.ufunc, /, array: Given, axis: Option = 0, dtype: Option = None,
     out: Given = None, keepdims: Option = False, initial: Option = NO_VALUE, where: Given = True,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     out = out[0] if isinstance(out, tuple) and len(out) == 1 else out
     if ufunc is np.add:
         return _sum("propagate", array, axis, dtype, out, keepdims, initial, where)
@@ -340,9 +337,7 @@ _EXTREMES: dict[np.ufunc, tuple[Definition, str]] = {
     np.fmax: (ops.MAX, "omit"),
 }
 _TRUTHS: dict[np.ufunc, Definition] = {np.logical_or: ops.ANY, np.logical_and: ops.ALL}
-_reduction = partial(
-    Record, n_reads=0, pays_from=REDUCING, n_deferrable=1, warns_of_empty_lanes=True
-)
+_reduction = partial(Record, pays_from=REDUCING, n_deferrable=1, warns_of_empty_lanes=True)
 _spreading = partial(_reduction, pays_from=MEDIUM)
 _along_axis = partial(_reduction, keeps_subclass_along_axis=True)
 _ranking = partial(_reduction, pays_from=COSTLY, overwrites_with=(3, "overwrite_input"))

@@ -6,7 +6,6 @@ memory of what it adds: that of an array, or of the temporary that a formula wou
 
 import math
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from .._graph.nodes import Node
 from .._graph.views import resolved, transposed
 from .._kernels.consume.short_lanes import reduce_short_lanes
 from .._kernels.engine.statistic_table import Answer
-from .._kernels.types import Axes
+from .._kernels.types import Array, Axes
 from .._plan.sources import source_of
 from .._rules.dtypes import FLOAT16, FLOAT32, FLOAT64, native
 from .given import step
@@ -53,9 +52,9 @@ def _check_mask(mask: Node, x: Node, axes: Axes, order: Axes, run: int) -> None:
 
 
 def reduce_as_numpy(
-    answer: Answer, x: Node, where: Operand | None, axes: Axes, keepdims: bool, omits_nan: bool,
-    ddof: float,
-) -> Any:  # fmt: skip
+    answer: Answer, axes: Axes, keepdims: bool, omits_nan: bool, ddof: float, x: Node,
+    where: Operand | None,
+) -> Array | np.generic:  # fmt: skip
     dtype = FLOAT64 if x.dtype.kind in "biu" else native(x.dtype)
     is_spread = answer in (Answer.VARIANCE, Answer.DEVIATION)
     if dtype.char not in ("efd" if is_spread else "efdFD"):

@@ -13,9 +13,10 @@ from .._graph.nodes import Node, leaf
 from .._graph.selections import Selection
 from .._graph.views import with_trailing_axes
 from .._kernels.engine.statistic_table import Answer
+from .._kernels.types import Array
 from .._ops import reductions as ops
 from .._ops.reduction_calls import side_by_side
-from .._plan.executor import compute, prepare
+from .._plan.executor import compute
 from .._plan.sources import is_large, write
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT32, FLOAT64, native
@@ -23,11 +24,13 @@ from .._rules.reductions import Statistic
 from .given import (
     Given,
     Option,
+    Reply,
     as_array,
     as_selected,
     check_order,
     if_allowed,
     is_fused,
+    prepare_selected,
     repeats_items,
     step,
 )
@@ -67,7 +70,7 @@ def _real_lanes(a: Given, axis: Option, keepdims: Option) -> Lanes:
     return lanes._replace(x=x)
 
 
-def _ptp(a: Given, axis: Option = None, out: Given = None, keepdims: Option = False) -> Any:
+def _ptp(a: Given, axis: Option = None, out: Given = None, keepdims: Option = False) -> Reply:
     lanes = _real_lanes(a, axis, keepdims)
     if out is None and (top := lanes.deferred(ops.MAX)):
         return of_results(np.subtract, top, lanes.deferred(ops.MIN))
@@ -93,12 +96,12 @@ def _weights_for(a: Given, lanes: Lanes, weights: Given) -> Node:
 def _average(
     a: Given, axis: Option = None, weights: Given = None, returned: Option = False, *,
     keepdims: Option = False,
-) -> Any:  # fmt: skip
+) -> Reply:  # fmt: skip
     lanes = _real_lanes(a, axis, keepdims)
     if returned or 0 in lanes.x.shape:
         raise Declined("no kernel takes returned=, or an empty array")
     if weights is None:
-        return lanes.reduce(ops.MEAN, may_defer=True)
+        return lanes.deferred(ops.MEAN) or lanes.reduce(ops.MEAN)
     node, x = _weights_for(a, lanes, weights), as_node(lanes.x)
     if node.dtype.kind not in "biuf":
         raise Declined("its weights are not real")
@@ -117,7 +120,7 @@ def _average(
         return weighted / total
 
 
-def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = False) -> Any:
+def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = False) -> Reply:
     lanes = _real_lanes(x, axis, keepdims)
     is_of_vectors = type(axis) is int or (axis is None and (ord is None or lanes.x.ndim == 1))
     if not (is_of_vectors and ord in (None, 1, 2, np.inf)) or 0 in lanes.x.shape:
@@ -125,15 +128,15 @@ def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = 
     if lanes.is_fused and lanes.x.dtype.kind != "f" and repeats_items(as_node(lanes.x)):
         raise Declined("NumPy would turn the axes of this broadcast array")
     node = as_node(lanes.x if lanes.x.dtype.kind == "f" else lanes.cast(FLOAT64).x)
-    if ord == 1:
-        return lanes._replace(x=step(np.absolute, node)).reduce(ops.SUM, may_defer=True)
-    if ord == np.inf:
-        return lanes._replace(x=step(np.absolute, node)).reduce(ops.MAX, may_defer=True)
+    if ord in (1, np.inf):
+        sizes, op = lanes._replace(x=step(np.absolute, node)), ops.SUM if ord == 1 else ops.MAX
+        return sizes.deferred(op) or sizes.reduce(op)
     if axis is None:
         lanes.check_long("no axis")
-    squares = lanes._replace(x=step(np.square, node)).reduce(ops.SUM, may_defer=True)
-    if type(squares) is Node:
-        return of_results(np.sqrt, squares)
+    lanes = lanes._replace(x=step(np.square, node))
+    if total := lanes.deferred(ops.SUM):
+        return of_results(np.sqrt, total)
+    squares = lanes.reduce(ops.SUM)
     if not (type(squares) is np.ndarray and is_large(squares.size)):
         return np.sqrt(squares)
     write(step(np.sqrt, leaf(squares)), squares)
@@ -155,15 +158,13 @@ def _moments(nodes: list[Node], cond: Node | None, ddof: int, is_fused: bool) ->
     return [lanes.reduce(_MOMENTS, ddof) for lanes in both]
 
 
-def _covariances(x: Given, y: Given, ddof: int) -> Any:
+def _covariances(x: Given, y: Given, ddof: int) -> Array:
     nodes, cond = as_selected(x, y)
     if any(node.dtype.kind not in "biuf" or node.dtype.itemsize > 8 for node in nodes):
         raise Declined("only that of real numbers has a kernel")
     if cond is None and nodes[0].ndim != 1:
         raise Declined("only that of two vectors has a kernel")
-    if is_fused(x):
-        ready = prepare([*nodes, *filter(None, [cond])], n_reads=2)
-        nodes, cond = ready[:2], cond and ready[2]
+    nodes, cond = prepare_selected(nodes, cond, n_reads=2)
     (count, *_), means, variances = zip(*_moments(nodes, cond, ddof, is_fused(x)), strict=True)
     if count <= max(ddof, LONGEST if is_fused(x) else 1):
         raise Declined("it has too few items")
@@ -174,20 +175,21 @@ def _covariances(x: Given, y: Given, ddof: int) -> Any:
     return np.array([[variances[0], shared], [shared, variances[1]]])
 
 
-def _cov(m: Given, y: Given = None, *, ddof: Option = None) -> Any:
+def _cov(m: Given, y: Given = None, *, ddof: Option = None) -> Array:
     if y is None or not (ddof is None or (type(ddof) is int and ddof >= 0)):
         raise Declined("only that of two vectors has a kernel")
     return _covariances(m, y, 1 if ddof is None else ddof)
 
 
-def _corrcoef(x: Given, y: Given = None) -> Any:
+def _corrcoef(x: Given, y: Given = None) -> Array:
     covariances = _cov(x, y)
     deviations = np.sqrt(np.diag(covariances))
     with np.errstate(all="ignore"):
-        return np.clip(covariances / deviations[:, None] / deviations, -1, 1)
+        correlations: Array = covariances / deviations[:, None] / deviations
+    return correlations.clip(-1, 1)
 
 
-_statistic = partial(Record, n_reads=0, n_deferrable=1, warns_of_empty_lanes=True)
+_statistic = partial(Record, n_deferrable=1, warns_of_empty_lanes=True)
 
 RECORDS: dict[object, Record] = {
     np.ptp: _statistic(_ptp),

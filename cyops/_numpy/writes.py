@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from .._errors import Declined
+from .._graph.building import Operand
 from .._graph.casts import has_kernel_cast, in_dtype
 from .._graph.nodes import Node, leaf
 from .._kernels.types import Array
+from .._plan.executor import run_now
 from .._plan.sources import guarded, sparse_flags, write
 from .._rules.dtypes import native
 from .given import (
@@ -25,6 +27,13 @@ from .given import (
 from .records import Record
 
 
+def _write(values: Node, target: Array, mask: Operand | None) -> None:
+    flags = None
+    if mask is not None:
+        values, flags = guarded(values, mask), sparse_flags(mask, target)
+    write(values, target, flags, mask if flags is None else flags)
+
+
 def store(values: Node, out: Given, where: Given = True, casting: Option = "same_kind") -> Array:
     out, view = as_target(out)
     dtype = native(view.dtype)
@@ -35,10 +44,7 @@ def store(values: Node, out: Given, where: Given = True, casting: Option = "same
         raise Declined("NumPy computes it either way, and needs no temporary for that")
     if values.dtype.kind == "c" != dtype.kind:
         raise Declined("NumPy warns that it drops the imaginary parts")
-    values, flags = in_dtype(values, dtype), None
-    if (mask := as_mask(where, view.shape)) is not None:
-        values, flags = guarded(values, mask), sparse_flags(mask, view)
-    write(values, view, flags, mask if flags is None else flags)
+    run_now("write", _write, in_dtype(values, dtype), view, as_mask(where, view.shape))
     return out
 
 

@@ -10,7 +10,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from .._graph.building import is_zeros
+from .._graph.deferred import Deferred
 from .._graph.nodes import Node, Primitive, merged, parts_of, pinned_leaves, walk
+from .._graph.placeholders import all_deferred
 from .._graph.selections import selection_of
 
 # For each byte: a step as cheap as an addition, and filling a new array.
@@ -20,6 +22,8 @@ _STORE = 4
 _FETCH = 128
 _HIT = 32
 _SPARSE = 0.05
+# At so few hits of a mask, NumPy is done before a pass could be planned.
+FEW_HITS = 0.01
 # The kernels pass over the unselected rows if those have this many items, at a small cost.
 LONG_ROW = 256
 _SKIP = 0.02
@@ -34,8 +38,7 @@ _SMALL_TABLE = 2**12
 _MOST_ENTRIES = 2**20
 _INDICES_PER_ENTRY = 4
 _MOST_HIDDEN = 2  # arrays
-# Unnamed results that select by one condition. More are likely to be copied, one by one.
-MOST_ALIKE = 4
+_MOST_ALIKE = 4  # unnamed results that select by one condition
 # Beyond so many nodes, a graph is stored. That keeps planning in proportion to the program.
 MOST_NODES = 64
 MOST_NODES_IN_ALL = 512
@@ -62,29 +65,34 @@ SUMMING = REDUCING._replace(least_width=8)
 FRESH = LIGHT._replace(needs_name=True)
 
 
+def _n_bytes(node: Node) -> int:
+    n_bytes: int = math.prod(node.shape) * node.dtype.itemsize
+    return n_bytes
+
+
+def _width(node: Node) -> int:
+    """An item of one byte takes about as long as one of two."""
+    return max(node.dtype.itemsize, 2)
+
+
 def _cost(roots: Sequence[Node], size: int, stored: Sequence[Node] = ()) -> float:
     """Of reading and computing some graphs, for each of so many items."""
     parts, total = parts_of(*roots, known=stored), 0.0
     for node in parts:
         if node.step is None or node.primitive != Primitive.MAP:
-            total += node.dtype.itemsize * math.prod(node.shape)
+            total += _n_bytes(node)
         else:
             width = max([each.dtype.itemsize for each in node.arguments])
             total += _STEP * node.step.cost * width * math.prod(node.shape)
     read = (
         {each for node in parts for each in node.arguments}.intersection(stored) if stored else ()
     )
-    return (total + sum(x.dtype.itemsize * math.prod(x.shape) for x in read)) / max(size, 1)
+    return (total + sum(map(_n_bytes, read))) / max(size, 1)
 
 
 def _excess(node: Node, stored: Sequence[Node] = ()) -> float:
     """What computing a part costs more than reading it would."""
-    return _cost([node], math.prod(node.shape), stored) - max(node.dtype.itemsize, 2)
-
-
-def _storing(node: Node) -> int:
-    n_bytes: int = _STORE * max(node.dtype.itemsize, 2)
-    return n_bytes
+    return _cost([node], math.prod(node.shape), stored) - _width(node)
 
 
 def note_recomputing(node: Node, n_times: float, stored: Sequence[Node] = ()) -> None:
@@ -94,7 +102,7 @@ def note_recomputing(node: Node, n_times: float, stored: Sequence[Node] = ()) ->
 
 def pays_to_store(node: Node) -> bool:
     """Of a part that is about to be computed."""
-    return node.spent >= _storing(node)
+    return node.spent >= _STORE * _width(node)
 
 
 def pays_to_slice(node: Node, share: float) -> bool:
@@ -104,7 +112,7 @@ def pays_to_slice(node: Node, share: float) -> bool:
     """
     excess = _excess(node)
     expected = max(node.spent + share * excess, _STENCIL * excess * (share > 0.5))
-    return expected - excess < _storing(node)
+    return expected - excess < _STORE * _width(node)
 
 
 def pays_to_store_first(node: Node, n_repeats: int) -> bool:
@@ -130,7 +138,7 @@ def pays_to_defer_write(target: Node, cond: Node, density: Callable[[], float]) 
     return density() > _SPARSE
 
 
-def pays_to_share(results: Sequence[Node]) -> bool:
+def pays_to_use_threads(results: Sequence[Node]) -> bool:
     """Whether to use threads on NumPy's temporaries, if those lie in the cache of this core.
 
     Another core would have to fetch them, and this one to fetch their memory back for NumPy's next
@@ -161,12 +169,22 @@ def wasted_on(node: Node, step_cost: int) -> float:
     return (1 - selection_of(node).sample.density) * _STEP * step_cost * node.dtype.itemsize
 
 
-def pays_to_copy(node: Node, is_named: bool, step_cost: int = 0) -> bool:
+def _fans_out(cond: Node) -> bool:
+    """As in `[s * k for k in ks]`, whose items would each be copied from all that `s` is from."""
+    unnamed = [x.node for x in all_deferred(but_consumed=True) if not x.was_named]
+    conds = [selection_of(x).cond for x in unnamed if x.primitive == Primitive.SELECT]
+    return conds.count(cond) > _MOST_ALIKE
+
+
+def pays_to_copy(selection: Deferred, step_cost: int = 0) -> bool:
     """Of a selection that a step of this cost is about to read.
 
     A sparse one with a name counts as read twice. The readers of a dense one may share a pass.
     """
+    node, is_named = selection.node, selection.n_names > 0
     values, cond, (_, density) = selection_of(node)
+    if _fans_out(cond):
+        return True
     size, width, row = math.prod(values.shape), values.dtype.itemsize, math.prod(node.shape[1:])
     spent = node.spent + wasted_on(node, step_cost)
     if density > _SPARSE and spent < density * _STORE * width:
@@ -176,11 +194,6 @@ def pays_to_copy(node: Node, is_named: bool, step_cost: int = 0) -> bool:
     gathering = fetched * _cost([values], size) + density * _HIT / max(row, 1)
     copying = _cost([cond], size) + gathering + density * _STORE * width + _START / max(size, 1)
     return spent + n_reads * _masked_cost(node) > _MARGIN * copying
-
-
-def _n_bytes(node: Node) -> int:
-    n_bytes: int = math.prod(node.shape) * node.dtype.itemsize
-    return n_bytes
 
 
 def _may_hold(results: Sequence[Node]) -> float:

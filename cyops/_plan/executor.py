@@ -1,22 +1,24 @@
-"""Computes deferred results: it asks the planner for passes, runs them, and hands the arrays out.
+"""Runs graphs: `compute` and `materialise` in the planner's passes, and `run_now` in other kernels.
 
 Nothing stays deferred across a call that cyops does not know, so all results of a thread belong to
 its innermost fused function. Only one that something still holds is ever computed.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
+from typing import Any, TypeVar
 
-from .._graph.building import copy_of, is_zeros
+from .._graph.building import Operand, copy_of, is_zeros
 from .._graph.deferred import Deferred
 from .._graph.nodes import Node, Primitive, leaf_in_order, merged
 from .._graph.placeholders import all_deferred
-from .._graph.selections import selection_of
 from .._kernels.types import Array
 from .._rules.select import boolean_mask as masking
 from .passes import Pass
 from .planner import next_passes, parts_to_store
 from .recording import on_kernels
 from .run.select import boolean_mask
+
+_T = TypeVar("_T")
 
 
 def _put_in(arrays: dict[Node, Array], nodes: Sequence[Node] = ()) -> list[Node]:
@@ -55,29 +57,50 @@ def _needed_later(excluded: Container[int] = ()) -> list[Deferred]:
     return [each for each in all_deferred(but_consumed=True) if id(each) not in excluded]
 
 
-def prepare(nodes: Sequence[Node], n_reads: int = 1, done: Container[int] = ()) -> list[Node]:
-    """Make graphs fit for a kernel that is no sink of a pass, and reads them so many times.
+def _graphs_in(operands: Iterable[object]) -> list[Node]:
+    nested = (_graphs_in(each) if type(each) is tuple else [each] for each in operands)
+    return [x for each in nested for x in each if type(x) is Node and not x.over_dask]
 
-    The folds in them are finished, and the parts that are needed again are stored if that pays.
-    `done` has the ids of deferred results that the kernel is to give. Any other node that the
-    caller holds is stale afterwards: it is right, but would compute those things again.
+
+def _with(new: dict[Node, Node], operand: Any) -> Any:
+    if type(operand) is tuple:
+        return tuple([_with(new, each) for each in operand])
+    return new.get(operand, operand) if type(operand) is Node else operand
+
+
+def prepare(operands: Sequence[_T], n_reads: int, done: Container[int] = ()) -> Sequence[_T]:
+    """The operands, with the graphs among them and in their tuples fit to be read so many times.
+
+    The folds in those are finished, and the parts that are needed again are stored if that pays, so
+    one may come back as a leaf. `done` has the ids of deferred results that the reader is to give.
+    Any other node that the caller holds is right afterwards, but would compute those things again.
     """
-    if not (any(node.step for node in nodes) or all_deferred(but_consumed=True)):
-        return list(nodes)
-    nodes = _put_in({}, nodes)
+    if not (all_deferred() and (given := _graphs_in(operands))):
+        return operands
+    if not (any(node.step for node in given) or _needed_later()):
+        return operands
+    nodes = _put_in({}, given)
     while any(node.depth for node in nodes):
         nodes = _run(next_passes((), _needed_later(done), nodes), nodes)
     if n_reads and (parts := parts_to_store(nodes, _needed_later(done), n_rereads=n_reads - 1)):
         nodes = _run(next_passes(parts, _needed_later(done)), nodes)
-    return list(nodes)
+    new = dict(zip(given, nodes, strict=True))
+    return [_with(new, each) for each in operands]
 
 
-def _copy_selection(result: Deferred) -> None:
-    parts = prepare(selection_of(result.node)[:2], done={id(result)})
-    values, cond = (each.array if each.step is None else each for each in parts)
-    with on_kernels("copy of a selection"):
-        array = boolean_mask(masking(values, cond, 0), values, cond)
-    result.become(array.astype(values.dtype, copy=False))
+def run_now(
+    name: str | Node, kernel: Callable[..., _T], *operands: object, done: Container[int] = ()
+) -> _T:
+    """Call a kernel that is no sink of a pass, such as a write or a quantile, on its operands."""
+    ready = prepare(operands, 1, done)
+    with on_kernels(name):
+        return kernel(*ready)
+
+
+def _selected(*parts: Node) -> Array:
+    operands: list[Operand] = [each.array if each.step is None else each for each in parts]
+    values, cond = operands
+    return boolean_mask(masking(values, cond, 0), values, cond).astype(values.dtype, copy=False)
 
 
 def materialise(results: Sequence[Deferred]) -> None:
@@ -90,7 +113,8 @@ def materialise(results: Sequence[Deferred]) -> None:
         _run(next_passes(nodes, _needed_later(wanted)))
     for each in selections:
         if each.node is not None:
-            _copy_selection(each)
+            parts = each.node.arguments
+            each.become(run_now("copy of a selection", _selected, *parts, done={id(each)}))
 
 
 def compute(*roots: Node) -> list[Array]:

@@ -50,7 +50,7 @@ SELECTED = {
     "return x[x > 1.99].mean()": ["mean"],
     "s = x[x > 1.99]; return s.mean(), s.max()": ["copy of a selection"],
     "d = x - x.mean(); return d[d > 0].sum()": ["mean", "sum"],
-    "z = np.zeros(len(x)); z[rare] = 1; return z": ["setitem"],
+    "z = np.zeros(len(x)); z[rare] = 1; return z": ["write"],
     "return x[rare].mean()": ["copy of a selection"],
     "return x[x > 1.999999].sum()": ["copy of a selection"],
 }
@@ -146,7 +146,7 @@ def test_a_mask_of_a_few_rows_is_left_to_numpy():
     body = "t = x.reshape(64, -1)\n    t[np.arange(64) == 3] *= 2"
     assert passes_of(body) == []
     body = "t = x.reshape(64, -1) + 1\n    t[np.arange(64) == 3] = 2\n    return t"
-    assert passes_of(body) == ["a + 1", "setitem"]
+    assert passes_of(body) == ["a + 1", "write"]
 
 
 def test_a_loop_that_never_uses_a_result_does_not_keep_it_deferred():
