@@ -31,7 +31,7 @@ from .selection import on_arrays
 from .tokens import token_of, with_snapshots
 
 # By the function that runs the same request in memory.
-_GRAPHS: dict[object, Callable[..., Any]] = {
+_GRAPHS: dict[object, Callable[..., object]] = {
     check_order: on_arrays(order.check),
     find.argwhere: hits.argwhere,
     find.bounding_box: searches.bounding_box,
@@ -54,7 +54,7 @@ _GRAPHS: dict[object, Callable[..., Any]] = {
 }
 
 
-def build_graph(name: str, run: object, request: Any, operands: Sequence[Any]) -> Any:
+def build_graph(name: str, run: object, request: Any, operands: Sequence[Any]) -> object:
     operands = with_snapshots(operands)
     token = token_of(request, operands)
     if isinstance(request, Request):

@@ -1,7 +1,6 @@
 """Keeping a band of each matrix. Blocks outside it are never read."""
 
 import math
-from typing import Any
 
 import dask.array as da
 import numpy as np
@@ -22,13 +21,13 @@ def _repeat_as_rows(vector: Array, count: int) -> Array:
     return np.broadcast_to(read_block(vector), (count, len(vector)))
 
 
-def _keep_in_block(block: Array, band: Band, corner: Shape, fill: Any) -> Array:
+def _keep_in_block(block: Array, band: Band, corner: Shape, fill: Array | None) -> Array:
     block, shift = read_block(block), corner[0] - corner[1]
     own = Band(block.shape, band.dtype, band.lowest + shift, band.highest + shift)
     return matrices.keep_band(own, block, fill if fill is None else read_block(fill))
 
 
-def _outside_band(shape: Shape, dtype: DType, fill: Any) -> Array:
+def _outside_band(shape: Shape, dtype: DType, fill: Array | None) -> Array:
     if fill is None:
         return allocate(shape, dtype, zeroed=True)
     zeros = np.broadcast_to(np.zeros((), dtype), shape)
@@ -43,11 +42,10 @@ def _misses(band: Band, rows: list[Count], columns: list[Count]) -> bool:
     return False
 
 
-def keep_band(call: Call, band: Band, x: AnyArray, fill: Any) -> da.Array:
+def keep_band(call: Call, band: Band, x: AnyArray, fill: AnyArray | None) -> da.Array:
     layer = Layer(call, "band")
     blocks = Blocks(layer, split(call, x, chunks_of(x)))
-    if isinstance(fill, da.Array):
-        fill = Blocks(layer, fill)[()]
+    filler = Blocks(layer, fill)[()] if isinstance(fill, da.Array) else fill
     is_vector = x.ndim == 1
     axes = [0, 0] if is_vector else range(x.ndim)
 
@@ -57,11 +55,11 @@ def keep_band(call: Call, band: Band, x: AnyArray, fill: Any) -> da.Array:
         rows = blocks.bounds(axes[-2])[row : row + 2]
         columns = blocks.bounds(axes[-1])[column : column + 2]
         if _misses(band, rows, columns):
-            return layer.task(_outside_band, pack(shape), call.dtype, fill)
+            return layer.task(_outside_band, pack(shape), call.dtype, filler)
         source: Pending = (
             layer.task(_repeat_as_rows, blocks[(column,)], shape[0]) if is_vector else blocks[index]
         )
-        return layer.task(_keep_in_block, source, band, pack([rows[0], columns[0]]), fill)
+        return layer.task(_keep_in_block, source, band, pack([rows[0], columns[0]]), filler)
 
     chunks = tuple(blocks.chunks[axis] for axis in axes)
     return layer.finish(chunks, call.dtype, map(result_block, block_indices(chunks)))

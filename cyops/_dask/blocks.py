@@ -1,7 +1,7 @@
 """The blocks of a Dask array and their places in it, as arguments for tasks."""
 
 import operator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import dask.array as da
 from dask.task_spec import TaskRef
@@ -10,20 +10,20 @@ from .._arrays.checks import check
 from .._arrays.facts import box
 from .._arrays.readers import read_container
 from .._kernels.types import Array
-from .._rules.spec import Use
+from .._rules.spec import Shaped, Use
 from .chunks import Chunks, Index, bounds_of, is_known
-from .graphs import Layer, pack
+from .graphs import Layer, Packed, pack
 from .planning import with_final_keys
 
 Count: TypeAlias = int | TaskRef
 
 
-def read_block(block: Any) -> Array:
+def read_block(block: object) -> Array:
     array, facts = read_container(block)
     return box(array, check(Use.COPY, facts))
 
 
-def _extent(block: Any, axis: int) -> int:
+def _extent(block: Shaped, axis: int) -> int:
     return int(block.shape[axis])
 
 
@@ -65,11 +65,11 @@ class Blocks:
         """A block's extents on the leading axes that the index covers."""
         return [self.sizes(axis)[block] for axis, block in enumerate(index)]
 
-    def origin(self, index: Index, first_axis: int = 0) -> Any:
+    def origin(self, index: Index, first_axis: int = 0) -> Packed:
         """Where a block starts, on the axes that the index covers."""
         return pack(self.bounds(axis)[block] for axis, block in enumerate(index, first_axis))
 
-    def shape_through(self, index: Index, first_axis: int = 0) -> Any:
+    def shape_through(self, index: Index, first_axis: int = 0) -> Packed:
         """The array's extents on the axes that the index covers, the first only up to this block.
 
         That is all that flat indices depend on, and it waits for no later block to be measured.

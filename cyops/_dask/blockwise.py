@@ -4,16 +4,16 @@ The result is a blockwise layer, which Dask fuses with the tasks that load or co
 Each is then read and dropped within one task, and never travels.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import dask.array as da
 import numpy as np
 
 from .._graph.nodes import Node
 from .._graph.recipes import Recipe, identity, take_apart
-from .._kernels.types import Array, DType, Shape
+from .._kernels.types import Array, Axes, DType, Shape
 from .._rules.dtypes import is_kernel_dtype
 from .blocks import read_block
 from .chunks import Sizes, check_paired, chunks_of, common_sizes, is_known
@@ -22,14 +22,15 @@ from .planning import computable
 from .splitting import split
 from .tokens import AnyArray, Operand
 
+_T = TypeVar("_T")
 _InputAxis: TypeAlias = tuple[int, int]  # an input's position, and one of its own axes
 
 
-class Finding(NamedTuple):
+class Finding(NamedTuple, Generic[_T]):
     """What a scan found in a block of this shape."""
 
     shape: Shape
-    value: Any
+    value: _T
 
 
 class _Slot(NamedTuple):
@@ -51,21 +52,25 @@ class _Formula(NamedTuple):
     """An expression with slots in place of its arrays. It is typed anew for each block."""
 
     recipe: Recipe
-    arrays: list[Any]
+    arrays: list["_Template"]
 
 
-def _fill(template: Any, blocks: Sequence[Array]) -> Any:
+# What the tasks carry in place of an operand. An array without axes travels as it is.
+_Template: TypeAlias = _Formula | _Slot | Array
+
+
+def _fill(template: _Template, blocks: Sequence[Array]) -> Node | Array:
     if isinstance(template, _Formula):
         return template.recipe.follow(_fill(each, blocks) for each in template.arrays)
     return template.take(blocks) if isinstance(template, _Slot) else template
 
 
 def _apply(
-    function: Callable[..., Any],
-    templates: Sequence[Any],
+    function: Callable[..., _T],
+    templates: Sequence[_Template],
     paired_axes: Sequence[Sequence[_InputAxis]],
-    *inputs: Any,
-) -> Any:
+    *inputs: object,
+) -> _T:
     blocks = [read_block(block) for block in inputs]
     for paired in paired_axes:
         check_paired([blocks[position].shape[axis] for position, axis in paired])
@@ -81,15 +86,15 @@ class Aligned:
     def __init__(self, operands: Sequence[Operand], stop_axes: Sequence[int] = ()) -> None:
         ndim = max(operand.ndim for operand in operands)
         self._inputs: list[tuple[AnyArray, range]] = []
-        self._slots: dict[Any, _Slot] = {}
+        self._slots: dict[Hashable, _Slot] = {}
         self._templates = list(map(self._template, operands, stop_axes or [ndim] * len(operands)))
         spans = [self._sizes_on(axis) for axis in range(ndim)]
         self.chunks = tuple(common_sizes(*span.values()) for span in spans)
         self._paired_axes = [[at for at in span if not is_known(span[at])] for span in spans]
 
-    def map(self, call: Call, function: Callable[..., Any]) -> da.Array:
+    def map(self, call: Call, function: Callable[..., object]) -> da.Array:
         """An array with these chunks, whose blocks are whatever `function` returns."""
-        arguments: list[Any] = []
+        arguments: list[da.Array | Axes] = []
         for array, axes in self._inputs:
             arguments += split(call, array, self.chunks[axes.start : axes.stop]), tuple(axes)
         result: da.Array = da.blockwise(  # type: ignore[no-untyped-call]
@@ -103,8 +108,8 @@ class Aligned:
         )
         return computable(result)
 
-    def _template(self, operand: Operand, stop_axis: int) -> Any:
-        """What the tasks carry in place of an operand. An array that recurs is read once."""
+    def _template(self, operand: Operand, stop_axis: int) -> _Template:
+        """An array that recurs is read once."""
         if isinstance(operand, Node):
             recipe, arrays = take_apart(operand)
             return _Formula(recipe, [self._template(array, stop_axis) for array in arrays])
@@ -124,10 +129,10 @@ class Aligned:
         }
 
 
-def _find(function: Callable[[Any], Any], cond: Node | Array) -> Finding:
+def _find(function: Callable[[Node | Array], _T], cond: Node | Array) -> Finding[_T]:
     return Finding(cond.shape, function(cond))
 
 
-def scan(call: Call, function: Callable[[Any], Any], cond: Operand) -> da.Array:
+def scan(call: Call, function: Callable[[Node | Array], object], cond: Operand) -> da.Array:
     """A `Finding` for each block of a condition."""
     return Aligned([cond]).map(call, partial(_find, function))

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import accumulate, groupby, pairwise, product
 from typing import Any, NamedTuple, TypeAlias
 
+from .._rules.spec import Shaped
+
 Sizes: TypeAlias = tuple[Any, ...]  # of the blocks along one axis
 Chunks: TypeAlias = tuple[Sizes, ...]
 Index: TypeAlias = tuple[int, ...]  # of a block in its array's grid
@@ -24,7 +26,7 @@ def is_known(sizes: Sizes) -> bool:
     return not math.isnan(sum(sizes))
 
 
-def chunks_of(array: Any) -> Chunks:
+def chunks_of(array: Shaped) -> Chunks:
     """A NumPy array counts as one block."""
     return getattr(array, "chunks", None) or tuple((extent,) for extent in array.shape)
 
@@ -98,7 +100,7 @@ class Crossing(NamedTuple):
 
     row: int
     column: int
-    length: Any
+    length: Any  # an int, or UNKNOWN
 
 
 def crossings(rows: Sizes, columns: Sizes, offset: int) -> list[Crossing]:

@@ -1,7 +1,6 @@
 """Reading and summing diagonals. Only the blocks that a diagonal crosses are read."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import dask.array as da
 import numpy as np
@@ -25,7 +24,7 @@ from .graphs import Call, Layer, pack
 from .splitting import split
 
 
-def _piece(block: Array, offset: int, corner: Shape, axes: tuple[int, int]) -> Any:
+def _piece(block: Array, offset: int, corner: Shape, axes: tuple[int, int]) -> Array:
     matrices = np.moveaxis(read_block(block), axes, (-2, -1))
     return tasks.matrix_diag_part(matrices, offset + corner[0] - corner[1])
 
@@ -55,7 +54,7 @@ def matrix_diag_part(call: Call, request: Diagonal, x: da.Array) -> da.Array:
     return layer.finish(chunks, call.dtype, [piece for each in pieces for piece in each])
 
 
-def _sum(pieces: list[Array]) -> Any:
+def _sum(pieces: list[Array]) -> object:
     """Sum whole diagonals, as adding up partial sums would round differently."""
     diagonals = np.concatenate(pieces, -1)
     shape = diagonals.shape

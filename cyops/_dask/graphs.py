@@ -3,11 +3,12 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar
 
 import dask.array as da
 from dask.task_spec import List, Task, TaskRef
 from dask.tokenize import tokenize
+from dask.typing import Key
 
 from .._errors import NAMED_ERRORS, name_error
 from .._kernels.types import DType
@@ -15,8 +16,11 @@ from .._runtime import single_threaded
 from .chunks import Chunks, block_indices
 from .planning import array_of
 
+_T = TypeVar("_T")
 # A value that exists once the graph runs. A Task is evaluated inside the task that takes it.
 Pending: TypeAlias = Task | TaskRef
+# Several values as one argument of a task.
+Packed: TypeAlias = tuple[object, ...] | List
 
 # How many partial results one task combines, and so holds at once.
 _FAN_IN = 16
@@ -35,7 +39,7 @@ class Call:
         return f"{self.op}-{step}-{tokenize(self.token, next(self._layer_numbers))}"
 
 
-def run(op: str, function: Callable[..., Any], *args: Any) -> Any:
+def run(op: str, function: Callable[..., _T], *args: object) -> _T:
     """The body of every task. It stays on one thread, since Dask runs a task on each core."""
     try:
         with single_threaded():
@@ -45,8 +49,8 @@ def run(op: str, function: Callable[..., Any], *args: Any) -> Any:
         raise
 
 
-def pack(values: Iterable[Any]) -> Any:
-    """One argument of a task, made of values of which some may be pending."""
+def pack(values: Iterable[object]) -> Packed:
+    """Some of the values may be pending."""
     items = tuple(values)
     return List(*items) if any(isinstance(item, Pending | List) for item in items) else items
 
@@ -57,20 +61,20 @@ class Layer:
     def __init__(self, call: Call, step: str) -> None:
         self._op = call.op
         self._name = call.name_layer(step)
-        self._sources: list[Any] = []
-        self._tasks: dict[Any, Task] = {}
+        self._sources: list[da.Array] = []
+        self._tasks: dict[Key, Task] = {}
 
     def depend_on(self, array: da.Array) -> None:
         self._sources.append(array)
 
-    def task(self, function: Callable[..., Any], *args: Any) -> Task:
+    def task(self, function: Callable[..., object], *args: object) -> Task:
         return Task(None, run, self._op, function, *args)
 
     def add(self, task: Task) -> TaskRef:
         """Schedule a task by itself, so that it runs once, and next to its own inputs."""
         return self._put((f"partial-{self._name}", len(self._tasks)), task)
 
-    def fold(self, combine: Callable[[Any], Any], parts: Sequence[Pending]) -> Task:
+    def fold(self, combine: Callable[[list[_T]], _T], parts: Sequence[Pending]) -> Task:
         """Reduce the parts in a tree. `combine` receives lists of neighbours, in order."""
         while len(parts) > _FAN_IN:
             groups = [parts[start : start + _FAN_IN] for start in range(0, len(parts), _FAN_IN)]
@@ -83,6 +87,6 @@ class Layer:
             self._put((self._name, *index), task)
         return array_of(self._name, self._tasks, self._sources, chunks, dtype)
 
-    def _put(self, key: tuple[Any, ...], task: Task) -> TaskRef:
+    def _put(self, key: Key, task: Task) -> TaskRef:
         self._tasks[key] = Task(key, task.func, *task.args)
         return TaskRef(key)

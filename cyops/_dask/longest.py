@@ -5,11 +5,11 @@ starts it, the run that ends it and its longest.
 """
 
 from functools import partial
-from typing import Any
 
 import dask.array as da
 import numpy as np
 
+from .._graph.nodes import Node
 from .._kernels.types import Array
 from .._rules.find import Search
 from . import tasks
@@ -29,11 +29,11 @@ def _measure(mask: Array, axis: int) -> Array:
     return np.stack([lengths, head, length - 1 - last_gap, tasks.longest_run(mask, axis)])
 
 
-def _measure_lanes(cond: Any, axis: int) -> Array:
+def _measure_lanes(cond: Node | Array, axis: int) -> Array:
     return _measure(mask_in(cond), axis)
 
 
-def _measure_stretches(cond: Any, first_axis: int) -> Array:
+def _measure_stretches(cond: Node | Array, first_axis: int) -> Array:
     return _measure(stretches_of(cond, first_axis), first_axis)
 
 
@@ -58,7 +58,7 @@ def _join(neighbours: list[Array]) -> Array:
     return _join_last_axis(np.stack(neighbours, -1))
 
 
-def _longest(pieces: Array) -> Any:
+def _longest(pieces: Array) -> object:
     return pieces[-1].copy()
 
 

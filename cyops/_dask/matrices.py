@@ -3,7 +3,6 @@
 import math
 import sys
 from itertools import pairwise
-from typing import Any
 
 import dask.array as da
 import numpy as np
@@ -93,7 +92,7 @@ def _unchanged(block: Array, dtype: DType) -> Array:
 
 def _set_in_block(
     block: Array, pieces: list[Array], offset: int, corner: Shape, paired_axes: list[int]
-) -> Any:
+) -> Array:
     values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces, -1)
     for axis in paired_axes:
         check_paired([block.shape[axis - 1], values.shape[axis]])

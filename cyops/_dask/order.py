@@ -86,7 +86,7 @@ def _join_lanes(find_breaks: _FindBreaks, stretch: _Stretch) -> _Stretch:
     return _chain(find_breaks, lengths, breaks, heads, tails)
 
 
-def _answer(stretch: _Stretch, dtype: DType) -> Any:
+def _answer(stretch: _Stretch, dtype: DType) -> Array | np.generic:
     breaks = stretch.breaks[..., 0]
     return breaks < 0 if dtype == BOOL else breaks[()]
 

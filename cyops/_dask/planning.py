@@ -4,13 +4,13 @@ With its setting `array.query-planning`, an array is an expression that Dask rew
 a graph. Without it, an array holds its graph.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import dask.array as da
 import numpy as np
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
+from dask.typing import Graph
 
 from .._kernels.types import DType
 from .chunks import Chunks, is_known
@@ -24,7 +24,7 @@ def with_final_keys(array: da.Array) -> da.Array:
 
 
 def array_of(
-    name: str, tasks: Mapping[Any, Any], sources: Sequence[da.Array], chunks: Chunks, dtype: DType
+    name: str, tasks: Graph, sources: Sequence[da.Array], chunks: Chunks, dtype: DType
 ) -> da.Array:
     """The array whose blocks are the tasks with this name. They may read those of the sources."""
     meta = np.zeros((0,) * len(chunks), dtype)

@@ -1,18 +1,21 @@
 """Turns positions within blocks into positions within the whole array. -1 stands for none."""
 
 import math
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .._kernels.types import Array, Shape
 from .blockwise import Finding
 
+_Flat = TypeVar("_Flat", Array, int)
 
-def flat_in_array(found: Finding, origin: Shape, shape: Shape) -> Any:
+
+def flat_in_array(found: Finding[_Flat], origin: Shape, shape: Shape) -> _Flat:
     """Flat indices into a block that starts at `origin`, as flat indices into the array."""
     strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
-    flat = found.value + sum(start * stride for start, stride in zip(origin, strides, strict=True))
+    first: int = sum(start * stride for start, stride in zip(origin, strides, strict=True))
+    flat = found.value + first
     for axis in range(1, len(shape)):
         # Each time the block wraps around on this axis, its neighbours' items come in between.
         if skipped := (shape[axis] - found.shape[axis]) * strides[axis]:

@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import partial
 from functools import reduce as fold_left
 from operator import getitem
-from typing import Any
 
 import dask.array as da
 import numpy as np
 from dask.array.core import normalize_chunks
 
+from .._graph.nodes import Node
 from .._kernels.types import Array, Shape
 from .._plan.run.reduce import route_for
-from .._plan.run.reduce.route import Route
+from .._plan.run.reduce.route import Route, States
 from .._rules.arguments import broadcast
 from .._rules.reductions import POSITIONS, RANKS, Request
 from .blocks import Blocks
@@ -28,7 +28,9 @@ def _route(request: Request, shape: Shape) -> Route:
     return route_for(request._replace(joint_shape=shape))
 
 
-def _fold(request: Request, has_where: bool, n_operands: int, *blocks: Any) -> Finding:
+def _fold(
+    request: Request, has_where: bool, n_operands: int, *blocks: Node | Array
+) -> Finding[States]:
     x, *keys = blocks[:n_operands]
     if x.dtype.kind in "iumM" and not np.can_cast(x.dtype, request.values_dtype):
         raise TypeError(f"a Dask array of dtype {request.values_dtype} has a block of {x.dtype}")
@@ -37,21 +39,24 @@ def _fold(request: Request, has_where: bool, n_operands: int, *blocks: Any) -> F
     return Finding(shape, _route(request, shape).fold(x, where, keys))
 
 
-def _relocated(request: Request, found: Finding, origin: Shape, shape: Shape) -> Finding:
-    def in_array(positions: Array) -> Any:
+def _relocated(
+    request: Request, found: Finding[States], origin: Shape, shape: Shape
+) -> Finding[States]:
+    def in_array(positions: Array) -> Array:
         if len(request.axes) == 1:
-            return positions + origin[request.axes[0]]
-        return flat_in_array(found._replace(value=positions), origin, shape)
+            start: int = origin[request.axes[0]]
+            return positions + start
+        return flat_in_array(Finding(found.shape, positions), origin, shape)
 
     return found._replace(value=_route(request, found.shape).relocated(found.value, in_array))
 
 
-def _merge(request: Request, parts: list[Finding]) -> Finding:
+def _merge(request: Request, parts: list[Finding[States]]) -> Finding[States]:
     shape = parts[0].shape
     return Finding(shape, _route(request, shape).merge([part.value for part in parts]))
 
 
-def _finish(request: Request, initial: object, merged: Finding) -> Any:
+def _finish(request: Request, initial: object, merged: Finding[States]) -> object:
     """NumPy's scalars, but not objects, stand for results without axes."""
     results = _route(request, merged.shape).finish(merged.value, initial)
     results = [each if each.dtype.hasobject else each[()] for each in results]
@@ -82,7 +87,7 @@ def _statistic(call: Call, results: da.Array, position: int) -> da.Array:
 
 def reduce(
     call: Call, request: Request, x: Operand, where: Operand | None, initial: object, *keys: Operand
-) -> Any:
+) -> object:
     if None in request.groups:
         raise ValueError("on Dask arrays the labels are not read in advance; pass groups=")
     statistics, axes = request.reduction.statistics, request.axes

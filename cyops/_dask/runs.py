@@ -5,11 +5,11 @@ Here a run is a start and a stop in the flattened array, once the lanes' axis ha
 
 import math
 from functools import partial
-from typing import Any
 
 import dask.array as da
 import numpy as np
 
+from .._graph.nodes import Node
 from .._kernels.types import Array, Shape
 from .._rules.arguments import without_axis
 from .._rules.find import Runs
@@ -17,13 +17,13 @@ from . import tasks
 from .blocks import Blocks
 from .blockwise import Finding, scan
 from .chunks import UNKNOWN, block_indices, slabs
-from .graphs import Call, Layer, pack
+from .graphs import Call, Layer, Pending, pack
 from .positions import flat_in_array
 from .stretches import last_cut_axis, stretches_of
 from .tokens import Operand
 
 
-def _runs_in_block(cond: Any, axis: int | None, first_axis: int, min_length: int) -> Array:
+def _runs_in_block(cond: Node | Array, axis: int | None, first_axis: int, min_length: int) -> Array:
     """Flat starts and lengths. A short run at a seam may be part of a long one."""
     if axis is None:
         cond, axis = stretches_of(cond, first_axis), first_axis
@@ -36,7 +36,7 @@ def _runs_in_block(cond: Any, axis: int | None, first_axis: int, min_length: int
     return np.stack([flat, stops - starts])[:, matters]
 
 
-def _in_array(found: Finding, order: list[int], origin: Shape, shape: Shape) -> Array:
+def _in_array(found: Finding[Array], order: list[int], origin: Shape, shape: Shape) -> Array:
     starts, lengths = found.value
     moved = tuple(found.shape[axis] for axis in order)
     starts = flat_in_array(Finding(moved, starts), origin, shape)
@@ -100,7 +100,7 @@ def find_runs(call: Call, request: Runs, cond: Operand) -> tuple[da.Array, ...]:
     found = Blocks(layer, scan(call, search, cond))
     lane_length = found.bounds(axis)[-1] if axis is not None and cond.ndim > 1 else None
     groups = slabs(tuple(found.chunks[each] for each in order))
-    earlier: Any = np.zeros((2, 0), np.int64)
+    earlier: Array | Pending = np.zeros((2, 0), np.int64)
     results = []
     for slab in groups:
         # The extent of the first axis has no part in flat indices, so no later block is awaited.

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import dask.array as da
 import numpy as np
 from dask.delayed import Delayed, delayed
 
+from .._graph.nodes import Node
 from .._kernels.types import Array, Shape
 from .._rules.find import Search
 from .._rules.spec import Result
@@ -20,16 +21,19 @@ from .planning import only_block
 from .positions import earliest, flat_in_array, shifted
 from .tokens import Operand
 
+# find_first or find_last, on one block.
+_Search: TypeAlias = Callable[[Node | Array, int | None], Array | int]
 
-def _search(search: Callable[..., Any], axis: int | None, cond: object) -> Any:
+
+def _search(search: _Search, axis: int | None, cond: Node | Array) -> Array | int:
     return search(cond, axis)
 
 
-def _flat_position(found: Finding, origin: Shape, shape: Shape) -> np.int64:
+def _flat_position(found: Finding[int], origin: Shape, shape: Shape) -> np.int64:
     return np.int64(-1 if found.value < 0 else flat_in_array(found, origin, shape))
 
 
-def _lane_positions(found: Finding, start: int) -> Array:
+def _lane_positions(found: Finding[Array], start: int) -> Array:
     return shifted(found.value, start)
 
 
@@ -45,8 +49,8 @@ def _find(
     call: Call,
     cond: Operand,
     axis: int | None,
-    search: Callable[..., Any],
-    choose: Callable[[list[Array]], Any],
+    search: _Search,
+    choose: Callable[[list[Array]], Array],
 ) -> da.Array:
     layer = Layer(call, "choose")
     found = Blocks(layer, scan(call, partial(_search, search, axis), cond))
@@ -71,7 +75,7 @@ def find_last(call: Call, request: Search, cond: Operand) -> da.Array:
     return _find(call, cond, request.axis, tasks.find_last, _last)
 
 
-def _bounds_in_array(found: Finding, origin: Shape) -> Array:
+def _bounds_in_array(found: Finding[tuple[slice, ...]], origin: Shape) -> Array:
     """A start and a stop for each axis, all 0 if the block has no hits."""
     bounds = np.array([(side.start, side.stop) for side in found.value], np.int64).reshape(-1, 2)
     return bounds + np.array(origin, np.int64)[:, None] if bounds.any() else bounds

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import dask.array as da
 import numpy as np
@@ -25,8 +25,10 @@ from .graphs import Call, Layer, pack
 from .positions import flat_in_array
 from .tokens import Operand
 
+_Built = TypeVar("_Built")
 
-def _as_declared(function: Callable[..., Array], dtype: DType, *blocks: Any) -> Array:
+
+def _as_declared(function: Callable[..., Array], dtype: DType, *blocks: Node | Array) -> Array:
     """Dask's own functions may give wider floats than they declare, and so widen the result."""
     values = function(*blocks)
     return values.astype(dtype, copy=False) if dtype.kind in "fc" else values
@@ -36,10 +38,10 @@ def evaluate(call: Call, request: Result | None, expr: Operand) -> da.Array:
     return Aligned([expr]).map(call, partial(_as_declared, tasks.evaluate, call.dtype))
 
 
-def on_arrays(build: Callable[..., Any]) -> Callable[..., Any]:
+def on_arrays(build: Callable[..., _Built]) -> Callable[..., _Built]:
     """Adapt an op that takes no expressions: each becomes a Dask array, or a NumPy one."""
 
-    def evaluated(call: Call, argument: Any) -> Any:
+    def evaluated(call: Call, argument: object) -> object:
         if type(argument) is not Node:
             return argument
         if not argument.over_dask:
@@ -58,10 +60,10 @@ class _Selection(NamedTuple):
 
     shape: Shape
     values: Array
-    hits: Finding | None
+    hits: Finding[Array] | None
 
 
-def _select(axis: int, with_hits: bool, x: Any, cond: Any) -> _Selection:
+def _select(axis: int, with_hits: bool, x: Node | Array, cond: Node | Array) -> _Selection:
     found = Finding(cond.shape, tasks.flatnonzero(cond)) if with_hits else None
     return _Selection(x.shape, tasks.boolean_mask(x, cond, axis), found)
 

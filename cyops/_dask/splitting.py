@@ -1,7 +1,8 @@
 """Cuts an operand's blocks into smaller ones, so that they line up with another's."""
 
 from itertools import pairwise, product
-from typing import Any
+from types import EllipsisType
+from typing import TypeAlias
 
 import dask.array as da
 
@@ -11,6 +12,9 @@ from .chunks import Chunks, Sizes, block_at, bounds_of, chunks_of, is_known
 from .graphs import Call, Layer
 from .planning import with_final_keys
 from .tokens import AnyArray
+
+# The ellipsis keeps a 0-d array an array.
+_Window: TypeAlias = tuple[EllipsisType, *tuple[slice, ...]]
 
 
 def _pieces(old: Sizes, new: Sizes) -> list[tuple[int, slice]]:
@@ -25,9 +29,8 @@ def _pieces(old: Sizes, new: Sizes) -> list[tuple[int, slice]]:
     return pieces
 
 
-def _cut(block: AnyArray, window: Any) -> Array:
-    piece: Array = read_block(block)[window]
-    return piece
+def _cut(block: AnyArray, window: _Window) -> Array:
+    return read_block(block)[window]
 
 
 def split(call: Call, array: AnyArray, chunks: Chunks) -> da.Array:
@@ -47,7 +50,7 @@ def split(call: Call, array: AnyArray, chunks: Chunks) -> da.Array:
     tasks = []
     for piece in product(*map(_pieces, old, new)):
         index = tuple(block for block, _ in piece)
-        window = (..., *(part for _, part in piece))  # the ellipsis keeps a 0-d array an array
+        window: _Window = (..., *(part for _, part in piece))
         if blocks is None:
             # Cut here, so that a worker receives only its own part.
             tasks.append(layer.task(read_block, _cut(array, window)))

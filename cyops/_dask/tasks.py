@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from .._graph.nodes import Node
+from .._kernels.types import Array
 from .._plan.run import find, matrices, order, select
 from .._rules import diagonals as diagonal_rules
 from .._rules import find as find_rules
@@ -14,10 +15,12 @@ from .._rules import order as order_rules
 from .._rules import select as select_rules
 from .blocks import read_block
 
+_T = TypeVar("_T")
+
 
 def _on_block(
-    rule: Callable[..., Any], run: Callable[..., Any], n_operands: int, *args: Any
-) -> Any:
+    rule: Callable[..., object], run: Callable[..., _T], n_operands: int, *args: object
+) -> _T:
     """The arguments are the rule's: the operands, and then the options."""
     operands = [x if x is None or type(x) is Node else read_block(x) for x in args[:n_operands]]
     return run(rule(*operands, *args[n_operands:]), *operands)
@@ -40,5 +43,5 @@ matrix_set_diag = partial(_on_block, diagonal_rules.matrix_set_diag, matrices.ma
 trace = partial(_on_block, diagonal_rules.trace, matrices.trace, 1)
 
 
-def flatnonzero(cond: object, limit: int | None = None) -> Any:
+def flatnonzero(cond: Node | Array, limit: int | None = None) -> Array:
     return _on_block(find_rules.flatnonzero, find.flatnonzero, 1, cond, np.int64, limit)

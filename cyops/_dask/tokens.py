@@ -19,11 +19,11 @@ AnyArray: TypeAlias = Array | da.Array
 Operand: TypeAlias = AnyArray | Node
 
 
-def with_snapshots(operands: Sequence[Any]) -> list[Any]:
+def with_snapshots(operands: Sequence[object]) -> list[Any]:
     """The caller may change a NumPy array before the graph runs, so copy each distinct one."""
     copies: dict[Hashable, Node] = {}
 
-    def kept(operand: Any) -> Any:
+    def kept(operand: object) -> object:
         if not isinstance(operand, Node | np.ndarray):
             return operand
         node = with_copies(as_node(operand), copies)
@@ -32,7 +32,7 @@ def with_snapshots(operands: Sequence[Any]) -> list[Any]:
     return list(map(kept, operands))
 
 
-def _exact(value: Any) -> Any:
+def _exact(value: object) -> object:
     """A value in terms that Dask tells apart. It would take a NumPy scalar by its `repr`."""
     if isinstance(value, Node):
         return _exact(take_apart(value))
