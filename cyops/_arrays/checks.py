@@ -3,16 +3,19 @@
 An operand is an ndarray, a scalar, or an expression, of which only `.shape` and `.dtype` are read.
 """
 
-from typing import Any, NoReturn
+from typing import NoReturn, TypeVar
 
 import numpy as np
 
-from .._kernels.types import DType
-from .._rules.spec import Use
+from .._kernels.types import Array, DType
+from .._rules.spec import Scalar, Shaped, Use
 from .facts import MIXED_UNITS, NO_FACTS, Facts, Text, Zone
 from .integers import may_tie
 from .labels import Labels, describe, joined
 from .time_pairs import kind_of, pair_times
+
+_A = TypeVar("_A", bound=Shaped | Scalar)
+_B = TypeVar("_B", bound=Shaped | Scalar)
 
 _COMPARISONS = (Use.EQUAL, Use.ORDER)
 _MIXING = (Use.CHOOSE, Use.STORE)
@@ -93,7 +96,7 @@ def check_cast(facts: Facts | None, dtype: DType) -> Facts | None:
     return Facts(facts.owner, facts.axes, facts.habits, facts.unit, facts.unit_is_a_note, zone)
 
 
-def _suits_any_unit(value: Any) -> bool:
+def _suits_any_unit(value: object) -> bool:
     """Zero, NaN and infinity do, in Astropy and in Pint."""
     if not isinstance(value, np.ndarray | np.generic | int | float | complex):
         return False
@@ -101,7 +104,7 @@ def _suits_any_unit(value: Any) -> bool:
     return array.dtype.kind in "biufc" and not (np.isfinite(array) & (array != 0)).any()
 
 
-def check_units(use: Use, ours: Facts, other: Any, theirs: Facts) -> None:
+def check_units(use: Use, ours: Facts, other: object, theirs: Facts) -> None:
     if ours.unit is None or use is Use.TRUTH:
         return
     if use not in _MIXING:
@@ -117,7 +120,7 @@ def check_units(use: Use, ours: Facts, other: Any, theirs: Facts) -> None:
         )
 
 
-def check_text(ours: Facts, other: Any) -> None:
+def check_text(ours: Facts, other: object) -> None:
     kinds = "SUT" if Text.STRIPPED in ours.text else "UT"
     if kind_of(other) in kinds:
         raise TypeError(
@@ -147,7 +150,7 @@ def relabelled(facts: Facts | None, axes: Labels) -> Facts | None:
     return facts and facts._replace(axes=axes, scalar=None)
 
 
-def _result_facts(use: Use, a: Any, first: Facts, b: Any, second: Facts) -> Facts | None:
+def _result_facts(use: Use, a: object, first: Facts, b: object, second: Facts) -> Facts | None:
     if use is Use.STORE:  # only the batch axes correspond
         aligned(relabelled(first, first.axes[:-2]), relabelled(second, second.axes[:-1]))
         return first
@@ -172,8 +175,8 @@ def _result_facts(use: Use, a: Any, first: Facts, b: Any, second: Facts) -> Fact
 
 
 def meet(
-    use: Use, a: Any, a_facts: Facts | None, b: Any, b_facts: Facts | None
-) -> tuple[Any, Any, Facts | None]:
+    use: Use, a: _A, a_facts: Facts | None, b: _B, b_facts: Facts | None
+) -> tuple[_A | Array, _B | Array, Facts | None]:
     """Allow a use of two operands. Give each, or an array in its place, and the new facts."""
     first, second = a_facts or NO_FACTS, b_facts or NO_FACTS
     for value, ours, other, theirs in ((a, first, b, second), (b, second, a, first)):

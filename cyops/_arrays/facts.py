@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from enum import Flag, auto
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from .._kernels.types import Array
 from .labels import Labels
@@ -45,7 +45,7 @@ class Facts(NamedTuple):
     owner: str  # the type that the user passed, for messages
     axes: Labels = ()
     habits: Habit = Habit.NONE
-    unit: Any = None
+    unit: object = None  # its library's own, or MIXED_UNITS
     unit_is_a_note: bool = False  # its library lets bare numbers mix with it, as a Column does
     zone: Zone = Zone.NONE
     text: Text = Text.PLAIN

@@ -1,8 +1,13 @@
 """Recognises other libraries' arrays by their attributes, so that none of them is imported."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from .._kernels.types import Shape
+from .._rules.spec import Shaped
+
+# These two libraries ship no types.
+PandasData: TypeAlias = Any  # a frame, Series, Index or extension array
+ArrowData: TypeAlias = Any  # an array, chunked array, table or record batch
 
 
 def is_from(value: object, *libraries: str) -> bool:
@@ -32,6 +37,6 @@ def is_dask_array(value: object) -> bool:
     )
 
 
-def dask_shape(array: Any) -> Shape:
+def dask_shape(array: Shaped) -> Shape:
     """Dask marks an unknown extent with NaN, and the rules with None."""
     return tuple(None if extent != extent else extent for extent in array.shape)

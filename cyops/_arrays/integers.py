@@ -1,10 +1,9 @@
 """Integers that share a float array with other columns or items, and so may have been rounded."""
 
-from typing import Any
-
 import numpy as np
 
 from .._kernels.types import Array
+from .._rules.spec import Scalar, Shaped
 
 # Every integer below this size is a float64.
 EXACT_LIMIT = 2**53
@@ -28,7 +27,7 @@ def changed_by_float64(integers: Array) -> Array:
     return np.asarray(integers[restored != integers])
 
 
-def _large_floats(value: Any, only_changed: bool) -> Array | None:
+def _large_floats(value: Shaped | Scalar, only_changed: bool) -> Array | None:
     """The large values of an operand, as floats. None if they are not known."""
     if isinstance(value, int | float | complex | np.generic):
         value = np.asarray(value)
@@ -45,7 +44,7 @@ def _large_floats(value: Any, only_changed: bool) -> Array | None:
     return (changed_by_float64(large) if only_changed else large).astype(np.float64)
 
 
-def may_tie(floats: Any, rounded: bool, other: Any) -> bool:
+def may_tie(floats: Shaped | Scalar, rounded: bool, other: Shaped | Scalar) -> bool:
     """Whether comparing `other` with integers that are held as `floats` could go wrong.
 
     Rounding keeps the order, so it can only make a tie of two numbers that differ.

@@ -1,9 +1,9 @@
 """The names and labels of axes, and whether those of two operands agree."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sized
 from itertools import zip_longest
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 
 class Axis(NamedTuple):
@@ -16,7 +16,7 @@ class Axis(NamedTuple):
 Labels: TypeAlias = tuple[Axis | None, ...]
 
 
-def labelled(labels: Any) -> Axis:
+def labelled(labels: Sized) -> Axis:
     return Axis(None, labels, range(len(labels)))
 
 
@@ -77,7 +77,7 @@ def describe(axes: Labels) -> str:
     return f" over ({', '.join(names)})" if names else ""
 
 
-def indexed(axes: Labels, key: tuple[Any, ...], ndim: int) -> Labels:
+def indexed(axes: Labels, key: tuple[SupportsIndex | slice | None, ...], ndim: int) -> Labels:
     """The axes that are left by a key with an integer or a slice for each, and perhaps None."""
     remaining = iter(padded(axes, ndim))
     result: list[Axis | None] = []

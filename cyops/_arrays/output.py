@@ -53,7 +53,7 @@ def _overlaps_itself(array: Array) -> bool:
     return False
 
 
-def writable(out: Any) -> Array:
+def writable(out: object) -> Array:
     """A plain view of `out`, whose shape and dtype its rule has checked."""
     check_unmasked(out)
     view = np.asarray(out)

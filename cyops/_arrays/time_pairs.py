@@ -5,30 +5,30 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy import ndarray
 
-from .._rules.spec import Use
+from .._rules.spec import Shaped, Use
 from .facts import NO_FACTS, Facts, Zone, box
 from .times import becomes_integers, numpy_times
 
 _MIXING = (Use.CHOOSE, Use.STORE)
 
 
-def kind_of(operand: Any) -> str:
+def kind_of(operand: object) -> str:
     """The dtype's kind. A Python number counts as a float."""
     return str(operand.dtype.kind) if hasattr(operand, "dtype") else "f"
 
 
-def _is_pandas_nat(time: Any, facts: Facts) -> bool:
+def _is_pandas_nat(time: Shaped, facts: Facts) -> bool:
     return facts.scalar is not None and type(time) is ndarray and bool(np.isnat(time).all())
 
 
-def _refuse_strings(time: Any) -> NoReturn:
+def _refuse_strings(time: Shaped) -> NoReturn:
     name = time.dtype.type.__name__
     raise TypeError(f"cannot compare or combine {time.dtype} with a str; pass np.{name}(...)")
 
 
 def _beside_objects(
-    use: Use, time: Any, ours: Facts, objects: Any, theirs: Facts
-) -> tuple[Any, Any, Facts]:
+    use: Use, time: Shaped, ours: Facts, objects: object, theirs: Facts
+) -> tuple[Shaped, object, Facts]:
     """Make times of the objects, as NumPy would make the times naive objects, or even ints."""
     misleads = becomes_integers(time.dtype) or Zone.ZONED in ours.zone
     if use is Use.CHOOSE and not misleads:
@@ -47,8 +47,8 @@ def _beside_objects(
 
 
 def _beside_no_time(
-    use: Use, time: Any, ours: Facts, other: Any, theirs: Facts, is_target: bool
-) -> tuple[Any, Any, Facts]:
+    use: Use, time: Shaped, ours: Facts, other: object, theirs: Facts, is_target: bool
+) -> tuple[Shaped, object, Facts]:
     """Give the two operands and the facts of the other, which `is_target` if it is stored into."""
     kind = kind_of(other)
     if kind in "UST" and use not in _MIXING:
@@ -64,23 +64,23 @@ def _beside_no_time(
     return time, other, theirs
 
 
-def _boxed(time: Any, facts: Facts) -> Any:
+def _boxed(time: Shaped, facts: Facts) -> Shaped:
     """An expression is left to the caller, who evaluates it and boxes it by the result's facts."""
     return box(time, facts) if type(time) is ndarray else time
 
 
-def _as_objects(time: Any, ours: Facts, theirs: Facts) -> Any:
+def _as_objects(time: Shaped, ours: Facts, theirs: Facts) -> Shaped:
     """A time that goes into one result with pandas' zoned ones, each of which keeps its zone."""
     if ours.scalar is not None:
         return ours.scalar
     return _boxed(time, ours if ours.boxed else theirs)
 
 
-def _is_nat(time: Any) -> bool:
+def _is_nat(time: object) -> bool:
     return isinstance(time, ndarray | np.generic) and not time.shape and bool(np.isnat(time))
 
 
-def check_zones(a: Any, first: Facts, b: Any, second: Facts) -> None:
+def check_zones(a: object, first: Facts, b: object, second: Facts) -> None:
     """Refuse to guess a zone. Only beside a zoned scalar are NumPy's times in UTC, as in NumPy."""
     if not kind_of(a) == kind_of(b) == "M":
         return

@@ -2,18 +2,21 @@
 
 import datetime
 from collections.abc import Iterable
-from typing import Any
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from .._kernels.types import Array, DType
+from .._rules.spec import Shaped
 from .facts import Zone
 
+NumpyTime: TypeAlias = np.datetime64 | np.timedelta64
+
 TIME_TYPES = (datetime.date, datetime.timedelta)
-_UNITS_IN_MICROSECONDS: dict[Any, int] = {"us": 1, "ms": 10**3, "s": 10**6}
+_UNITS_IN_MICROSECONDS: dict[Literal["us", "ms", "s"], int] = {"us": 1, "ms": 10**3, "s": 10**6}
 
 
-def _duration(value: datetime.timedelta) -> Any:
+def _duration(value: datetime.timedelta) -> np.timedelta64 | None:
     """np.timedelta64(value) would wrap past 292,000 years."""
     microseconds = (value.days * 86400 + value.seconds) * 10**6 + value.microseconds
     for unit, length in _UNITS_IN_MICROSECONDS.items():
@@ -23,7 +26,7 @@ def _duration(value: datetime.timedelta) -> Any:
     return None
 
 
-def numpy_time(value: Any) -> tuple[Any, Zone]:
+def numpy_time(value: object) -> tuple[NumpyTime | None, Zone]:
     """The datetime64 or timedelta64 that equals a value, or None if there is none."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         return value, Zone.NONE
@@ -40,10 +43,12 @@ def numpy_time(value: Any) -> tuple[Any, Zone]:
         return np.datetime64(value, "D"), Zone.NAIVE
     offset = value.utcoffset()
     clock = np.datetime64(value.replace(tzinfo=None), "us")
-    return (clock, Zone.NAIVE) if offset is None else (clock - _duration(offset), Zone.ZONED)
+    if offset is None:
+        return clock, Zone.NAIVE
+    return clock - np.timedelta64(offset, "us"), Zone.ZONED
 
 
-def check_times_fit(parts: Iterable[Any], dtype: DType) -> None:
+def check_times_fit(parts: Iterable[Shaped], dtype: DType) -> None:
     """Refuse times that NumPy wraps when it joins them into one array of `dtype`."""
     for part in parts:
         if part.dtype != dtype and part.dtype.kind == dtype.kind:
@@ -56,7 +61,7 @@ def check_times_fit(parts: Iterable[Any], dtype: DType) -> None:
                 )
 
 
-def _is_missing(item: Any) -> bool:
+def _is_missing(item: object) -> bool:
     return item is None or (isinstance(item, (float, *TIME_TYPES)) and item != item)
 
 
@@ -64,8 +69,8 @@ def numpy_times(objects: Array, like: DType) -> tuple[Array, Zone] | None:
     """An object array as times of the kind of `like`, or None unless it holds only such."""
     present = np.array([not _is_missing(item) for item in objects.flat], bool)
     converted = [numpy_time(item) for item in objects.ravel()[present]]
-    times = [time for time, _ in converted]
-    if not all(type(time) is like.type for time in times):
+    times = [time for time, _ in converted if time is not None and type(time) is like.type]
+    if len(times) < len(converted):
         return None
     known = np.array(times, None if times else like)
     check_times_fit(times, known.dtype)

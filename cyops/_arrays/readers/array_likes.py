@@ -2,7 +2,6 @@
 
 import datetime
 from numbers import Number
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from ..facts import Facts, Reading, Text
 from ..foreign import check_not_over_dask, check_unmasked
 
 
-def plain_array(value: Any, owner: str) -> Array:
+def plain_array(value: object, owner: str) -> Array:
     """np.asarray, unless that would drop a mask, compute with Dask or only wrap the value."""
     check_unmasked(value, owner)
     check_not_over_dask(value, owner)
@@ -29,7 +28,7 @@ def plain_array(value: Any, owner: str) -> Array:
     return array
 
 
-def read(value: Any, owner: str) -> Reading:
+def read(value: object, owner: str) -> Reading:
     array = plain_array(value, owner)
     if array.dtype.kind in "SU" and hasattr(value, "rstrip") and isinstance(value, np.ndarray):
         return array, Facts(owner, text=Text.STRIPPED)  # a chararray, as FITS files give

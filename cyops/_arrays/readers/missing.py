@@ -2,24 +2,32 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..._kernels.types import Array
 from ..facts import Facts
-from ..foreign import is_dask_array, is_from
+from ..foreign import ArrowData, PandasData, is_dask_array, is_from
 from . import pandas, read_container
 
-# The values, which are arbitrary where they are missing; their facts; and the mask.
-Parted: TypeAlias = tuple[Array, Facts | None, Array]
+if TYPE_CHECKING:
+    from polars import Series
+
+
+class Parted(NamedTuple):
+    values: Array  # arbitrary where they are missing
+    facts: Facts | None
+    is_missing: Array
 
 
 _ARROW_TYPES = ("int", "uint", "half", "float", "double", "bool", "time", "date", "dur")
 _POLARS_TYPES = ("Int", "UInt", "Float", "Bool", "Time", "Date", "Dur")
 
 
-def _from_arrow(column: Any, wrap: Callable[[Any], object] | None = None) -> Parted | None:
+def _from_arrow(
+    column: ArrowData, wrap: Callable[[ArrowData], object] | None = None
+) -> Parted | None:
     """`wrap` makes the container that the values are read through."""
     if hasattr(column, "chunks"):
         column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
@@ -30,10 +38,10 @@ def _from_arrow(column: Any, wrap: Callable[[Any], object] | None = None) -> Par
     # The same memory without its bitmap.
     buffers = [None, column.buffers()[1]]
     values = type(column).from_buffers(column.type, len(column), buffers, 0, column.offset)
-    return *read_container(wrap(values) if wrap else values), np.asarray(column.is_null())
+    return Parted(*read_container(wrap(values) if wrap else values), np.asarray(column.is_null()))
 
 
-def _from_polars(column: Any) -> Parted | None:
+def _from_polars(column: "Series") -> Parted | None:
     name = str(column.dtype)
     if not name.startswith(_POLARS_TYPES) or name.endswith("128"):
         return None
@@ -41,21 +49,22 @@ def _from_polars(column: Any) -> Parted | None:
     if sys.modules.get("pyarrow") and column.n_chunks() == 1:
         return _from_arrow(column.to_arrow())
     filled = column.to_physical().fill_null(strategy="zero").cast(column.dtype)
-    return *read_container(filled), np.asarray(column.is_null())
+    return Parted(*read_container(filled), np.asarray(column.is_null()))
 
 
-def _from_pandas(column: Any) -> Parted | None:
-    values, owner = getattr(column, "array", column), type(column).__name__
+def _from_pandas(column: PandasData) -> Parted | None:
+    values: PandasData = getattr(column, "array", column)
+    owner = type(column).__name__
     parted: Parted | None = None
     if hasattr(values, "_mask"):  # no public way gives both without a copy
-        parted = values._data, None, values._mask
+        parted = Parted(values._data, None, values._mask)
     elif hasattr(values.dtype, "pyarrow_dtype"):
         parted = _from_arrow(values.__arrow_array__(), type(values))
     elif hasattr(values, "codes") and len(values.categories):
-        parted = *read_container(values.fillna(values.categories[0])), values.isna()
+        parted = Parted(*read_container(values.fillna(values.categories[0])), values.isna())
     if parted is None:
         return None
-    return parted[0], pandas.facts_of(column, parted[1] or Facts(owner)), parted[2]
+    return parted._replace(facts=pandas.facts_of(column, parted.facts or Facts(owner)))
 
 
 def part_missing(value: Any) -> Parted | None:
@@ -63,7 +72,7 @@ def part_missing(value: Any) -> Parted | None:
     if is_dask_array(value) and hasattr(value._meta, "filled"):
         import dask.array
 
-        return dask.array.ma.getdata(value), None, dask.array.ma.getmaskarray(value)
+        return Parted(dask.array.ma.getdata(value), None, dask.array.ma.getmaskarray(value))
     if isinstance(value, np.ndarray) and hasattr(value, "filled"):
         if value.dtype.names:
             return None
@@ -72,7 +81,7 @@ def part_missing(value: Any) -> Parted | None:
         )
         if facts is None and getattr(value, "unit", None) is not None:
             facts = Facts(type(value).__name__, unit=value.unit, unit_is_a_note=True)  # type: ignore[attr-defined]
-        return array, facts, np.asarray(value.mask)  # type: ignore[attr-defined]
+        return Parted(array, facts, np.asarray(value.mask))  # type: ignore[attr-defined]
     if is_from(value, "pandas") and getattr(value, "ndim", 0) == 1:
         return _from_pandas(value)
     if is_from(value, "polars") and hasattr(value, "to_physical"):

@@ -1,13 +1,15 @@
 """pandas' frames, Series, indexes, extension arrays and scalars."""
 
 import sys
+from collections.abc import Callable
+from datetime import tzinfo
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ..._kernels.types import Array
 from ..facts import Facts, Habit, Reading, Text, Zone
+from ..foreign import PandasData
 from ..labels import labelled
 from . import array_likes, pyarrow
 from .parts import joined_facts, refuse_nulls, with_habits
@@ -15,23 +17,25 @@ from .parts import joined_facts, refuse_nulls, with_habits
 _HABITS = Habit.SKIPS_NAN | Habit.DIVIDES_BY_ONE_LESS
 
 
-def _timestamps(index_type: Any, zone: Any, instants: Array) -> Array:
+def _timestamps(
+    index_type: Callable[[Array], PandasData], zone: tzinfo | str, instants: Array
+) -> Array:
     index = index_type(instants.ravel()).tz_localize("UTC").tz_convert(zone)
     return np.array(index, object).reshape(instants.shape)
 
 
-def _zoned(instants: Array, zone: Any, owner: str) -> Reading:
+def _zoned(instants: Array, zone: tzinfo | str, owner: str) -> Reading:
     to_objects = partial(_timestamps, sys.modules["pandas"].DatetimeIndex, zone)
     return instants, Facts(owner, zone=Zone.ZONED, to_objects=to_objects)
 
 
-def _is_nullable(dtype: Any) -> bool:
+def _is_nullable(dtype: object) -> bool:
     """Whether it marks missing values in a way that NumPy's dtypes do not."""
     marker = getattr(dtype, "na_value", None)
     return type(marker).__name__ == "NAType" or hasattr(dtype, "categories")
 
 
-def _read_values(values: Any, owner: str) -> Reading:
+def _read_values(values: PandasData, owner: str) -> Reading:
     """`values` is an extension array, or the ndarray of a block."""
     dtype = values.dtype
     if _is_nullable(dtype) and values.isna().any():
@@ -50,14 +54,15 @@ def _read_values(values: Any, owner: str) -> Reading:
     if hasattr(dtype, "storage"):  # strings, whose nulls read as NaN
         return array, facts._replace(nulls=bool(values.isna().any()))
     if array.dtype == object:
-        is_parsed = not isinstance(getattr(dtype, "categories", values).dtype, np.dtype)
+        items: PandasData = getattr(dtype, "categories", values)
+        is_parsed = not isinstance(items.dtype, np.dtype)
         is_parsed &= bool(array.size) and not isinstance(array.flat[0], str)
         nulls = bool(sys.modules["pandas"].isna(array).any())
         return array, facts._replace(nulls=nulls, text=Text.PARSED if is_parsed else Text.PLAIN)
     return array, facts
 
 
-def _read_frame(frame: Any, owner: str) -> Reading:
+def _read_frame(frame: PandasData, owner: str) -> Reading:
     axes = (labelled(frame.index), labelled(frame.columns))
     # A block holds many columns of one dtype. The public ways to the dtypes visit every column.
     blocks = [block.values for block in frame._mgr.blocks]
@@ -73,7 +78,7 @@ def _read_frame(frame: Any, owner: str) -> Reading:
     return array, facts
 
 
-def read(value: Any, owner: str) -> Reading:
+def read(value: PandasData, owner: str) -> Reading:
     if hasattr(type(value), "columns"):
         habits = _HABITS | Habit.WORKS_BY_COLUMN | Habit.KEYS_ARE_LABELS
         return with_habits(_read_frame(value, owner), owner, habits)
@@ -90,7 +95,7 @@ def read(value: Any, owner: str) -> Reading:
     return array, facts_of(value, facts or Facts(owner))
 
 
-def facts_of(column: Any, inner: Facts) -> Facts:
+def facts_of(column: PandasData, inner: Facts) -> Facts:
     """Those of its values, and its own."""
     if not hasattr(type(column), "index"):
         return inner._replace(habits=_HABITS)

@@ -1,6 +1,8 @@
 """Polars' Series and frames."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from ..integers import EXACT_LIMIT
 from ..labels import labelled
 from . import array_likes
 from .parts import joined_facts, refuse_nulls, with_habits
+
+if TYPE_CHECKING:
+    from polars import DataFrame, Series
 
 # Up to this height, a pass over a frame's values is quicker than a question to each column.
 _SHORT_COLUMN = 10_000
@@ -25,14 +30,14 @@ def _items(column: Any) -> Any:
     return column
 
 
-def _nests_nulls(column: Any) -> bool:
+def _nests_nulls(column: Series) -> bool:
     """Whether there are nulls inside its lists, which NumPy reads as objects."""
     while type(column.dtype).__name__ == "List" and not column.null_count():
         column = _items(column.filter(column.list.len() > 0).explode())
     return bool(column.null_count())
 
 
-def _read_column(column: Any, owner: str) -> Reading:
+def _read_column(column: Series, owner: str) -> Reading:
     items = _items(column)
     if items.null_count():
         refuse_nulls(owner)
@@ -59,7 +64,7 @@ def _is_evidently_plain(table: Array) -> bool:
     return float(table.min()) > -EXACT_LIMIT and float(table.max()) < EXACT_LIMIT  # false of NaN
 
 
-def _read_frame(frame: Any, owner: str) -> Reading:
+def _read_frame(frame: DataFrame, owner: str) -> Reading:
     array, axes = np.asarray(frame), (None, labelled(frame.columns))
     if _is_evidently_plain(array):
         return array, Facts(owner, axes)

@@ -1,16 +1,15 @@
 """Arrow's arrays, chunked arrays, tables and record batches."""
 
-from typing import Any
-
 import numpy as np
 
 from ..facts import Facts, Habit, Reading, Zone
+from ..foreign import ArrowData
 from ..labels import labelled
 from . import array_likes
 from .parts import joined_facts, refuse_nulls
 
 
-def _holds_nulls(array: Any) -> bool:
+def _holds_nulls(array: ArrowData) -> bool:
     """An encoded array keeps nulls among the values that it refers to, and need not use them."""
     if array.null_count:
         return True
@@ -22,7 +21,7 @@ def _holds_nulls(array: Any) -> bool:
     return hasattr(array, "storage") and _holds_nulls(array.storage)
 
 
-def _nests_nulls(array: Any) -> bool:
+def _nests_nulls(array: ArrowData) -> bool:
     """Whether there are nulls inside its lists or structs."""
     if not hasattr(array, "flatten") or hasattr(array, "keys"):  # a map cannot be flattened
         return False
@@ -31,12 +30,12 @@ def _nests_nulls(array: Any) -> bool:
     return any(_holds_nulls(child) or _nests_nulls(child) for child in children)
 
 
-def _is_ascending(dictionary: Any) -> bool:
+def _is_ascending(dictionary: ArrowData) -> bool:
     values = dictionary.drop_null()
     return bool(values.equals(values.sort()))
 
 
-def _read_column(column: Any, owner: str) -> Reading:
+def _read_column(column: ArrowData, owner: str) -> Reading:
     kind = column.type
     if str(kind).startswith(("int", "uint", "float", "double", "bool")) and not column.null_count:
         return np.asarray(column), None
@@ -58,7 +57,7 @@ def _read_column(column: Any, owner: str) -> Reading:
     return array, facts if facts.nulls or facts.own_order else None
 
 
-def _read_table(table: Any, owner: str) -> Reading:
+def _read_table(table: ArrowData, owner: str) -> Reading:
     axes = (None, labelled(table.schema.names))
     if not table.num_columns:
         return np.asarray(table), None
@@ -71,7 +70,7 @@ def _read_table(table: Any, owner: str) -> Reading:
     return array, facts
 
 
-def read(value: Any, owner: str) -> Reading:
+def read(value: ArrowData, owner: str) -> Reading:
     if hasattr(value, "itercolumns"):
         return _read_table(value, owner)
     if hasattr(value, "null_count"):

@@ -1,7 +1,7 @@
 """Lists, tuples, deques and ranges, however nested, and the containers inside them."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from numbers import Number
 from typing import Any
@@ -12,15 +12,15 @@ from ..._kernels.types import Array
 from ..._rules.arguments import MAX_AXES
 from ..facts import Facts, Reading
 from ..integers import large_items
-from ..times import check_times_fit
+from ..times import NumpyTime, check_times_fit
 from . import SEQUENCE_TYPES, read_container
 from .parts import joined_facts
 
-_SCALAR_TYPES: Any = (np.generic, Number, str, bytes, datetime.date, datetime.timedelta)
+_SCALAR_TYPES = (np.generic, Number, str, bytes, datetime.date, datetime.timedelta)
 _PYTHON_NUMBERS = frozenset({bool, int, float, complex})
 
 
-def _levels(sequence: Any) -> Iterator[tuple[Any, set[type]]]:
+def _levels(sequence: Sequence[Any]) -> Iterator[tuple[Sequence[Any], set[type]]]:
     """The items at each depth, and their types. A list may hold itself, even twice."""
     items = sequence
     for _ in range(MAX_AXES):
@@ -39,14 +39,14 @@ def _is_container(kind: type) -> bool:
     return hasattr(kind, "__array__") and not issubclass(kind, _SCALAR_TYPES)
 
 
-def _python_numbers(sequence: Any) -> Array:
+def _python_numbers(sequence: Sequence[object]) -> Array:
     """The items as objects that compare exactly, which NumPy's scalars do not."""
     objects = np.array(sequence, object)
     items = [item.item() if isinstance(item, np.generic) else item for item in objects.flat]
     return np.array(items, object).reshape(objects.shape)
 
 
-def _with_large_numbers(sequence: Any, floats: Array, facts: Facts) -> Reading:
+def _with_large_numbers(sequence: Sequence[object], floats: Array, facts: Facts) -> Reading:
     exact = _python_numbers(sequence)
     is_integer = np.array([isinstance(item, int) for item in exact.flat]).reshape(exact.shape)
     if not large_items(floats[is_integer]).size:
@@ -60,10 +60,10 @@ def _with_large_numbers(sequence: Any, floats: Array, facts: Facts) -> Reading:
     return floats, facts._replace(large_integers=True, rounded=rounded, ranks=lambda: exact)
 
 
-def read(value: Any, owner: str) -> Reading:
+def read(value: Sequence[object], owner: str) -> Reading:
     # The containers come first, as np.asarray would compute those that are backed by Dask.
     parts: list[Reading] = []
-    times: list[Any] = []
+    times: list[NumpyTime] = []
     has_integers = False
     for items, kinds in _levels(value):
         has_integers = has_integers or int in kinds

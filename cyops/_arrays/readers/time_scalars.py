@@ -1,6 +1,6 @@
 """Python's date, datetime and timedelta, and pandas' Timestamp, Timedelta and NaT."""
 
-from typing import Any
+import datetime
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ..facts import Facts, Reading
 from ..times import numpy_time
 
 
-def read(value: Any, owner: str) -> Reading:
+def read(value: datetime.date | datetime.timedelta, owner: str) -> Reading:
     scalar = np.array(value, object)
     time, zone = numpy_time(value)
     if time is None:
