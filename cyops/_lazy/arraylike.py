@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
@@ -61,7 +61,7 @@ class ArrayLikeness(Held):
     def _restore(cls, values: Array, facts: Facts | None) -> Self:
         return cls._holding(as_node(values), facts)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[Array, Facts | None]]:
         facts = self._facts and self._facts._replace(
             is_detached=False, axes=trimmed(self._facts.axes)
         )
@@ -181,7 +181,7 @@ class ArrayLikeness(Held):
         values = self._chunked() if self._node.over_dask else np.array(self)
         return dask.array.asarray(values)  # type: ignore[no-untyped-call]
 
-    def _part(self, key: tuple[Any, ...]) -> Self:
+    def _part(self, key: tuple[object, ...]) -> Self:
         node, facts = self._sliceable(), self._facts
         spelled = spelled_out(key, node.shape)
         facts = facts and relabelled(facts, indexed(facts.axes, spelled, node.ndim))
@@ -230,7 +230,7 @@ class ArrayLikeness(Held):
         # PyTorch takes a key whose rows are arrays for a tuple of keys.
         return map(self.__getitem__, range(len(self))) if self.ndim > 1 else iter(np.asarray(self))
 
-    def __contains__(self, value: Any) -> bool:
+    def __contains__(self, value: object) -> bool:
         with naming("lazy"):
             check_items(self._facts, "`in`", Habit.WORKS_BY_COLUMN | Habit.KEYS_ARE_LABELS)
         return bool(np.count_nonzero(self == value))

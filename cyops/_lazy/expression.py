@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Set
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 import numpy as np
 from numpy import ndarray
@@ -46,8 +46,12 @@ from .uses import written
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
 
-    Arithmetic = Callable[["Expression", Any], "Lazy"]
-    Test = Callable[["Expression", Any], "Condition"]
+    from .._rules.spec import Scalar
+
+    _Self = TypeVar("_Self", bound="Expression")
+    _Binary = Callable[[Any, Any], object]  # as `operator.add`
+    Arithmetic = Callable[["Expression", object], "Lazy"]
+    Test = Callable[["Expression", object], "Condition"]
 
 _PRECEDENCE_HINT = "&, |, ^ and ~ bind tighter than comparisons, so write (x > 0) & (x < 1)"
 
@@ -93,10 +97,12 @@ def _step(build: Callable[..., Node], ufunc: np.ufunc, values: tuple[object, ...
     return _wrap(node, facts)
 
 
-def _on_values(ufunc: np.ufunc, function: Callable[..., Any], reflected: bool = False) -> Any:
+def _on_values(
+    ufunc: np.ufunc, function: _Binary, reflected: bool = False
+) -> Callable[[Expression, object], Any]:
     """An operator that evaluates the expression, and leaves the rest to NumPy or the operand."""
 
-    def method(self: Expression, other: Any) -> Any:
+    def method(self: Expression, other: object) -> object:
         if getattr(other, "__array_ufunc__", True) is None:
             return NotImplemented
         with naming("lazy"):
@@ -109,12 +115,12 @@ def _on_values(ufunc: np.ufunc, function: Callable[..., Any], reflected: bool = 
 
 
 def _operator(
-    ufunc: np.ufunc, function: Callable[..., Any], reflected: bool = False
-) -> Callable[[Expression, Any], Any]:
+    ufunc: np.ufunc, function: _Binary, reflected: bool = False
+) -> Callable[[Expression, object], Any]:
     build = apply_power_operator if ufunc is np.power else apply
     on_values = _on_values(ufunc, function, reflected)
 
-    def method(self: Expression, other: Any) -> Any:
+    def method(self: Expression, other: object) -> object:
         if type(other) not in _USUAL and answers_for_itself(
             other, ufunc, type(self) is Condition, reflected
         ):
@@ -124,8 +130,8 @@ def _operator(
     return method
 
 
-def _in_place(ufunc: np.ufunc) -> Any:
-    def method(self: Expression, other: Any) -> Expression:
+def _in_place(ufunc: np.ufunc) -> Callable[[_Self, object], _Self]:
+    def method(self: _Self, other: object) -> _Self:
         if self._node.step is None and not self._node.is_result:
             check_target(self)
             ufunc(self, other, out=(self,))
@@ -151,17 +157,18 @@ def _in_place(ufunc: np.ufunc) -> Any:
     return method
 
 
-def _comparison(ufunc: np.ufunc, function: Callable[..., Any]) -> Test:
+def _comparison(ufunc: np.ufunc, function: _Binary) -> Test:
     return _operator(ufunc, function)
 
 
-def _both_ways(ufunc: np.ufunc, function: Callable[..., Any]) -> tuple[Arithmetic, Arithmetic]:
+def _both_ways(ufunc: np.ufunc, function: _Binary) -> tuple[Arithmetic, Arithmetic]:
     return _operator(ufunc, function), _operator(ufunc, function, reflected=True)
 
 
-def _scalar_or_lazy(value: Any) -> Any:
-    is_scalar = value is None or isinstance(value, np.generic | int | float | complex)
-    return value if is_scalar else lazy(value)
+def _scalar_or_lazy(value: ArrayLike | None) -> Expression | Scalar | None:
+    if value is None or isinstance(value, np.generic | int | float | complex):
+        return value
+    return lazy(value)
 
 
 def _refuse_in_place(self: Expression, other: object) -> NoReturn:
@@ -256,7 +263,7 @@ class Expression(WithHooks):
             check_nan_ignored(self._facts, "clip", *(each for each in bounds if each is not None))
         return written(composites.clip(_call, self, *bounds))
 
-    def isin(self, values: ArrayLike | Set[Any]) -> Condition:
+    def isin(self, values: ArrayLike | Set[object]) -> Condition:
         """True where the value is one of these, which are read at once.
 
         Integers match exactly, whatever their dtypes. NaN and NaT match nothing.
@@ -292,7 +299,7 @@ class Expression(WithHooks):
             facts = (outlasting(facts) or Facts("Lazy"))._replace(n_bins=len(bounds) - 1)
             return written(_wrap(cast(bin_of(x, bounds), INT64), facts))
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: object, **options: Any) -> Any:
         is_element_wise = method == "__call__" and ufunc.nout == 1 and ufunc.signature is None
         if is_element_wise and not options and all(map(leaves_type_to_us, inputs)):
             return written(_call(ufunc, *inputs))

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Sequence
 from numbers import Number
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy import generic, ndarray
@@ -12,12 +12,15 @@ from .._arrays.checks import aligned, check, relabelled
 from .._arrays.facts import Facts
 from .._arrays.foreign import is_dask_array, is_from
 from .._arrays.intake import read
-from .._graph.building import Term, as_node
+from .._graph.building import Operand, Term, as_node
 from .._graph.comparisons import COMPARISONS
 from .._graph.loops import CLASSES, CLIP, LOGICAL
 from .._graph.nodes import Handle, Node, as_value
 from .._ops.operands import pair
-from .._rules.spec import WEAK_TYPES, Use
+from .._rules.spec import WEAK_TYPES, Scalar, Use
+
+# A node, an array that is to become a leaf, or a scalar; and its facts.
+_Taken: TypeAlias = tuple[Operand | Scalar, Facts | None]
 
 BITWISE = frozenset({np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.invert})
 
@@ -28,7 +31,7 @@ _USES: dict[np.ufunc, Use] = {
     **dict.fromkeys(CLASSES, Use.CLASSIFY),
     **dict.fromkeys((np.minimum, np.maximum, np.fmin, np.fmax, CLIP), Use.EXTREME),
 }
-_NEVER_ANSWER: Any = (Number, Sequence, generic, datetime.date, datetime.timedelta)
+_NEVER_ANSWER = (Number, Sequence, generic, datetime.date, datetime.timedelta)
 
 
 def leaves_type_to_us(value: object) -> bool:
@@ -59,8 +62,7 @@ def answers_for_itself(
     return any(hasattr(kind, name) for name in ("__radd__", "__rmul__", "__array_priority__"))
 
 
-def _take(value: Any) -> tuple[Any, Facts | None]:
-    """A node, an array that is to become a leaf, or a scalar."""
+def _take(value: Any) -> _Taken:
     if isinstance(value, Handle):
         return value._node, value._facts
     if type(value) is bool:
@@ -79,9 +81,7 @@ def _term(operand: Any, given: object) -> Any:
     return operand[()] if is_time and not hasattr(given, "shape") else as_value(as_node(operand))
 
 
-def _met(
-    ufunc: np.ufunc, taken: Sequence[tuple[Any, Facts | None]]
-) -> tuple[list[Any], Facts | None]:
+def _met(ufunc: np.ufunc, taken: Sequence[_Taken]) -> tuple[list[Operand | Scalar], Facts | None]:
     operands, use, facts = [x for x, _ in taken], _USES.get(ufunc, Use.ARITHMETIC), taken[0][1]
     if ufunc in BITWISE and all(getattr(each, "dtype", None) == np.bool_ for each in operands):
         use = Use.TRUTH
@@ -98,7 +98,7 @@ def operands_of(ufunc: np.ufunc, values: Sequence[object]) -> tuple[list[Term], 
     return list(map(_term, operands, values)), facts
 
 
-def _take_if_readable(value: object) -> tuple[Any, Facts | None]:
+def _take_if_readable(value: object) -> _Taken:
     """What we would refuse to read answers for itself, and so cannot be misread."""
     try:
         return _take(value)
@@ -129,7 +129,7 @@ def check_beside(ufunc: np.ufunc, inputs: Sequence[object], *others: object) -> 
             aligned(facts, _take_if_readable(other)[1])
 
 
-def values_and_edges(x: Handle, edges: object) -> tuple[Node, Any, Facts | None]:
+def values_and_edges(x: Handle, edges: object) -> tuple[Node, Operand | Scalar, Facts | None]:
     """For `.bin`. The edges are compared with the values, but lie along no axis of theirs."""
     bounds, own = _take(edges)
     node, bounds, facts = pair(Use.ORDER, x._node, x._facts, bounds, own and relabelled(own, ()))

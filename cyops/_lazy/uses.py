@@ -37,7 +37,7 @@ class _Meanings:
     def __init__(self, values: dict[Name, object]) -> None:
         self._values = values
 
-    def _value(self, name: Name | Call | None) -> Any:
+    def _value(self, name: Name | Call | None) -> object:
         return self._values[name] if type(name) is Name else UNKNOWN
 
     def _harmless(self, call: Call) -> object:
