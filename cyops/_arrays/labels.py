@@ -25,7 +25,7 @@ def padded(axes: Labels, ndim: int) -> Labels:
 
 
 def _visible(axis: Axis) -> Any:
-    span = axis.span
+    span = axis.span or range(0)  # an empty one may start at -1, which a slice takes for the end
     return axis.labels[span.start : None if span.stop < 0 else span.stop : span.step]
 
 

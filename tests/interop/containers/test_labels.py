@@ -157,3 +157,9 @@ def test_the_batch_of_a_new_diagonal(xr):
     assert (
         cyops.matrix_set_diag(matrices, xr.DataArray(np.ones((2, 2)), dims=("b", "i"))).sum() == 8
     )
+
+
+@pytest.mark.parametrize("key", [slice(0, 0), slice(-9, None, -1)])
+def test_an_empty_slice_has_no_labels_to_disagree(pd, key):
+    a, b = pd.Series([1.0, 2.0, 3.0]), pd.Series([1.0, 2.0, 3.0], index=[7, 8, 9])
+    assert (lazy(a)[key] + lazy(b)[key]).shape == (0,)
