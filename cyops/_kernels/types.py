@@ -1,8 +1,11 @@
 """The names that all layers annotate with."""
 
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from .produce.program import Program
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 DType: TypeAlias = np.dtype[Any]
@@ -11,5 +14,5 @@ Shape: TypeAlias = tuple[Any, ...]
 Axes: TypeAlias = tuple[int, ...]
 # What a kernel reads: a program, its operands and their shape. An array stands for its own values,
 # and for a hit where it is not zero.
-Compiled: TypeAlias = tuple[Any, tuple[Array, ...], Shape]
+Compiled: TypeAlias = tuple["Program", tuple[Array, ...], Shape]
 Source: TypeAlias = Array | Compiled

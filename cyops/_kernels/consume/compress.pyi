@@ -1,5 +1,4 @@
 from ..produce.hits import Hits
-from ..produce.program import Source
-from ..types import Array
+from ..types import Array, Source
 
 def compress(hits: Hits, source: Source, out: Array) -> None: ...

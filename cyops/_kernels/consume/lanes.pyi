@@ -1,5 +1,4 @@
 from ..engine.leaf_table import Question
-from ..produce.program import Source
-from ..types import Array
+from ..types import Array, Source
 
 def answer_lanes(source: Source, question: Question, axes: tuple[int, ...], out: Array) -> None: ...

@@ -1,5 +1,4 @@
-from ..produce.program import Source
-from ..types import Array
+from ..types import Array, Source
 
 def longest_in_lanes(source: Source, axis: int, out: Array) -> None: ...
 def longest_in_all(source: Source) -> int: ...

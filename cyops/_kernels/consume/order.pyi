@@ -1,6 +1,5 @@
 from ..produce.pairs import NanRule
-from ..produce.program import Source
-from ..types import Array
+from ..types import Array, Source
 
 def first_break(source: Source, strict: bool, descending: bool, nan_rule: NanRule) -> int: ...
 def lane_breaks(

@@ -12,15 +12,16 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from .quantile_sift import MAX_BRACKETS, Sift
 
 if TYPE_CHECKING:
-    from ..produce.program import Source
-    from ..types import Array, Shape
+    from types import EllipsisType
+
+    from ..types import Array, Shape, Source
 
 # A bracket reaches this many standard errors to either side, so one in 2,000 misses.
 _REACH = 3.5
@@ -105,7 +106,9 @@ def _sharing_lines(source: Source, kept: list[int], axes: tuple[int, ...]) -> tu
     return across, max(_CACHE_LINE // max(int(strides[across]), 4), 1)
 
 
-def _part(source: Source, order: tuple[int, ...], key: tuple[Any, ...]) -> Source:
+def _part(
+    source: Source, order: tuple[int, ...], key: tuple[int | slice | EllipsisType | None, ...]
+) -> Source:
     """A source with its axes in another order, and then indexed."""
     if isinstance(source, np.ndarray):
         return np.asarray(source.transpose(order)[key])

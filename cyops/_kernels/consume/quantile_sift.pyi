@@ -1,5 +1,4 @@
-from ..produce.program import Source
-from ..types import Array
+from ..types import Array, Source
 
 MAX_BRACKETS: int
 

@@ -1,5 +1,4 @@
-from ..produce.program import Source
-from ..types import Array
+from ..types import Array, Source
 
 def write_quantiles(
     source: Source, axes: tuple[int, ...], q: Array | None, omits_nan: bool, out: Array

@@ -1,5 +1,4 @@
-from ..produce.program import Source
-from ..types import Array
+from ..types import Array, Source
 
 class Runs:
     def __init__(self, source: Source, axis: int | None, min_length: int) -> None: ...

@@ -1,5 +1,4 @@
-from ..produce.program import Source
-from ..types import Array
+from ..types import Array, Source
 
 def count(source: Source) -> int: ...
 def sample(source: Source, enough: int) -> tuple[int, int]: ...

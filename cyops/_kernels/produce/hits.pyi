@@ -1,4 +1,4 @@
-from .program import Source
+from ..types import Source
 
 class Hits:
     def __init__(self, source: Source, limit: int, hit_bytes: int) -> None: ...
