@@ -1,7 +1,7 @@
 """The reductions' options, and the normal form of `ddof`, `q`, `groups` and `initial`."""
 
 import numbers
-from typing import Any, NamedTuple
+from typing import NamedTuple, SupportsInt
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def _holds_real_numbers(given: Array) -> bool:
     return given.dtype.kind not in "mM" and np.can_cast(given.dtype, FLOAT64, "same_kind")
 
 
-def shares(q: Any) -> Array:
+def shares(q: object) -> Array:
     if hasattr(q, "dask"):
         raise TypeError("q must be in memory; compute it first")
     if hasattr(q, "unit") or hasattr(q, "units"):
@@ -50,7 +50,7 @@ def shares(q: Any) -> Array:
     if len(given.shape) > 1:
         raise ValueError(f"q must be a number or a vector, but has shape {given.shape}")
     if isinstance(given, ArraySpec):
-        return q  # type: ignore[no-any-return]  # from `infer`, which asks only for its shape
+        return q  # type: ignore[return-value]  # from `infer`, which asks only for its shape
     if hasattr(given, "mask") and np.any(given.mask):
         raise TypeError("q has masked items; pass q.compressed()")
     if not _holds_real_numbers(given):
@@ -82,7 +82,7 @@ def _check_time_fits(time: Array, dtype: DType) -> None:
         raise OverflowError(f"initial, {time}, does not fit {dtype}")
 
 
-def _whole(number: Any, dtype: DType) -> int:
+def _whole(number: SupportsInt, dtype: DType) -> int:
     try:
         return int(number)
     except (ValueError, OverflowError) as error:  # for NaN and for infinity, as in NumPy

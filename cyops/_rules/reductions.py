@@ -72,7 +72,9 @@ class Request(NamedTuple):
     groups: tuple[int | None, ...]  # for each key; None where the labels decide
     order: Axes | None  # the joint axes from slowest to fastest in memory, unless that is C's
 
-    def laid_out(self, joint: tuple[Any, ...], groups: tuple[Any, ...], one: object = 1) -> Shape:
+    def laid_out(
+        self, joint: tuple[object, ...], groups: tuple[object, ...], one: object = 1
+    ) -> Shape:
         """A result's axes, but for that of q, in terms of some sizes of the joint ones."""
         first = self.axes[0] if self.axes else len(joint)
         rest = [
