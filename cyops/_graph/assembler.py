@@ -15,7 +15,8 @@ from .._kernels.types import Array, DType
 from .._rules.dtypes import BOOL, canonical
 
 Fault: TypeAlias = tuple[type[Exception], str]
-_Instruction: TypeAlias = tuple[Operation, DType, tuple[int, ...], Any]
+# An operation, its result's dtype, the positions of its arguments, and a detail such as a ufunc.
+_Instruction: TypeAlias = tuple[Operation, DType, tuple[int, ...], object]
 
 
 class Value(NamedTuple):
@@ -31,7 +32,7 @@ class Assembler:
         self._steps: list[_Instruction] = []
         self._positions: dict[_Instruction, int] = {}
         self._n_operands = n_operands
-        self._constants: dict[tuple[Any, DType], int] = {}
+        self._constants: dict[tuple[int, DType], int] = {}
 
     @property
     def constants(self) -> tuple[Array, ...]:

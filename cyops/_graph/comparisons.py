@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
+from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -108,20 +109,19 @@ def _kernel_step(ufunc: np.ufunc, left: DType, right: DType) -> Step | None:
     return _step(ufunc, partial(_emit, ufunc, loop[0]))
 
 
-def _numpy_step(ufunc: np.ufunc, left: DType, right: Any) -> Step:
+def _numpy_step(ufunc: np.ufunc, left: DType, right: DType | type) -> Step:
     """Through the operator, as that also compares structures, and finds unlike kinds unequal."""
     function = COMPARISONS[ufunc].function
-    is_weak = isinstance(right, type)
     try:
-        function(np.empty(0, left), right() if is_weak else np.empty(0, right))
+        function(np.empty(0, left), right() if isinstance(right, type) else np.empty(0, right))
     except TypeError:
-        name = right.__name__ if is_weak else right
+        name = right.__name__ if isinstance(right, type) else right
         raise TypeError(f"cannot compare {left} with {name}") from None
     may_fail = any(getattr(each, "kind", "") == "O" for each in (left, right))
     return Step(ufunc.__name__, BOOL, partial(compare, ufunc), None, function, may_fail=may_fail)
 
 
-def _against_place(ufunc: np.ufunc, left: Node, scalar: Scalar, place: Any) -> Node:
+def _against_place(ufunc: np.ufunc, left: Node, scalar: Scalar, place: float | Fraction) -> Node:
     """Move a scalar among the integers or ticks of an array, rather than widen every element."""
     dtype = canonical(left.dtype)
     least, greatest = (-MAX_TICKS, MAX_TICKS) if dtype.kind in "mM" else integer_range(dtype)

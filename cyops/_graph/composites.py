@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .._rules.dtypes import integer_range
-from .._rules.spec import WEAK_TYPES
+from .._rules.spec import WEAK_TYPES, Shaped
 from .loops import CLIP
 
 _Result = TypeVar("_Result")
 
 
-def clip(call: Callable[..., _Result], x: Any, low: object, high: object) -> _Result:
+def clip(call: Callable[..., _Result], x: Shaped, low: object, high: object) -> _Result:
     """A bound may be None."""
     if x.dtype.kind in "iu":  # a Python int beyond the dtype limits nothing
         least, greatest = integer_range(x.dtype)
@@ -30,7 +30,7 @@ def clip(call: Callable[..., _Result], x: Any, low: object, high: object) -> _Re
 def isclose(
     call: Callable[..., _Result], x: object, y: Any, rtol: object, atol: object, equal_nan: object
 ) -> _Result:
-    def step(ufunc: np.ufunc, on_scalars: Callable[..., object], *terms: object) -> Any:
+    def step(ufunc: np.ufunc, on_scalars: Callable[..., object], *terms: object) -> object:
         """Python's numbers must stay such, to take the dtype of what they meet."""
         are_scalars = all(isinstance(term, int | float | complex | np.generic) for term in terms)
         return on_scalars(*terms) if are_scalars else call(ufunc, *terms)

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy._core.umath import _extobj_contextvar
 
 from .building import Term, node_of
 from .nodes import Node, Step
+
+_State: TypeAlias = dict[str, Any]  # the keywords of `np.errstate`
 
 # Gives a new object whenever the state changes. `np.geterr` would double the time of an operator.
 error_state: Callable[[], object] = _extobj_contextvar.get
@@ -20,16 +22,16 @@ def wants_errors(state: object) -> bool:
     return not {"ignore", "warn"}.issuperset(np.geterr().values())
 
 
-def _under(state: dict[str, Any], compute: Callable[..., object], *values: object) -> object:
+def _under(state: _State, compute: Callable[..., object], *values: object) -> object:
     with np.errstate(**state):
         return compute(*values)
 
 
-def _rebuilt(state: dict[str, Any], build: Callable[..., Node], *terms: Term) -> Node:
+def _rebuilt(state: _State, build: Callable[..., Node], *terms: Term) -> Node:
     return reporting(build(*terms), state)
 
 
-def reporting(node: Node, state: dict[str, Any] | None = None) -> Node:
+def reporting(node: Node, state: _State | None = None) -> Node:
     """The node with its last step in NumPy, under a state or else the present one."""
     step = node.step
     if step is None or step.compute is None:  # it causes no such error

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def _corner(node: Node) -> Array:
 def order_beside(nodes: Sequence[Node]) -> Axes | None:
     """The axes from slowest to fastest in a ufunc's result for these operands. None for C's."""
     corners = list(map(_corner, nodes[:31]))
-    dtypes: Any = [None] * len(corners) + [bool]
+    dtypes: list[type[bool] | None] = [None] * len(corners) + [bool]
     result = np.nditer([*corners, None], ["zerosize_ok", "refs_ok"], op_dtypes=dtypes).operands[-1]
     if result.flags.c_contiguous:
         return None

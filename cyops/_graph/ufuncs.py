@@ -31,13 +31,13 @@ _WITH_SCALARS: dict[np.ufunc, Emit] = {np.power: emit_scalar_power, CLIP: emit_s
 _COMPLEX_COST = 4  # times that of a real step
 
 
-def _kind_of(operand: Any) -> Any:
+def _kind_of(operand: Any) -> DType | type:
     """What NumPy promotes by: a dtype, or the type of a Python number."""
     return type(operand) if type(operand) in WEAK_TYPES else operand.dtype
 
 
 @cached_by_dtypes
-def _resolve(ufunc: np.ufunc, *kinds: Any) -> tuple[tuple[DType, ...], Emit | None]:
+def _resolve(ufunc: np.ufunc, *kinds: DType | type) -> tuple[tuple[DType, ...], Emit | None]:
     """The dtypes of NumPy's loop, and how a kernel runs it, if one can."""
     dtypes = [kind for kind in kinds if not isinstance(kind, type)]
     try:

@@ -17,6 +17,7 @@ from .nodes import Node, Primitive, Step, joined
 
 # For each axis of a node: the axis of the view that it becomes, or None; and the indices it keeps.
 _Window: TypeAlias = tuple[tuple[int | None, range], ...]
+_SpelledKey: TypeAlias = tuple[int | np.integer | slice | None, ...]
 
 _BASIC_TYPES = (slice, NoneType, EllipsisType, int, np.integer)
 
@@ -26,7 +27,7 @@ def is_basic(key: tuple[object, ...]) -> bool:
     return all(isinstance(part, _BASIC_TYPES) and type(part) is not bool for part in key)
 
 
-def spelled_out(key: tuple[Any, ...], shape: Shape) -> tuple[Any, ...]:
+def spelled_out(key: tuple[Any, ...], shape: Shape) -> _SpelledKey:
     """A basic key with an integer or a slice for every axis. It raises NumPy's errors."""
     if None not in shape:
         np.ndarray(shape, bool, b"\0", 0, (0,) * len(shape))[key]
@@ -42,8 +43,8 @@ def _viewed(node: Node, window: _Window, shape: Shape) -> Node:
     return joined(step, (node,), shape)
 
 
-def view(node: Node, key: tuple[Any, ...]) -> Node:
-    """`key` is spelled out, and the node's extents are known."""
+def view(node: Node, key: _SpelledKey) -> Node:
+    """The node's extents are known."""
     window: list[tuple[int | None, range]] = []
     shape: list[int] = []
     for part in key:
