@@ -3,7 +3,9 @@
 from itertools import islice, starmap
 from math import prod
 from sys import maxsize
-from typing import Any
+from typing import TypeAlias
+
+import numpy as np
 
 from ..._arrays.output import allocate
 from ..._graph.building import Operand
@@ -18,6 +20,9 @@ from ..._kernels.types import Array
 from ..._rules.find import Listing, Runs, Search
 from ..._rules.spec import Result
 from ..sources import hits_of
+
+# A position or a length: an int for the flattened array, and else one for each lane.
+Found: TypeAlias = int | np.int64 | Array
 
 
 def _hits(request: Listing, cond: Operand, n_indices: int) -> Hits:
@@ -49,19 +54,19 @@ def flatnonzero(request: Listing, cond: Operand) -> Array:
     return result
 
 
-def _find_along(request: Search, cond: Operand, axis: int, question: Question) -> Any:
+def _find_along(request: Search, cond: Operand, axis: int, question: Question) -> Array | np.int64:
     result = allocate(request.shape, request.dtype)
     answer_lanes(hits_of(cond), question, (axis,), result)
     return result if request.shape else result[()]
 
 
-def find_first(request: Search, cond: Operand) -> Any:
+def find_first(request: Search, cond: Operand) -> Found:
     if request.axis is None:
         return searches.find(hits_of(cond), False)
     return _find_along(request, cond, request.axis, Question.FIRST)
 
 
-def find_last(request: Search, cond: Operand) -> Any:
+def find_last(request: Search, cond: Operand) -> Found:
     if request.axis is None:
         return searches.find(hits_of(cond), True)
     return _find_along(request, cond, request.axis, Question.LAST)
@@ -83,7 +88,7 @@ def find_runs(request: Runs, cond: Operand) -> tuple[Array, ...]:
     return tuple(islice(vectors, len(shapes)))
 
 
-def longest_run(request: Search, cond: Operand) -> Any:
+def longest_run(request: Search, cond: Operand) -> Found:
     if request.axis is None:
         return longest_in_all(hits_of(cond))
     result = allocate(request.shape, request.dtype)

@@ -98,7 +98,7 @@ def _write_with_diagonal(x: Array | None, values: Array, offset: int, out: Array
     return out
 
 
-def trace(request: Diagonal, x: Operand, out: Array | None = None) -> Any:
+def trace(request: Diagonal, x: Operand, out: Array | None = None) -> Array | np.generic:
     shape, dtype, offset, axes = request
     diagonals = _diagonals(values_of(x), offset, *axes)
     result = allocate(shape, dtype) if out is None else out

@@ -1,7 +1,5 @@
 """Checking whether values are in order."""
 
-from typing import Any
-
 import numpy as np
 
 from ..._arrays.output import allocate
@@ -13,7 +11,7 @@ from ..._rules.dtypes import BOOL, INT64
 from ..._rules.find import Search
 from ..._rules.order import Ordering
 from ..sources import items_of, values_of
-from .find import find_first
+from .find import Found, find_first
 
 _NAN_RULES = {"fail": NanRule.FAIL, "last": NanRule.LAST, "pass": NanRule.PASS}
 
@@ -38,7 +36,7 @@ def _breaks_in_numpy(lanes: Array, strict: bool, descending: bool, nan: str) -> 
     return breaks
 
 
-def check_order(request: Ordering, x: Operand) -> Any:
+def check_order(request: Ordering, x: Operand) -> Found | np.bool_:
     """The first break of each lane, or whether it has none if the result is bool."""
     shape, dtype, axis, strict, descending, nan, on_kernels = request
     if not on_kernels:

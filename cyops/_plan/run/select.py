@@ -48,7 +48,7 @@ def boolean_mask(request: Masking, x: Operand, cond: Operand) -> Array:
         if is_kernel_dtype(dtype):
             return _compress(request, x, spread)
     if isinstance(x, Node) or not is_kernel_dtype(dtype):
-        key: Any = (*[slice(None)] * first, values_of(cond))
+        key: tuple[slice | Array, ...] = (*[slice(None)] * first, values_of(cond))
         return np.ascontiguousarray(values_of(x)[key], dtype)
     inner = shape[first + 1 :]
     hits = Hits(hits_of(cond), sys.maxsize, x.size and math.prod(inner) * dtype.itemsize)
@@ -71,10 +71,10 @@ def rows_of(x: Array, rows: Any) -> Any:
     return out if take_rows(x, rows, out) else x[rows]  # NumPy names the index that is outside
 
 
-def _branch(operand: Any, dtype: DType) -> Term:
+def _branch(operand: Operand | complex, dtype: DType) -> Term:
     """A single time in another unit goes as a scalar, which is converted only once."""
     if type(operand) is not ndarray:
-        return operand  # type: ignore[no-any-return]
+        return operand  # type: ignore[return-value]
     is_scalar = not operand.shape and changes_unit(operand.dtype, dtype)
     return operand.flat[0] if is_scalar else leaf(operand)
 

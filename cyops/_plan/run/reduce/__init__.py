@@ -8,7 +8,6 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -60,7 +59,7 @@ def _guess(request: Request, x: Operand, where: Operand | None, key: Operand) ->
 
 def _reduce(
     route: Route, x: Operand, where: Operand | None, initial: object, *keys: Operand
-) -> Any:
+) -> object:
     request = route.request
     if keys and None in request.groups:
         if len(keys) == 1 and (count := _guess(request, x, where, keys[0])):
@@ -76,7 +75,7 @@ def _reduce(
     return route.combine(*[each if each.shape else each[()] for each in results])
 
 
-def plan(request: Request) -> Callable[..., Any]:
+def plan(request: Request) -> Callable[..., object]:
     """A function of x, `where`, `initial` and the keys."""
     route = route_for(request)
     return (

@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from ...._rules.reductions import Request, Statistic
 from ...sources import guarded, hits_of, source_of
 from .groups import both
 from .kernels import OnKernels
-from .route import Keys, Route, States
+from .route import Keys, Route
 
 
 def _misses_of(cond: Operand) -> Source:
@@ -88,7 +87,7 @@ class OnBits(Route):
             self.statistic is each for each in (Statistic.HITS, Statistic.ALL)
         )
 
-    def answer(self, x: Operand, where: None, initial: None) -> Any:
+    def answer(self, x: Operand, where: None, initial: None) -> int | np.int64 | np.bool_:
         """A result without axes needs no array."""
         if self.counts:
             count = searches.count(hits_of(x))
@@ -96,15 +95,15 @@ class OnBits(Route):
         is_found = searches.find(_misses_of(x) if self.wants_all else hits_of(x), False) >= 0
         return np.True_ if is_found != self.wants_all else np.False_
 
-    def fold(self, x: Operand, where: Operand | None, keys: Keys) -> States:
+    def fold(self, x: Operand, where: Operand | None, keys: Keys) -> Array:
         (out,) = self.allocate()
         _WRITERS[self.statistic](x, self.request.axes, out)
         return out
 
-    def merge(self, parts: Sequence[States]) -> States:
+    def merge(self, parts: Sequence[Array]) -> Array:
         return np.asarray(functools.reduce(np.multiply if self.wants_all else np.add, parts))
 
-    def finish(self, states: States, initial: object) -> Sequence[Array]:
+    def finish(self, states: Array, initial: object) -> Sequence[Array]:
         return (states,)
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import reduce as fold_left
-from typing import Any
 
 import numpy as np
 
@@ -75,7 +74,7 @@ def n_labels(request: Request) -> int:
     return math.prod(filter(None, request.groups)) * all(request.groups)
 
 
-def label_of(groups: Sequence[Any], keys: Sequence[Operand], where: Operand | None) -> Node:
+def label_of(groups: Sequence[int | None], keys: Sequence[Operand], where: Operand | None) -> Node:
     """Negative if any key is, and else beyond all groups if any key is beyond its own."""
     nodes = [_narrowed(key) if where is None else guarded(_narrowed(key), where) for key in keys]
     if len(nodes) == 1:

@@ -4,7 +4,7 @@ Each statistic has states of its own, of which the first is the counts.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +16,9 @@ from ...._rules.reduction_options import initial_in
 from ...._rules.reductions import EXTREMES, POSITIONS, SPREADS, Statistic, dtype_of
 from . import times
 from .lanes import Lanes, missing
-from .route import Keys, Route, States
+from .route import Keys, Route
+
+_States: TypeAlias = tuple[Array, ...]  # of one statistic
 
 _SUM, _MEAN, _VARIANCE = Statistic.SUM, Statistic.MEAN, Statistic.VARIANCE
 
@@ -28,7 +30,9 @@ def _mend_equal_items(statistic: Statistic, rows: Array, found: Array) -> None:
     found[equal] = rows[equal, 0] if statistic is _MEAN else 0
 
 
-def _along(lanes: Lanes, statistic: Statistic, shape: Shape, dtype: DType, **options: Any) -> Array:
+def _along(
+    lanes: Lanes, statistic: Statistic, shape: Shape, dtype: DType, **options: Array
+) -> Array:
     out = allocate(shape, dtype)
     results = out.reshape(-1)
     nothing = np.zeros((), dtype) if statistic is _SUM else options.get("initial", missing(dtype))
@@ -47,7 +51,7 @@ def _along(lanes: Lanes, statistic: Statistic, shape: Shape, dtype: DType, **opt
     return out
 
 
-def _fold(statistic: Statistic, lanes: Lanes, shape: Shape) -> States:
+def _fold(statistic: Statistic, lanes: Lanes, shape: Shape) -> _States:
     counts, dtype = lanes.counts.reshape(shape), canonical(lanes.values.dtype)
     if statistic is Statistic.COUNT:
         return (counts,)
@@ -65,7 +69,7 @@ def _fold(statistic: Statistic, lanes: Lanes, shape: Shape) -> States:
     return counts, _along(lanes, statistic, shape, dtype_of(statistic, dtype))
 
 
-def _merge(statistic: Statistic, parts: Sequence[States]) -> States:
+def _merge(statistic: Statistic, parts: Sequence[_States]) -> _States:
     shape = parts[0][0].shape
     counts, *stacks = (np.stack(arrays, -1) for arrays in zip(*parts, strict=True))
     total = np.asarray(counts.sum(-1))
@@ -95,7 +99,9 @@ def _merge(statistic: Statistic, parts: Sequence[States]) -> States:
     return total, *(_along(across(stack), statistic, shape, stack.dtype) for stack in stacks)
 
 
-def _finish(statistic: Statistic, states: States, ddof: float, initial: object, out: Array) -> None:
+def _finish(
+    statistic: Statistic, states: _States, ddof: float, initial: object, out: Array
+) -> None:
     counts, values, results = (array.reshape(-1) for array in (states[0], states[-1], out))
     if statistic in EXTREMES:
         options = {} if initial is None else {"initial": initial_in(initial, out.dtype)}
@@ -129,10 +135,10 @@ class InNumPy(Route):
     ) -> Sequence[Array]:
         return self.finish(self._states(x, where, widens=False), initial)
 
-    def fold(self, x: Operand, where: Operand | None, keys: Keys) -> States:
+    def fold(self, x: Operand, where: Operand | None, keys: Keys) -> list[_States]:
         return self._states(x, where, widens=True)  # or each merge would lose digits
 
-    def _states(self, x: Operand, where: Operand | None, widens: bool) -> States:
+    def _states(self, x: Operand, where: Operand | None, widens: bool) -> list[_States]:
         values, mask = self.selected_arrays(x, where, self.request.omits_nan)
         states = []
         for statistic in self.request.reduction.statistics:
@@ -143,17 +149,17 @@ class InNumPy(Route):
                 states.append(_fold(statistic, lanes, self.shape))
         return states
 
-    def relocated(self, states: States, place: Callable[[Array], Array]) -> States:
+    def relocated(self, states: list[_States], place: Callable[[Array], Array]) -> list[_States]:
         return [
             (*own[:2], np.where(own[0] > 0, place(own[2]), -1)) if statistic in POSITIONS else own
             for statistic, own in zip(self.request.reduction.statistics, states, strict=True)
         ]
 
-    def merge(self, parts: Sequence[States]) -> States:
+    def merge(self, parts: Sequence[list[_States]]) -> list[_States]:
         with np.errstate(all="ignore"):
             return list(map(_merge, self.request.reduction.statistics, zip(*parts, strict=True)))
 
-    def finish(self, states: States, initial: object) -> Sequence[Array]:
+    def finish(self, states: list[_States], initial: object) -> Sequence[Array]:
         self.check_counts(states[0][0], initial)
         outs = self.allocate()
         with np.errstate(all="ignore"):

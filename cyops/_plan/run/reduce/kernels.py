@@ -21,13 +21,13 @@ from ...._rules.reduction_options import initial_in
 from ...._rules.reductions import POSITIONS, Request, Statistic
 from ...sources import guarded, source_of
 from .groups import both, check_labels, is_true, label_of, n_labels
-from .route import Keys, Route, States
+from .route import Keys, Route
 
 # Statistics that are read off another's state.
 _READ_FROM = {Statistic.MEAN: Statistic.SUM, Statistic.DEVIATION: Statistic.VARIANCE}
 
 
-def _aligned_copy(states: States) -> States:
+def _aligned_copy(states: tuple[Array, ...]) -> tuple[Array, ...]:
     """An array that has crossed a network may lie at any address."""
     return tuple(array.copy() for array in states)
 
@@ -82,7 +82,7 @@ class OnKernels(Route):
             self.check_counts(self.fold(x, where, keys)[0], initial)
         return outs
 
-    def fold(self, x: Operand, where: Operand | None, keys: Keys) -> States:
+    def fold(self, x: Operand, where: Operand | None, keys: Keys) -> tuple[Array, ...]:
         request, (source, cond) = self.request, self._source(x, where, keys)
         states = tuple(allocate(self.shape, dtype) for dtype in self.reducer.state_dtypes)
         if keys:
@@ -92,7 +92,9 @@ class OnKernels(Route):
             fold(source, request.axes, self.reducer, states)
         return states
 
-    def relocated(self, states: States, place: Callable[[Array], Array]) -> States:
+    def relocated(
+        self, states: tuple[Array, ...], place: Callable[[Array], Array]
+    ) -> tuple[Array, ...]:
         states = _aligned_copy(states)
         statistics = [_READ_FROM.get(each, each) for each in self.request.reduction.statistics]
         kept = dict.fromkeys([Statistic.COUNT, *statistics])
@@ -102,13 +104,13 @@ class OnKernels(Route):
                 positions[positions >= 0] = place(positions[positions >= 0])
         return states
 
-    def merge(self, parts: Sequence[States]) -> States:
+    def merge(self, parts: Sequence[tuple[Array, ...]]) -> tuple[Array, ...]:
         merged = _aligned_copy(parts[0])
         for part in parts[1:]:
             self.reducer.merge(merged, _aligned_copy(part), 0)
         return merged
 
-    def finish(self, states: States, initial: object) -> Sequence[Array]:
+    def finish(self, states: tuple[Array, ...], initial: object) -> Sequence[Array]:
         self.check_counts(states[0], initial)
         outs, start = self.allocate(), None if initial is None else self._initial(initial)
         self.reducer.finish(_aligned_copy(states), outs, self.request.ddof, start)

@@ -6,7 +6,6 @@ all. So lanes that keep equally many items are packed together, and reduced at o
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from ...._kernels.types import Array, Axes, DType
 from ...._rules.dtypes import has_nan
 
 
-def missing(dtype: DType) -> Any:
+def missing(dtype: DType) -> str | float | Array:
     """What stands for no value."""
     if dtype.kind in "mM":
         return "NaT"

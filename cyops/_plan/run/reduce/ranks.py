@@ -16,7 +16,7 @@ from ...sources import guarded, items_of, source_of, values_of
 from . import times
 from .groups import both, check_labels, label_of, n_labels
 from .lanes import Lanes, as_rows, missing
-from .route import Keys, Route, States
+from .route import Keys, Route
 
 
 class _Selected(NamedTuple):
@@ -88,7 +88,7 @@ class Ranked(Route):
             write_quantiles(items, axes, q, omits_nan, planes)
         return (result,)
 
-    def fold(self, x: Operand, where: Operand | None, keys: Keys) -> States:
+    def fold(self, x: Operand, where: Operand | None, keys: Keys) -> list[_Selected]:
         values, mask = self.selected_arrays(x, where, False)
         axes, lanes = self.request.axes, Lanes(values, mask, self.request.axes)
         labels = [values_of(key if mask is None else guarded(as_node(key), mask)) for key in keys]
@@ -96,10 +96,10 @@ class Ranked(Route):
         columns = [each.ravel() if lanes.mask is None else each[lanes.mask] for each in rows]
         return [_Selected(lanes.counts, columns)]
 
-    def merge(self, parts: Sequence[States]) -> States:
+    def merge(self, parts: Sequence[list[_Selected]]) -> list[_Selected]:
         return [selected for part in parts for selected in part]
 
-    def finish(self, states: States, initial: object) -> Sequence[Array]:
+    def finish(self, states: list[_Selected], initial: object) -> Sequence[Array]:
         request = self.request
         is_real, rows, *keys = (
             np.concatenate(x, 1) for x in zip(*map(_padded, states), strict=True)

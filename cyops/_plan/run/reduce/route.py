@@ -14,7 +14,8 @@ from ...._rules.dtypes import has_nan
 from ...._rules.reductions import Request, empty_lane_error
 from ...sources import guarded, values_of
 
-# What a route keeps of each lane of a part. No step changes the states that it is given.
+# What a route keeps of each lane of a part, in a form of its own. No step changes the states that
+# it is given.
 States: TypeAlias = Any
 Keys: TypeAlias = Sequence[Operand]
 
