@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, SupportsIndex
 
 from .._graph.nodes import call
 from .._kernels.types import Array
@@ -34,7 +34,7 @@ def matrix_band_part(
     *,
     out: Array | None = None,
     fill: ArrayLike | None = None,
-) -> Any:
+) -> object:
     """Keep a band around the main diagonal of each matrix, and zero the rest.
 
     Parameters
@@ -68,7 +68,7 @@ def triu(
     *,
     out: Array | None = None,
     fill: ArrayLike | None = None,
-) -> Any:
+) -> object:
     """Keep the upper triangle of each matrix, and zero the rest.
 
     Parameters
@@ -102,7 +102,7 @@ def tril(
     *,
     out: Array | None = None,
     fill: ArrayLike | None = None,
-) -> Any:
+) -> object:
     """Keep the lower triangle of each matrix, and zero the rest.
 
     Parameters

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,12 +11,18 @@ from .._arrays.facts import Facts, box
 from .._arrays.intake import describe_stored, read
 from .._arrays.output import writable
 from .._errors import NAMED_ERRORS, name_error
+from .._graph.building import Operand
 from .._graph.nodes import Handle, absent_leaf, plan_call
 from .._rules.arguments import check_out
 from .._rules.dtypes import KERNEL_DTYPES
 from .._rules.spec import WEAK_TYPES, ArraySpec, Use
 from .keeping import is_read_harmlessly, kept
 from .operands import boxed, pair, take
+
+# After intake: arrays, nodes, Python numbers, and None for what was left out.
+Operands: TypeAlias = tuple[object, ...]
+# As the caller gave them, for the rule to check.
+Options: TypeAlias = tuple[object, ...]
 
 _PAIRED = (Use.CHOOSE, Use.STORE)
 _OBJECT = np.dtype(object)
@@ -29,19 +35,18 @@ class Asked(NamedTuple):
 
 
 class Plan(NamedTuple):
-    request: Any
-    run: Callable[..., Any]  # takes the operands, and perhaps `out`
+    request: Any  # the record that the rule gives, with a shape and a dtype, or several
+    run: Callable[..., object]  # takes the operands, and perhaps `out`
 
 
 class Intake(NamedTuple):
-    operands: tuple[Any, ...]  # arrays, nodes, Python numbers and None
-    options: tuple[Any, ...]
+    operands: Operands
+    options: Options
     facts: list[Facts | None]  # of each operand
 
 
-def take_for(value: object, use: Use, reads: bool) -> tuple[Any, Facts | None]:
+def take_for(value: object, use: Use, reads: bool) -> tuple[Operand, Facts | None]:
     """One array, in the form that suits the use: for ORDER, that may be its ranks."""
-    operand: Any
     stored = (
         None if reads else (value, None) if isinstance(value, ArraySpec) else describe_stored(value)
     )
@@ -62,8 +67,8 @@ class Definition:
     def __init__(
         self,
         name: str,
-        rule: Callable[..., Any],
-        run: Callable[..., Any],
+        rule: Callable[..., object],
+        run: Callable[..., object],
         *uses: Use,
         last_is_optional: bool = False,
         synonyms: tuple[str, ...] = (),
@@ -72,11 +77,11 @@ class Definition:
         self.name, self.rule, self.run, self.uses = name, rule, run, uses
         self.last_is_optional, self.synonyms, self.dtypes = last_is_optional, synonyms, dtypes
 
-    def take_in(self, arrays: Sequence[object], options: tuple[Any, ...], reads: bool) -> Intake:
+    def take_in(self, arrays: Sequence[object], options: Options, reads: bool) -> Intake:
         """Read the containers, unless their facts forbid their uses."""
         is_absent = self.last_is_optional and arrays[-1] is None
         uses = (Use.COPY,) if is_absent else self.uses
-        taken = [
+        taken: list[tuple[Any, Facts | None]] = [
             (value, None)
             if at and use in _PAIRED and type(value) in WEAK_TYPES
             else take_for(value, use, reads)
@@ -91,11 +96,11 @@ class Definition:
         ]
         return Intake((*operands, *[None] * is_absent), options, [facts for _, facts in taken])
 
-    def plan(self, operands: tuple[Any, ...], options: tuple[Any, ...]) -> Plan:
+    def plan(self, operands: Operands, options: Options) -> Plan:
         request = self.rule(*operands, *options)
         return Plan(request, partial(self.run, request))
 
-    def call(self, arrays: tuple[Any, ...], options: tuple[Any, ...], out: object) -> Any:
+    def call(self, arrays: tuple[object, ...], options: Options, out: object) -> object:
         """The whole path, for a call that the compiled `call` finds no plan for."""
         if type(arrays[0]) is Asked:
             arrays = (arrays[0].value, *arrays[1:])
@@ -107,14 +112,14 @@ class Definition:
             name_error(self.name, error)
 
 
-def _boxed(operand: Any, facts: Facts | None, reads: bool) -> Any:
-    if reads or facts is None or not facts.boxed or type(operand) in WEAK_TYPES:
+def _boxed(operand: Operand | complex, facts: Facts | None, reads: bool) -> Operand | complex:
+    if reads or facts is None or not facts.boxed or isinstance(operand, int | float | complex):
         return boxed(operand, facts)
     return absent_leaf(None, operand.shape, _OBJECT)
 
 
 def check_call(
-    op: Definition, arrays: Sequence[object], options: tuple[Any, ...], reads: bool = True
+    op: Definition, arrays: Sequence[object], options: Options, reads: bool = True
 ) -> tuple[Plan, Intake]:
     """Raise whatever the call deserves before any value is read."""
     given: list[Any] = [x for each in arrays for x in (each if type(each) is tuple else [each])]
@@ -136,7 +141,7 @@ def _to_box(op: Definition, intake: Intake) -> Facts | None:
     return facts if facts and facts.boxed and op.uses[0] in (Use.SELECT, Use.EXTREME) else None
 
 
-def _check_target(out: Any, plan: Plan, intake: Intake) -> None:
+def _check_target(out: object, plan: Plan, intake: Intake) -> None:
     if any(getattr(operand, "over_dask", False) for operand in intake.operands):
         raise TypeError("out does not apply to Dask arrays; write the result with dask.array.store")
     check_out(out, plan.request.shape, plan.request.dtype)
@@ -146,7 +151,7 @@ def _check_target(out: Any, plan: Plan, intake: Intake) -> None:
             check_units(Use.STORE, ours, out, theirs)
 
 
-def run_call(op: Definition, plan: Plan, intake: Intake, out: Any = None) -> Any:
+def run_call(op: Definition, plan: Plan, intake: Intake, out: object = None) -> object:
     if out is not None:
         _check_target(out, plan, intake)
         view = writable(out)
@@ -161,7 +166,9 @@ def run_call(op: Definition, plan: Plan, intake: Intake, out: Any = None) -> Any
     return result if facts is None else box(np.asarray(result), facts)[()]
 
 
-def _specs(op: Definition, plan: Plan, intake: Intake, out: object) -> Any:
+def _specs(
+    op: Definition, plan: Plan, intake: Intake, out: object
+) -> ArraySpec | tuple[ArraySpec, ...]:
     if out is not None:
         _check_target(out, plan, intake)
     if isinstance(out, np.ndarray):

@@ -88,7 +88,7 @@ def list_ops() -> tuple[Op, ...]:
 
 
 def infer(
-    op: str | Op | Callable[..., Any], *args: Any, **kwargs: Any
+    op: str | Op | Callable[..., Any], *args: object, **kwargs: object
 ) -> ArraySpec | tuple[ArraySpec, ...]:
     """Give the shape and dtype of an op's result, without reading any data.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, SupportsIndex
 
 from .._graph.nodes import call
 from .._kernels.types import Array
@@ -44,7 +44,7 @@ def trace(
     axis1: SupportsIndex = -2,
     axis2: SupportsIndex = -1,
     out: Array | None = None,
-) -> Any:
+) -> object:
     """Sum a diagonal of each matrix. The matrices are the last two axes, as in np.linalg.trace.
 
     Parameters
@@ -73,7 +73,7 @@ def trace(
     return call(TRACE, (x,), (offset, axis1, axis2), out)
 
 
-def diag(x: ArrayLike, /, *, out: Array | None = None) -> Any:
+def diag(x: ArrayLike, /, *, out: Array | None = None) -> object:
     """Build the array with ``result[i, i] = x[i]`` for every index ``i`` of `x`, and else zeros.
 
     Unlike np.diag, it always builds. `matrix_diag_part` reads a matrix's diagonal.
@@ -100,7 +100,7 @@ def diag(x: ArrayLike, /, *, out: Array | None = None) -> Any:
     return call(DIAG, (x,), (), out)
 
 
-def diag_part(x: ArrayLike, /, *, out: Array | None = None) -> Any:
+def diag_part(x: ArrayLike, /, *, out: Array | None = None) -> object:
     """Give ``x[i, i]`` for every index ``i`` of half the shape: the inverse of `diag`.
 
     Parameters
@@ -123,7 +123,7 @@ def diag_part(x: ArrayLike, /, *, out: Array | None = None) -> Any:
     return call(DIAG_PART, (x,), (), out)
 
 
-def matrix_diag(v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None) -> Any:
+def matrix_diag(v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None) -> object:
     """Build a square matrix around each vector of a batch.
 
     Parameters
@@ -150,7 +150,7 @@ def matrix_diag(v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None
 
 def matrix_diag_part(
     x: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None
-) -> Any:
+) -> object:
     """Copy a diagonal out of each matrix.
 
     Parameters
@@ -176,7 +176,7 @@ def matrix_diag_part(
 
 def matrix_set_diag(
     x: ArrayLike, v: ArrayLike, /, offset: SupportsIndex = 0, *, out: Array | None = None
-) -> Any:
+) -> object:
     """Replace a diagonal of each matrix.
 
     Parameters

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, SupportsIndex
 
 import numpy as np
 
@@ -27,7 +27,7 @@ LONGEST_RUN = Definition("longest_run", rules.search, run.longest_run, Use.TRUTH
 
 def argwhere(
     cond: ArrayLike, /, *, dtype: DTypeLike = np.int64, limit: SupportsIndex | None = None
-) -> Any:
+) -> object:
     """Give the coordinates of the hits, one row each, in C order.
 
     Parameters
@@ -58,7 +58,7 @@ def argwhere(
 
 def nonzero(
     cond: ArrayLike, /, *, dtype: DTypeLike = np.int64, limit: SupportsIndex | None = None
-) -> Any:
+) -> object:
     """Give the indices of the hits, one contiguous vector for each axis.
 
     Parameters
@@ -82,7 +82,7 @@ def nonzero(
 
 def flatnonzero(
     cond: ArrayLike, /, *, dtype: DTypeLike = np.int64, limit: SupportsIndex | None = None
-) -> Any:
+) -> object:
     """Give the indices of the hits in the flattened array.
 
     Parameters
@@ -103,7 +103,7 @@ def flatnonzero(
     return call(FLATNONZERO, (cond,), (dtype, limit))
 
 
-def find_first(cond: ArrayLike, /, axis: SupportsIndex | None = None) -> Any:
+def find_first(cond: ArrayLike, /, axis: SupportsIndex | None = None) -> object:
     """Give the index of the first hit, or -1. The scan stops there.
 
     Parameters
@@ -127,7 +127,7 @@ def find_first(cond: ArrayLike, /, axis: SupportsIndex | None = None) -> Any:
     return call(FIND_FIRST, (cond,), (axis,))
 
 
-def find_last(cond: ArrayLike, /, axis: SupportsIndex | None = None) -> Any:
+def find_last(cond: ArrayLike, /, axis: SupportsIndex | None = None) -> object:
     """Give the index of the last hit, or -1. The scan runs backwards and stops there.
 
     Parameters
@@ -148,7 +148,7 @@ def find_last(cond: ArrayLike, /, axis: SupportsIndex | None = None) -> Any:
     return call(FIND_LAST, (cond,), (axis,))
 
 
-def bounding_box(cond: ArrayLike, /) -> Any:
+def bounding_box(cond: ArrayLike, /) -> object:
     """Give the smallest box around all hits.
 
     Parameters
@@ -170,7 +170,7 @@ def bounding_box(cond: ArrayLike, /) -> Any:
 
 def find_runs(
     cond: ArrayLike, /, axis: SupportsIndex | None = None, *, min_length: SupportsIndex = 1
-) -> Any:
+) -> object:
     """Give the start and the stop of each run of consecutive hits.
 
     Parameters
@@ -198,7 +198,7 @@ def find_runs(
     return call(FIND_RUNS, (cond,), (axis, min_length))
 
 
-def longest_run(cond: ArrayLike, /, axis: SupportsIndex | None = None) -> Any:
+def longest_run(cond: ArrayLike, /, axis: SupportsIndex | None = None) -> object:
     """Give the length of the longest run of consecutive hits, or 0 if there are no hits.
 
     Parameters

@@ -11,7 +11,7 @@ from .._graph.building import Operand, as_node
 from .._graph.nodes import Handle, Node
 from .._graph.views import resolved
 from .._plan.sources import values_of
-from .._rules.spec import WEAK_TYPES, Use
+from .._rules.spec import Use
 
 
 class Held(Handle):
@@ -44,9 +44,9 @@ def take(value: object) -> tuple[Operand, Facts | None]:
     return node.array if type(node.array) is ndarray else node, facts
 
 
-def boxed(operand: Any, facts: Facts | None) -> Any:
+def boxed(operand: Operand | complex, facts: Facts | None) -> Operand | complex:
     """An operand in memory, in the form that results hold its values in."""
-    if facts is None or not facts.boxed or type(operand) in WEAK_TYPES:
+    if facts is None or not facts.boxed or isinstance(operand, int | float | complex):
         return operand
     return operand if getattr(operand, "over_dask", False) else box(values_of(operand), facts)
 

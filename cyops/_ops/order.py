@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Literal, SupportsIndex, TypeAlias
 
 from .._graph.nodes import call
 from .._plan.run.order import check_order
@@ -30,7 +30,7 @@ FIRST_UNSORTED = _define("first_unsorted", rules.first_unsorted)
 
 def is_strictly_increasing(
     x: ArrayLike, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
-) -> Any:
+) -> object:
     """Tell whether every element is below the next.
 
     Parameters
@@ -54,7 +54,7 @@ def is_strictly_increasing(
 
 def is_non_decreasing(
     x: ArrayLike, /, axis: SupportsIndex | None = None, *, nan: NanRule = "fail"
-) -> Any:
+) -> object:
     """Tell whether no element is above the next.
 
     Parameters
@@ -84,7 +84,7 @@ def is_sorted(
     strict: bool = False,
     descending: bool = False,
     nan: NanRule = "fail",
-) -> Any:
+) -> object:
     """Tell whether the elements are in order. The scan stops at the first that is not.
 
     Parameters
@@ -123,7 +123,7 @@ def first_unsorted(
     strict: bool = False,
     descending: bool = False,
     nan: NanRule = "fail",
-) -> Any:
+) -> object:
     """Give the least ``i`` for which ``x[i - 1], x[i]`` is out of order, or -1.
 
     Parameters

@@ -1,14 +1,14 @@
 """What a reduction takes in: values that may be missing, a condition, `initial` and the keys."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from .._arrays.checks import check
 from .._arrays.facts import Facts
-from .._graph.building import as_node
+from .._graph.building import Operand, as_node
 from .._graph.casts import cast
 from .._graph.choices import choose
 from .._graph.nodes import Node
@@ -19,12 +19,17 @@ from .._rules import reductions as rules
 from .._rules.dtypes import INT64
 from .._rules.reduction_options import ReduceOptions
 from .._rules.spec import WEAK_TYPES, Use
-from .calls import Definition, Intake, Plan, take_for
+from .calls import Definition, Intake, Operands, Plan, take_for
 from .operands import pair
 
+# A mask of the missing items, and the error to raise unless they are omitted.
+_Missing: TypeAlias = tuple[Node, TypeError]
 
-def _take_parted(value: object, use: Use, reads: bool) -> tuple[Any, Facts | None, Any]:
-    """As `take_for`, with a mask of what is missing and the error to raise unless omitting."""
+
+def _take_parted(
+    value: object, use: Use, reads: bool
+) -> tuple[Operand, Facts | None, _Missing | None]:
+    """As `take_for`, for a value that may have missing items."""
     try:
         return *take_for(value, use, reads), None
     except TypeError as refusal:
@@ -38,7 +43,7 @@ def _take_parted(value: object, use: Use, reads: bool) -> tuple[Any, Facts | Non
         return operand, facts, (as_node(is_missing), refusal)
 
 
-def _take_key(key: Any, reads: bool) -> tuple[Any, Facts | None]:
+def _take_key(key: object, reads: bool) -> tuple[Operand, Facts | None]:
     dtype = getattr(key, "dtype", None) if not hasattr(key, "as_py") else None
     kind = str(getattr(key, "type", None) if dtype is None else dtype).lower()
     if kind.startswith(("categor", "dictionary", "enum")):
@@ -58,7 +63,7 @@ def _take_key(key: Any, reads: bool) -> tuple[Any, Facts | None]:
     return choose(labels.dtype.newbyteorder("="), missing[0], -1, labels), facts
 
 
-def _as_keys(by: Any) -> tuple[object, ...]:
+def _as_keys(by: object) -> tuple[object, ...]:
     def is_array(item: object) -> bool:
         return bool(getattr(item, "shape", ())) or hasattr(item, "null_count")
 
@@ -74,19 +79,22 @@ def _as_keys(by: Any) -> tuple[object, ...]:
 class ReductionDefinition(Definition):
     """The arrays are x, `where`, `initial` and perhaps `by`. The options are `ReduceOptions`."""
 
+    rule: Callable[..., rules.Request]
+    run: Callable[[rules.Request], Callable[..., object]]
+
     def __init__(self, reduction: rules.Reduction) -> None:
         rule = partial(rules.reduce, reduction)
         super().__init__(
             reduction.name, rule, run.plan, reduction.use, dtypes=reduction.kernel_dtypes
         )
 
-    def take_in(self, arrays: Sequence[Any], options: tuple[Any, ...], reads: bool) -> Intake:
-        given, where, initial, *by = arrays
+    def take_in(self, arrays: Sequence[object], options: tuple[Any, ...], reads: bool) -> Intake:
+        given, cond, initial, *by = arrays
         asked = ReduceOptions(*options)
         x, facts, missing = _take_parted(given, self.uses[0], reads)
-        where_facts = unknown = None
-        if where is not None:
-            where, where_facts, unknown = _take_parted(where, Use.TRUTH, reads)
+        where = where_facts = unknown = None
+        if cond is not None:
+            where, where_facts, unknown = _take_parted(cond, Use.TRUTH, reads)
         keys = [_take_key(key, reads) for key in _as_keys(*by)] if by else []
         if missing:  # before its mask gives `where` the joint shape
             rules.joint_shape(x, where, *[key for key, _ in keys])
@@ -108,7 +116,7 @@ class ReductionDefinition(Definition):
         operands = (x, where, _take_initial(initial, x, facts), *[key for key, _ in keys])
         return Intake(operands, options, [facts, where_facts, *[each for _, each in keys]])
 
-    def plan(self, operands: tuple[Any, ...], options: tuple[Any, ...]) -> Plan:
+    def plan(self, operands: Operands, options: tuple[Any, ...]) -> Plan:
         request = self.rule(*operands[:3], operands[3:], ReduceOptions(*options))
         return Plan(request, self.run(request))
 
@@ -119,7 +127,7 @@ def side_by_side(name: str, *statistics: rules.Statistic, dtypes: tuple[str, ...
     return ReductionDefinition(record)
 
 
-def _take_initial(initial: object, x: Any, facts: Facts | None) -> object:
+def _take_initial(initial: object, x: Operand, facts: Facts | None) -> object:
     if initial is None or (facts is None and type(initial) in WEAK_TYPES):
         return initial
     value, own = (

@@ -28,6 +28,7 @@ class Summary(NamedTuple):
     np.float64(5.0)
     """
 
+    # Dask arrays too, which a union would make every user tell apart.
     count: Any
     sum: Any
     mean: Any
@@ -81,7 +82,7 @@ def sum(
     keepdims: bool = False,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Add up the selected items.
 
     Integers and times add exactly, wrapping at 64 bits. A sum of floats is right to about one
@@ -132,7 +133,7 @@ def mean(
     keepdims: bool = False,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Average the selected items. An empty lane gives NaN, and integers do not wrap.
 
     The parameters and the kind of result are those of `sum`.
@@ -158,7 +159,7 @@ def var(
     ddof: float = 0,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Give the variance of the selected items, from one pass.
 
     It is never negative, is exactly 0 for equal items, and stays accurate far from zero.
@@ -197,7 +198,7 @@ def std(
     ddof: float = 0,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Give the standard deviation of the selected items, from one pass.
 
     The parameters and the kind of result are those of `var`.
@@ -223,7 +224,7 @@ def min(
     initial: ArrayLike | None = None,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Give the least of the selected items.
 
     Parameters
@@ -262,7 +263,7 @@ def max(
     initial: ArrayLike | None = None,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Give the greatest of the selected items.
 
     The parameters and the kind of result are those of `min`.
@@ -287,7 +288,7 @@ def argmin(
     keepdims: bool = False,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Give the first position of the least selected item.
 
     Parameters
@@ -324,7 +325,7 @@ def argmax(
     keepdims: bool = False,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Give the first position of the greatest selected item.
 
     The parameters and the kind of result are those of `argmin`.
@@ -350,7 +351,7 @@ def describe(
     ddof: float = 0,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Give the count, sum, mean, standard deviation, minimum and maximum of the selected items.
 
     The parameters are those of `var`, and `x` holds bools, integers or floats.
@@ -383,7 +384,7 @@ def median(
     keepdims: bool = False,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Give the middle one of the selected items, or the mean of the middle two.
 
     The answer is exact, and `x` is neither changed nor copied.
@@ -422,7 +423,7 @@ def quantile(
     keepdims: bool = False,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Give the value that a share `q` of the selected items lies below.
 
     It interpolates linearly between the two nearest items, as `np.quantile` does by default.
@@ -460,7 +461,7 @@ def count_nonzero(
     keepdims: bool = False,
     by: Keys = None,
     groups: Groups = None,
-) -> Any:
+) -> object:
     """Count the hits.
 
     Parameters
@@ -488,7 +489,7 @@ def count_nonzero(
     return call_reduction(COUNT_NONZERO, cond, axis=axis, keepdims=keepdims, by=by, groups=groups)
 
 
-def any(cond: ArrayLike, /, axis: AxisLike | None = None, *, keepdims: bool = False) -> Any:
+def any(cond: ArrayLike, /, axis: AxisLike | None = None, *, keepdims: bool = False) -> object:
     """Tell whether there is a hit. The scan stops at the first.
 
     Parameters
@@ -512,7 +513,7 @@ def any(cond: ArrayLike, /, axis: AxisLike | None = None, *, keepdims: bool = Fa
     return call_reduction(ANY, cond, axis=axis, keepdims=keepdims)
 
 
-def all(cond: ArrayLike, /, axis: AxisLike | None = None, *, keepdims: bool = False) -> Any:
+def all(cond: ArrayLike, /, axis: AxisLike | None = None, *, keepdims: bool = False) -> object:
     """Tell whether every item is a hit, as in an empty lane. The scan stops at the first miss.
 
     The parameters and the kind of result are those of `any`.

@@ -38,7 +38,7 @@ WHERE = Definition(
 EVALUATE = Definition("evaluate", rules.evaluate, run.evaluate, Use.COPY)
 
 
-def boolean_mask(x: ArrayLike, cond: ArrayLike, /, axis: SupportsIndex = 0) -> Any:
+def boolean_mask(x: ArrayLike, cond: ArrayLike, /, axis: SupportsIndex = 0) -> object:
     """Select the parts of an array at the hits, as ``x[cond]`` does.
 
     Parameters
@@ -68,7 +68,7 @@ def boolean_mask(x: ArrayLike, cond: ArrayLike, /, axis: SupportsIndex = 0) -> A
 
 def where(
     cond: ArrayLike, x: ArrayLike = ABSENT, y: ArrayLike = ABSENT, /, *, out: Array | None = None
-) -> Any:
+) -> object:
     """Choose from `x` at the hits and from `y` elsewhere. Given `cond` alone, do `argwhere`.
 
     Unlike ``np.where(cond)``, which is `nonzero`, the one-argument form gives rows of coordinates.
@@ -104,7 +104,7 @@ def where(
     return call(_WHERE_ALONE, (cond,), (np.int64, None))
 
 
-def evaluate(expr: ArrayLike, /, *, out: Array | None = None) -> Any:
+def evaluate(expr: ArrayLike, /, *, out: Array | None = None) -> object:
     """Compute the values of an expression, in one pass and with no temporaries.
 
     Parameters
