@@ -17,7 +17,7 @@ from .rewrite import rewritten
 from .rewrite.source import NoSource
 from .steps import gate_of
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Function = TypeVar("_Function", bound=Callable[..., object])
 
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
@@ -100,7 +100,7 @@ def _fused(function: object, min_size: int | None) -> Any:
     return fused
 
 
-class _Decorator(functools.partial[Any]):
+class _Decorator(functools.partial[object]):
     def __enter__(self, *_: object) -> NoReturn:
         raise TypeError("fuse: it is a decorator, not a context manager; write @fuse above a def")
 
@@ -111,7 +111,7 @@ class _Decorator(functools.partial[Any]):
 def fuse(function: _Function, /, *, min_size: SupportsIndex | None = None) -> _Function: ...
 @overload
 def fuse(*, min_size: SupportsIndex | None = None) -> Callable[[_Function], _Function]: ...
-def fuse(function: object = None, /, *, min_size: SupportsIndex | None = None) -> Any:
+def fuse(function: object = None, /, *, min_size: SupportsIndex | None = None) -> object:
     """Make a NumPy function run on the kernels, with the same answers.
 
     The function is rewritten once, so that its operators, indexing and NumPy calls ask cyops

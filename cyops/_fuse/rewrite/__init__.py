@@ -10,7 +10,6 @@ never finds such a result in a variable.
 
 import ast
 from types import CodeType
-from typing import Any
 
 from ..gate import Gate
 from .source import Definition, compiled, definition_of
@@ -28,7 +27,7 @@ def _class_around(definition: Definition) -> str:
     return classes[-1].name if classes else ""
 
 
-def rewritten(gate: Gate, names: dict[str, Any]) -> CodeType:
+def rewritten(gate: Gate, names: dict[str, object]) -> CodeType:
     """The gate's plain code, with the questions among its constants. `names` are its globals."""
     definition = definition_of(gate.plain, names)
     function, class_name = definition.function, _class_around(definition)

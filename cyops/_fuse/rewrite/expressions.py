@@ -7,11 +7,14 @@ must be computed.
 import ast
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TypeAlias, TypeVar
 
 from ..gate import Call, Gate, Item, Loop, Operator
-from .building import Asked, Builder, placed
+from .building import Asked, Builder, Place, placed
 from .names import LastReads, deferrable, is_unknown, shared
+
+_Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_Target = TypeVar("_Target", bound=ast.expr | None)
 
 _OPERATORS: dict[object, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Mod: "mod"},
@@ -23,7 +26,7 @@ _OPERATORS: dict[object, str] = {
 _MAY_DEFER = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Subscript, ast.IfExp)
 
 
-def _place_of_call(call: ast.Call) -> ast.AST:
+def _place_of_call(call: ast.Call) -> Place:
     """Python's own, which for a method begins on the line of its name."""
     place, callee = ast.copy_location(ast.Pass(), call), call.func
     unpacks = ast.Starred in map(type, call.args) or not all(x.arg for x in call.keywords)
@@ -39,8 +42,8 @@ def _is_constant(node: ast.AST) -> bool:
     return all(isinstance(part, parts) for part in ast.walk(node))
 
 
-def function_of(op: ast.AST, prefix: str = "") -> Callable[..., Any]:
-    function: Callable[..., Any] = getattr(operator, f"__{prefix}{_OPERATORS[type(op)]}__")
+def function_of(op: ast.AST, prefix: str = "") -> Callable[..., object]:
+    function: Callable[..., object] = getattr(operator, f"__{prefix}{_OPERATORS[type(op)]}__")
     return function
 
 
@@ -62,9 +65,7 @@ class Expressions(Builder):
             return self.may_defer(node.elt)
         return isinstance(node, _MAY_DEFER) and not _is_constant(node)
 
-    def hard(self, node: Any) -> Any:
-        if node is None:
-            return None
+    def hard(self, node: ast.expr) -> ast.expr:
         self._note_escape(node)
         if not self.may_defer(node):
             return self.soft(node)
@@ -83,7 +84,7 @@ class Expressions(Builder):
     def settled(self, node: ast.expr) -> ast.expr:
         return self.call("settled", node, self.soft(node))
 
-    def truth(self, node: Any) -> Any:
+    def truth(self, node: ast.expr) -> ast.expr:
         """A condition. No comparison of large arrays has a truth, so Python makes them all."""
         match node:
             case ast.Compare(_, ops) if all(type(op) in _OPERATORS for op in ops):
@@ -91,7 +92,7 @@ class Expressions(Builder):
             case ast.BoolOp(_, values):
                 node.values = list(map(self.truth, values))
                 return node
-            case None | ast.Compare():
+            case ast.Compare():
                 return self.hard(node)
             case ast.UnaryOp(ast.Not()):
                 return self.soft(node)
@@ -141,7 +142,7 @@ class Expressions(Builder):
                 node.value = (self.settled if target.id in self.shared else self.hard)(value)
             case ast.FormattedValue(value):
                 node.value = self.through("known", value)
-                node.format_spec = self.hard(node.format_spec)
+                node.format_spec = node.format_spec and self.hard(node.format_spec)
             case ast.Set(items):
                 node.elts = [self._hashed(item) for item in items]
             case ast.Dict(keys, values):
@@ -183,17 +184,17 @@ class Expressions(Builder):
         node.comparators = [self.through("known", each) for each in node.comparators]
         return node
 
-    def item(self, operands: list[ast.expr], place: ast.AST) -> Asked:
+    def item(self, operands: list[ast.expr], place: Place) -> Asked:
         fallback = ast.Subscript(self.operand(place), self.operand(place), ast.Load())
         return self.asked(Item(self.gate, operator.getitem), operands, fallback, place)
 
-    def _loops(self, node: Any) -> list[Loop]:
+    def _loops(self, node: _Comprehension) -> list[Loop]:
         """Visit the loops of a comprehension."""
         for loop in node.generators:
             loop.ifs = list(map(self.truth, loop.ifs))
         return list(map(self.iterate, node.generators))
 
-    def _comprehension(self, node: Any) -> None:
+    def _comprehension(self, node: _Comprehension) -> None:
         """One that leaves nothing deferred from one turn to the next."""
         self._loops(node)
         self.harden_parts(node)
@@ -216,7 +217,7 @@ class Expressions(Builder):
         """Whether it is a variable that no other code reads, so that no thread can see it bound."""
         return target is None or (isinstance(target, ast.Name) and target.id not in self.shared)
 
-    def target(self, node: object) -> Any:
+    def target(self, node: _Target) -> _Target:
         """Python itself makes this write, once nothing is deferred."""
         if isinstance(node, ast.Attribute | ast.Subscript):
             node.value = self.settled(node.value)

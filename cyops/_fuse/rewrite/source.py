@@ -69,7 +69,7 @@ def _reloaded(file: object, name: str) -> Iterator[str]:
             yield "class __autoreload_class__:\n" + textwrap.indent(alone, "    ")
 
 
-def _texts(code: CodeType, names: dict[str, Any]) -> Iterator[str]:
+def _texts(code: CodeType, names: dict[str, object]) -> Iterator[str]:
     """Whole files or cells that the code may have come from."""
     linecache.checkcache(code.co_filename)
     if lines := linecache.getlines(code.co_filename, names):
@@ -104,14 +104,14 @@ def _restore_backslashes(statement: ast.stmt, lines: list[str]) -> None:
         if not (isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)):
             continue
         if any(_HIDDEN_BACKSLASH in line for line in lines[node.lineno - 1 : node.end_lineno]):
-            pair: Any = _HIDDEN_BACKSLASH, "\\"
-            is_text = isinstance(node.value, str)
-            node.value = node.value.replace(*(pair if is_text else map(str.encode, pair)))
+            if isinstance(node.value, str):
+                node.value = node.value.replace(_HIDDEN_BACKSLASH, "\\")
+            else:
+                node.value = node.value.replace(_HIDDEN_BACKSLASH.encode(), b"\\")
 
 
-def _first_line(node: Any) -> int:
-    line: int = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-    return line
+def _first_line(node: ast.stmt | ast.expr) -> int:
+    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
 
 
 def _around(body: list[ast.stmt], line: int) -> list[ast.stmt]:
@@ -180,7 +180,7 @@ def _definition_in(text: str, code: CodeType, names: dict[str, Any]) -> Definiti
     return None
 
 
-def definition_of(code: CodeType, names: dict[str, Any]) -> Definition:
+def definition_of(code: CodeType, names: dict[str, object]) -> Definition:
     """`names` are the function's globals."""
     texts = _texts(code, names)
     while True:

@@ -3,11 +3,10 @@
 import ast
 import operator
 from collections.abc import Sequence
-from typing import Any
 
 from ..gate import Assignment, Gate, InPlace, Loop, Update
 from ..reports import Block
-from .building import NOWHERE, Asked, placed, start_of
+from .building import NOWHERE, Asked, Place, placed, start_of
 from .expressions import Expressions, function_of
 from .names import is_unknown
 
@@ -31,7 +30,7 @@ class Statements(Expressions):
         ast.copy_location(manager, NOWHERE)
         return placed(ast.With([ast.withitem(manager)], new), NOWHERE)
 
-    def _turn(self, place: ast.AST) -> list[ast.stmt]:
+    def _turn(self, place: Place) -> list[ast.stmt]:
         turns = [self.attribute(self._loop, "turns", place)] if self._loop else []
         return [placed(ast.Expr(each), place) for each in turns]
 
@@ -70,14 +69,14 @@ class Statements(Expressions):
         """Python extends a string in place only if the very next instruction stores it."""
         return ast.If(asked.test, [ast.Assign([target], asked.body)], list(fallback))
 
-    def _store(self, question: Assignment, operands: list[ast.expr], place: ast.AST) -> ast.stmt:
+    def _store(self, question: Assignment, operands: list[ast.expr], place: Place) -> ast.stmt:
         target = ast.Subscript(self.operand(place), self.operand(place), ast.Store())
         asked = self.asked(question, operands, ast.Constant(None), place)
         fallback = ast.Assign([target], self.operand(place))
         return placed(ast.If(asked.test, [ast.Expr(asked.body)], [fallback]), place)
 
     def _assignment(
-        self, node: ast.Assign | ast.AnnAssign, targets: list[Any], value: ast.expr
+        self, node: ast.Assign | ast.AnnAssign, targets: list[ast.expr], value: ast.expr
     ) -> ast.stmt:
         match targets, value:
             case [ast.Name(name) as target], _ if self.is_private(target):
@@ -99,8 +98,8 @@ class Statements(Expressions):
                     node.value = self.through("unpacked", value)
             case _:
                 node.value = self.settled(value)
-                for target in targets:
-                    self.target(target)
+                for each in targets:
+                    self.target(each)
         return node
 
     def _in_place(self, node: ast.AugAssign, target: ast.expr) -> Asked:
@@ -159,11 +158,13 @@ class Statements(Expressions):
             case ast.Match(subject, cases):
                 node.subject = self.settled(subject)
                 for case in cases:
-                    case.guard, case.body = self.truth(case.guard), self._block(case.body)
+                    case.guard = case.guard and self.truth(case.guard)
+                    case.body = self._block(case.body)
             case ast.Try() | ast.TryStar():
                 for handler in node.handlers:
                     visit = self.settled if handler.name in self.shared else self.hard
-                    handler.type, handler.body = visit(handler.type), self._block(handler.body)  # type: ignore[arg-type]
+                    handler.type = handler.type and visit(handler.type)
+                    handler.body = self._block(handler.body)
             case _:
                 self.harden_parts(node)
         if hasattr(node, "body"):
