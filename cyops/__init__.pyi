@@ -38,7 +38,10 @@ __version__: str
 class _Chunked(Protocol):
     """A Dask array. Dask has few annotations, so what an op gives for one is typed as Any."""
 
-    def __dask_graph__(self) -> Any: ...
+    def __dask_graph__(self) -> object: ...
+
+_Input: TypeAlias = ArrayLike | _Chunked
+_Keys: TypeAlias = _Input | tuple[_Input, ...] | None
 
 class _InMemory(TypedDict, total=False):
     """The options with which the result of a reduction is a NumPy scalar."""
@@ -47,10 +50,10 @@ class _InMemory(TypedDict, total=False):
     nan: NanOption
 
 class _Options(TypedDict, total=False):
-    where: Any
+    where: _Input | None
     nan: NanOption
     keepdims: bool
-    by: Any
+    by: _Keys
     groups: Groups
 
 _Float = TypeVar("_Float", bound=np.floating[Any])
@@ -64,7 +67,7 @@ def lazy(x: Condition) -> Condition: ...  # type: ignore[overload-overlap]
 @overload
 def lazy(x: ArrayLike) -> Lazy: ...
 def describe(
-    x: ArrayLike | _Chunked,
+    x: _Input,
     /,
     axis: AxisLike | None = ...,
     *,
@@ -90,9 +93,7 @@ def argmax(
 @overload
 def argmax(x: ArrayLike, /, axis: None = None, **options: Unpack[_InMemory]) -> np.int64: ...
 @overload
-def argmax(
-    x: ArrayLike | _Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[_Options]
-) -> Any: ...
+def argmax(x: _Input, /, axis: SupportsIndex | None = ..., **options: Unpack[_Options]) -> Any: ...
 @overload
 def argmin(
     x: _Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[_Options]
@@ -100,9 +101,7 @@ def argmin(
 @overload
 def argmin(x: ArrayLike, /, axis: None = None, **options: Unpack[_InMemory]) -> np.int64: ...
 @overload
-def argmin(
-    x: ArrayLike | _Chunked, /, axis: SupportsIndex | None = ..., **options: Unpack[_Options]
-) -> Any: ...
+def argmin(x: _Input, /, axis: SupportsIndex | None = ..., **options: Unpack[_Options]) -> Any: ...
 @overload
 def argwhere(
     cond: _Chunked, /, *, dtype: DTypeLike = ..., limit: SupportsIndex | None = ...
@@ -128,7 +127,7 @@ def count_nonzero(
     axis: AxisLike | None = ...,
     *,
     keepdims: bool = ...,
-    by: Any = ...,
+    by: _Keys = ...,
     groups: Groups = ...,
 ) -> Any: ...
 @overload
@@ -146,7 +145,7 @@ def count_nonzero(
     axis: AxisLike | None = ...,
     *,
     keepdims: bool = ...,
-    by: Any = ...,
+    by: _Keys = ...,
     groups: Groups = ...,
 ) -> Any: ...
 @overload
@@ -277,7 +276,7 @@ def longest_run(cond: ArrayLike, /, axis: None = None) -> int: ...
 def longest_run(cond: ArrayLike, /, axis: SupportsIndex) -> NDArray[np.int64]: ...
 @overload
 def matrix_band_part(
-    x: _Chunked, /, num_lower: SupportsIndex, num_upper: SupportsIndex, *, fill: Any = None
+    x: _Chunked, /, num_lower: SupportsIndex, num_upper: SupportsIndex, *, fill: object = None
 ) -> Any: ...
 @overload
 def matrix_band_part(
@@ -287,7 +286,7 @@ def matrix_band_part(
     num_upper: SupportsIndex,
     *,
     out: Array | None = None,
-    fill: Any = None,
+    fill: object = None,
 ) -> Array: ...
 @overload
 def matrix_diag(v: _Chunked, /, offset: SupportsIndex = 0) -> Any: ...
@@ -311,15 +310,15 @@ def matrix_set_diag(
 ) -> Array: ...
 @overload
 def max(
-    x: NDArray[_Item], /, axis: None = None, *, initial: Any = ..., **options: Unpack[_InMemory]
+    x: NDArray[_Item], /, axis: None = None, *, initial: object = ..., **options: Unpack[_InMemory]
 ) -> _Item: ...
 @overload
 def max(
-    x: ArrayLike | _Chunked,
+    x: _Input,
     /,
     axis: AxisLike | None = ...,
     *,
-    initial: Any = ...,
+    initial: object = ...,
     **options: Unpack[_Options],
 ) -> Any: ...
 @overload
@@ -327,26 +326,22 @@ def mean(x: NDArray[_Float], /, axis: None = None, **options: Unpack[_InMemory])
 @overload
 def mean(x: _Whole, /, axis: None = None, **options: Unpack[_InMemory]) -> np.float64: ...
 @overload
-def mean(
-    x: ArrayLike | _Chunked, /, axis: AxisLike | None = ..., **options: Unpack[_Options]
-) -> Any: ...
+def mean(x: _Input, /, axis: AxisLike | None = ..., **options: Unpack[_Options]) -> Any: ...
 @overload
 def median(x: NDArray[_Float], /, axis: None = None, **options: Unpack[_InMemory]) -> _Float: ...
 @overload
-def median(
-    x: ArrayLike | _Chunked, /, axis: AxisLike | None = ..., **options: Unpack[_Options]
-) -> Any: ...
+def median(x: _Input, /, axis: AxisLike | None = ..., **options: Unpack[_Options]) -> Any: ...
 @overload
 def min(
-    x: NDArray[_Item], /, axis: None = None, *, initial: Any = ..., **options: Unpack[_InMemory]
+    x: NDArray[_Item], /, axis: None = None, *, initial: object = ..., **options: Unpack[_InMemory]
 ) -> _Item: ...
 @overload
 def min(
-    x: ArrayLike | _Chunked,
+    x: _Input,
     /,
     axis: AxisLike | None = ...,
     *,
-    initial: Any = ...,
+    initial: object = ...,
     **options: Unpack[_Options],
 ) -> Any: ...
 @overload
@@ -363,7 +358,7 @@ def quantile(
 ) -> _Float: ...
 @overload
 def quantile(
-    x: ArrayLike | _Chunked,
+    x: _Input,
     q: ArrayLike,
     /,
     axis: AxisLike | None = ...,
@@ -379,7 +374,7 @@ def std(
 ) -> np.float64: ...
 @overload
 def std(
-    x: ArrayLike | _Chunked,
+    x: _Input,
     /,
     axis: AxisLike | None = ...,
     *,
@@ -391,9 +386,7 @@ def sum(x: NDArray[_Float], /, axis: None = None, **options: Unpack[_InMemory]) 
 @overload
 def sum(x: _Whole, /, axis: None = None, **options: Unpack[_InMemory]) -> np.integer[Any]: ...
 @overload
-def sum(
-    x: ArrayLike | _Chunked, /, axis: AxisLike | None = ..., **options: Unpack[_Options]
-) -> Any: ...
+def sum(x: _Input, /, axis: AxisLike | None = ..., **options: Unpack[_Options]) -> Any: ...
 @overload
 def trace(
     x: _Chunked,
@@ -414,16 +407,16 @@ def trace(
     out: Array | None = None,
 ) -> Array: ...
 @overload
-def tril(x: _Chunked, /, k: SupportsIndex = 0, *, fill: Any = None) -> Any: ...
+def tril(x: _Chunked, /, k: SupportsIndex = 0, *, fill: object = None) -> Any: ...
 @overload
 def tril(
-    x: ArrayLike, /, k: SupportsIndex = 0, *, out: Array | None = None, fill: Any = None
+    x: ArrayLike, /, k: SupportsIndex = 0, *, out: Array | None = None, fill: object = None
 ) -> Array: ...
 @overload
-def triu(x: _Chunked, /, k: SupportsIndex = 0, *, fill: Any = None) -> Any: ...
+def triu(x: _Chunked, /, k: SupportsIndex = 0, *, fill: object = None) -> Any: ...
 @overload
 def triu(
-    x: ArrayLike, /, k: SupportsIndex = 0, *, out: Array | None = None, fill: Any = None
+    x: ArrayLike, /, k: SupportsIndex = 0, *, out: Array | None = None, fill: object = None
 ) -> Array: ...
 @overload
 def var(
@@ -435,7 +428,7 @@ def var(
 ) -> np.float64: ...
 @overload
 def var(
-    x: ArrayLike | _Chunked,
+    x: _Input,
     /,
     axis: AxisLike | None = ...,
     *,
@@ -443,9 +436,9 @@ def var(
     **options: Unpack[_Options],
 ) -> Any: ...
 @overload
-def where(cond: _Chunked, x: Any = ..., y: Any = ..., /) -> Any: ...
+def where(cond: _Chunked, x: object = ..., y: object = ..., /) -> Any: ...
 @overload
-def where(cond: ArrayLike, x: _Chunked, y: Any, /) -> Any: ...
+def where(cond: ArrayLike, x: _Chunked, y: object, /) -> Any: ...
 @overload
 def where(cond: ArrayLike, x: ArrayLike, y: _Chunked, /) -> Any: ...
 @overload
