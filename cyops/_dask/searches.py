@@ -10,6 +10,7 @@ from dask.delayed import Delayed, delayed
 
 from .._graph.nodes import Node
 from .._kernels.types import Array, Shape
+from .._plan.run.find import Found
 from .._rules.find import Search
 from .._rules.spec import Result
 from . import tasks
@@ -22,10 +23,10 @@ from .positions import earliest, flat_in_array, shifted
 from .tokens import Operand
 
 # find_first or find_last, on one block.
-_Search: TypeAlias = Callable[[Node | Array, int | None], Array | int]
+_Search: TypeAlias = Callable[[Node | Array, int | None], Found]
 
 
-def _search(search: _Search, axis: int | None, cond: Node | Array) -> Array | int:
+def _search(search: _Search, axis: int | None, cond: Node | Array) -> Found:
     return search(cond, axis)
 
 

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from .._errors import Declined
 from .._graph.casts import has_kernel_cast, in_dtype
 from .._graph.choices import choose
 from .._graph.comparisons import COMPARISONS
-from .._graph.deferred import Deferred, Display
+from .._graph.deferred import Deferred, Display, Value
 from .._graph.folds import scalar_step
 from .._graph.layouts import memory_order
 from .._graph.loops import cost_of, is_costly
 from .._graph.nodes import Node, Primitive
 from .._graph.placeholders import (
+    Placeholder,
     current,
     is_plain,
     is_scalar,
@@ -25,8 +26,8 @@ from .._graph.placeholders import (
 from .._graph.selections import Selection, selection_of
 from .._graph.ufuncs import apply
 from .._graph.views import with_trailing_axes
-from .._kernels.types import DType
-from .._numpy.given import NUMBERS, as_term, check_order, if_allowed
+from .._kernels.types import Array, DType
+from .._numpy.given import NUMBERS, Given, as_term, check_order, if_allowed
 from .._numpy.powers import apply_power_operator
 from .._numpy.writes import store
 from .._plan.costs import COSTLY, LIGHT, LIGHT_IN_PLACE, Threshold, wasted_on
@@ -68,7 +69,7 @@ UFUNC_THRESHOLDS: dict[object, Threshold] = {
 }
 
 
-def _shared_selection(operands: list[Any]) -> Selection | None:
+def _shared_selection(operands: list[Given]) -> Selection | None:
     """One of the selections, if the step can as well be made before they are picked out."""
     first: Selection = next(each for each in operands if type(each) is Selection)
 
@@ -80,7 +81,7 @@ def _shared_selection(operands: list[Any]) -> Selection | None:
     return first if all(map(suits, operands)) else None
 
 
-def _cost(ufunc: np.ufunc, values: Sequence[object]) -> int:
+def _cost(ufunc: np.ufunc, values: Sequence[Value]) -> int:
     is_square = ufunc is np.power and len(values) == 2 and type(values[1]) is int and values[1] == 2
     return 1 if is_square else cost_of(ufunc)
 
@@ -93,7 +94,7 @@ def _before_selecting(selection: Selection, is_guarded: bool) -> Node:
     return choose(values.dtype, with_trailing_axes(cond, values.ndim - cond.ndim), values, 1)
 
 
-def ready_for(ufunc: np.ufunc, values: Sequence[object]) -> list[Any]:
+def ready_for(ufunc: np.ufunc, values: Sequence[Value]) -> list[Value]:
     """The operands, with those materialised whose values decide how the step is best made."""
     is_of_integers = any(is_array(x) and _dtype_of(x).kind != "f" for x in values)
     needs_scalars = ufunc is np.power or (is_of_integers and ufunc in COMPARISONS)
@@ -104,14 +105,14 @@ def ready_for(ufunc: np.ufunc, values: Sequence[object]) -> list[Any]:
     ]
 
 
-def _dtype_of(array: Any) -> DType:
-    dtype: DType = array.node.dtype if type(current(array)) is Deferred else current(array).dtype
-    return dtype
+def _dtype_of(array: Deferred | Array) -> DType:
+    array = current(array)
+    return array.node.dtype if isinstance(array, Placeholder) else array.dtype
 
 
 def step_of(
     ufunc: np.ufunc,
-    values: Sequence[Any],
+    values: Sequence[Value],
     is_operator: bool = False,
     temporary: Sequence[bool] | None = (),
 ) -> Node:
@@ -151,7 +152,7 @@ def step_of(
     return result
 
 
-def of_scalars(function: Callable[..., Any], values: Sequence[object]) -> Any:
+def of_scalars(function: Callable[..., object], values: Sequence[Value]) -> Value:
     """Arithmetic on deferred scalars stays deferred, so that later reductions can share a pass."""
     terms = [each.node if is_scalar(each) else each for each in map(current, values)]
     kinds = set(map(type, terms))
@@ -163,8 +164,8 @@ def of_scalars(function: Callable[..., Any], values: Sequence[object]) -> Any:
 
 
 def simple_step(
-    gate: Gate, ufunc: np.ufunc, values: Sequence[object], is_operator: bool = False
-) -> Any:
+    gate: Gate, ufunc: np.ufunc, values: Sequence[Value], is_operator: bool = False
+) -> Value:
     """The result of the usual step, in a third of the time of `step_of`; or else None."""
     is_power = ufunc is np.power
     if ufunc.nargs != len(values) + 1 or ufunc.nout != 1 or ufunc.signature:
@@ -180,8 +181,11 @@ def simple_step(
 
 
 def operate(
-    gate: Gate, function: Callable[..., Any], operands: Sequence[object], temporary: Sequence[bool]
-) -> Any:
+    gate: Gate,
+    function: Callable[..., object],
+    operands: Sequence[Value],
+    temporary: Sequence[bool],
+) -> Value:
     if not is_plain(operands):
         return ANSWERS_FOR_ITSELF
     try:
@@ -203,7 +207,7 @@ def _values_of(node: Node) -> Node:
     return selection_of(node).values if node.primitive == Primitive.SELECT else node
 
 
-def can_hold(dtype: DType, node: Node, casting: Any) -> bool:
+def can_hold(dtype: DType, node: Node, casting: Literal["same_kind", "unsafe"]) -> bool:
     """Whether a result of this dtype can take on the node's values, and stay deferred."""
     is_real = node.dtype.kind not in "cmM" or node.dtype == dtype
     is_castable = np.can_cast(node.dtype, dtype, casting) and has_kernel_cast(node.dtype, dtype)
@@ -226,7 +230,7 @@ def replace(result: Deferred, node: Node) -> bool:
     return True
 
 
-def _update_deferred(ufunc: np.ufunc, target: Deferred, value: object) -> bool:
+def _update_deferred(ufunc: np.ufunc, target: Deferred, value: Value) -> bool:
     with suppress(Declined):
         node = step_of(ufunc, (target, value), True, None)
         if target.node is not None and can_hold(target.node.dtype, node, "same_kind"):
@@ -234,7 +238,7 @@ def _update_deferred(ufunc: np.ufunc, target: Deferred, value: object) -> bool:
     return False
 
 
-def in_place(gate: Gate, function: Callable[..., Any], target: object, value: object) -> Any:
+def in_place(gate: Gate, function: Callable[..., object], target: Value, value: Value) -> Value:
     if not is_plain((target, value)) or type(target) in (list, Display):
         return ANSWERS_FOR_ITSELF
     if not is_array(target) and function in _IN_PLACE:  # a number, which cannot change
@@ -247,7 +251,7 @@ def in_place(gate: Gate, function: Callable[..., Any], target: object, value: ob
         return Fallback(str(reason), is_harmless=False)
 
 
-def _in_place(gate: Gate, function: Callable[..., Any], target: object, value: object) -> Any:
+def _in_place(gate: Gate, function: Callable[..., object], target: Value, value: Value) -> Value:
     ufunc = _IN_PLACE[function]
     target, value = ready_for(ufunc, (target, value))
     if not gate.any_large((target, value), function):

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._arrays.output import overlap
 from .._graph.building import leaves_of
-from .._graph.deferred import Deferred, Display
+from .._graph.deferred import Deferred, Display, Value
 from .._graph.nodes import Node, Primitive, walk
 from .._graph.placeholders import Method, all_deferred, current, deferred_among
 from .._kernels.types import Array
@@ -34,7 +34,7 @@ def keep_within_limits(newest: Deferred) -> None:
             materialise(held)
 
 
-def defer(node: Node) -> Any:
+def defer(node: Node) -> Value:
     """The result of a step: a deferred one, unless it could raise or is no work for a pass.
 
     If it does raise, the step is declined, and NumPy has its own error or answer.

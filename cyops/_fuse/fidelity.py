@@ -12,7 +12,7 @@ import numpy as np
 from .._errors import Declined
 from .._graph.building import as_node
 from .._graph.casts import in_dtype
-from .._graph.deferred import Deferred
+from .._graph.deferred import Deferred, Value
 from .._graph.loops import is_costly
 from .._graph.nodes import Node
 from .._graph.placeholders import current
@@ -37,7 +37,7 @@ def _times_among(operands: Iterable[Any]) -> list[Any]:
     return times
 
 
-def check_times_fit(operands: Iterable[object]) -> None:
+def check_times_fit(operands: Iterable[Value]) -> None:
     """NumPy brings times to the finest of their units, and wraps or refuses what overflows."""
     times = _times_among(operands)
     if len(times) < 2 or not any(changes_unit(times[0].dtype, each.dtype) for each in times[1:]):
@@ -59,7 +59,7 @@ def check_infallible(node: Node) -> Node:
     return node
 
 
-def check_same_loop(ufunc: np.ufunc, operands: Sequence[object]) -> None:
+def check_same_loop(ufunc: np.ufunc, operands: Sequence[Value]) -> None:
     """The kernels give NumPy's loops packed items. On others, some of those round otherwise."""
     for each in map(current, operands):
         is_reversed = type(each) in ARRAYS and min(each.strides, default=0) < 0
@@ -67,7 +67,7 @@ def check_same_loop(ufunc: np.ufunc, operands: Sequence[object]) -> None:
             raise Declined("NumPy's last bits differ on a reversed array")
 
 
-def _owns_memory(value: object) -> bool:
+def _owns_memory(value: Value) -> bool:
     value = current(value)
     if type(value) is Deferred:
         return not value.view_of
@@ -99,7 +99,7 @@ def _may_take_short_cut(exponent: Node, power: Node, has_out: bool) -> bool:
 
 
 def check_same_bits(
-    ufunc: np.ufunc, result: Node, terms: list[Any], given: Sequence[object],
+    ufunc: np.ufunc, result: Node, terms: list[Any], given: Sequence[Value],
     temporary: Sequence[bool] | None,
 ) -> None:  # fmt: skip
     """The terms are what the given operands have become. `temporary` is as for `step_of`."""

@@ -1,9 +1,9 @@
 """A fused function's values as the handlers take them."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
-from .._graph.deferred import Deferred, Display
+from .._graph.deferred import Deferred, Display, Value
 from .._graph.nodes import Node, Primitive, leaf_in_order, merged
 from .._graph.placeholders import (
     current,
@@ -12,7 +12,8 @@ from .._graph.placeholders import (
     selections_among,
 )
 from .._graph.selections import selection_of
-from .._numpy.given import ARRAYS
+from .._kernels.types import Array
+from .._numpy.given import ARRAYS, Given
 from .._plan.costs import pays_to_copy
 from .._plan.executor import materialise, prepare
 from .deferring import materialised
@@ -22,23 +23,23 @@ from .gate import Fallback
 ANSWERS_FOR_ITSELF = Fallback("an operand answers for itself", is_harmless=False)
 
 
-def is_array(value: object) -> bool:
+def is_array(value: Value) -> TypeGuard[Deferred | Array]:
     return (type(value) is Deferred and not value.is_scalar) or type(value) in ARRAYS
 
 
-def arrays_only(*values: object) -> list[Any]:
+def arrays_only(*values: object) -> list[Value]:
     """The values, with nothing deferred among them but arrays."""
     return [materialised(x) if type(x) is Display or is_scalar(x) else current(x) for x in values]
 
 
-def copy_sparse(values: Iterable[object], step_cost: int = 0) -> None:
+def copy_sparse(values: Iterable[Value], step_cost: int = 0) -> None:
     """Materialise the selections among a step's operands, if that is cheaper than reading them."""
     selections = selections_among(values)
     if any(pays_to_copy(each, step_cost) for each in selections):
         materialise(selections)
 
 
-def finish_folds(values: Iterable[object]) -> None:
+def finish_folds(values: Iterable[Value]) -> None:
     """Afterwards no deferred result among them is a reduction, or is built on one."""
     if nodes := [each.node for each in deferred_among(values) if each.node.depth]:
         prepare(nodes, n_reads=0)
@@ -49,7 +50,7 @@ def are_alike(a: Node, b: Node) -> bool:
     return a is b or len(set(merged([a, b], {}))) == 1
 
 
-def _converted(value: object, conds: list[Node]) -> Any:
+def _converted(value: Value, conds: list[Node]) -> Given:
     value = current(value)
     if type(value) is Display or type(value) in (list, tuple):
         items: Any = value.items if type(value) is Display else value
@@ -64,7 +65,7 @@ def _converted(value: object, conds: list[Node]) -> Any:
     return selection._replace(cond=conds[-1])
 
 
-def for_handler(values: Sequence[object]) -> list[Any]:
+def for_handler(values: Sequence[Value]) -> list[Any]:
     """Nodes in place of arrays. Selections by like conditions get one and the same."""
     conds: list[Node] = []
     operands = [_converted(value, conds) for value in values]

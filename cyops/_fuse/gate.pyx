@@ -84,10 +84,8 @@ cdef Threshold LIGHT_IN_PLACE = as_threshold(costs.LIGHT_IN_PLACE)
 cdef Threshold LOWEST = Threshold(COSTLY.n_bytes, 2, False, False)
 cdef double FEW_HITS = costs.FEW_HITS
 cdef object BuiltinMethodType = types.BuiltinMethodType
-cdef object diag = numpy.diag  # whose result is far larger than its input
 cdef frozenset REAL_SCALARS = frozenset({numpy.float32, numpy.float64, numpy.int64})
 cdef object ufunc = numpy.ufunc
-cdef tuple TAKE_A_SHAPE = (numpy.zeros, numpy.ones, numpy.full)
 
 
 cdef Threshold as_threshold(known) except *:
@@ -108,6 +106,14 @@ cdef inline bint is_deferred_scalar(object value) noexcept:
 
 cdef inline bint has_methods(object owner) noexcept:
     return is_plain_array(owner) or type(owner) is ufunc
+
+
+cdef inline bint is_among(object function, tuple functions) noexcept:
+    """Unlike `in`, it runs no `__eq__`."""
+    for each in functions:
+        if function is each:
+            return True
+    return False
 
 
 cdef bint runs_forward(cnp.ndarray array) noexcept:
@@ -170,6 +176,7 @@ cdef class Gate(Rewrite):
     cdef double least_items  # 0 by default
     cdef object rules
     cdef dict thresholds
+    cdef tuple by_shape, by_square  # the functions of those measures
     cdef int n_idle  # steps in a row for which the rules were asked in vain
 
     def __cinit__(self, plain, min_size, str rules not None):
@@ -177,6 +184,7 @@ cdef class Gate(Rewrite):
         self.plain, self.min_size, self.least_items = plain, min_size, min_size or 0
         self.rules = importlib.import_module(rules)
         self.thresholds = self.rules.THRESHOLDS
+        self.by_shape, self.by_square = self.rules.BY_SHAPE, self.rules.BY_SQUARE
 
     def __reduce__(self):
         return Gate, (self.plain, self.min_size, self.rules.__name__)
@@ -251,14 +259,16 @@ cdef class Gate(Rewrite):
         arrays = [current_value(each) for each in values if not is_deferred_scalar(each)]
         return self.any_meets(tuple(arrays), self.threshold_of(function))
 
-    cpdef bint asks_for_large(self, object function, object shape) except -1:
-        """Whether it makes an array of a shape that would be large for float64."""
+    cpdef bint makes_large(self, object function, object first) except -1:
+        """Whether it makes a large array of a small first argument. A shape counts as float64's."""
         cdef double size = 1
-        for each in TAKE_A_SHAPE:
-            if function is each:
-                for extent in <tuple>shape if type(shape) is tuple else (shape,):
-                    size *= extent if type(extent) is int and 0 <= extent < 2**48 else 0
-                return self.meets(size, 8, LIGHT)
+        if is_among(function, self.by_shape):
+            for extent in <tuple>first if type(first) is tuple else (first,):
+                size *= extent if type(extent) is int and 0 <= extent < 2**48 else 0
+            return self.meets(size, 8, LIGHT)
+        if is_among(function, self.by_square) and is_plain_array(first) and first.ndim == 1:
+            size = len(first)
+            return self.meets(size * size, first.itemsize, COSTLY)
         return False
 
     cpdef bint looks_sparse(self, object mask) except -1:

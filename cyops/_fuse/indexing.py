@@ -10,7 +10,7 @@ from .._errors import Declined
 from .._graph.building import as_node
 from .._graph.casts import in_dtype
 from .._graph.choices import choose, entry_of
-from .._graph.deferred import Deferred, Display
+from .._graph.deferred import Deferred, Display, Value
 from .._graph.nodes import Node, Primitive, leaf_in_order
 from .._graph.placeholders import (
     current,
@@ -57,12 +57,12 @@ from .reports import check_quiet
 _NO_KERNEL = "only a mask, or slices that take a formula, have a kernel"
 
 
-def _node(value: object) -> Node:
+def _node(value: Value) -> Node:
     node = for_handler([materialised(value) if is_selection(value) else value])[0]
     return as_node(as_array(node))
 
 
-def _with_mask_alone(array: object, key: object) -> tuple[Any, Any]:
+def _with_mask_alone(array: Value, key: Value) -> tuple[Any, Any]:
     """`x[mask, 0]` is `x[:, 0][mask]`, of a view."""
     if type(key) is tuple and key and type(key[0]) in ARRAYS and key[0].dtype == bool:
         is_simple = all(type(part) in (int, slice) for part in key[1:])
@@ -85,7 +85,7 @@ def _sample(cond: Node) -> Sample:
     return sample_of(cond, LONGEST + 1)
 
 
-def _select(values: Node, cond: Node) -> Any:
+def _select(values: Node, cond: Node) -> Value:
     if cond.depth:
         values, cond = prepare([values, cond], n_reads=0)
     return defer(Selection(values, cond, _sample(cond)).as_node())
@@ -99,12 +99,12 @@ def _refined(whole: Selection, tests: Selection) -> Node | None:
     return step(np.bitwise_and, whole.cond, tests.values)
 
 
-def _parts(key: Any) -> tuple[Node, Selection | None]:
+def _parts(key: Value) -> tuple[Node, Selection | None]:
     selection = selection_of(key.node) if is_selection(key) else None
     return selection.values if selection else _node(key), selection
 
 
-def _look_up(gate: Gate, table: Array, key: object) -> Any:
+def _look_up(gate: Gate, table: Array, key: Value) -> Value:
     labels, selection = _parts(key)
     is_vector = table.ndim == 1 and len(table) and table.dtype.isnative
     is_small = is_vector and costs.pays_to_copy_table(len(table), math.prod(labels.shape))
@@ -127,7 +127,7 @@ def _look_up(gate: Gate, table: Array, key: object) -> Any:
     return defer(selection._replace(values=entries).as_node() if selection else entries)
 
 
-def _slice(gate: Gate, result: Deferred, key: object) -> Deferred:
+def _slice(gate: Gate, result: Deferred, key: Value) -> Deferred:
     """A large slice as a formula of slices. Whatever needs it as an array gets the real view."""
     node, parts = result.node, key if type(key) is tuple else (key,)
     steps = [part.step for part in parts if type(part) is slice and part.step is not None]
@@ -148,7 +148,7 @@ def _slice(gate: Gate, result: Deferred, key: object) -> Deferred:
     return part
 
 
-def _item(gate: Gate, array: object, key: object) -> Any:
+def _item(gate: Gate, array: Value, key: Value) -> Value:
     if type(array) is Deferred and is_basic(key if type(key) is tuple else (key,)):
         return _slice(gate, array, key)
     copy_sparse((array, key))
@@ -173,9 +173,9 @@ def _item(gate: Gate, array: object, key: object) -> Any:
     return _select(values, cond)
 
 
-def item(gate: Gate, array: object, key: Any) -> Any:
-    items: Any = array.items if type(array) is Display and type(key) is int else ()
-    if items and -len(items) <= key < len(items) and deferred_among([items[key]]):
+def item(gate: Gate, array: Value, key: Value) -> Value:
+    items = (array.items if type(array) is Display else None) or ()
+    if type(key) is int and -len(items) <= key < len(items) and deferred_among([items[key]]):
         return items[key]
     array, key = arrays_only(array, key)
     if is_plain(key) and any(type(array) is kind for kind in (list, tuple, dict)):
@@ -220,7 +220,7 @@ def _store(values: Node, target: Array, where: object = True) -> None:
     store(values, target, where, "unsafe")
 
 
-def _assign_through_mask(value: object, array: Any, key: object) -> None:
+def _assign_through_mask(value: Value, array: Any, key: Value) -> None:
     finish_folds([key])
     target = _node(array)
     cond = _condition(target, _node(key))
@@ -238,7 +238,7 @@ def _assign_through_mask(value: object, array: Any, key: object) -> None:
     _store(values, array, with_trailing_axes(cond, target.ndim - cond.ndim))
 
 
-def _assign_to_slices(value: object, array: object, parts: tuple[object, ...]) -> None:
+def _assign_to_slices(value: Value, array: Value, parts: tuple[object, ...]) -> None:
     if not is_basic(parts):
         raise Declined(_NO_KERNEL)
     try:
@@ -255,7 +255,7 @@ def _assign_to_slices(value: object, array: object, parts: tuple[object, ...]) -
     _store(_node(value), target)
 
 
-def assign(gate: Gate, value: object, array: object, key: object) -> Any:
+def assign(gate: Gate, value: Value, array: Value, key: Value) -> Fallback | None:
     """A write that is left to Python may be what another thread waits for."""
     value, array, key = arrays_only(value, array, key)
     if not (is_plain((array, key, value)) and is_array(array)):
@@ -264,7 +264,9 @@ def assign(gate: Gate, value: object, array: object, key: object) -> Any:
         whole, alone = _with_mask_alone(array, key)
         if is_array(alone) and _node(alone).dtype.kind == "b" and gate.any_large((whole, alone)):
             check_quiet()
-            return _assign_through_mask(value, whole, alone)
-        return _assign_to_slices(value, array, key if type(key) is tuple else (key,))
+            _assign_through_mask(value, whole, alone)
+        else:
+            _assign_to_slices(value, array, key if type(key) is tuple else (key,))
     except Declined as reason:
         return Fallback(str(reason), is_harmless=False)
+    return None

@@ -247,7 +247,7 @@ cdef class Call(Question):
 
     cdef bint is_trivial(self, tuple operands) except -1:
         function = operands[0]
-        if shared_load(&n_concerns) or function is diag:
+        if shared_load(&n_concerns):
             return False
         call = self.as_call(operands) if self.unpacks else None
         if call is not None:
@@ -255,7 +255,7 @@ cdef class Call(Question):
         owner = function.__self__ if type(function) is BuiltinMethodType else None
         if self.gate.size_of(owner, LOWEST) == LARGE:
             operands = (owner, *operands)
-        cdef bint is_made = len(operands) > 1 and self.gate.asks_for_large(function, operands[1])
+        cdef bint is_made = len(operands) > 1 and self.gate.makes_large(function, operands[1])
         if not (is_made or self.gate.any_meets(operands, LOWEST)):
             return True
         for operand in operands:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import Declined
-from .._graph.deferred import RELEASED, Deferred, Display
+from .._graph.deferred import RELEASED, Deferred, Display, Value
 from .._graph.folds import fold
 from .._graph.nodes import Node
 from .._graph.placeholders import (
@@ -27,9 +27,10 @@ from .._graph.selections import Selection, selection_of
 from .._kernels.engine.statistic_table import Answer
 from .._numpy import RECORDS, answer, has_handler, record_of
 from .._numpy.effects import is_harmless, is_harmless_method, is_plain_ufunc, written_by
-from .._numpy.given import ARRAYS, check_order
-from .._numpy.records import Place, Record
+from .._numpy.given import ARRAYS, Keywords, check_order
+from .._numpy.records import Place, Record, by_place
 from .._ops.catalogue import list_ops
+from .._plan.costs import Measure
 from .._plan.executor import compute, materialise, run_now
 from .arithmetic import (
     UFUNC_THRESHOLDS,
@@ -48,18 +49,10 @@ from .indexing import assign, item
 from .notes import note_for
 from .reports import check_quiet
 
-__all__ = [
-    "RELEASED",
-    "THRESHOLDS",
-    "Display",
-    "assign",
-    "call",
-    "in_place",
-    "item",
-    "leave",
-    "materialised",
-]
-__all__ += ["note_for", "operate", "owner", "settle"]
+# What the gate reads.
+__all__ = ["BY_SHAPE", "BY_SQUARE", "RELEASED", "THRESHOLDS", "Display"]
+__all__ += ["assign", "call", "in_place", "item", "operate", "owner"]
+__all__ += ["leave", "materialised", "note_for", "settle"]
 
 _UNKNOWN = "cyops does not know this code, so all that was deferred was computed first"
 # For the gate: all that has a kernel, by the id of a function or the name of a method.
@@ -70,6 +63,10 @@ THRESHOLDS = {
         *((key, record.pays_from) for key, record in RECORDS.items() if record.handler),
     )
 }
+BY_SHAPE, BY_SQUARE = (
+    tuple(key for key, record in RECORDS.items() if record.pays_from.measures is measure)
+    for measure in (Measure.SHAPE, Measure.SQUARE)
+)
 _OUR_OPS = frozenset(op.function for op in list_ops())
 
 
@@ -99,26 +96,27 @@ _DESCRIBED: dict[str, Callable[[Deferred], object]] = {
 }
 
 
-def owner(value: Any, name: str, is_called: bool) -> object:
+def owner(value: Deferred | Display, name: str, is_called: bool) -> object:
     """What to read an attribute of a deferred result from."""
-    if is_array(value) and name in _DESCRIBED:
+    if type(value) is not Deferred or value.is_scalar:
+        return materialised(value)
+    if name in _DESCRIBED:
         return SimpleNamespace(**{name: _DESCRIBED[name](value)})
-    if is_array(value) and is_called and has_handler(name) and hasattr(np.ndarray, name):
+    if is_called and has_handler(name) and hasattr(np.ndarray, name):
         return SimpleNamespace(**{name: Method(value, name)})
     return materialised(value)
 
 
-def _without_computing(function: object, args: Sequence[Any]) -> object:
+def _without_computing(function: object, first: Deferred, *others: Value) -> Value:
     """The answer of a builtin or a conversion that needs no values; else NotImplemented."""
-    first = args[0]
-    if function is len and len(args) == 1:
+    if function is len and not others:
         return _shape_of(first)[0]
     if function is isinstance:
-        return isinstance(np.empty(0), *map(materialised, args[1:]))
-    return first if function in (np.asarray, np.asanyarray) and len(args) == 1 else NotImplemented
+        return isinstance(np.empty(0), *map(materialised, others))
+    return first if function in (np.asarray, np.asanyarray) and not others else NotImplemented
 
 
-def _is_per_item(record: Record, args: Sequence[object], kwargs: dict[str, Any]) -> bool:
+def _is_per_item(record: Record, args: Sequence[Value], kwargs: Keywords) -> bool:
     """Whether the call can as well be made before the items of its first argument are selected."""
     if not (record.is_per_item and args and is_selection(args[0])):
         return False
@@ -127,7 +125,7 @@ def _is_per_item(record: Record, args: Sequence[object], kwargs: dict[str, Any])
     return record.takes_tables or not has_axes
 
 
-def _deferred(result: object, selection: Selection | None) -> Any:
+def _deferred(result: object, selection: Selection | None) -> Value:
     """A handler's result. A tuple may hold nodes too."""
     if type(result) is Node:
         return defer(selection._replace(values=result).as_node() if selection else result)
@@ -137,13 +135,13 @@ def _deferred(result: object, selection: Selection | None) -> Any:
 
 
 def _handled(
-    callee: object, args: Sequence[object], kwargs: dict[str, Any], targets: list[Place]
-) -> Any:
+    callee: object, args: Sequence[Value], kwargs: Keywords, targets: list[Place]
+) -> Value:
     """The result of the call's handler."""
     record = record_of(callee)
     if record.handler is None:
         raise Declined("it has no kernel")
-    given: dict[Any, Any] = dict(enumerate(args)) | kwargs
+    given = by_place(args, kwargs)
     is_mapped = record.keeps_subclass or (record.keeps_subclass_along_axis and len(given) > 1)
     if is_mapped and np.memmap in map(type, given.values()):
         raise Declined("its result is a memory map")
@@ -153,24 +151,23 @@ def _handled(
         materialise(views)
     finish_folds([*args[0 if targets else record.n_deferrable :], *kwargs.values()])
     as_given = {at: materialised(given[at]) for at in (*targets, *record.returns) if at in given}
-    handed = dict(zip(given, for_handler(list(given.values())), strict=True))
-    handed.update(as_given)
-    positional, selection = [handed.pop(at) for at in range(len(args))], None
+    handed = dict(zip(given, for_handler(list(given.values())), strict=True)) | as_given
+    positional, selection = [handed[at] for at in range(len(args))], None
     if not targets and _is_per_item(record, args, kwargs):
         selection = positional[0]
         positional[0] = selection.values
     try:
-        result = answer(callee, positional, handed)
+        result = answer(callee, positional, {name: handed[name] for name in kwargs})
     except np.exceptions.AxisError as error:
         raise Declined(str(error)) from None
     if type(result) is Node and selection is None and record.follows_order:
-        check_order(result, [*positional, *handed.values()])
+        check_order(result, handed.values())
     return _deferred(result, selection)
 
 
 def _on_kernels(
-    callee: object, args: Sequence[object], kwargs: dict[str, Any], targets: list[Place]
-) -> Any:
+    callee: object, args: Sequence[Value], kwargs: Keywords, targets: list[Place]
+) -> Value:
     if callee == "reduce" and targets:
         raise Declined("no kernel takes its out=")
     if type(callee) is not np.ufunc:
@@ -181,19 +178,19 @@ def _on_kernels(
         raise Declined("out is given twice")
     out = args[callee.nin :] or kwargs.get("out", ())
     check_infallible(step_of(callee, args[: callee.nin], temporary=None))
-    kwargs = kwargs | {"out": out if type(out) is tuple else (out,)}
-    check_same_loop(callee, kwargs["out"])
-    return _handled("__call__", (callee, *args[: callee.nin]), kwargs, ["out"])
+    outs = out if type(out) is tuple else (out,)
+    check_same_loop(callee, outs)
+    return _handled("__call__", (callee, *args[: callee.nin]), kwargs | {"out": outs}, ["out"])
 
 
-def _copy_selections(values: Iterable[object]) -> bool:
+def _copy_selections(values: Iterable[Value]) -> bool:
     """Returns whether there were any."""
     if selections := selections_among(values):
         materialise(selections)
     return bool(selections)
 
 
-def _call_our_op(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _call_our_op(function: FunctionType, args: tuple[Value, ...], kwargs: Keywords) -> Value:
     """It takes nodes for its arrays, which are all its arguments that can be large but `q`."""
     if function.__name__ == "quantile":
         args = (args[0], *map(materialised, args[1:]))
@@ -201,8 +198,9 @@ def _call_our_op(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str
     _copy_selections((*args, *kwargs.values()))
     finish_folds((*args, *kwargs.values()))
 
-    def converted(value: Any) -> Any:
-        return value.node if type(current(value)) is Deferred else materialised(value)
+    def converted(value: Value) -> Value:
+        value = current(value)
+        return value.node if type(value) is Deferred else materialised(value)
 
     if type(by := current(kwargs.get("by"))) is Display and type(by.items) is tuple:
         kwargs = kwargs | {"by": tuple(map(converted, by.items))}
@@ -214,19 +212,17 @@ def _call_our_op(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str
     return run_now(f"cyops.{function.__name__}", call_op, *operands)
 
 
-def _is_large(gate: Gate, callee: object, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
+def _is_large(gate: Gate, callee: object, args: Sequence[Value], kwargs: Keywords) -> bool:
     """Whether an argument is, or the result of a function that makes far more than it takes."""
-    if callee is np.diag and args and type(args[0]) in ARRAYS:
-        return gate.any_large((args[0], args[0][..., None]))  # a pair as large as its result
-    is_made_large = bool(args) and gate.asks_for_large(callee, args[0])
+    is_made_large = bool(args) and gate.makes_large(callee, args[0])
     return is_made_large or gate.any_large((*args, *kwargs.values()), callee)
 
 
-def _ready_targets(callee: object, args: Sequence[object], kwargs: dict[str, Any]) -> list[Place]:
+def _ready_targets(callee: object, args: Sequence[Value], kwargs: Keywords) -> list[Place]:
     """The places of the arrays that a call may write to. What reads them is materialised first."""
     if not (places := written_by(callee, len(args), tuple(kwargs))):
         return []
-    given: dict[Any, Any] = dict(enumerate(args)) | kwargs
+    given = by_place(args, kwargs)
     holders = (Deferred, Display, tuple, *ARRAYS)
     targets = [at for at in places if type(given[at]) in holders and not is_scalar(given[at])]
     for target in [materialised(given[place]) for place in targets]:
@@ -237,8 +233,8 @@ def _ready_targets(callee: object, args: Sequence[object], kwargs: dict[str, Any
 
 
 def _if_large(
-    gate: Gate, function: Any, args: Sequence[object], kwargs: dict[str, Any], targets: list[Place]
-) -> Any:
+    gate: Gate, function: Any, args: Sequence[Value], kwargs: Keywords, targets: list[Place]
+) -> Value:
     is_simple = not (kwargs or targets)
     callee = np.absolute if function is abs and len(args) == 1 and is_simple else function
     if type(callee) is np.ufunc and is_simple and not gate.any_large(args):
@@ -254,10 +250,11 @@ def _if_large(
     return _on_kernels(callee, args, kwargs, targets)
 
 
-def _call_known(gate: Gate, callee: object, args: Sequence[object], kwargs: dict[str, Any]) -> Any:
+def _call_known(gate: Gate, callee: object, args: Sequence[Value], kwargs: Keywords) -> Value:
     """A ufunc, or a function or method that has a record."""
-    if args and type(current(args[0])) is Deferred and not (is_scalar(args[0]) or kwargs):
-        result = _without_computing(callee, args)
+    first = current(args[0]) if args else None
+    if type(first) is Deferred and not (first.is_scalar or kwargs):
+        result = _without_computing(callee, first, *args[1:])
         if result is not NotImplemented:
             return result
     if type(callee) is np.ufunc:
@@ -276,7 +273,7 @@ def _call_known(gate: Gate, callee: object, args: Sequence[object], kwargs: dict
     return _call_known(gate, callee, args, kwargs)  # which may take the selected items
 
 
-def _recognise(function: Any, args: tuple[object, ...]) -> tuple[object, tuple[Any, ...]] | None:
+def _recognise(function: Any, args: tuple[Value, ...]) -> tuple[object, tuple[Value, ...]] | None:
     """A harmless function, or the name of such a method; and the arguments, after any owner."""
     if type(function) is Method:
         return function.name, (function.owner, *args)
@@ -290,7 +287,7 @@ def _recognise(function: Any, args: tuple[object, ...]) -> tuple[object, tuple[A
     return (function.__name__, (owner, *args)) if is_known else None
 
 
-def call(gate: Gate, function: object, args: tuple[object, ...], kwargs: dict[str, Any]) -> Any:
+def call(gate: Gate, function: object, args: tuple[Value, ...], kwargs: Keywords) -> Value:
     if is_plain((*args, *kwargs.values())):
         if recognised := _recognise(function, args):
             return _call_known(gate, *recognised, kwargs)

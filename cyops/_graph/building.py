@@ -3,7 +3,7 @@
 import copy
 import math
 import sys
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from typing import TypeAlias, TypeVar
 
 from numpy import asarray, ndarray
@@ -15,7 +15,18 @@ from .._kernels.types import Array, DType
 from .._rules.arguments import broadcast
 from .._rules.dtypes import cached_by_dtypes
 from .._rules.spec import Scalar
-from .nodes import Node, Primitive, Step, absent_leaf, constant, joined, leaf, parts_of, walk
+from .nodes import (
+    Node,
+    Primitive,
+    Step,
+    absent_leaf,
+    constant,
+    joined,
+    leaf,
+    merged,
+    parts_of,
+    walk,
+)
 
 _T = TypeVar("_T")
 # An array as an op holds it after intake.
@@ -82,29 +93,19 @@ def is_zeros(node: Node) -> bool:
     return source is not None and not any(source.strides) and not any(source.flat[:1].tobytes())
 
 
-def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
-    """The graph with some nodes replaced by others of the same dtype."""
-    done = dict(replacements)
-    for node in walk(root):
-        if node.step and node not in done and not done.keys().isdisjoint(node.arguments):
-            arguments = tuple([done.get(each, each) for each in node.arguments])
-            done[node] = (
-                joined(node.step, arguments, node.shape)
-                if node.primitive == Primitive.VIEW
-                else node_of(node.step, *arguments)
-            )
-    return done.get(root, root)
-
-
 def with_copies(root: Node, copies: dict[Hashable, Node]) -> Node:
     """The same expression, which borrows no array. `copies` has each distinct one that is made."""
     borrowed = {node: identity_of(node.array) for node in leaves_of(root) if node.borrows}
     for node, key in borrowed.items():
         if key not in copies:
             copies[key] = leaf(snapshot(node.array), borrows=False)
-    return substitute(root, {node: copies[key] for node, key in borrowed.items()})
+    return merged([root], {node: copies[key] for node, key in borrowed.items()})[0]
 
 
 def map_arrays(root: Node, change: Callable[[Array], Array]) -> Node:
-    """The same expression of changed arrays, which keep their dtypes."""
-    return substitute(root, {node: as_node(change(node.array)) for node in leaves_of(root)})
+    """The same expression of changed arrays, which keep their dtypes but not their shapes."""
+    done = {node: as_node(change(node.array)) for node in leaves_of(root)}
+    for node in walk(root):
+        if node.step:
+            done[node] = node_of(node.step, *[done.get(each, each) for each in node.arguments])
+    return done.get(root, root)

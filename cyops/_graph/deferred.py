@@ -1,11 +1,14 @@
 """What a fused function holds in place of a value that is not computed yet."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from .placeholders import Placeholder, deferred_among
+
+# In fused code: what the plain function would have there, or else a `Deferred` or a `Display`.
+Value: TypeAlias = object
 
 
 class StandIn:
@@ -26,14 +29,14 @@ class StandIn:
     def __class__(self) -> type:
         return np.ndarray if self.value is None else type(self.value)
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         return getattr(self.real_value(), name)
 
     def __repr__(self) -> str:
         return "<not computed by cyops.fuse>" if self.value is None else repr(self.value)
 
 
-def _forwarded(name: str) -> Callable[..., Any]:
+def _forwarded(name: str) -> Callable[..., object]:
     return lambda self, *args: getattr(self.real_value(), name)(*args)
 
 

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -116,7 +116,7 @@ def fold(
     )
 
 
-def _of_leaves(function: Callable[..., Any], *leaves: Node) -> Array:
+def _of_leaves(function: Callable[..., object], *leaves: Node) -> Array:
     with np.errstate(all="ignore"):
         return np.asarray(
             function(*[x.array[()] if x.literal is None else x.literal for x in leaves])
@@ -124,12 +124,12 @@ def _of_leaves(function: Callable[..., Any], *leaves: Node) -> Array:
 
 
 @lru_cache(maxsize=256)
-def _scalar_step(function: Callable[..., Any], dtype: DType) -> Step:
+def _scalar_step(function: Callable[..., object], dtype: DType) -> Step:
     compute = partial(_of_leaves, function)
     return Step(function.__name__, dtype, compute=compute, primitive=Primitive.SCALAR)
 
 
-def scalar_step(function: Callable[..., Any], *terms: Term) -> Node | None:
+def scalar_step(function: Callable[..., object], *terms: Term) -> Node | None:
     """An operator or a ufunc of scalars, some deferred; or None if their values could matter.
 
     It is tried on ones, which shows its dtype and any error that its other arguments cause.

@@ -198,8 +198,8 @@ def parts_of(*roots, known=()):
 
 cdef object leaf_identity(Node node):
     """What equal leaves share. Equal literals may stand for other items, as in `k > 7.5`."""
-    if node.literal is None:
-        return identity_of(node.array), node.keeps_order
+    if node.literal is None and type(node.array) is ndarray:
+        return identity_of(node.array), node.keeps_order, node.borrows
     if type(node.literal) is not float and type(node.literal) is not int:
         return node
     cdef cnp.ndarray array = node.array

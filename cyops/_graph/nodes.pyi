@@ -2,8 +2,11 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import Any, Protocol, TypeVar
 
+from .._arrays.facts import Facts
 from .._kernels.produce.program import Program
 from .._kernels.types import Array, Axes, Compiled, DType, Shape
+from .assembler import Value
+from .building import Term
 
 _Plan = TypeVar("_Plan", covariant=True)
 
@@ -17,12 +20,12 @@ class Primitive(IntEnum):
 
 class Step:
     primitive: int
-    parameters: Any
+    parameters: Any  # the record of its primitive
     name: str
     dtype: DType
     build: Callable[..., Node]
-    emit: Callable[..., Any] | None
-    compute: Callable[..., Any] | None
+    emit: Callable[..., Value] | None
+    compute: Callable[..., object] | None
     cost: int
     may_fail: bool
     skips: bool
@@ -32,8 +35,8 @@ class Step:
         name: str,
         dtype: DType,
         build: Callable[..., Node] | None = None,
-        emit: Callable[..., Any] | None = None,
-        compute: Callable[..., Any] | None = None,
+        emit: Callable[..., Value] | None = None,
+        compute: Callable[..., object] | None = None,
         *,
         primitive: Primitive = ...,
         parameters: object = None,
@@ -67,10 +70,10 @@ class Node:
 
 class Handle:
     _node: Node
-    _facts: Any
+    _facts: Facts | None
 
 class _Planner(Protocol[_Plan]):
-    def plan(self, operands: tuple[Any, ...], options: tuple[Any, ...]) -> _Plan: ...
+    def plan(self, operands: tuple[object, ...], options: tuple[object, ...]) -> _Plan: ...
 
 def leaf(
     array: Array, keeps_order: bool = False, is_result: bool = False, borrows: bool = True
@@ -87,7 +90,7 @@ def pinned_leaves(nodes: list[Node]) -> list[list[Node]]: ...
 def typed(
     build: Callable[..., Node], node_of: Callable[..., Node], ufunc: object, *operands: object
 ) -> Node: ...
-def plain_operands(values: tuple[object, ...]) -> list[Any] | None: ...
+def plain_operands(values: tuple[object, ...]) -> list[Term] | None: ...
 def call(
     op: _Planner[object],
     arrays: tuple[object, ...],

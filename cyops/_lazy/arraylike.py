@@ -211,7 +211,7 @@ class ArrayLikeness(Held):
         )
         if facts is not None and not (is_slice or is_mask):
             with naming("lazy"):
-                check_key(self, parts)
+                check_key(facts, node.shape, parts)
         if not is_basic(parts):
             return rows_of(self._selectable(), key)
         part = self._part(parts)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
-from typing import Any, NoReturn
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
 from .._arrays.checks import refuse_units
 from .._kernels.types import Array
 from .arraylike import ArrayLikeness
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
 
 def _caller(depth: int = 1) -> tuple[str, str]:
@@ -45,7 +48,7 @@ class WithHooks(ArrayLikeness):
                 "cyops.evaluate(expression)"
             )
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if self._facts is not None or 0 in self._node.shape:
             self._check_asked_by(*_caller())
         return super().__array__(dtype, copy)
@@ -87,7 +90,7 @@ class WithHooks(ArrayLikeness):
         is_misread = _caller(3) in (("pandas", "is_bool_indexer"), ("pandas", "isin"))
         return "extension" if is_misread and _caller()[1] != "extract_array" else "npy_extension"
 
-    def to_numpy(self, dtype: Any = None, *args: object, **kwargs: object) -> Array:
+    def to_numpy(self, dtype: DTypeLike | None = None, *args: object, **kwargs: object) -> Array:
         """The values in a new array. This is how pandas asks for them."""
         return np.array(self, dtype)
 
@@ -110,10 +113,11 @@ class WithHooks(ArrayLikeness):
 
     @classmethod
     def __torch_function__(
-        cls, function: Callable[..., Any], types: object, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        def as_tensors(value: Any) -> Any:
-            if type(value) in (list, tuple):
+        cls, function: Callable[..., object], types: object, args: Sequence[object] = (),
+        kwargs: dict[str, object] | None = None,
+    ) -> object:  # fmt: skip
+        def as_tensors(value: object) -> object:
+            if type(value) is list or type(value) is tuple:
                 return type(value)(map(as_tensors, value))
             is_ours = isinstance(value, ArrayLikeness)
             return sys.modules["torch"].from_numpy(np.array(value)) if is_ours else value
@@ -121,4 +125,4 @@ class WithHooks(ArrayLikeness):
         kwargs = kwargs or {}
         if isinstance(kwargs.get("out"), ArrayLikeness):
             raise TypeError("lazy: PyTorch cannot write to an expression; pass the tensor itself")
-        return function(*as_tensors(args), **{key: as_tensors(x) for key, x in kwargs.items()})
+        return function(*map(as_tensors, args), **{key: as_tensors(x) for key, x in kwargs.items()})

@@ -1,52 +1,29 @@
 """The one gate for lines that mean something else to the wrapped container than to an ndarray."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from .._arrays.checks import aligned, check, check_text, check_units, refuse_units
 from .._arrays.facts import NO_FACTS, Facts, Habit
 from .._arrays.time_pairs import check_zones
-from .._graph.building import as_node
+from .._graph.building import Operand, as_node
 from .._graph.nodes import Handle
 from .._graph.ufuncs import apply
 from .._graph.views import is_basic
+from .._kernels.types import Shape
+from .._numpy.given import Keywords
+from .._numpy.records import Meaning
 from .._ops import reductions as ops
 from .._ops.operands import take
 from .._rules.dtypes import has_nan
 from .._rules.spec import Use
 
-
-def _named(use: Use, names: str) -> dict[str, Use]:
-    return dict.fromkeys(names.split(), use)
-
-
-# The functions and methods whose result follows a change of unit. All others do arithmetic.
-_USES = {
-    **_named(Use.TRUTH, "any all count_nonzero nonzero flatnonzero argwhere"),
-    **_named(Use.EQUAL, "isin array_equal isclose allclose"),
-    **_named(Use.REDUCE, "sum mean var std average cumsum diff trace norm ptp"),
-    **_named(Use.EXTREME, "min max amin amax argmin argmax median quantile percentile clip"),
-    **_named(Use.EXTREME, "sort argsort partition argpartition unique"),
-    **_named(Use.COPY, "shape ndim size copy reshape ravel transpose squeeze moveaxis swapaxes"),
-    **_named(Use.COPY, "flip roll take repeat tile diag diagonal triu tril broadcast_to"),
-    **_named(Use.COPY, "where select concatenate stack hstack vstack column_stack append"),
-    **_named(Use.COPY, "copyto putmask"),
-}
-# Those that pair the items of several arrays, and those that put their values side by side.
-_BROADCASTING = {"where", "select", "clip", "isclose", "allclose", "copyto", "putmask", "average"}
-_JOINING = {"concatenate", "stack", "hstack", "vstack", "column_stack"}
-_MIXING = {"isin", "array_equal", "append", *_JOINING, *(_BROADCASTING - {"average"})}
 _MASKS = {"where", "mask", "condlist"}
 _ITEMS = {"initial", "prepend", "append"}  # these join the values
 _NO_DATA = {"axis", "rtol", "shift", "casting", "dtype", *_MASKS, *_ITEMS}
-# NumPy hands these to the container's own method.
-_DELEGATED = {
-    *("sum", "prod", "mean", "var", "std", "min", "max", "amin", "amax", "argmin", "argmax"),
-    *("any", "all", "cumsum", "cumprod", "argsort"),
-}
 
 
 def _refuse(facts: Facts, line: str, difference: str, remedy: str) -> NoReturn:
@@ -67,8 +44,8 @@ def check_nan_ignored(facts: Facts | None, line: str, *values: object) -> None:
         _refuse(facts, line, "takes NaN for missing", "test for it with .isnan()")
 
 
-def _check_reduction(name: str, x: Handle, has_axis: bool, is_method: bool) -> None:
-    facts, op = x._facts, name.removeprefix("a") if name in ("amin", "amax") else name
+def _check_reduction(name: str, x: Handle, facts: Facts, has_axis: bool, is_method: bool) -> None:
+    op = name.removeprefix("a") if name in ("amin", "amax") else name
     habits, remedy = facts.habits, f"write cyops.{op}" if hasattr(ops, op) else "evaluate it first"
     skips_nan = Habit.SKIPS_NAN in habits
     skips_nan &= not (Habit.ADDS_NAN in habits and name in ("sum", "mean", "var", "std"))
@@ -85,9 +62,8 @@ def _check_reduction(name: str, x: Handle, has_axis: bool, is_method: bool) -> N
         _refuse(facts, name, "skips NaN", remedy + '(x, nan="omit")' * hasattr(ops, op))
 
 
-def check_key(x: Handle, key: tuple[Any, ...]) -> None:
+def check_key(facts: Facts, shape: Shape, key: tuple[object, ...]) -> None:
     """For a key that is no slice and no mask."""
-    facts, shape = x._facts, x._node.shape
     if Habit.KEYS_ARE_LABELS in facts.habits and len(key) == 1:
         axis = facts.axes[0] if len(shape) == len(facts.axes) == 1 else None
         labels: Any = getattr(axis, "labels", None)
@@ -106,44 +82,50 @@ def check_items(facts: Facts | None, line: str, habits: Habit) -> None:
         _refuse(facts, line, "goes over labels or columns", "use cyops.evaluate(x)")
 
 
-def flattened(values: Iterable[Any]) -> list[Any]:
+def flattened(values: Iterable[object]) -> list[object]:
     """The arguments of a call, with those inside lists and tuples."""
     found = []
     for value in values:
-        found += flattened(value) if type(value) in (list, tuple) else [value]
+        found += flattened(value) if type(value) is list or type(value) is tuple else [value]
     return found
 
 
-def _operands(arguments: Iterable[Any], is_mixed: bool) -> list[tuple[Any, Facts, bool]]:
-    """Those that hold values, each with its facts and whether it is an expression that has some."""
-    found: list[tuple[Any, Facts, bool]] = []
+class _Argument(NamedTuple):
+    operand: Operand
+    facts: Facts
+    is_wrapped: bool  # it is an expression that has facts
+
+
+def _operands(arguments: Iterable[object], is_mixed: bool) -> list[_Argument]:
+    """Those that hold values."""
+    found = []
     for value in flattened(arguments):
         is_array = hasattr(value, "__array__") and not hasattr(value, "filled")
         if isinstance(value, Handle):
-            found.append((value._node, value._facts or NO_FACTS, value._facts is not None))
+            found.append(_Argument(value._node, value._facts or NO_FACTS, value._facts is not None))
         elif is_mixed and type(value) in (int, float, complex, str):
-            found.append((np.asarray(value), NO_FACTS, False))
+            found.append(_Argument(np.asarray(value), NO_FACTS, False))
         elif (is_array or isinstance(value, date)) and not isinstance(value, type):
             operand, facts = take(value)
             if is_mixed or facts is not None or operand.dtype.kind == "M":
-                found.append((operand, facts or NO_FACTS, False))
+                found.append(_Argument(operand, facts or NO_FACTS, False))
     return found
 
 
-def check_call(name: str, args: tuple[Any, ...], kwargs: dict[str, Any], is_method: bool) -> None:
+def check_call(
+    name: str, meaning: Meaning, args: Sequence[object], kwargs: Keywords, is_method: bool
+) -> None:
     """Refuse a function or method that would misread a wrapped container, on whichever route."""
-    plain = name.removeprefix("nan") if name.removeprefix("nan") in _USES else name
-    use, first = _USES.get(plain), args[0] if args else kwargs.get("a")
-    at = {"where": 0, "select": 0, "putmask": 1}.get(plain)
+    use, at, first = meaning.use, meaning.mask_at, args[0] if args else kwargs.get("a")
     masks = [each for key, each in kwargs.items() if key in _MASKS]
     masks += args[at : at + 1] if at is not None else ()
     rest = [each for place, each in enumerate(args) if place != at]
-    n_data = 1 if plain in _JOINING else 3
+    n_data = meaning.n_arrays
     data = [*rest[:n_data], *(each for key, each in kwargs.items() if key not in _NO_DATA)]
-    operands = _operands(data, plain in _MIXING) + _operands(rest[n_data:], False)
+    operands = _operands(data, meaning.mixes_values) + _operands(rest[n_data:], False)
     operands += _operands([kwargs[key] for key in _ITEMS & kwargs.keys()], True)
     labels = None
-    for _, facts, _ in operands if plain in _BROADCASTING or masks else ():
+    for _, facts, _ in operands if meaning.pairs_items or masks else ():
         labels = aligned(labels, facts)
     for _, facts, _ in _operands(masks, False):
         labels = aligned(labels, check(Use.TRUTH, facts))
@@ -161,9 +143,9 @@ def check_call(name: str, args: tuple[Any, ...], kwargs: dict[str, Any], is_meth
             if facts.text and use is Use.EQUAL and other is not operand:
                 check_text(facts, other)
     if isinstance(first, Handle) and first._facts is not None:
-        if name in _DELEGATED:
+        if meaning.is_delegated:
             axis = args[1] if len(args) > 1 else kwargs.get("axis", kwargs.get("dim"))
-            _check_reduction(name, first, axis is not None, is_method)
+            _check_reduction(name, first, first._facts, axis is not None, is_method)
         if name in ("nonzero", "argwhere") and Habit.GIVES_POSITIONS_TOO in first._facts.habits:
             _refuse(first._facts, name, "has its axes swapped", f"write cyops.{name}")
         if name == "clip":

@@ -7,11 +7,13 @@ import numpy as np
 from numpy import ndarray
 
 from .._arrays.checks import refuse_units
-from .._arrays.facts import box
+from .._arrays.facts import Facts, box
 from .._errors import Declined
 from .._graph.nodes import Handle, Node
 from .._numpy import answer, record_of
 from .._numpy.effects import targets_of
+from .._numpy.given import Keywords
+from .._numpy.records import by_place
 from .._numpy.reductions import computed
 from .._ops.select import evaluate
 from .._plan.sources import values_of
@@ -19,6 +21,13 @@ from .meanings import check_call, flattened
 
 # The kernels answer these for zoned times too.
 _PICK_TIMES = ("min", "max", "amin", "amax", "argmin", "argmax")
+_REDUCING = ("reduce", "accumulate", "reduceat")
+# The function that makes the same use of its array as those methods of a ufunc.
+_REDUCTIONS: dict[object, object] = {
+    np.add: np.nansum,
+    **dict.fromkeys((np.minimum, np.maximum, np.fmin, np.fmax), np.nanmax),
+    **dict.fromkeys((np.logical_and, np.logical_or), np.count_nonzero),
+}
 
 
 def check_target(value: object) -> None:
@@ -40,60 +49,65 @@ def check_target(value: object) -> None:
         refuse_units(facts)
 
 
-def _targets(callee: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
-    function = getattr(np, callee, None) if isinstance(callee, str) else callee
-    given: dict[Any, Any] = dict(enumerate(args)) | kwargs
-    found = [given.get(place) for place in (targets_of(function) if function else ())]
-    if callee in ("any", "all"):  # the methods may take `dtype` before it
-        found = list(args[2:4])
-    return flattened([*found, kwargs.get("out"), *args[1:2] * (callee == "at")])
+def _targets(callee: object, args: Sequence[object], kwargs: Keywords) -> list[object]:
+    given = by_place(args, kwargs)
+    return flattened(given.get(place) for place in targets_of(callee))
 
 
-def _evaluated(value: Any) -> Any:
-    if type(value) in (list, tuple):
+def _evaluated(value: object) -> object:
+    if type(value) is list or type(value) is tuple:
         return type(value)(map(_evaluated, value))
     return np.asarray(value) if isinstance(value, Handle) else value
 
 
 def call_again(
-    function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any], targets: list[Any]
-) -> Any:
+    function: Callable[..., object], args: Sequence[object], kwargs: Keywords, targets: list[object]
+) -> object:
     """Let NumPy answer, with each expression among the arguments evaluated."""
     for target in targets:
         check_target(target)
-    args, kwargs = _evaluated(args), {key: _evaluated(each) for key, each in kwargs.items()}
-    return function(*args, **kwargs)
+    return function(*map(_evaluated, args), **{key: _evaluated(x) for key, x in kwargs.items()})
 
 
-def _on_kernels(callee: Any, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+def _check_containers(callee: object, args: Sequence[object], kwargs: Keywords) -> Facts | None:
+    """Gives the facts of zoned times among the arguments, which come out as objects."""
+    given = flattened((*args, *kwargs.values()))
+    if not (wrapped := [x._facts for x in given if isinstance(x, Handle) and x._facts]):
+        return None
+    like = args[0] if callee in ("outer", "at", *_REDUCING) else callee
+    like = _REDUCTIONS.get(like, like) if callee in _REDUCING else like
+    name = str(getattr(like, "__name__", like))
+    if callee != "__call__":  # whose inputs have passed the checks of an operator
+        check_call(name, record_of(like).meaning, args, kwargs, type(like) is str)
+    for target in _targets(callee, args, kwargs):
+        check_target(target)
+    boxed = next((facts for facts in wrapped if facts.boxed), None)
+    if boxed and (name not in _PICK_TIMES or kwargs.keys() - {"axis"} or len(args) > 2):
+        raise Declined("zoned times come out as objects")
+    return boxed
+
+
+def _on_kernels(callee: object, args: Sequence[object], kwargs: Keywords) -> object:
     """The finished result of a handler, once the containers have allowed the call."""
     boxed = None
     for value in (*args, *kwargs.values()):
         if type(value) in (list, tuple) or getattr(value, "_facts", None) is not None:
-            wrapped = [
-                x._facts
-                for x in flattened((*args, *kwargs.values()))
-                if isinstance(x, Handle) and x._facts
-            ]
-            if wrapped and name:
-                check_call(name, tuple(args), kwargs, callee is name)
-            for target in _targets(callee, args, kwargs) if wrapped else ():
-                check_target(target)
-            boxed = next((facts for facts in wrapped if facts.boxed), None)
-            if boxed and (name not in _PICK_TIMES or kwargs.keys() - {"axis"} or len(args) > 2):
-                raise Declined("zoned times come out as objects")
+            boxed = _check_containers(callee, args, kwargs)
             break
     result = answer(callee, args, kwargs)
     if type(result) is Node:
-        result = values_of(result)
-        return result if result.shape else result[()]
+        values = values_of(result)
+        return values if values.shape else values[()]
     return result if boxed is None else box(np.asarray(result), boxed)[()]
 
 
-def _run_function(self: Handle, function: Any, types: object, args: Any, kwargs: Any) -> Any:
+def _run_function(
+    self: Handle, function: Callable[..., object], _: object, args: Sequence[object],
+    kwargs: Keywords,
+) -> object:  # fmt: skip
     """This is __array_function__."""
     try:
-        result = _on_kernels(function, function.__name__, args, kwargs)
+        result = _on_kernels(function, args, kwargs)
     except Declined:
         pass
     else:
@@ -117,35 +131,20 @@ class OnClassOnly:
         return _run_function
 
 
-def run_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:
-    """The inputs of a plain call have passed the checks of an operator."""
+def run_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[object], options: Keywords) -> object:
     if method not in ("__call__", "outer"):  # NumPy leaves an input that was named among these too
         options = {key: each for key, each in options.items() if key not in ("array", "indices")}
-    name = "" if method == "__call__" else _REDUCTIONS.get((ufunc, method), ufunc.__name__)
     try:
-        return computed(_on_kernels(method, name, (ufunc, *inputs), options))
+        return computed(_on_kernels(method, (ufunc, *inputs), options))
     except Declined:
         targets = _targets(method, (ufunc, *inputs), options)
     return call_again(getattr(ufunc, method), inputs, options, targets)
 
 
-# The functions that make the same use of their array.
-_REDUCTIONS: dict[tuple[np.ufunc, str], str] = {
-    (ufunc, method): name
-    for name, ufuncs in {
-        "nansum": (np.add,),
-        "nanmax": (np.minimum, np.maximum, np.fmin, np.fmax),
-        "count_nonzero": (np.logical_and, np.logical_or),
-    }.items()
-    for ufunc in ufuncs
-    for method in ("reduce", "accumulate", "reduceat")
-}
-
-
 def reduction_method(name: str) -> Callable[..., Any]:
-    def method(self: Handle, /, *args: Any, **kwargs: Any) -> Any:
+    def method(self: Handle, /, *args: object, **kwargs: object) -> object:
         try:
-            return _on_kernels(name, name, (self, *args), kwargs)
+            return _on_kernels(name, (self, *args), kwargs)
         except Declined:
             targets = _targets(name, (self, *args), kwargs)
         values = evaluate(self) if self._node.over_dask else np.asarray(self)  # type: ignore[arg-type]

@@ -74,9 +74,7 @@ class _Meanings:
             return False
         positional = [call.owner] * (type(callee) is str)
         positional += call.arguments[: len(call.arguments) - len(call.keywords)]
-        places = (
-            [] if callee == "isclose" else written_by(callee, len(positional), tuple(call.keywords))
-        )
+        places = written_by(callee, len(positional), tuple(call.keywords))
         # A constant, which has no sources, is no target.
         return not any(type(at) is str or positional[int(at)] for at in places)
 

@@ -3,12 +3,11 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
 
 from .._errors import Declined
 from .._graph.errstate import error_state, wants_errors
 from . import counting, elementwise, fresh, harmless, masks, reductions, statistics, writes
-from .given import ASKS_FOR_ERRORS, is_over_dask
+from .given import ASKS_FOR_ERRORS, Reply, is_over_dask
 from .records import Record
 
 # By NumPy's function, or by the name of a method of an array or a ufunc.
@@ -29,7 +28,7 @@ def has_handler(callee: object) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _misfit(handler: Callable[..., Any], n_args: int, keywords: tuple[str, ...]) -> str:
+def _misfit(handler: Callable[..., Reply], n_args: int, keywords: tuple[str, ...]) -> str:
     """Why a handler has no parameters for such arguments, if it has not."""
     try:
         inspect.signature(handler).bind(*range(n_args), **dict.fromkeys(keywords))
@@ -38,7 +37,7 @@ def _misfit(handler: Callable[..., Any], n_args: int, keywords: tuple[str, ...])
     return ""
 
 
-def answer(callee: object, args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
+def answer(callee: object, args: Sequence[object], kwargs: Mapping[str, object]) -> Reply:
     handler = RECORDS.get(callee, _BLANK).handler
     if handler is None:
         raise Declined("it has no kernel")

@@ -40,7 +40,7 @@ from .given import (
     run_op,
     step,
 )
-from .records import Record
+from .records import RANKS, Record
 from .statistics import bounds_of, check_real
 
 # `unique` counts in a table of the whole range up to here, and then in a hash table up to there.
@@ -355,7 +355,7 @@ RECORDS: dict[object, Record] = {
     np.histogram: _counting(_histogram, returns=(1, "bins")),
     np.histogram2d: _counting(_histogram2d, returns=(2, "bins")),
     np.histogramdd: _counting(_histogramdd, returns=(1, "bins")),
-    np.unique: _counting(_unique, keeps_subclass=True),
+    np.unique: _counting(_unique, RANKS, keeps_subclass=True),
     np.unique_counts: _counting(_unique_counts),
     np.unique_inverse: _counting(_unique_inverse),
 }

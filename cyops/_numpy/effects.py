@@ -7,7 +7,6 @@ import inspect
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from types import BuiltinFunctionType, FunctionType
-from typing import Any
 
 import numpy as np
 
@@ -38,20 +37,28 @@ def is_harmless_method(name: str | None) -> bool:
     return name in RECORDS
 
 
-@lru_cache(maxsize=512)
-def targets_of(function: Callable[..., Any]) -> tuple[Place, ...]:
-    """The places of the arguments that a function of NumPy's writes to."""
+def _positions_of_out(function: Callable[..., object]) -> Iterable[int]:
+    if type(function) is np.ufunc:
+        return range(function.nin, function.nargs)
     try:
         names = list(inspect.signature(function).parameters)
     except ValueError:
         names = _PARAMETERS_IN_C.get(function, [])
-    outs = [at for at, name in enumerate(names) if name == "out"]
-    return "out", *outs, *record_of(function).writes
+    return [at for at, name in enumerate(names) if name == "out"]
+
+
+@lru_cache(maxsize=512)
+def targets_of(callee: object) -> tuple[Place, ...]:
+    """The places of the arguments that one of NumPy's functions or methods puts results in."""
+    is_of_array = type(callee) is str and hasattr(np.ndarray, callee)
+    function = getattr(np, str(callee), None) if is_of_array else callee
+    outs = _positions_of_out(function) if callable(function) else ()
+    return "out", *outs, *record_of(callee).writes
 
 
 @lru_cache(maxsize=512)
 def written_by(callee: object, n_args: int, keywords: tuple[str, ...]) -> list[Place]:
-    """The places of all arguments that a harmless call may write to, and perhaps of more.
+    """The places of those among these arguments that a harmless call may write to.
 
     The callee is the function, or the name of a method whose owner is the first argument.
     """
@@ -59,13 +66,5 @@ def written_by(callee: object, n_args: int, keywords: tuple[str, ...]) -> list[P
     def given(places: Iterable[Place]) -> list[Place]:
         return [at for at in places if at in keywords or at in range(n_args)]
 
-    if type(callee) is np.ufunc:
-        return given(["out", *range(callee.nin, n_args)])
-    record = record_of(callee)
-    if isinstance(callee, str):
-        return given(["out", *range(record.first_out, n_args)])
-    is_numpy = getattr(callee, "__module__", "").startswith("numpy") and not isinstance(
-        callee, type
-    )
-    overwritten = (0, "a", "x") if given(record.overwrites_with) else ()
-    return given([*targets_of(callee), *overwritten] if is_numpy else ["out"])
+    overwritten = (0, "a", "x") if given(record_of(callee).overwrites_with) else ()
+    return given([*targets_of(callee), *overwritten])

@@ -21,6 +21,7 @@ from .._plan.sources import is_large, values_of
 from .._rules import select as rules
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT32, FLOAT64, INT64, canonical, check_holds, is_kernel_dtype, native
+from .._rules.spec import Use
 from .given import (
     NO_VALUE,
     NUMBERS,
@@ -37,7 +38,7 @@ from .given import (
 )
 from .masks import list_hits
 from .membership import is_in
-from .records import Record
+from .records import ADDS, CHOOSES, Meaning, Record
 from .writes import store
 
 # NumPy 2.0 refuses a Python int beyond the dtype, which later versions take for no bound.
@@ -273,19 +274,22 @@ _per_item = partial(Record, n_deferrable=1, is_per_item=True)
 _cast = partial(_per_item, keeps_subclass=True)
 _in_table = partial(_per_item, takes_tables=True, follows_order=False)
 
+_COMPARES = Meaning(Use.EQUAL, mixes_values=True)
+_COMPARES_PAIRS = _COMPARES._replace(pairs_items=True)
+_CLIPS = CHOOSES._replace(use=Use.EXTREME)
+
 RECORDS: dict[object, Record] = {
-    np.where: Record(_where, n_deferrable=3),
-    np.select: Record(_select, n_deferrable=3),
-    np.isclose: Record(_isclose, n_deferrable=2),
-    np.allclose: Record(_allclose),
-    np.array_equal: Record(_array_equal),
-    np.isin: _in_table(_isin),
-    np.clip: _per_item(_clip, pays_from=LIGHT, n_deferrable=3),
-    "clip": _per_item(_clip_method, pays_from=LIGHT, n_deferrable=3, first_out=3),
+    np.where: Record(_where, CHOOSES._replace(mask_at=0), n_deferrable=3),
+    np.select: Record(_select, CHOOSES._replace(mask_at=0), n_deferrable=3),
+    np.isclose: Record(_isclose, _COMPARES_PAIRS, n_deferrable=2),
+    np.allclose: Record(_allclose, _COMPARES_PAIRS),
+    np.array_equal: Record(_array_equal, _COMPARES),
+    np.isin: _in_table(_isin, _COMPARES),
+    np.clip: _per_item(_clip, _CLIPS, LIGHT, n_deferrable=3),
+    "clip": _per_item(_clip_method, _CLIPS, LIGHT, n_deferrable=3),
     np.nan_to_num: _cast(_nan_to_num, overwrites_with=(1, "copy")),
     **dict.fromkeys((np.round, np.around, "round"), _cast(_round)),
-    np.diff: Record(_diff, pays_from=LIGHT, follows_order=False),
+    np.diff: Record(_diff, ADDS, LIGHT, follows_order=False),
     np.digitize: _in_table(_digitize),
-    np.astype: _cast(_astype, pays_from=LIGHT),
-    "astype": _cast(_astype, pays_from=LIGHT, first_out=6),
+    **dict.fromkeys((np.astype, "astype"), _cast(_astype, pays_from=LIGHT)),
 }

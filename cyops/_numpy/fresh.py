@@ -10,10 +10,10 @@ from .._errors import Declined
 from .._graph.building import copy_of
 from .._graph.nodes import Node, leaf
 from .._kernels.types import Array
-from .._plan.costs import FRESH
+from .._plan.costs import FRESH, Measure
 from .._rules.dtypes import canonical, is_kernel_dtype
 from .given import Given, Option, if_allowed, in_c_order, repeats_items
-from .records import Record
+from .records import MOVES, Record
 
 _MOST_ITEMS = 2**40  # so that NumPy's error for an impossible size comes from its own line
 
@@ -67,14 +67,16 @@ def _copy(a: Given) -> Node:
     return _checked(_model(a))
 
 
-_NEW = Record(pays_from=FRESH, n_deferrable=1, keeps_subclass=True, follows_order=False)
+_new = partial(Record, keeps_subclass=True, follows_order=False)
+_of_shape = partial(_new, pays_from=FRESH._replace(measures=Measure.SHAPE))
+_of_array = partial(_new, pays_from=FRESH, n_deferrable=1)
 
 RECORDS: dict[object, Record] = {
-    np.zeros: _NEW._replace(handler=partial(_plain, np.zeros), n_deferrable=0),
-    np.ones: _NEW._replace(handler=partial(_plain, np.ones), n_deferrable=0),
-    np.full: _NEW._replace(handler=_full, n_deferrable=0),
-    np.zeros_like: _NEW._replace(handler=partial(_like, np.zeros)),
-    np.ones_like: _NEW._replace(handler=partial(_like, np.ones)),
-    np.full_like: _NEW._replace(handler=_full_like),
-    **dict.fromkeys((np.copy, "copy"), _NEW._replace(handler=_copy)),
+    np.zeros: _of_shape(partial(_plain, np.zeros)),
+    np.ones: _of_shape(partial(_plain, np.ones)),
+    np.full: _of_shape(_full),
+    np.zeros_like: _of_array(partial(_like, np.zeros)),
+    np.ones_like: _of_array(partial(_like, np.ones)),
+    np.full_like: _of_array(_full_like),
+    **dict.fromkeys((np.copy, "copy"), _of_array(_copy, MOVES)),
 }

@@ -16,7 +16,7 @@ from .._graph.selections import Selection
 from .._graph.ufuncs import apply
 from .._graph.views import resolved
 from .._kernels.types import Array, Shape
-from .._ops.calls import Definition, check_call, run_call
+from .._ops.calls import Definition, Options, check_call, run_call
 from .._plan.executor import prepare, run_now
 from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype
 
@@ -24,6 +24,7 @@ _T = TypeVar("_T")
 # What the user passed for an array, and for an option. A handler checks both before it trusts them.
 Given: TypeAlias = object
 Option: TypeAlias = Any
+Keywords: TypeAlias = dict[str, object]
 # What a handler gives: a node, or NumPy's result. A tuple may hold both.
 Reply: TypeAlias = object
 
@@ -53,11 +54,11 @@ def if_allowed(rule: Callable[..., _T], *arguments: object) -> _T:
         raise Declined(str(refusal)) from None
 
 
-def _run_anew(op: Definition, arrays: tuple[object, ...], options: tuple[object, ...]) -> Any:
+def _run_anew(op: Definition, arrays: tuple[object, ...], options: Options) -> Reply:
     return run_call(op, *if_allowed(lambda *arrays: check_call(op, arrays, options), *arrays))
 
 
-def run_op(op: Definition, arrays: tuple[object, ...], options: tuple[object, ...] = ()) -> Any:
+def run_op(op: Definition, arrays: tuple[object, ...], options: Options = ()) -> Any:
     """It declines what the op's rule refuses."""
     if not has_concerns():  # and so nothing to plan, whose frames a small call would feel
         return call(op, arrays, options, None, _run_anew)

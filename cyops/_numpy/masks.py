@@ -13,7 +13,7 @@ from .._ops import bands, diagonals, find
 from .._ops.calls import Definition
 from .._ops.reductions import COUNT_NONZERO, SUM
 from .._ops.select import BOOLEAN_MASK
-from .._plan.costs import LIGHT, REDUCING
+from .._plan.costs import COSTLY, LIGHT, REDUCING, Measure
 from .._plan.executor import run_now
 from .._plan.run.select import rows_of
 from .._plan.sources import values_of
@@ -21,7 +21,7 @@ from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT64, INT64, native
 from .given import Given, Option, Reply, as_array, as_axis, if_allowed, in_c_order, is_fused, run_op
 from .lanes import lanes_of, within_mask
-from .records import Record
+from .records import ADDS, MOVES, TESTS, Record
 from .short_lanes import LONGEST
 
 # It is int up to NumPy 2.2, and np.intp from then on.
@@ -125,15 +125,15 @@ def _diag(v: Given, k: Option = 0) -> Reply:
 
 
 RECORDS: dict[object, Record] = {
-    **dict.fromkeys((np.nonzero, "nonzero"), Record(partial(list_hits, find.NONZERO))),
-    np.flatnonzero: Record(partial(list_hits, find.FLATNONZERO)),
-    np.argwhere: Record(_argwhere),
-    np.count_nonzero: Record(_count_nonzero, pays_from=REDUCING, n_deferrable=1),
+    **dict.fromkeys((np.nonzero, "nonzero"), Record(partial(list_hits, find.NONZERO), TESTS)),
+    np.flatnonzero: Record(partial(list_hits, find.FLATNONZERO), TESTS),
+    np.argwhere: Record(_argwhere, TESTS),
+    np.count_nonzero: Record(_count_nonzero, TESTS, REDUCING, n_deferrable=1),
     np.compress: Record(_compress, keeps_subclass=True),
-    **dict.fromkeys((np.take, "take"), Record(_take, pays_from=LIGHT, keeps_subclass=True)),
-    np.triu: Record(partial(_keep_triangle, bands.TRIU)),
-    np.tril: Record(partial(_keep_triangle, bands.TRIL)),
-    **dict.fromkeys((np.trace, "trace"), Record(_trace)),
-    np.linalg.trace: Record(_trace_of_last_axes),
-    np.diag: Record(_diag),
+    **dict.fromkeys((np.take, "take"), Record(_take, MOVES, LIGHT, keeps_subclass=True)),
+    np.triu: Record(partial(_keep_triangle, bands.TRIU), MOVES),
+    np.tril: Record(partial(_keep_triangle, bands.TRIL), MOVES),
+    **dict.fromkeys((np.trace, "trace"), Record(_trace, ADDS)),
+    np.linalg.trace: Record(_trace_of_last_axes, ADDS),
+    np.diag: Record(_diag, MOVES, COSTLY._replace(measures=Measure.SQUARE)),
 }

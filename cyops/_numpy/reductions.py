@@ -5,7 +5,7 @@ On Dask a handler gives a Dask array, which a method hands on and a function com
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -41,10 +41,12 @@ from .given import (
     step,
 )
 from .lanes import Lanes, lanes_of, within_mask
-from .records import Record
+from .records import ADDS, RANKS, TESTS, Record
+
+_T = TypeVar("_T")
 
 
-def computed(result: object) -> Any:
+def computed(result: _T) -> _T | Array:
     """An op's result in memory, even if it is a Dask array."""
     return np.asarray(result)[()] if hasattr(result, "dask") else result
 
@@ -130,7 +132,7 @@ def _at_least(lanes: Lanes, dtype: DType) -> Lanes:
     return lanes if source.kind in "biu" else lanes.cast(precise)
 
 
-def _divides_as_numpy(lanes: Lanes, means: Any) -> bool:
+def _divides_as_numpy(lanes: Lanes, means: Array) -> bool:
     """Short lanes always do. Of an array, asking that is quicker than reading its many means."""
     return lanes.is_short() or bool(np.isfinite(means).all())
 
@@ -271,7 +273,9 @@ def _median(
 
 
 @cached_by_dtypes
-def _quantile_dtype(function: Callable[..., Any], dtype: DType, q_kind: Any, q_ndim: int) -> DType:
+def _quantile_dtype(
+    function: Callable[..., Array], dtype: DType, q_kind: type | DType, q_ndim: int
+) -> DType:
     """Ask NumPy, as its versions differ. `q_ndim` is -1 for a scalar that is no array."""
     q = q_kind(1) if isinstance(q_kind, type) else np.ones((1,) * max(q_ndim, 0), q_kind)
     result: DType = if_allowed(
@@ -292,15 +296,15 @@ def _with_q_innermost(result: Array, q_ndim: int) -> Array:
 
 
 def _quantile(
-    function: Callable[..., Any], whole: int, nan: str, /, a: Given, q: Given, axis: Option = None,
-    out: Given = None, overwrite_input: Option = False, method: Option = "linear",
-    keepdims: Option = False,
+    function: Callable[..., Array], whole: int, nan: str, /, a: Given, q: Given,
+    axis: Option = None, out: Given = None, overwrite_input: Option = False,
+    method: Option = "linear", keepdims: Option = False,
 ) -> Reply:  # fmt: skip
     """`whole` is the q of the greatest item."""
     lanes, given = _ranked_lanes(a, axis, keepdims, nan), values_of(as_array(q))
     if method != "linear" or given.dtype.kind not in "iuf":
         raise Declined('only method="linear" of a real q has a kernel')
-    q_kind: Any = type(q) if type(q) in WEAK_TYPES else given.dtype
+    q_kind: type | DType = type(q) if type(q) in WEAK_TYPES else given.dtype
     q_ndim = -1 if isinstance(q, int | float | np.generic) else given.ndim
     dtype = _quantile_dtype(function, lanes.x.dtype, q_kind, q_ndim)
     # NumPy's nan forms drop the axis of q if there are no items, which `lazy` does not imitate.
@@ -340,20 +344,25 @@ _TRUTHS: dict[np.ufunc, Definition] = {np.logical_or: ops.ANY, np.logical_and: o
 _reduction = partial(Record, pays_from=REDUCING, n_deferrable=1, warns_of_empty_lanes=True)
 _spreading = partial(_reduction, pays_from=MEDIUM)
 _along_axis = partial(_reduction, keeps_subclass_along_axis=True)
-_ranking = partial(_reduction, pays_from=COSTLY, overwrites_with=(3, "overwrite_input"))
+_ranking = partial(
+    _reduction, meaning=RANKS, pays_from=COSTLY, overwrites_with=(3, "overwrite_input")
+)
+_testing = partial(_reduction, meaning=TESTS._replace(is_delegated=True))
 
 
 def _with_nan(nan: str, *, is_method: bool = False) -> dict[str, Record]:
     """By name, the reductions that have a plain form and one that leaves out NaN."""
     spread = _spread if is_method else _spread_function
+    adds, ranks = (each._replace(is_delegated=nan != "omit") for each in (ADDS, RANKS))
     # NumPy's nan forms copy their array.
     summing = partial(_reduction, pays_from=COSTLY if nan == "omit" else SUMMING)
+    positions = ops.ARGMIN, ops.ARGMAX
     return {
-        "sum": summing(partial(_sum, nan)),
-        "mean": summing(partial(_mean, nan)),
-        **{op.name: _spreading(partial(spread, op, nan)) for op in (ops.VAR, ops.STD)},
-        **{op.name: _reduction(partial(_extreme, op, nan)) for op in (ops.MIN, ops.MAX)},
-        **{op.name: _along_axis(partial(_position, op, nan)) for op in (ops.ARGMIN, ops.ARGMAX)},
+        "sum": summing(partial(_sum, nan), adds),
+        "mean": summing(partial(_mean, nan), adds),
+        **{op.name: _spreading(partial(spread, op, nan), adds) for op in (ops.VAR, ops.STD)},
+        **{op.name: _reduction(partial(_extreme, op, nan), ranks) for op in (ops.MIN, ops.MAX)},
+        **{op.name: _along_axis(partial(_position, op, nan), ranks) for op in positions},
     }
 
 
@@ -368,10 +377,10 @@ RECORDS: dict[object, Record] = {
     **dict(_with_nan("propagate", is_method=True).items()),
     **_functions("", "propagate"),
     **_functions("nan", "omit"),
-    **{op.name: _reduction(partial(_truth, op)) for op in (ops.ANY, ops.ALL)},
-    np.any: _reduction(partial(_truth_function, ops.ANY)),
-    np.all: _reduction(partial(_truth_function, ops.ALL)),
-    np.amin: _reduction(partial(_extreme, ops.MIN, "propagate")),
-    np.amax: _reduction(partial(_extreme, ops.MAX, "propagate")),
-    "reduce": _reduction(_reduce, n_deferrable=2, first_out=2),
+    # These methods may take `dtype` before `out`.
+    **{op.name: _testing(partial(_truth, op), writes=(3,)) for op in (ops.ANY, ops.ALL)},
+    np.any: _testing(partial(_truth_function, ops.ANY)),
+    np.all: _testing(partial(_truth_function, ops.ALL)),
+    "reduce": _reduction(_reduce, n_deferrable=2, writes=(4,)),
 }
+RECORDS |= {np.amin: RECORDS[np.min], np.amax: RECORDS[np.max]}

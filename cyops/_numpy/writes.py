@@ -24,7 +24,7 @@ from .given import (
     if_allowed,
     step,
 )
-from .records import Record
+from .records import CHOOSES, Record
 
 
 def _write(values: Node, target: Array, mask: Operand | None) -> None:
@@ -86,6 +86,6 @@ def _putmask(a: Given, /, mask: Given, values: Any) -> None:
 
 RECORDS: dict[object, Record] = {
     "__call__": Record(_call),
-    np.copyto: Record(_copyto, writes=(0, "dst")),
-    np.putmask: Record(_putmask, writes=(0, "a")),
+    np.copyto: Record(_copyto, CHOOSES, writes=(0, "dst")),
+    np.putmask: Record(_putmask, CHOOSES._replace(mask_at=1), writes=(0, "a")),
 }

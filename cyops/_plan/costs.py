@@ -7,6 +7,7 @@ computing a thing again has cost is added to its node's `spent`, until that woul
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 from .._graph.building import is_zeros
@@ -47,6 +48,14 @@ MOST_RESULTS = 64
 MOST_IN_A_PASS = 24
 
 
+class Measure(Enum):
+    """What tells the size of a call."""
+
+    OPERANDS = auto()
+    SHAPE = auto()  # its first argument is its result's
+    SQUARE = auto()  # its result has as many rows and columns as a vector has items
+
+
 class Threshold(NamedTuple):
     """From what size a step pays for its planning, by default. NumPy makes a smaller one."""
 
@@ -54,6 +63,7 @@ class Threshold(NamedTuple):
     least_width: int = 1  # an item counts as so many bytes, if it has fewer
     is_reduction: bool = False  # which NumPy is slow at along short rows, so those count as costly
     needs_name: bool = False  # it gains only if a variable holds its result
+    measures: Measure = Measure.OPERANDS
 
 
 COSTLY = Threshold(1 << 19)

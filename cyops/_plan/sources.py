@@ -7,18 +7,17 @@ those that broadcasting would compute again and again.
 from collections import Counter
 from itertools import repeat
 from math import prod
-from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
 from .._arrays.output import allocate_in_order, is_same_view, n_bytes_held, overlap, snapshot
 from .._errors import Declined
-from .._graph.building import Operand, as_node, map_arrays, node_of, substitute
+from .._graph.building import Operand, as_node, map_arrays, node_of
 from .._graph.choices import as_test, choose, mask_of
 from .._graph.layouts import memory_order
 from .._graph.lowering import assemble
-from .._graph.nodes import Node, leaf, lowered, walk
+from .._graph.nodes import Node, leaf, lowered, merged, walk
 from .._graph.selections import Sample
 from .._kernels.consume import searches
 from .._kernels.consume.values import write_values
@@ -93,7 +92,7 @@ def _with_repeats_stored(root: Node, size: int) -> Node:
         return leaf(values_of(root))
     kept = [node for node in walk(root) if not is_worth_storing(node)]
     parts = {each for node in kept for each in node.arguments if is_worth_storing(each)}
-    return substitute(root, {part: leaf(values_of(part)) for part in parts})
+    return merged([root], {part: leaf(values_of(part)) for part in parts})[0]
 
 
 def _ready(root: Operand | None, shape: Shape) -> Operand | None:
@@ -145,7 +144,7 @@ def guarded(x: Node, cond: Operand) -> Node:
     shape = broadcast(x.shape, cond.shape)
     result, mask = np.zeros(shape, x.dtype), np.broadcast_to(mask_of(values_of(cond)), shape)
 
-    def at_hits(array: Array) -> Any:
+    def at_hits(array: Array) -> Array:
         return array.reshape(()) if array.size == 1 else np.broadcast_to(array, shape)[mask]
 
     if mask.any():

@@ -2,10 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 # They reach the variables without naming them.
 _READ_ALL = frozenset({"locals", "vars", "eval", "exec", "dir"})
+_WORD = re.compile(r"\w+")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 
 # The syntax that is rewritten.
@@ -64,6 +65,13 @@ def shared(body: Sequence[ast.AST]) -> set[str]:
     return set().union(*map(_names_in, sharing))
 
 
+def _named_in_strings(variables: set[str], nodes: Iterable[ast.AST]) -> set[str]:
+    """Those that code which reads the frame may be asked for, as in `frame.query("a > @t")`."""
+    texts = [x.value for x in nodes if isinstance(x, ast.Constant) and isinstance(x.value, str)]
+    words = set(_WORD.findall(" ".join(texts)))
+    return {name for name in variables if words.issuperset(_WORD.findall(name))}
+
+
 def deferrable(body: Sequence[ast.stmt]) -> set[str]:
     """The variables that only the body's own, known syntax reads."""
     nodes = [node for statement in body for node in ast.walk(statement)]
@@ -72,14 +80,9 @@ def deferrable(body: Sequence[ast.stmt]) -> set[str]:
     read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
     if read & _READ_ALL:
         return set()
-    texts = [x.value for x in nodes if isinstance(x, ast.Constant) and isinstance(x.value, str)]
-    # One that the body never reads is there for code that reads the frame, as one in a string is.
-    return {
-        name
-        for name in (assigned & read) - shared(body)
-        if not name.startswith("__")
-        if not any(name in text and re.search(rf"\b{re.escape(name)}\b", text) for text in texts)
-    }
+    # One that the body never reads is there for code that reads the frame.
+    own = (assigned & read) - shared(body) - _named_in_strings(assigned, nodes)
+    return {name for name in own if not name.startswith("__")}
 
 
 class LastReads:
