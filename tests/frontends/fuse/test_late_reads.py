@@ -233,3 +233,33 @@ def test_an_iterator_runs_only_when_nothing_is_deferred():
             return total
     """
     check(defined(source), X)
+
+
+# Each has `out` as a positional argument, of shape (4,).
+POSITIONAL_OUTS = [
+    *(f"t.{name}(0, None, out)" for name in ("sum", "mean", "var", "std", "prod")),
+    *(f"t.{name}(0, out)" for name in ("min", "max")),
+    *(f"t.{name}(0, out.view(int))" for name in ("argmin", "argmax")),
+    *(f"t[1].{call}" for call in ("clip(5, 6, out)", "round(0, out)", "cumsum(0, None, out)")),
+    *(f"t[1].{call}" for call in ("conj(out)", "take([3, 2, 1, 0], 0, out)", "dot(t[:4], out)")),
+    "t[:8].reshape(2, 4, 4).T.trace(0, 1, 2, None, out)",
+    "np.add.reduce(t, 0, None, out)",
+    "np.add.accumulate(t[1], 0, None, out)",
+    "np.add.at(out, [1], 5)",
+    "np.negative(t[1], out)",
+    "np.sum(t, 0, None, out)",
+]
+
+
+@pytest.mark.parametrize("call", POSITIONAL_OUTS)
+def test_what_reads_a_positional_out_is_computed_first(call):
+    function = defined(f"def f(t, out):\n    before = out * 2\n    {call}\n    return before")
+    assert check(function, X.reshape(10, 4), np.ones(4)).tolist() == [2] * 4
+
+
+def test_a_triangle_is_not_made_in_a_result_that_is_needed_again():
+    def f(x):
+        z = np.exp(np.sin(x))
+        return np.triu(z), np.tril(z + 1), z
+
+    check(f, X.reshape(5, 8))

@@ -121,6 +121,13 @@ def test_a_variable_that_a_string_names_is_a_real_array():
     assert check(f, np.arange(5.0)).tolist() == [3, 4]
 
 
+@pytest.mark.parametrize("name", ["top", "x\N{COMBINING MACRON}"])
+def test_so_is_a_variable_that_is_read_before(name):
+    source = f"def f(x):\n    {name} = x * 2\n    return {name}.max(), look('a > @{name}')"
+    look = lambda text: sys._getframe(1).f_locals[text.partition("@")[2]]  # noqa: E731
+    check(defined(source, look=look), np.arange(5.0))
+
+
 def test_a_frame_never_shows_wrong_values():
     def peek():
         return list(sys._getframe(1).f_locals.values())

@@ -255,12 +255,16 @@ def test_a_tensor_takes_an_expression_as_a_tensor(torch):
     assert alias.tolist() == (values * 2).tolist()
 
 
-def test_a_write_of_one_item_to_a_tensor_is_noticed(torch):
+def test_an_expression_keeps_its_values_after_a_write_to_a_tensor(torch):
     tensor, change = torch.zeros(100_000, dtype=torch.float64), np.arange(100_000) == 33_334
     before = lazy(tensor) + 1
     tensor += lazy(change)
-    with pytest.raises(RuntimeError, match="has changed"):
-        before.max()
+    assert (before.max(), tensor.max()) == (1, 1)
+
+
+def test_no_input_of_an_outer_product_is_taken_for_its_target(pd):
+    product = np.multiply.outer(lazy(pd.Series(VALUES)), lazy(np.ones(2)) * 2)
+    assert product.tolist() == np.multiply.outer(VALUES, [2, 2]).tolist()
 
 
 def test_polars_adds_nan_and_skips_it_in_an_extreme():
