@@ -53,7 +53,7 @@ def test_the_gil_is_released():
     run_function(be_interrupted_by_another_thread)
 
 
-@cyops.fuse(min_size=0)  # An expression would notice the change, and refuse.
+@cyops.fuse(min_size=0)
 def first_third_of_hits(mask):
     return cyops.flatnonzero(mask.view(np.uint8) > 0, limit=mask.size // 3)
 
