@@ -49,8 +49,10 @@ def test_nothing_imports_upward(layer):
     assert [(name, to) for name in inside for to in IMPORTS[name] if to.startswith(above)] == []
 
 
-def test_no_kernel_imports_from_outside_its_package():
-    sources = list((PACKAGE / "_kernels").rglob("*.p[xy][xdi]"))
-    outward = re.compile(r"^\s*(from|c?import) (cyops|\.{3})", re.MULTILINE)
+@pytest.mark.parametrize("layer", ["_kernels", "_graph", "_lazy"])
+def test_no_cython_file_does(layer):
+    sources = list((PACKAGE / layer).rglob("*.p[xy][xdi]"))
+    above = "|".join(LAYERS[LAYERS.index(layer) + 1 :])
+    upward = re.compile(rf"^\s*(from|c?import) (cyops|\.+({above})\b)", re.MULTILINE)
     assert sources
-    assert [path.name for path in sources if outward.search(path.read_text(encoding="utf-8"))] == []
+    assert [path.name for path in sources if upward.search(path.read_text(encoding="utf-8"))] == []

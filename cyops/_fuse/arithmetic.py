@@ -19,8 +19,8 @@ from .._graph.nodes import Node, Primitive
 from .._graph.placeholders import (
     Placeholder,
     current,
+    is_deferred_scalar,
     is_plain,
-    is_scalar,
     is_selection,
 )
 from .._graph.selections import Selection, selection_of
@@ -30,11 +30,12 @@ from .._kernels.types import Array, DType
 from .._numpy.given import NUMBERS, Given, as_term, check_order, if_allowed
 from .._numpy.powers import apply_power_operator
 from .._numpy.writes import store
-from .._plan.costs import COSTLY, LIGHT, LIGHT_IN_PLACE, Threshold, wasted_on
+from .._plan.costs import COSTLY, LIGHT, LIGHT_IN_PLACE, Threshold, note_step_on
 from .deferring import before_write, defer, keep_within_limits, materialised
 from .fidelity import check_infallible, check_same_bits, check_same_loop
-from .for_handlers import ANSWERS_FOR_ITSELF, copy_sparse, for_handler, is_array
+from .for_handlers import copy_sparse, for_handler, is_array
 from .gate import Fallback, Gate
+from .notes import ANSWERS_FOR_ITSELF, NO_KERNEL, TOO_SMALL
 from .reports import check_quiet
 
 _UFUNCS: dict[str, np.ufunc] = {
@@ -100,7 +101,9 @@ def ready_for(ufunc: np.ufunc, values: Sequence[Value]) -> list[Value]:
     needs_scalars = ufunc is np.power or (is_of_integers and ufunc in COMPARISONS)
     copy_sparse(values, _cost(ufunc, values))
     return [
-        materialised(x) if type(x) is Display or (needs_scalars and is_scalar(x)) else current(x)
+        materialised(x)
+        if type(x) is Display or (needs_scalars and is_deferred_scalar(x))
+        else current(x)
         for x in values
     ]
 
@@ -148,25 +151,30 @@ def step_of(
             check_order(node, terms, temporary)
         return node
     result, given = selection._replace(values=node).as_node(), next(filter(is_selection, values))
-    result.spent = given.node.spent = given.node.spent + wasted_on(given.node, _cost(ufunc, values))
+    note_step_on(given.node, _cost(ufunc, values), result)
     return result
 
 
-def of_scalars(function: Callable[..., object], values: Sequence[Value]) -> Value:
+def _of_scalars(function: Callable[..., object], values: Sequence[Value]) -> Value:
     """Arithmetic on deferred scalars stays deferred, so that later reductions can share a pass."""
-    terms = [each.node if is_scalar(each) else each for each in map(current, values)]
+    terms = [each.node if is_deferred_scalar(each) else each for each in map(current, values)]
     kinds = set(map(type, terms))
-    if Node in kinds and all(x is Node or x in NUMBERS or issubclass(x, np.generic) for x in kinds):
+    is_numpys = function in UFUNC_THRESHOLDS
+    if (
+        is_numpys
+        and Node in kinds
+        and all(x is Node or x in NUMBERS or issubclass(x, np.generic) for x in kinds)
+    ):
         check_quiet()
         if node := scalar_step(function, *terms):
             return defer(node)
-    raise Declined("")
+    raise Declined(TOO_SMALL)
 
 
-def simple_step(
-    gate: Gate, ufunc: np.ufunc, values: Sequence[Value], is_operator: bool = False
-) -> Value:
-    """The result of the usual step, in a third of the time of `step_of`; or else None."""
+def _simple_step(
+    gate: Gate, ufunc: np.ufunc, values: Sequence[Value], is_operator: bool
+) -> Node | None:
+    """The node of the usual step, in a third of the time of `step_of`; or else None."""
     is_power = ufunc is np.power
     if ufunc.nargs != len(values) + 1 or ufunc.nout != 1 or ufunc.signature:
         return None
@@ -177,28 +185,34 @@ def simple_step(
         node = (apply_power_operator if is_power and is_operator else apply)(ufunc, *terms)
     except (Declined, TypeError, ValueError, OverflowError):
         return None
-    return None if node.needs_numpy or node.may_fail else defer(node)
+    return None if node.needs_numpy or node.may_fail else node
+
+
+def apply_ufunc(
+    gate: Gate, function: Callable[..., object], ufunc: np.ufunc, values: Sequence[Value],
+    temporary: Sequence[bool] = (),
+) -> Value:  # fmt: skip
+    """A step without options. The function is the ufunc itself, `abs` or an operator."""
+    is_operator = function in _OPERATORS
+    if node := _simple_step(gate, ufunc, values, is_operator):
+        return defer(node)
+    if not gate.any_large(values, function):
+        return _of_scalars(function, values)
+    values = ready_for(ufunc, values)
+    if not gate.any_large(values, function):
+        raise Declined(TOO_SMALL)
+    return defer(step_of(ufunc, values, is_operator, temporary))
 
 
 def operate(
-    gate: Gate,
-    function: Callable[..., object],
-    operands: Sequence[Value],
-    temporary: Sequence[bool],
+    gate: Gate, function: Callable[..., object], values: Sequence[Value], temporary: Sequence[bool]
 ) -> Value:
-    if not is_plain(operands):
+    if not is_plain(values):
         return ANSWERS_FOR_ITSELF
+    if function not in _OPERATORS:
+        return Fallback(NO_KERNEL, is_harmless=True)
     try:
-        if function not in _OPERATORS:
-            raise Declined("it has no kernel")
-        if (result := simple_step(gate, _OPERATORS[function], operands, True)) is not None:
-            return result
-        if not gate.any_large(operands, function):
-            return of_scalars(function, operands)
-        operands = ready_for(_OPERATORS[function], operands)
-        if not gate.any_large(operands, function):
-            raise Declined("")
-        return defer(step_of(_OPERATORS[function], operands, True, temporary))
+        return apply_ufunc(gate, function, _OPERATORS[function], values, temporary)
     except Declined as reason:
         return Fallback(str(reason), is_harmless=True)
 
@@ -225,7 +239,8 @@ def replace(result: Deferred, node: Node) -> bool:
     new = in_dtype(new, old.dtype)
     if node.primitive == Primitive.SELECT:
         new = selection_of(node)._replace(values=new).as_node()
-    result.node, new.spent = new, node.spent
+        note_step_on(node, 0, new)
+    result.node = new
     keep_within_limits(result)
     return True
 
@@ -245,7 +260,7 @@ def in_place(gate: Gate, function: Callable[..., object], target: Value, value: 
         return operate(gate, getattr(operator, f"__{function.__name__[1:]}__"), (target, value), ())
     try:
         if function not in _IN_PLACE:
-            raise Declined("it has no kernel")
+            raise Declined(NO_KERNEL)
         return _in_place(gate, function, target, value)
     except Declined as reason:
         return Fallback(str(reason), is_harmless=False)
@@ -255,7 +270,7 @@ def _in_place(gate: Gate, function: Callable[..., object], target: Value, value:
     ufunc = _IN_PLACE[function]
     target, value = ready_for(ufunc, (target, value))
     if not gate.any_large((target, value), function):
-        raise Declined("it has no kernel")
+        raise Declined(TOO_SMALL)
     if type(target) is Deferred and _update_deferred(ufunc, target, value):
         return target
     target, value = materialised(target), materialised(value) if is_selection(value) else value

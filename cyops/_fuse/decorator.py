@@ -11,11 +11,11 @@ from typing import Any, NoReturn, SupportsIndex, TypeGuard, TypeVar, overload
 
 from .._rules.arguments import integer
 from . import steps
+from .calls import gate_of
 from .gate import Gate
 from .reports import sets_warn
 from .rewrite import rewritten
 from .rewrite.source import NoSource
-from .steps import gate_of
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 

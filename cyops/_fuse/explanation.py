@@ -9,8 +9,8 @@ from typing import Any
 
 from .._graph.placeholders import add_concern
 from .._plan.recording import ExplainedStep, watching
+from .calls import gate_of
 from .decorator import fuse
-from .steps import gate_of
 
 _WIDEST_CALL = 44
 _NUMBER = re.compile(r"(?<!\w)-?\d+(\.\d*)?(e[-+]?\d+)?")

@@ -20,6 +20,7 @@ from .._graph.selections import Selection
 from .._kernels.consume import searches
 from .._kernels.engine.time_units import changes_unit, has_unit
 from .._numpy.given import ARRAYS, if_allowed, repeats_items
+from .._plan.executor import run_now
 from .._plan.sources import hits_of
 
 _TYPED = (np.ndarray, np.generic)
@@ -37,6 +38,10 @@ def _times_among(operands: Iterable[Any]) -> list[Any]:
     return times
 
 
+def _scan(node: Node) -> None:
+    searches.count(hits_of(node))
+
+
 def check_times_fit(operands: Iterable[Value]) -> None:
     """NumPy brings times to the finest of their units, and wraps or refuses what overflows."""
     times = _times_among(operands)
@@ -47,9 +52,7 @@ def check_times_fit(operands: Iterable[Value]) -> None:
         dtype = np.dtype(f"{each.dtype.kind}8[{finest[1]}{finest[0]}]")
         if changes_unit(each.dtype, dtype):
             node = as_node(each if type(each) is Node else np.asarray(each))
-            if_allowed(
-                lambda node, dtype: searches.count(hits_of(in_dtype(node, dtype))), node, dtype
-            )
+            if_allowed(run_now, "check of times", _scan, if_allowed(in_dtype, node, dtype))
 
 
 def check_infallible(node: Node) -> Node:

@@ -8,19 +8,16 @@ from .._graph.nodes import Node, Primitive, leaf_in_order, merged
 from .._graph.placeholders import (
     current,
     deferred_among,
-    is_scalar,
+    is_deferred_scalar,
     selections_among,
 )
 from .._graph.selections import selection_of
 from .._kernels.types import Array
 from .._numpy.given import ARRAYS, Given
 from .._plan.costs import pays_to_copy
-from .._plan.executor import materialise, prepare
+from .._plan.executor import finish_folds, materialise
 from .deferring import materialised
 from .fidelity import check_times_fit
-from .gate import Fallback
-
-ANSWERS_FOR_ITSELF = Fallback("an operand answers for itself", is_harmless=False)
 
 
 def is_array(value: Value) -> TypeGuard[Deferred | Array]:
@@ -29,7 +26,10 @@ def is_array(value: Value) -> TypeGuard[Deferred | Array]:
 
 def arrays_only(*values: object) -> list[Value]:
     """The values, with nothing deferred among them but arrays."""
-    return [materialised(x) if type(x) is Display or is_scalar(x) else current(x) for x in values]
+    return [
+        materialised(x) if type(x) is Display or is_deferred_scalar(x) else current(x)
+        for x in values
+    ]
 
 
 def copy_sparse(values: Iterable[Value], step_cost: int = 0) -> None:
@@ -39,10 +39,10 @@ def copy_sparse(values: Iterable[Value], step_cost: int = 0) -> None:
         materialise(selections)
 
 
-def finish_folds(values: Iterable[Value]) -> None:
+def finish_reductions(values: Iterable[Value]) -> None:
     """Afterwards no deferred result among them is a reduction, or is built on one."""
     if nodes := [each.node for each in deferred_among(values) if each.node.depth]:
-        prepare(nodes, n_reads=0)
+        finish_folds(nodes)
 
 
 def are_alike(a: Node, b: Node) -> bool:

@@ -1,6 +1,6 @@
 """The constants through which a fused function reaches cyops.
 
-Scalars and small arrays pass straight through. Anything else goes to the rules in `cyops._fuse`,
+Scalars and small arrays pass straight through. Anything else goes to the functions of `steps.py`,
 which make the step or leave it to Python.
 """
 
@@ -17,13 +17,14 @@ from .._graph.placeholders cimport (
     Rewrite,
     current_value,
     deferred_among,
-    is_simple_key,
     is_builtin,
+    is_deferred_scalar,
     is_number,
     is_placeholder,
     is_plain,
     is_plain_array,
     is_plain_attribute,
+    is_simple_key,
     n_concerns,
     ndarray,
     type_attribute,
@@ -55,15 +56,12 @@ cdef extern from *:
     PyObject* base_of "base_of_array" (PyObject* array)
 
 cdef enum:
-    RULE_FRAMES = 200  # which do not count against the function's own depth of recursion
-    # Asking in vain this often costs about as much as storing what is deferred.
-    PATIENCE = 64
+    OWN_FRAMES = 200  # which do not count against the function's own depth of recursion
     # Each step walks all the items of a display, so a heavy one is materialised. One inside another
-    # weighs as much as several items, which keeps the depth within RULE_FRAMES.
+    # weighs as much as several items, which keeps the depth within OWN_FRAMES.
     MOST_WEIGHT = 256
     DISPLAY_WEIGHT = 8
     MASK_SAMPLES = 256
-    SHORT_ROW = 32
 
 cdef enum Size:
     SMALL  # a number, or a small plain array
@@ -83,13 +81,14 @@ cdef Threshold LIGHT_IN_PLACE = as_threshold(costs.LIGHT_IN_PLACE)
 # What meets any threshold meets this one.
 cdef Threshold LOWEST = Threshold(COSTLY.n_bytes, 2, False, False)
 cdef double FEW_HITS = costs.FEW_HITS
+cdef int PATIENCE = costs.PATIENCE, SHORT_ROW = costs.SHORT_ROW
 cdef object BuiltinMethodType = types.BuiltinMethodType
 cdef frozenset REAL_SCALARS = frozenset({numpy.float32, numpy.float64, numpy.int64})
 cdef object ufunc = numpy.ufunc
 
 
 cdef Threshold as_threshold(known) except *:
-    return Threshold(known[0], known[1], known[2], known[3])
+    return Threshold(known.n_bytes, known.least_width, known.is_reduction, known.needs_name)
 
 
 cdef inline bint stands_in(object value) noexcept:
@@ -98,10 +97,6 @@ cdef inline bint stands_in(object value) noexcept:
 
 cdef inline bint is_display(object value) noexcept:
     return is_placeholder(value) and (<Placeholder>value).items is not None
-
-
-cdef inline bint is_deferred_scalar(object value) noexcept:
-    return is_placeholder(value) and (<Placeholder>value).is_scalar
 
 
 cdef inline bint has_methods(object owner) noexcept:
@@ -174,27 +169,32 @@ cdef class Gate(Rewrite):
 
     cdef object min_size
     cdef double least_items  # 0 by default
-    cdef object rules
+    cdef object steps
     cdef dict thresholds
     cdef tuple by_shape, by_square  # the functions of those measures
-    cdef int n_idle  # steps in a row for which the rules were asked in vain
+    cdef int n_idle  # questions in a row that have deferred nothing
 
-    def __cinit__(self, plain, min_size, str rules not None):
-        """`rules` names a module."""
+    def __cinit__(self, plain, min_size, str steps not None):
+        """`steps` names that module, which imports this one."""
         self.plain, self.min_size, self.least_items = plain, min_size, min_size or 0
-        self.rules = importlib.import_module(rules)
-        self.thresholds = self.rules.THRESHOLDS
-        self.by_shape, self.by_square = self.rules.BY_SHAPE, self.rules.BY_SQUARE
+        self.steps = importlib.import_module(steps)
+        self.thresholds = self.steps.THRESHOLDS
+        self.by_shape, self.by_square = self.steps.BY_SHAPE, self.steps.BY_SQUARE
 
     def __reduce__(self):
-        return Gate, (self.plain, self.min_size, self.rules.__name__)
+        return Gate, (self.plain, self.min_size, self.steps.__name__)
 
-    cdef object ask(self, str rule, tuple arguments):
-        allow_frames(RULE_FRAMES)
+    cdef object ask(self, str name, tuple arguments):
+        allow_frames(OWN_FRAMES)
         try:
-            return getattr(self.rules, rule)(*arguments)
+            return getattr(self.steps, name)(*arguments)
         finally:
-            allow_frames(-RULE_FRAMES)
+            allow_frames(-OWN_FRAMES)
+
+    cdef bint loses_patience(self) noexcept:
+        """Count one more question that has deferred nothing."""
+        self.n_idle = 0 if self.n_idle == PATIENCE else self.n_idle + 1
+        return self.n_idle == 0
 
     # ---- Sizes
 
@@ -355,7 +355,7 @@ cdef class Gate(Rewrite):
     @property
     def released(self):
         """What a variable holds after its last read."""
-        return self.rules.RELEASED
+        return self.steps.RELEASED
 
     def release(self, Placeholder value not None, _):
         """The last read of a variable, which the second argument has just emptied."""
@@ -376,12 +376,10 @@ cdef class Gate(Rewrite):
                 holds_computed = True
         if not holds_deferred:
             return with_values(items) if holds_computed else items
-        cdef Placeholder display = self.rules.Display(None, items)
-        display.weight, self.n_idle = weight, self.n_idle + 1
-        if weight > MOST_WEIGHT or self.n_idle > PATIENCE:
-            self.n_idle = 0
-            return self.materialised(display)
-        return display
+        cdef Placeholder display = self.steps.Display(items=items)
+        display.weight = weight
+        is_too_much = self.loses_patience() or weight > MOST_WEIGHT
+        return self.materialised(display) if is_too_much else display
 
     def same(self, a, b):
         """NumPy has one object for each bool."""
@@ -419,6 +417,8 @@ cdef class Gate(Rewrite):
 
     def owner(self, value, str name, bint is_called):
         """What to read an attribute from."""
+        if is_placeholder(current_value(value)) and not is_called and self.loses_patience():
+            self.settle()
         value = current_value(value)
         if is_placeholder(value):
             return self.ask("owner", (value, name, is_called))

@@ -10,7 +10,7 @@ from .._errors import Declined
 from .._graph.building import as_node
 from .._graph.casts import in_dtype
 from .._graph.choices import choose, entry_of
-from .._graph.deferred import Deferred, Display, Value
+from .._graph.deferred import Deferred, Display, Value, View
 from .._graph.nodes import Node, Primitive, leaf_in_order
 from .._graph.placeholders import (
     current,
@@ -27,9 +27,8 @@ from .._numpy.given import (
     ARRAYS,
     as_array,
     as_term,
+    check_c_order,
     check_fits,
-    in_c_order,
-    prepare_selected,
     repeats_items,
     step,
 )
@@ -37,24 +36,24 @@ from .._numpy.short_lanes import LONGEST
 from .._numpy.statistics import bounds_of
 from .._numpy.writes import store
 from .._plan import costs
-from .._plan.executor import prepare
+from .._plan.executor import finish_folds, prepare
 from .._plan.sources import sample_of
 from .._rules.dtypes import integer_range, is_kernel_dtype
 from .arithmetic import can_hold, replace
 from .deferring import before_write, defer, materialised
 from .for_handlers import (
-    ANSWERS_FOR_ITSELF,
     are_alike,
     arrays_only,
     copy_sparse,
-    finish_folds,
+    finish_reductions,
     for_handler,
     is_array,
 )
 from .gate import Fallback, Gate
+from .notes import ANSWERS_FOR_ITSELF, NOT_SHOWN
 from .reports import check_quiet
 
-_NO_KERNEL = "only a mask, or slices that take a formula, have a kernel"
+_ONLY_MASKS = "only a mask, or slices that take a formula, have a kernel"
 
 
 def _node(value: Value) -> Node:
@@ -87,7 +86,7 @@ def _sample(cond: Node) -> Sample:
 
 def _select(values: Node, cond: Node) -> Value:
     if cond.depth:
-        values, cond = prepare([values, cond], n_reads=0)
+        values, cond = finish_folds([values, cond])
     return defer(Selection(values, cond, _sample(cond)).as_node())
 
 
@@ -109,16 +108,16 @@ def _look_up(gate: Gate, table: Array, key: Value) -> Value:
     is_vector = table.ndim == 1 and len(table) and table.dtype.isnative
     is_small = is_vector and costs.pays_to_copy_table(len(table), math.prod(labels.shape))
     if not (is_small and gate.any_large([key])):
-        in_c_order(leaf_in_order(table))
+        check_c_order(leaf_in_order(table))
         return answer(np.take, (np.asarray(table), materialised(key), 0), {})
     if selection and selection.cond.shape != labels.shape:
         return _look_up(gate, table, materialised(key))
-    in_c_order(labels)
+    check_c_order(labels)
     if not is_kernel_dtype(table.dtype):
         raise Declined(f"no kernel takes dtype {table.dtype}")
     least, greatest = integer_range(labels.dtype)
     if not (-len(table) <= least and greatest < len(table)):
-        (labels,), cond = prepare_selected([labels], selection.cond if selection else None, 2)
+        labels, cond = prepare((labels, selection.cond if selection else None), n_reads=2)
         least, greatest = bounds_of(labels, cond, True)
         labels, selection = _parts(key)  # which may be stored by now
     if int(least) < -len(table) or int(greatest) >= len(table):
@@ -132,19 +131,19 @@ def _slice(gate: Gate, result: Deferred, key: Value) -> Deferred:
     node, parts = result.node, key if type(key) is tuple else (key,)
     steps = [part.step for part in parts if type(part) is slice and part.step is not None]
     if node.primitive != Primitive.MAP or node.keeps_order or result.view_of or result.escapes:
-        raise Declined("")
+        raise Declined(NOT_SHOWN)
     try:
         sliced = view(node, spelled_out(parts, node.shape))
     except (IndexError, TypeError, ValueError):
-        raise Declined("") from None
+        raise Declined(NOT_SHOWN) from None
     size = math.prod(sliced.shape)
     is_large = size > 1 and gate.is_enough(size, node.dtype.itemsize)
     share = size / max(math.prod(node.shape), 1)
     if min(steps, default=1) < 0 or not (is_large and costs.pays_to_slice(node, share)):
-        raise Declined("")
+        raise Declined(NOT_SHOWN)
     part = Deferred(resolved(sliced))
     costs.note_recomputing(node, share)
-    part.view_of = result, key
+    part.view_of = View(result, key)
     return part
 
 
@@ -167,7 +166,7 @@ def _item(gate: Gate, array: Value, key: Value) -> Value:
     values = _node(whole)
     cond = _condition(values, _node(alone))
     if values.ndim > cond.ndim:
-        in_c_order(values)
+        check_c_order(values)
     if values.ndim > cond.ndim + 1 and repeats_items(values):
         raise Declined("NumPy would turn the axes of this broadcast array")
     return _select(values, cond)
@@ -179,7 +178,7 @@ def item(gate: Gate, array: Value, key: Value) -> Value:
         return items[key]
     array, key = arrays_only(array, key)
     if is_plain(key) and any(type(array) is kind for kind in (list, tuple, dict)):
-        return Fallback("", is_harmless=True)
+        return Fallback(NOT_SHOWN, is_harmless=True)
     if not (is_plain((array, key)) and is_array(array)):
         return ANSWERS_FOR_ITSELF
     try:
@@ -221,7 +220,7 @@ def _store(values: Node, target: Array, where: object = True) -> None:
 
 
 def _assign_through_mask(value: Value, array: Any, key: Value) -> None:
-    finish_folds([key])
+    finish_reductions([key])
     target = _node(array)
     cond = _condition(target, _node(key))
     values = _values_at_hits(value, target, cond)
@@ -240,16 +239,16 @@ def _assign_through_mask(value: Value, array: Any, key: Value) -> None:
 
 def _assign_to_slices(value: Value, array: Value, parts: tuple[object, ...]) -> None:
     if not is_basic(parts):
-        raise Declined(_NO_KERNEL)
+        raise Declined(_ONLY_MASKS)
     try:
         target = materialised(array)[parts if ... in parts else (*parts, ...)]
     except (IndexError, TypeError, ValueError):
-        raise Declined(_NO_KERNEL) from None
+        raise Declined(_ONLY_MASKS) from None
     value = current(value)
     if type(value) in ARRAYS and is_same_view(value, target) and target.flags.writeable:
         return  # as after `x[a:b] += y`
     if type(value) is not Deferred or is_selection(value) or not target.ndim:
-        raise Declined(_NO_KERNEL)
+        raise Declined(_ONLY_MASKS)
     check_quiet()
     before_write(target, [value])
     _store(_node(value), target)

@@ -1,4 +1,4 @@
-"""Times the large steps that are left to Python, while `explain` is watching."""
+"""What `explain` is told of the steps that are left to Python: why, and how long each took."""
 
 from collections.abc import Callable
 from types import BuiltinFunctionType, MethodType
@@ -6,8 +6,14 @@ from types import BuiltinFunctionType, MethodType
 import numpy as np
 
 from .._kernels.types import Array
+from .._numpy.given import Keywords
 from .._plan.recording import Timer, watching
-from .gate import Gate
+from .gate import Fallback, Gate
+
+ANSWERS_FOR_ITSELF = Fallback("an operand answers for itself", is_harmless=False)
+NO_KERNEL = "it has no kernel"
+TOO_SMALL = "at this size NumPy is quicker"
+NOT_SHOWN = ""  # of a step that reads no data, or tells of itself
 
 
 def _is_view_of(array: Array, other: object) -> bool:
@@ -16,23 +22,22 @@ def _is_view_of(array: Array, other: object) -> bool:
 
 
 def note_for(
-    gate: Gate, reason: str, function: object, args: tuple[object, ...], kwargs: dict[str, object]
+    gate: Gate, fallback: Fallback, function: object, args: tuple[object, ...], kwargs: Keywords
 ) -> Callable[[object], None] | None:
     """If a step that is left to Python is to be timed, what to tell its result."""
     if watching.steps is None:
         return None
     has_owner = type(function) is BuiltinFunctionType or type(function) is MethodType
     given = (*args, *kwargs.values(), getattr(function, "__self__") if has_owner else None)  # noqa: B009
-    name = _name_of(function)
     is_operator = type(function) is BuiltinFunctionType and function.__module__ == "_operator"
     if is_operator and not gate.any_large(given):
         return None
-    timer = Timer(watching.steps, name, reason)
+    timer = Timer(watching.steps, _name_of(function), fallback.reason)
 
     def note(result: object) -> None:
         is_view = type(result) is np.ndarray and any(_is_view_of(result, each) for each in given)
-        is_write = (is_operator and name.startswith("i")) or "out" in kwargs
-        if (is_write or not is_view) and (gate.any_large(given) or gate.any_large((result,))):
+        is_idle = is_view and fallback.is_harmless  # which a write is not
+        if not is_idle and (gate.any_large(given) or gate.any_large((result,))):
             timer.stop()
 
     return note

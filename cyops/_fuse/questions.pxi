@@ -6,10 +6,10 @@
 
 @cython.final
 cdef class Fallback:
-    """A rule's word that a step is left to Python. `explain` shows the reason, if there is one."""
+    """The word that a step is left to Python. `explain` shows the reason, if there is one."""
 
-    cdef str reason
-    cdef bint is_harmless  # results may stay deferred meanwhile
+    cdef readonly str reason
+    cdef readonly bint is_harmless  # results may stay deferred meanwhile
 
     def __cinit__(self, str reason not None, bint is_harmless):
         self.reason, self.is_harmless = reason, is_harmless
@@ -27,7 +27,7 @@ cdef class Question:
         return type(self), (self.gate, self.detail)
 
     cdef bint is_trivial(self, tuple operands) except -1:
-        """Whether the rules need not be asked."""
+        """Whether `steps.py` need not be asked."""
         raise NotImplementedError
 
     cdef object consult(self, tuple operands):
@@ -50,21 +50,22 @@ cdef class Question:
         if self.is_trivial(operands):
             hand_over(operands)
             return False
-        operands = None  # a rule may count the references to them
+        operands = None  # `consult` may count the references to them
         result = self.consult_consuming(given)
         if type(result) is Fallback:
             operands = tuple([self.for_python(operand, <Fallback>result) for operand in given])
-            self.gate.n_idle += 1
-            if not (<Fallback>result).is_harmless or self.gate.n_idle > PATIENCE:
+            if self.gate.loses_patience() or not (<Fallback>result).is_harmless:
                 self.gate.n_idle = 0
                 self.gate.settle()
-            note = self.note_for(operands, (<Fallback>result).reason)
+            note = self.note_for(operands, <Fallback>result)
             if note is None:
                 hand_over(operands)
                 return False
             result = self.make(operands, note)
-        else:
+        elif type(result) is not int and type(result) is not bool:  # as `len` and `isinstance` give
             self.gate.n_idle = 0
+        elif self.gate.loses_patience():
+            self.gate.settle()
         hand_over((result,))
         return True
 
@@ -80,10 +81,10 @@ cdef class Question:
             for result in consumed:
                 result.is_consumed = False
 
-    cdef object note_for(self, tuple operands, str reason):
-        if not (reason and shared_load(&n_concerns)):
+    cdef object note_for(self, tuple operands, Fallback fallback):
+        if not (fallback.reason and shared_load(&n_concerns)):
             return None
-        return self.gate.ask("note_for", (self.gate, reason, *self.as_call(operands)))
+        return self.gate.ask("note_for", (self.gate, fallback, *self.as_call(operands)))
 
     cdef object make(self, tuple operands, note):
         """`explain` must learn when a step ends, so one that it times is made here."""
@@ -116,9 +117,14 @@ cdef inline bint frees_memory(tuple operands, Py_ssize_t at) noexcept:
 cdef class Operator(Question):
     """Of one or two operands. The detail is its function."""
 
+    cdef bint is_light
+
+    def __cinit__(self, Gate gate not None, detail):
+        self.is_light = gate.known_threshold(detail) is costs.LIGHT
+
     cdef bint is_trivial(self, tuple operands) except -1:
         cdef Threshold least = self.least
-        if least.n_bytes == LIGHT.n_bytes:  # NumPy makes it over a temporary that is in the cache
+        if self.is_light:  # NumPy makes it over a temporary that is in the cache
             if frees_memory(operands, 0) or frees_memory(operands, len(operands) - 1):
                 least = LIGHT_IN_PLACE
         a, b = operands[0], operands[len(operands) - 1]

@@ -1,7 +1,7 @@
 """What a fused function holds in place of a value that is not computed yet."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -58,6 +58,13 @@ class Deferred(Placeholder, StandIn):
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         return type(self.real_value()) if self.is_scalar else np.ndarray
+
+
+class View(NamedTuple):
+    """What a deferred slice was taken from."""
+
+    base: Deferred
+    key: object
 
 
 class Display(Placeholder, StandIn):

@@ -28,7 +28,7 @@ cdef class Placeholder:
     cdef public object node  # of a result, until it is computed
     cdef readonly object items  # or else of a list, tuple or dict that holds such results
     cdef Py_ssize_t weight  # of those items, at any depth
-    cdef public tuple view_of  # the result and the key, if it is a slice of one
+    cdef public object view_of  # a `View`, if it is a slice of a result
     cdef readonly object value  # once it is computed
     cdef public int n_names  # at least as many as the variables that will read it again
     cdef public bint was_named
@@ -50,6 +50,7 @@ cdef class Rewrite:
 
 
 cpdef list deferred_among(object values)
+cpdef bint is_deferred_scalar(object value) noexcept
 cpdef bint is_plain(object value) except -1
 cpdef bint is_plain_attribute(object value, str name) except -1
 

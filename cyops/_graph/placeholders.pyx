@@ -125,8 +125,8 @@ cpdef list deferred_among(object values):
     return results
 
 
-def is_scalar(value):
-    """Whether it is the deferred result of a whole reduction, or of arithmetic on such."""
+cpdef bint is_deferred_scalar(object value) noexcept:
+    """Of a whole reduction, or of arithmetic on such."""
     return is_placeholder(value) and (<Placeholder>value).is_scalar
 
 

@@ -158,6 +158,7 @@ def _in_place(ufunc: np.ufunc) -> Callable[[_Self, object], _Self]:
 
 
 def _comparison(ufunc: np.ufunc, function: _Binary) -> Test:
+    """It tells type checkers that the result is a `Condition`."""
     return _operator(ufunc, function)
 
 

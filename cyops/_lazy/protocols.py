@@ -17,10 +17,9 @@ from .._numpy.records import by_place
 from .._numpy.reductions import computed
 from .._ops.select import evaluate
 from .._plan.sources import values_of
+from .._rules.spec import Use
 from .meanings import check_call, flattened
 
-# The kernels answer these for zoned times too.
-_PICK_TIMES = ("min", "max", "amin", "amax", "argmin", "argmax")
 _REDUCING = ("reduce", "accumulate", "reduceat")
 # The function that makes the same use of its array as those methods of a ufunc.
 _REDUCTIONS: dict[object, object] = {
@@ -76,18 +75,19 @@ def _check_containers(callee: object, args: Sequence[object], kwargs: Keywords) 
         return None
     like = args[0] if callee in ("outer", "at", *_REDUCING) else callee
     like = _REDUCTIONS.get(like, like) if callee in _REDUCING else like
-    name = str(getattr(like, "__name__", like))
+    name, meaning = str(getattr(like, "__name__", like)), record_of(like).meaning
     if callee != "__call__":  # whose inputs have passed the checks of an operator
-        check_call(name, record_of(like).meaning, args, kwargs, type(like) is str)
+        check_call(name, meaning, args, kwargs, type(like) is str)
     for target in _targets(callee, args, kwargs):
         check_target(target)
     boxed = next((facts for facts in wrapped if facts.boxed), None)
-    if boxed and (name not in _PICK_TIMES or kwargs.keys() - {"axis"} or len(args) > 2):
+    picks_an_extreme = meaning.use is Use.EXTREME and meaning.is_delegated
+    if boxed and (not picks_an_extreme or kwargs.keys() - {"axis"} or len(args) > 2):
         raise Declined("zoned times come out as objects")
     return boxed
 
 
-def _on_kernels(callee: object, args: Sequence[object], kwargs: Keywords) -> object:
+def _handled(callee: object, args: Sequence[object], kwargs: Keywords) -> object:
     """The finished result of a handler, once the containers have allowed the call."""
     boxed = None
     for value in (*args, *kwargs.values()):
@@ -107,7 +107,7 @@ def _run_function(
 ) -> object:  # fmt: skip
     """This is __array_function__."""
     try:
-        result = _on_kernels(function, args, kwargs)
+        result = _handled(function, args, kwargs)
     except Declined:
         pass
     else:
@@ -135,7 +135,7 @@ def run_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[object], options: K
     if method not in ("__call__", "outer"):  # NumPy leaves an input that was named among these too
         options = {key: each for key, each in options.items() if key not in ("array", "indices")}
     try:
-        return computed(_on_kernels(method, (ufunc, *inputs), options))
+        return computed(_handled(method, (ufunc, *inputs), options))
     except Declined:
         targets = _targets(method, (ufunc, *inputs), options)
     return call_again(getattr(ufunc, method), inputs, options, targets)
@@ -144,7 +144,7 @@ def run_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[object], options: K
 def reduction_method(name: str) -> Callable[..., Any]:
     def method(self: Handle, /, *args: object, **kwargs: object) -> object:
         try:
-            return _on_kernels(name, (self, *args), kwargs)
+            return _handled(name, (self, *args), kwargs)
         except Declined:
             targets = _targets(name, (self, *args), kwargs)
         values = evaluate(self) if self._node.over_dask else np.asarray(self)  # type: ignore[arg-type]

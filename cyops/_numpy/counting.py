@@ -22,8 +22,8 @@ from .._kernels.engine.statistic_table import Answer
 from .._kernels.engine.time_units import NAT
 from .._kernels.types import Array, DType
 from .._ops import reductions as ops
-from .._plan.costs import MEDIUM
-from .._plan.executor import compute, run_now
+from .._plan.costs import MEDIUM, pays_to_bin
+from .._plan.executor import compute, prepare, run_now
 from .._plan.run.reduce.groups import label_of, likely_count
 from .._plan.sources import source_of, values_of
 from .._rules.dtypes import FLOAT32, FLOAT64, INT64, canonical, integer_range
@@ -33,10 +33,10 @@ from .given import (
     Reply,
     as_array,
     as_selected,
+    check_c_order,
+    evaluated,
     if_allowed,
-    in_c_order,
     is_fused,
-    prepare_selected,
     run_op,
     step,
 )
@@ -50,7 +50,6 @@ _LEAST_HASHED = 2**17  # fewer items are sorted sooner
 _SLAB_ITEMS = 2**21  # which the kernel deals out to tables that each get a block of NumPy's
 _SAMPLE_ITEMS = 2**10
 _LEAST_GUESS = 64
-_FEW_BINS = 2**12
 _TRUE = np.array(True)
 
 
@@ -64,9 +63,7 @@ class _Items(NamedTuple):
 
     def prepared(self, n_reads: int) -> "_Items":
         """For so many passes over them."""
-        arrays, cond, weights = self.arrays, self.cond, self.weights
-        ready, cond = prepare_selected([*arrays, weights] if weights else arrays, cond, n_reads)
-        return _Items(ready[: len(arrays)], cond, weights and ready[-1], self.is_fused)
+        return _Items(*prepare((self.arrays, self.cond, self.weights), n_reads), self.is_fused)
 
     def bounds(self, at: int = 0) -> tuple[Any, Any]:
         return bounds_of(self.arrays[at], self.cond, self.is_fused)
@@ -148,7 +145,7 @@ def _bincount(x: Given, /, weights: Given = None, minlength: Option = 0) -> Arra
         raise Declined("its labels are no vector of integers")
     if not isinstance(minlength, int | np.integer) or minlength < 0:
         raise Declined("its minlength is no length")
-    items, minlength = items.prepared(0), int(minlength)
+    minlength = int(minlength)
     if (counts := _counts_in_one_pass(items, minlength)) is not None:
         return counts
     items = items.prepared(2)
@@ -167,8 +164,7 @@ def _bincount(x: Given, /, weights: Given = None, minlength: Option = 0) -> Arra
 
 
 def _check_few(n_bins: int, x: Node) -> None:
-    """A kernel goes through all its bins a few times, and NumPy only through those that it uses."""
-    if n_bins > max(math.prod(x.shape), _FEW_BINS):
+    if not pays_to_bin(n_bins, x):
         raise Declined("it has more bins than items")
 
 
@@ -192,7 +188,7 @@ def _plain(option: Option) -> Option:
     if type(option) in (list, tuple):
         return type(option)(map(_plain, option))
     is_scalar = option is None or isinstance(option, str | int | float | np.generic)
-    return option if is_scalar else values_of(as_array(option))
+    return option if is_scalar else evaluated(as_array(option))
 
 
 def _histogram(
@@ -207,7 +203,7 @@ def _histogram(
     # NumPy makes the same edges of the least and the greatest item as of all.
     sample = np.empty(0, x.dtype)
     if isinstance(bins, str):
-        x = items.arrays[0] = leaf_in_order(sample := values_of(as_array(a)))
+        x = items.arrays[0] = leaf_in_order(sample := evaluated(as_array(a)))
     elif np.ndim(bins):
         _check_few(len(bins), x)
     elif range is None:
@@ -324,18 +320,18 @@ def _unique(
     dtype = (
         np.dtype(np.uint8) if x.dtype.kind == "b" else INT64 if x.dtype.kind in "mM" else x.dtype
     )
-    (x,), cond = prepare_selected([x], cond, n_reads=2)
+    x, cond = prepare((x, cond), n_reads=2)
     values, counts, find_places = _distinct(in_dtype(x, dtype), cond)
     places = None
     if return_inverse:
-        in_c_order(x)
+        check_c_order(x)
         places = in_dtype(find_places(), INT64)
     if x.dtype.kind in "mM" and values[0] == NAT:  # which sorts last
         if not equal_nan:
             raise Declined("each NaT is to count by itself")
         places = places and entry_of(np.roll(np.arange(len(values)), 1), places)
         values, counts = np.roll(values, -1), np.roll(counts, -1)
-    results = [values.astype(x.dtype), *([run_now(places, values_of, places)] if places else ())]
+    results = [values.astype(x.dtype), *([evaluated(places)] if places else ())]
     results += [counts] * bool(return_counts)
     return results[0] if len(results) == 1 else tuple(results)
 
@@ -351,7 +347,7 @@ def _unique_inverse(x: Given, /) -> Reply:
 _counting = partial(Record, warns_of_empty_lanes=True)
 
 RECORDS: dict[object, Record] = {
-    np.bincount: _counting(_bincount, pays_from=MEDIUM, n_deferrable=2),
+    np.bincount: _counting(_bincount, pays_from=MEDIUM),
     np.histogram: _counting(_histogram, returns=(1, "bins")),
     np.histogram2d: _counting(_histogram2d, returns=(2, "bins")),
     np.histogramdd: _counting(_histogramdd, returns=(1, "bins")),

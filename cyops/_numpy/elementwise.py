@@ -15,7 +15,7 @@ from .._graph.choices import choose
 from .._graph.nodes import Node
 from .._graph.views import index
 from .._ops.find import FIND_FIRST, NONZERO
-from .._plan.costs import LIGHT
+from .._plan.costs import LIGHT, pays_to_bin
 from .._plan.run.select import choice
 from .._plan.sources import is_large, values_of
 from .._rules import select as rules
@@ -30,8 +30,9 @@ from .given import (
     Reply,
     as_array,
     as_term,
+    check_c_order,
+    evaluated,
     if_allowed,
-    in_c_order,
     repeats_items,
     run_op,
     step,
@@ -55,7 +56,8 @@ def _as_an_array(node: Node) -> Reply:
 
 
 def _first_hit(cond: Node) -> int:
-    first: int = run_op(FIND_FIRST, (cond,), (None,))
+    axis = None
+    first: int = run_op(FIND_FIRST, (cond,), (axis,))
     return first
 
 
@@ -79,7 +81,7 @@ def _select(condlist: Given, choicelist: Given, default: Given = 0) -> Reply:
     conds, terms = list(map(_node, condlist)), list(map(as_term, (*choicelist, default)))
     if not conds or len(conds) != len(choicelist) or any(cond.dtype.kind != "b" for cond in conds):
         raise Declined("its conditions are not one of bools for each choice")
-    in_c_order(*conds, *terms)
+    check_c_order(*conds, *terms)
     dtype = native(if_allowed(np.result_type, *(getattr(term, "dtype", term) for term in terms)))
     if not is_kernel_dtype(dtype) or dtype.kind in "mM":
         raise Declined(f"no kernel takes dtype {dtype}")
@@ -141,11 +143,11 @@ def _isin(
     element: Given, test_elements: Given, assume_unique: Option = False, invert: Option = False, *,
     kind: Option = None,
 ) -> Reply:  # fmt: skip
-    x, values = _node(element), values_of(as_array(test_elements)).ravel()
+    x, values = _node(element), evaluated(as_array(test_elements)).ravel()
     kinds = {x.dtype.kind, values.dtype.kind}
     if kind not in (None, "sort") or (len(kinds) > 1 and not kinds.isdisjoint("mM")):
         raise Declined("no kernel takes this kind=, or times beside numbers")
-    in_c_order(x)
+    check_c_order(x)
     if not kinds.isdisjoint("biu") and not kinds.issubset("biu"):
         # NumPy rounds an integer before it compares it with a float, and the method does not.
         common = if_allowed(np.result_type, x.dtype, values.dtype)
@@ -216,7 +218,7 @@ def _round(a: Given, decimals: Option = 0, out: Given = None) -> Node:
     if not decimals:
         return step(np.rint, x)
     if x.ndim > 2:  # NumPy's result is then in C's order or Fortran's, but no other
-        in_c_order(x)
+        check_c_order(x)
     there, back = (np.multiply, np.divide) if decimals > 0 else (np.divide, np.multiply)
     scale = float(10 ** abs(decimals))
     return step(back, step(np.rint, step(there, x, scale)), scale)
@@ -234,13 +236,13 @@ def _diff(a: Given, n: Option = 1, axis: Option = -1) -> Node:
 
 
 def _digitize(x: Given, bins: Given, right: Option = False) -> Node:
-    node, edges = _node(x), values_of(as_array(bins))
+    node, edges = _node(x), evaluated(as_array(bins))
     kinds = node.dtype.kind + edges.dtype.kind
     if not set(kinds) <= set("iuf") or edges.ndim != 1 or not len(edges) or not node.shape:
         raise Declined("only that of real numbers, in a vector of bins, has a kernel")
-    if len(edges) > max(math.prod(node.shape), 4096):
+    if not pays_to_bin(len(edges), node):
         raise Declined("preparing its bins would cost more than searching among them")
-    in_c_order(node)
+    check_c_order(node)
     if "f" not in kinds and np.result_type(node.dtype, edges.dtype).kind == "f":
         edges = edges.astype(FLOAT64)  # as NumPy rounds integers of both signs
     is_rising = bool((edges[1:] >= edges[:-1]).all())

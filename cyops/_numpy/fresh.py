@@ -12,7 +12,7 @@ from .._graph.nodes import Node, leaf
 from .._kernels.types import Array
 from .._plan.costs import FRESH, Measure
 from .._rules.dtypes import canonical, is_kernel_dtype
-from .given import Given, Option, if_allowed, in_c_order, repeats_items
+from .given import Given, Option, check_c_order, if_allowed, repeats_items
 from .records import MOVES, Record
 
 _MOST_ITEMS = 2**40  # so that NumPy's error for an impossible size comes from its own line
@@ -22,7 +22,7 @@ def _model(a: Given) -> Node:
     """An array whose copy is in C order, whatever the `order=`."""
     if type(a) is not Node or repeats_items(a):
         raise Declined("only fused code defers it, for an array that is not broadcast")
-    in_c_order(a)
+    check_c_order(a)
     return a
 
 

@@ -18,6 +18,8 @@ from .._graph.views import resolved
 from .._kernels.types import Array, Shape
 from .._ops.calls import Definition, Options, check_call, run_call
 from .._plan.executor import prepare, run_now
+from .._plan.recording import timed
+from .._plan.sources import values_of
 from .._rules.dtypes import KERNEL_TYPES, is_kernel_dtype
 
 _T = TypeVar("_T")
@@ -63,6 +65,13 @@ def run_op(op: Definition, arrays: tuple[object, ...], options: Options = ()) ->
     if not has_concerns():  # and so nothing to plan, whose frames a small call would feel
         return call(op, arrays, options, None, _run_anew)
     return run_now(op.name, lambda *ready: call(op, ready, options, None, _run_anew), *arrays)
+
+
+def evaluated(x: Operand) -> Array:
+    """The array of a leaf, or else one that may be a deferred result's too."""
+    x = prepare(x, n_reads=1)
+    with timed(x, is_pass=type(x) is Node and x.step is not None):
+        return values_of(x)
 
 
 def is_fused(value: Given) -> bool:
@@ -113,14 +122,6 @@ def as_selected(*values: Given) -> tuple[list[Node], Node | None]:
     if any(node.shape != (nodes[0] if cond is None else cond).shape for node in nodes):
         raise Declined("its arrays differ in shape")
     return nodes, cond
-
-
-def prepare_selected(
-    nodes: Sequence[Node], cond: Node | None, n_reads: int
-) -> tuple[list[Node], Node | None]:
-    """What `as_selected` gives, for a handler that is about to make so many passes over it."""
-    ready = prepare([*nodes, cond] if cond else nodes, n_reads)
-    return list(ready[: len(nodes)]), cond and ready[-1]
 
 
 def check_fits(shape: Shape, whole: Shape) -> None:
@@ -187,7 +188,7 @@ def check_order(result: Node, operands: Iterable[object], temporary: Sequence[bo
         raise Declined("its operands disagree about the order in memory")
 
 
-def in_c_order(*nodes: Term) -> None:
+def check_c_order(*nodes: Term) -> None:
     """For a function whose result follows no operand's order in memory, as ours would."""
     if any(isinstance(node, Node) and node.keeps_order for node in nodes):
         raise Declined("an array is not in C order")

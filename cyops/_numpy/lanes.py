@@ -28,6 +28,7 @@ from .._rules.dtypes import BOOL
 from .given import (
     Given,
     Option,
+    Reply,
     as_array,
     as_axis,
     as_flag,
@@ -54,6 +55,13 @@ def of_results(ufunc: np.ufunc, *terms: Any) -> Node:
     node = apply(ufunc, *terms) if terms[0].shape else scalar_step(ufunc, *terms)
     assert node is not None
     return node
+
+
+def rounded(result: Any, dtype: DType | None) -> Any:
+    if dtype is None or result.dtype == dtype:
+        return result
+    with np.errstate(all="ignore"):
+        return result.astype(dtype)
 
 
 class Lanes(NamedTuple):
@@ -138,6 +146,13 @@ class Lanes(NamedTuple):
             raise Declined("so few items are copied, to be added as NumPy would")
         add = partial(reduce_as_numpy, _SUMS[op], self._axes(), keepdims, nan == "omit", ddof)
         return run_now(op.name, add, as_node(x), where)
+
+    def result(self, op: Definition, ddof: Option = 0, dtype: DType | None = None) -> Reply:
+        """The reduction's node if it can be deferred, or else its result, rounded to any dtype."""
+        node = self.deferred(op, ddof) if self.is_fused else None
+        if node and (dtype is None or node.dtype == dtype):
+            return node
+        return self.reduce(op, ddof) if dtype is None else rounded(self.reduce(op, ddof), dtype)
 
     def cast(self, dtype: DType) -> "Lanes":
         return self._replace(x=in_dtype(as_node(self.x), dtype))

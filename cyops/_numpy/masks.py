@@ -19,7 +19,18 @@ from .._plan.run.select import rows_of
 from .._plan.sources import values_of
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT64, INT64, native
-from .given import Given, Option, Reply, as_array, as_axis, if_allowed, in_c_order, is_fused, run_op
+from .given import (
+    Given,
+    Option,
+    Reply,
+    as_array,
+    as_axis,
+    check_c_order,
+    evaluated,
+    if_allowed,
+    is_fused,
+    run_op,
+)
 from .lanes import lanes_of, within_mask
 from .records import ADDS, MOVES, TESTS, Record
 from .short_lanes import LONGEST
@@ -99,12 +110,12 @@ def _trace(
         raise Declined("no kernel takes its dtype=, out= or offset")
     x = as_array(a)
     if x.ndim > 3:
-        in_c_order(as_node(x))
+        check_c_order(as_node(x))
     if x.dtype.kind not in "fcV" or x.ndim < 2:
         return run_op(diagonals.TRACE, (x,), (offset, axis1, axis2))
     # The op adds from first to last in a double. That suits neither a long sum of doubles, nor a
     # short one that must have NumPy's bits.
-    x = run_now(x, values_of, x) if type(x) is Node and x.step else values_of(x)
+    x = evaluated(x)
     diagonal = if_allowed(x.diagonal, offset, axis1, axis2)
     length, is_double = diagonal.shape[-1], native(x.real.dtype) == FLOAT64
     is_short = is_fused(a) and length <= LONGEST

@@ -5,7 +5,7 @@ On Dask a handler gives a Dask array, which a method hands on and a function com
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -36,11 +36,12 @@ from .given import (
     Reply,
     as_array,
     as_target,
+    check_c_order,
+    evaluated,
     if_allowed,
-    in_c_order,
     step,
 )
-from .lanes import Lanes, lanes_of, within_mask
+from .lanes import Lanes, lanes_of, rounded, within_mask
 from .records import ADDS, RANKS, TESTS, Record
 
 _T = TypeVar("_T")
@@ -74,13 +75,6 @@ def _requested(dtype: Option, source: DType, kinds: str) -> DType:
     return asked
 
 
-def _rounded(result: Any, dtype: DType | None) -> Any:
-    if dtype is None or result.dtype == dtype:
-        return result
-    with np.errstate(all="ignore"):
-        return result.astype(dtype)
-
-
 def _as_initial(initial: Option, dtype: DType) -> Array:
     """The scalar that NumPy starts from."""
     if not isinstance(initial, int | float | complex | np.generic):
@@ -101,9 +95,7 @@ def _sum(
     if out is not None or initial is not NO_VALUE:
         lanes.check_long("out= or initial=")
     if dtype is None and initial is NO_VALUE:
-        if out is None:
-            return lanes.deferred(ops.SUM) or lanes.reduce(ops.SUM)
-        return delivered(lanes.reduce(ops.SUM), out)
+        return lanes.result(ops.SUM) if out is None else delivered(lanes.reduce(ops.SUM), out)
     source = lanes.x.dtype
     dtype = (
         if_allowed(dtype_of, Statistic.SUM, source)
@@ -113,14 +105,16 @@ def _sum(
     # Integers wrap alike before and after they are added, and a count is exact.
     if source.kind != "b" and dtype.kind not in "iu":
         lanes = lanes.cast(dtype)
+    if initial is NO_VALUE and out is None:
+        return lanes.result(ops.SUM, dtype=dtype)
     if initial is NO_VALUE:
-        return delivered(_rounded(lanes.reduce(ops.SUM), dtype), out)
+        return delivered(rounded(lanes.reduce(ops.SUM), dtype), out)
     if dtype.kind in "fcV":  # so that the result is rounded once
         lanes = lanes.cast(np.promote_types(dtype, FLOAT64))
     start = _as_initial(initial, dtype)
     result = lanes.reduce(ops.SUM)
     with np.errstate(all="ignore"):
-        return delivered(_rounded(result + start[()].astype(result.dtype), dtype), out)
+        return delivered(rounded(result + start[()].astype(result.dtype), dtype), out)
 
 
 def _at_least(lanes: Lanes, dtype: DType) -> Lanes:
@@ -142,8 +136,6 @@ def _mean(
     keepdims: Option = False, *, where: Given = True,
 ) -> Reply:  # fmt: skip
     lanes = lanes_of(a, axis, keepdims, where, nan)
-    if dtype is None and out is None and lanes.x.dtype.kind not in "cm":
-        return lanes.deferred(ops.MEAN) or lanes.reduce(ops.MEAN)
     if out is not None:
         lanes.check_long("out=")
     if lanes.is_fused and lanes.x.dtype.kind == "m":
@@ -151,10 +143,13 @@ def _mean(
     dtype = dtype if dtype is None else _requested(dtype, lanes.x.dtype, "fc")
     if dtype is not None and dtype == FLOAT16:  # without it, NumPy adds halves in float32
         lanes.check_long("dtype=float16")
-    result = (lanes if dtype is None else _at_least(lanes, dtype)).reduce(ops.MEAN)
+    lanes = lanes if dtype is None else _at_least(lanes, dtype)
+    if out is None and lanes.x.dtype.kind != "c" and (dtype is None or dtype.kind != "c"):
+        return lanes.result(ops.MEAN, dtype=dtype)
+    result = lanes.reduce(ops.MEAN)
     if lanes.is_fused and result.dtype.kind == "c" and not _divides_as_numpy(lanes, result):
         raise Declined("NumPy's division spreads what is not finite to both parts")
-    return delivered(_rounded(result, dtype), out)
+    return delivered(rounded(result, dtype), out)
 
 
 def _spread(
@@ -169,8 +164,8 @@ def _spread(
         lanes = _at_least(lanes, dtype)
     if not (isinstance(ddof, int | float | np.integer | np.floating) and ddof >= 0):
         raise Declined("ddof is negative or no number")
-    if dtype is None and out is None and ddof <= 1:
-        return lanes.deferred(op, ddof) or lanes.reduce(op, ddof)
+    if out is None and ddof <= 1:
+        return lanes.result(op, ddof, dtype)
     result = lanes.reduce(op, ddof)
     # With no more than `ddof` items we give NaN, and NumPy infinity unless they are equal.
     is_chunked = hasattr(result, "dask")
@@ -179,7 +174,7 @@ def _spread(
         infinity = result.dtype.type(np.inf)
         result = np.where(np.isnan(result) & (lanes.reduce(op) > 0), infinity, result)
         result = result if is_chunked else result[()]
-    return delivered(_rounded(result, dtype), out)
+    return delivered(rounded(result, dtype), out)
 
 
 def _spread_function(
@@ -205,8 +200,8 @@ def _extreme(
         return delivered(lanes.reduce(op, initial=None if is_ignored else start), out)
     if (lanes.where is not None and not lanes.least_length) or 0 in lanes.x.shape:
         raise Declined("NumPy has no answer for a lane that may be empty; pass initial=")
-    if out is None and (node := lanes.deferred(op)):
-        return node
+    if out is None and None not in lanes.x.shape:
+        return lanes.result(op)
     result = lanes.reduce(op)
     if None in lanes.x.shape and has_nan(lanes.x.dtype):  # the op gives NaN for an empty lane
         is_nan = step(np.isnan, as_node(lanes.x))
@@ -228,8 +223,8 @@ def _position(
     if 0 in as_array(a, True).shape:
         raise Declined("the array is empty")
     lanes = lanes_of(a, axis, keepdims, True, nan)
-    if out is None and nan != "omit" and type(axis) is not tuple and (node := lanes.deferred(op)):
-        return node
+    if out is None and nan != "omit" and type(axis) is not tuple:
+        return lanes.result(op)
     result = lanes.reduce(op)
     if nan == "omit":
         result = computed(result)
@@ -261,7 +256,7 @@ def _ranked_lanes(a: Given, axis: Option, keepdims: Option, nan: str) -> Lanes:
     if lanes.x.dtype.kind in "cmM" or not lanes.x.shape:
         raise Declined("quantiles of a scalar, of times or of complex numbers have no kernel")
     if axis is not None and lanes.x.ndim > 2:
-        in_c_order(as_node(lanes.x))
+        check_c_order(as_node(lanes.x))
     return lanes
 
 
@@ -301,7 +296,7 @@ def _quantile(
     method: Option = "linear", keepdims: Option = False,
 ) -> Reply:  # fmt: skip
     """`whole` is the q of the greatest item."""
-    lanes, given = _ranked_lanes(a, axis, keepdims, nan), values_of(as_array(q))
+    lanes, given = _ranked_lanes(a, axis, keepdims, nan), evaluated(as_array(q))
     if method != "linear" or given.dtype.kind not in "iuf":
         raise Declined('only method="linear" of a real q has a kernel')
     q_kind: type | DType = type(q) if type(q) in WEAK_TYPES else given.dtype

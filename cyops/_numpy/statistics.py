@@ -1,5 +1,6 @@
 """NumPy's functions that are made of reductions: `ptp`, `average`, norms and covariances."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -15,8 +16,8 @@ from .._graph.views import with_trailing_axes
 from .._kernels.engine.statistic_table import Answer
 from .._kernels.types import Array
 from .._ops import reductions as ops
-from .._ops.reduction_calls import side_by_side
-from .._plan.executor import compute
+from .._ops.reduction_calls import ReductionDefinition, side_by_side
+from .._plan.executor import compute, prepare
 from .._plan.sources import is_large, write
 from .._rules.arguments import axis_index
 from .._rules.dtypes import FLOAT32, FLOAT64, native
@@ -30,7 +31,6 @@ from .given import (
     check_order,
     if_allowed,
     is_fused,
-    prepare_selected,
     repeats_items,
     step,
 )
@@ -52,12 +52,24 @@ def check_real(x: Node) -> None:
         raise Declined("only that of integers, float32 and float64 has a kernel")
 
 
+def _statistics_of(
+    op: ReductionDefinition, arrays: Sequence[Node], cond: Node | None, is_fused: bool,
+    ddof: int = 0,
+) -> list[Sequence[Any]]:  # fmt: skip
+    """Of all the selected items of each array. Moments are in float64."""
+    is_wide, answers = op is _MOMENTS, [Answer[each.name] for each in op.statistics]
+    folded = partial(fold, mask=cond or ABSENT, ddof=ddof, is_wide=is_wide)
+    folds = [folded(answer, x) for x in arrays for answer in answers] if is_fused else [None]
+    if all(folds):
+        results = compute(*filter(None, folds))
+        return [results[at : at + len(answers)] for at in range(0, len(results), len(answers))]
+    arrays = [in_dtype(x, FLOAT64) for x in arrays] if is_wide else arrays
+    return [Lanes(x, cond, None, False, "propagate", is_fused).reduce(op, ddof) for x in arrays]
+
+
 def bounds_of(x: Node, cond: Node | None, is_fused: bool) -> tuple[Any, Any]:
     """The least and the greatest of the selected items."""
-    answers = (Answer.COUNT, Answer.MIN, Answer.MAX) if is_fused else ()
-    folds = [node for answer in answers if (node := fold(answer, x, cond or ABSENT))]
-    lanes = Lanes(x, cond, None, False, "propagate", is_fused)
-    count, least, greatest = compute(*folds) if folds else lanes.reduce(_BOUNDS)
+    ((count, least, greatest),) = _statistics_of(_BOUNDS, [x], cond, is_fused)
     if not count:
         raise Declined("the array is empty")
     return least, greatest
@@ -101,7 +113,7 @@ def _average(
     if returned or 0 in lanes.x.shape:
         raise Declined("no kernel takes returned=, or an empty array")
     if weights is None:
-        return lanes.deferred(ops.MEAN) or lanes.reduce(ops.MEAN)
+        return lanes.result(ops.MEAN)
     node, x = _weights_for(a, lanes, weights), as_node(lanes.x)
     if node.dtype.kind not in "biuf":
         raise Declined("its weights are not real")
@@ -129,8 +141,7 @@ def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = 
         raise Declined("NumPy would turn the axes of this broadcast array")
     node = as_node(lanes.x if lanes.x.dtype.kind == "f" else lanes.cast(FLOAT64).x)
     if ord in (1, np.inf):
-        sizes, op = lanes._replace(x=step(np.absolute, node)), ops.SUM if ord == 1 else ops.MAX
-        return sizes.deferred(op) or sizes.reduce(op)
+        return lanes._replace(x=step(np.absolute, node)).result(ops.SUM if ord == 1 else ops.MAX)
     if axis is None:
         lanes.check_long("no axis")
     lanes = lanes._replace(x=step(np.square, node))
@@ -143,29 +154,15 @@ def _norm(x: Given, ord: Option = None, axis: Option = None, keepdims: Option = 
     return squares
 
 
-def _moments(nodes: list[Node], cond: Node | None, ddof: int, is_fused: bool) -> list[Any]:
-    """The count, mean and variance of each, in float64."""
-    answers = (Answer.COUNT, Answer.MEAN, Answer.VARIANCE) if is_fused else ()
-    folds = [
-        fold(answer, x, cond or ABSENT, ddof=ddof, is_wide=True)
-        for x in nodes
-        for answer in answers
-    ]
-    if folds and all(folds):
-        results = compute(*filter(None, folds))
-        return [results[:3], results[3:]]
-    both = [Lanes(in_dtype(x, FLOAT64), cond, None, False, "propagate", is_fused) for x in nodes]
-    return [lanes.reduce(_MOMENTS, ddof) for lanes in both]
-
-
 def _covariances(x: Given, y: Given, ddof: int) -> Array:
     nodes, cond = as_selected(x, y)
     if any(node.dtype.kind not in "biuf" or node.dtype.itemsize > 8 for node in nodes):
         raise Declined("only that of real numbers has a kernel")
     if cond is None and nodes[0].ndim != 1:
         raise Declined("only that of two vectors has a kernel")
-    nodes, cond = prepare_selected(nodes, cond, n_reads=2)
-    (count, *_), means, variances = zip(*_moments(nodes, cond, ddof, is_fused(x)), strict=True)
+    nodes, cond = prepare((nodes, cond), n_reads=2)
+    moments = _statistics_of(_MOMENTS, nodes, cond, is_fused(x), ddof)
+    (count, _), means, variances = zip(*moments, strict=True)
     if count <= max(ddof, LONGEST if is_fused(x) else 1):
         raise Declined("it has too few items")
     pairs = zip(nodes, means, strict=True)

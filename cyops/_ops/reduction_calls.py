@@ -87,6 +87,7 @@ class ReductionDefinition(Definition):
         super().__init__(
             reduction.name, rule, run.plan, reduction.use, dtypes=reduction.kernel_dtypes
         )
+        self.statistics = reduction.statistics
 
     def take_in(self, arrays: Sequence[object], options: tuple[Any, ...], reads: bool) -> Intake:
         given, cond, initial, *by = arrays
@@ -121,7 +122,9 @@ class ReductionDefinition(Definition):
         return Plan(request, self.run(request))
 
 
-def side_by_side(name: str, *statistics: rules.Statistic, dtypes: tuple[str, ...]) -> Definition:
+def side_by_side(
+    name: str, *statistics: rules.Statistic, dtypes: tuple[str, ...]
+) -> ReductionDefinition:
     """A reduction that gives a tuple of these statistics, from one pass."""
     record = rules.Reduction(name, statistics, Use.EXTREME, dtypes, lambda *results: results)
     return ReductionDefinition(record)

@@ -25,6 +25,9 @@ _HIT = 32
 _SPARSE = 0.05
 # At so few hits of a mask, NumPy is done before a pass could be planned.
 FEW_HITS = 0.01
+# So many questions that defer nothing cost about as much as storing what is deferred.
+PATIENCE = 64
+SHORT_ROW = 32  # items, along which NumPy is slow to reduce
 # The kernels pass over the unselected rows if those have this many items, at a small cost.
 LONG_ROW = 256
 _SKIP = 0.02
@@ -38,6 +41,7 @@ _LEAST_SAVING = 15  # additions for each item, which pay for a pass of its own
 _SMALL_TABLE = 2**12
 _MOST_ENTRIES = 2**20
 _INDICES_PER_ENTRY = 4
+_FEW_BINS = 2**12
 _MOST_HIDDEN = 2  # arrays
 _MOST_ALIKE = 4  # unnamed results that select by one condition
 # Beyond so many nodes, a graph is stored. That keeps planning in proportion to the program.
@@ -61,7 +65,7 @@ class Threshold(NamedTuple):
 
     n_bytes: int  # of an array
     least_width: int = 1  # an item counts as so many bytes, if it has fewer
-    is_reduction: bool = False  # which NumPy is slow at along short rows, so those count as costly
+    is_reduction: bool = False  # which counts as costly along short rows
     needs_name: bool = False  # it gains only if a variable holds its result
     measures: Measure = Measure.OPERANDS
 
@@ -135,6 +139,11 @@ def pays_to_copy_table(n_entries: int, n_indices: int) -> bool:
     return n_entries <= min(max(n_indices // _INDICES_PER_ENTRY, _SMALL_TABLE), _MOST_ENTRIES)
 
 
+def pays_to_bin(n_bins: int, x: Node) -> bool:
+    """A kernel goes through all its bins a few times, and NumPy only through those that it uses."""
+    return n_bins <= max(math.prod(x.shape), _FEW_BINS)
+
+
 def pays_to_defer_write(target: Node, cond: Node, density: Callable[[], float]) -> bool:
     """Whether a write through a mask should become a choice at every item of a deferred result.
 
@@ -174,9 +183,14 @@ def note_pass_over(node: Node) -> None:
     node.spent += _masked_cost(node)
 
 
-def wasted_on(node: Node, step_cost: int) -> float:
+def _wasted_on(node: Node, step_cost: int) -> float:
     """What a step on a selection costs at the items that it leaves out."""
     return (1 - selection_of(node).sample.density) * _STEP * step_cost * node.dtype.itemsize
+
+
+def note_step_on(node: Node, step_cost: int, result: Node) -> None:
+    """What a selection has cost so far, its result has too, since one copy would serve both."""
+    result.spent = node.spent = node.spent + _wasted_on(node, step_cost)
 
 
 def _fans_out(cond: Node) -> bool:
@@ -196,7 +210,7 @@ def pays_to_copy(selection: Deferred, step_cost: int = 0) -> bool:
     if _fans_out(cond):
         return True
     size, width, row = math.prod(values.shape), values.dtype.itemsize, math.prod(node.shape[1:])
-    spent = node.spent + wasted_on(node, step_cost)
+    spent = node.spent + _wasted_on(node, step_cost)
     if density > _SPARSE and spent < density * _STORE * width:
         return False
     n_reads = 2 if is_named and density <= _SPARSE else 1

@@ -4,7 +4,7 @@ Nothing stays deferred across a call that cyops does not know, so all results of
 its innermost fused function. Only one that something still holds is ever computed.
 """
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, TypeVar
 
 from .._graph.building import Operand, copy_of, is_zeros
@@ -15,7 +15,7 @@ from .._kernels.types import Array
 from .._rules.select import boolean_mask as masking
 from .passes import Pass
 from .planner import next_passes, parts_to_store
-from .recording import on_kernels
+from .recording import timed
 from .run.select import boolean_mask
 
 _T = TypeVar("_T")
@@ -27,13 +27,13 @@ def _put_in(arrays: dict[Node, Array], nodes: Sequence[Node] = ()) -> list[Node]
     unclaimed, held = dict(zip(leaves.values(), arrays.values(), strict=True)), all_deferred()
     roots = merged([*(each.node for each in held), *nodes], leaves)
     for result, node in zip(held, roots, strict=False):
-        if result.view_of and (base := result.view_of[0]).value is not None:
-            result.become(base.value[result.view_of[1]])
+        if (view := result.view_of) and view.base.value is not None:
+            result.become(view.base.value[view.key])
         elif node.step is not None:
             result.node = node
         elif result.is_scalar:
             result.become(node.array[()])
-        elif node in unclaimed and not result.view_of:
+        elif node in unclaimed and not view:
             result.become(unclaimed.pop(node))
         else:  # it is a view, or an equal result has taken the array
             result.node = copy_of(node)
@@ -45,7 +45,7 @@ def _run(passes: list[Pass], nodes: Sequence[Node] = ()) -> list[Node]:
     arrays: dict[Node, Array] = {}
     stored: dict[Node, Node] = {}
     for each in passes:
-        with on_kernels(each, is_pass=not all(map(is_zeros, each.results))):
+        with timed(each, is_pass=not all(map(is_zeros, each.results))):
             new = dict(zip(each.results, each.run(stored), strict=True))
         arrays |= new
         if each is not passes[-1]:
@@ -57,43 +57,50 @@ def _needed_later(excluded: Container[int] = ()) -> list[Deferred]:
     return [each for each in all_deferred(but_consumed=True) if id(each) not in excluded]
 
 
-def _graphs_in(operands: Iterable[object]) -> list[Node]:
-    nested = (_graphs_in(each) if type(each) is tuple else [each] for each in operands)
-    return [x for each in nested for x in each if type(x) is Node and not x.over_dask]
+def _graphs_in(operand: object) -> list[Node]:
+    if type(operand) is tuple or type(operand) is list:
+        return [node for each in operand for node in _graphs_in(each)]
+    return [operand] if type(operand) is Node and not operand.over_dask else []
 
 
 def _with(new: dict[Node, Node], operand: Any) -> Any:
-    if type(operand) is tuple:
-        return tuple([_with(new, each) for each in operand])
+    if type(operand) is tuple or type(operand) is list:
+        return type(operand)([_with(new, each) for each in operand])
     return new.get(operand, operand) if type(operand) is Node else operand
 
 
-def prepare(operands: Sequence[_T], n_reads: int, done: Container[int] = ()) -> Sequence[_T]:
-    """The operands, with the graphs among them and in their tuples fit to be read so many times.
+def finish_folds(nodes: Sequence[Node], gives: Container[int] = ()) -> list[Node]:
+    """The same graphs, with arrays in place of their folds. Deferred results get those too."""
+    nodes = _put_in({}, nodes)
+    while any(node.depth for node in nodes):
+        nodes = _run(next_passes((), _needed_later(gives), nodes), nodes)
+    return nodes
 
-    The folds in those are finished, and the parts that are needed again are stored if that pays, so
-    one may come back as a leaf. `done` has the ids of deferred results that the reader is to give.
-    Any other node that the caller holds is right afterwards, but would compute those things again.
+
+def prepare(operands: _T, n_reads: int, gives: Container[int] = ()) -> _T:
+    """The operands, with the graphs among them, at any depth, fit to be read so many times.
+
+    Their folds are finished, and the parts that are needed again are stored if that pays, so one
+    may come back as a leaf. `gives` has the ids of deferred results that the reader is to give.
+    Other nodes that the caller holds are right afterwards, but would compute those things again.
     """
     if not (all_deferred() and (given := _graphs_in(operands))):
         return operands
     if not (any(node.step for node in given) or _needed_later()):
         return operands
-    nodes = _put_in({}, given)
-    while any(node.depth for node in nodes):
-        nodes = _run(next_passes((), _needed_later(done), nodes), nodes)
-    if n_reads and (parts := parts_to_store(nodes, _needed_later(done), n_rereads=n_reads - 1)):
-        nodes = _run(next_passes(parts, _needed_later(done)), nodes)
-    new = dict(zip(given, nodes, strict=True))
-    return [_with(new, each) for each in operands]
+    nodes = finish_folds(given, gives)
+    if parts := parts_to_store(nodes, _needed_later(gives), n_rereads=n_reads - 1):
+        nodes = _run(next_passes(parts, _needed_later(gives)), nodes)
+    ready: _T = _with(dict(zip(given, nodes, strict=True)), operands)
+    return ready
 
 
 def run_now(
-    name: str | Node, kernel: Callable[..., _T], *operands: object, done: Container[int] = ()
+    name: str, kernel: Callable[..., _T], *operands: object, gives: Container[int] = ()
 ) -> _T:
     """Call a kernel that is no sink of a pass, such as a write or a quantile, on its operands."""
-    ready = prepare(operands, 1, done)
-    with on_kernels(name):
+    ready = prepare(operands, 1, gives)
+    with timed(name):
         return kernel(*ready)
 
 
@@ -105,7 +112,7 @@ def _selected(*parts: Node) -> Array:
 
 def materialise(results: Sequence[Deferred]) -> None:
     """Give each its value. Other results are computed too, if they can share the passes."""
-    results = [each.view_of[0] if each.view_of else each for each in results]
+    results = [each.view_of.base if each.view_of else each for each in results]
     selections = [x for x in results if x.node is not None and x.node.primitive == Primitive.SELECT]
     wanted = {id(each) for each in results} - set(map(id, selections))
     _put_in({})
@@ -114,7 +121,7 @@ def materialise(results: Sequence[Deferred]) -> None:
     for each in selections:
         if each.node is not None:
             parts = each.node.arguments
-            each.become(run_now("copy of a selection", _selected, *parts, done={id(each)}))
+            each.become(run_now("copy of a selection", _selected, *parts, gives={id(each)}))
 
 
 def compute(*roots: Node) -> list[Array]:

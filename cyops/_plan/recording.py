@@ -53,5 +53,5 @@ class Timer:
         self._steps.append(self._step._replace(seconds=seconds))
 
 
-def on_kernels(call: object, is_pass: bool = True) -> AbstractContextManager[None]:
+def timed(call: object, is_pass: bool = True) -> AbstractContextManager[None]:
     return _UNWATCHED if watching.steps is None or not is_pass else Timer(watching.steps, call, "")

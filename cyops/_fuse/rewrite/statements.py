@@ -120,7 +120,7 @@ class Statements(Expressions):
         asked = self._in_place(node, placed(ast.Name(target.id, ast.Load()), target))
         if not self.is_private(target):
             return placed(ast.Assign([target], self.call("settled", node, asked)), node)
-        self._named(target.id, asked)
+        self._named(target.id, asked)  # which wraps its answer in place
         node.value = self.operand(node)
         fallback = ast.Assign([target], self.operand(node)), node
         return placed(self._branches(asked, target, *fallback), node)

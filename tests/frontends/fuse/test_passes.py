@@ -32,6 +32,7 @@ SHARED = {
     "z = np.exp(np.sin(x)); return z + 1, z * 3": [f"{WAVE} * 3, {WAVE} + 1"],
     "t = x.reshape(-1, 256); return t.mean(0), t.max(0), t.min(1)": ["max, mean", "min"],
     "return np.exp(x - x.sum() / 9e5).max(), np.exp(x - x.sum() / 9e5).max()": ["sum", "max"],
+    "return x.sum(dtype=float), x.mean(dtype=float), x.var(dtype=float)": ["mean, sum, var"],
     "return x.sum(), y.sum()": ["sum", "sum"],
     "z = np.zeros(len(x)); z[x > 1.5] = 1; z += x; return z.max()": ["max"],
 }
@@ -42,6 +43,7 @@ STORED = {
     "z = x * 2; m = float(z.mean()); return z, m > 0": ["a * 2, mean"],
     "z = x * 2; x += 1; return z.max()": ["a * 2", "max"],
     "z = np.exp(x); return np.histogram(z)": ["exp(a)", "count, max, min", "count by label"],
+    "z = np.exp(x); return np.histogram(z, 'sturges'), z": ["exp(a)", "count by label"],
     "z = x * 2; return z[1:] - z[:-1]": ["(a * 2) - (b * 2)"],
     "z = np.exp(np.sin(x)); return z[1:] - z[:-1]": [WAVE, "a - b"],
 }
@@ -129,8 +131,10 @@ def test_only_costly_steps_take_numpys_temporaries_to_other_cores(step, n_thread
     body = f"t = x\n    for n in range(9): t = {step} + np.roll(x, n)\n    return t"
     cyops.set_num_threads(2)
     try:
+        if teams.team_size() < 2:
+            pytest.skip("there is only one thread")
         fused(function_of(body), None)(*arguments())
-        assert found[0] == min(n_threads, teams.team_size())
+        assert found[0] == n_threads
     finally:
         cyops.set_num_threads(None)
 
@@ -149,15 +153,24 @@ def test_a_mask_of_a_few_rows_is_left_to_numpy():
     assert passes_of(body) == ["a + 1", "write"]
 
 
-def test_a_loop_that_never_uses_a_result_does_not_keep_it_deferred():
-    body = "z = x * 2\n    for i in range(999): abs(i)\n    return z.max()"
+@pytest.mark.parametrize("line", ["abs(i)", "len(z)", "z.ndim"])
+def test_a_loop_that_never_reads_a_result_does_not_keep_it_deferred(line):
+    body = f"z = x * 2\n    for i in range(999): {line}\n    return z.max()"
     assert passes_of(body) == ["a * 2", "max"]
 
 
 @pytest.mark.parametrize("body", ["return x + 1", "x *= 2", "return x.sum()", "return x[k]"])
 def test_a_light_step_on_an_array_in_the_cache_is_left_to_numpy(body):
     small = [each[: N // 4] for each in arguments()]
-    assert not any(step.on_kernels for step in cyops.explain(function_of(body), *small).steps)
+    steps = cyops.explain(function_of(body), *small).steps
+    assert not any(step.on_kernels or "no kernel" in step.reason for step in steps)
+
+
+@pytest.mark.parametrize("call", ["np.cumsum(x, 0, None, y)", "np.cumsum(x, out=y)"])
+def test_a_write_that_is_left_to_numpy_is_a_step(call):
+    assert [step.call for step in cyops.explain(function_of(call), *arguments()).steps] == [
+        "cumsum"
+    ]
 
 
 def test_a_plan_can_be_printed_without_running_it():

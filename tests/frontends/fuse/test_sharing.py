@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import cyops
 from tests.support.fused_calls import check, defined, fused, lines
 
 RESULTS = lines("""
@@ -55,7 +54,7 @@ def test_all_results_at_once_are_numpys(engine, layout, rng):
     check(function, *arguments(rng, "f8", layout, 490 * 20), rtol=1e-10)
 
 
-def test_nor_on_whether_a_part_has_been_stored(rng):
+def test_a_fold_keeps_the_tiles_that_it_was_built_with(rng):
     x = rng.standard_normal((700, 300))[:, 1:]
     body = "def f(x):\n    z = x * 3\n    return ((z - z.mean()) * z).std(), {}"
     first, second = (fused(defined(body.format(more)))(x)[0] for more in ("0", "z"))
@@ -146,14 +145,3 @@ def test_a_frame_reader_finds_the_plain_value_or_an_error():
         return float(peek(first)), isinstance(peek(first), float), len(peek(second)), top, both
     """
     check(defined(source), np.arange(99.0), "top", "both")
-
-
-def test_the_usual_step_is_the_same_by_the_general_way(monkeypatch, rng):
-    def f(x, k):
-        return x * 2 + k, -x / np.float32(3), (k > 1) & (x < 0), np.exp(x) ** 2, k // 2, 2**x
-
-    args = rng.standard_normal((9, 40)).astype("f4"), rng.integers(9, size=40)
-    usual = check(f, *args)
-    for module in (cyops._fuse.arithmetic, cyops._fuse.steps):
-        monkeypatch.setattr(module, "simple_step", lambda *_: None)
-    assert [x.tobytes() for x in check(f, *args)] == [x.tobytes() for x in usual]
