@@ -1,6 +1,8 @@
 """Allocates results, and makes a caller's `out` safe to write."""
 
+from collections.abc import Hashable
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy import empty, zeros
@@ -13,6 +15,7 @@ from .foreign import check_unmasked
 
 # Deciding exactly whether strided arrays overlap is NP-hard. Past this effort, assume they do.
 _MAX_OVERLAP_WORK: Any = 100_000  # NumPy's stubs admit only -1 and 0
+_last_copies = WeakValueDictionary[Hashable, Array]()
 
 
 def allocate(shape: Shape, dtype: DType, zeroed: bool = False) -> Array:
@@ -90,6 +93,17 @@ def snapshot(array: Array) -> Array:
     memory = as_strided(lowest.reshape(1).view(np.uint8), (n_bytes,), (1,)).copy()
     offset = array.ctypes.data - lowest.ctypes.data
     return np.ndarray(array.shape, array.dtype, memory, offset, array.strides)
+
+
+def shared_snapshot(array: Array) -> Array:
+    """One that nobody writes to. It is the last one of the same items, if they are unchanged."""
+    if array.dtype.hasobject or n_bytes_held(array) < unrepeated(array).nbytes:
+        return snapshot(array)
+    key = identity_of(array)
+    last = _last_copies.get(key)
+    if last is None or last.tobytes() != unrepeated(array).tobytes():
+        last = _last_copies[key] = unrepeated(array).copy(order="K")
+    return np.broadcast_to(last, array.shape)
 
 
 def apart_from(out: Array, array: Array) -> Array:

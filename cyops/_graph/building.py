@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 from numpy import asarray, ndarray
 
 from .._arrays.foreign import dask_shape
-from .._arrays.output import snapshot
+from .._arrays.output import shared_snapshot
 from .._kernels.engine.space import identity_of
 from .._kernels.types import Array, DType
 from .._rules.arguments import broadcast
@@ -98,7 +98,7 @@ def with_copies(root: Node, copies: dict[Hashable, Node]) -> Node:
     borrowed = {node: identity_of(node.array) for node in leaves_of(root) if node.borrows}
     for node, key in borrowed.items():
         if key not in copies:
-            copies[key] = leaf(snapshot(node.array), borrows=False)
+            copies[key] = leaf(shared_snapshot(node.array), borrows=False)
     return merged([root], {node: copies[key] for node, key in borrowed.items()})[0]
 
 

@@ -18,9 +18,8 @@ from .._errors import naming
 from .._graph.building import as_node
 from .._graph.nodes import Node
 from .._graph.views import is_basic, spelled_out, transposed, view
-from .._kernels.engine.tiling import get_tile_bytes
 from .._kernels.types import Array, DType, Shape
-from .._ops.keeping import as_stored, n_bytes_of
+from .._ops.keeping import as_stored, is_small
 from .._ops.operands import Held, usable
 from .._ops.select import boolean_mask, evaluate
 from .._plan.run.select import rows_of
@@ -75,8 +74,7 @@ class ArrayLikeness(Held):
     def _sliceable(self) -> Node:
         """Its node. A small formula is computed first, so that slices share its memory."""
         node = self._node
-        is_kept = node.step and not (node.borrows or node.over_dask or node.may_fail)
-        if is_kept and n_bytes_of(node) <= 2 * get_tile_bytes() and not self._is_cut_off():
+        if node.step and not node.borrows and is_small(node) and not self._is_cut_off():
             node = self._node = as_stored(node)
         return node
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeGuard
 
 import numpy as np
 
@@ -14,13 +14,15 @@ from .._graph.nodes import Handle
 from .._graph.ufuncs import apply
 from .._graph.views import is_basic
 from .._kernels.types import Shape
-from .._numpy.given import Keywords
-from .._numpy.records import Meaning
+from .._numpy import record_of
+from .._numpy.effects import parameters_of
+from .._numpy.given import NUMBERS, Keywords
 from .._ops import reductions as ops
 from .._ops.operands import take
 from .._rules.dtypes import has_nan
 from .._rules.spec import Use
 
+_FEW_ITEMS = 32
 _MASKS = {"where", "mask", "condlist"}
 _ITEMS = {"initial", "prepend", "append"}  # these join the values
 _NO_DATA = {"axis", "rtol", "shift", "casting", "dtype", *_MASKS, *_ITEMS}
@@ -82,11 +84,18 @@ def check_items(facts: Facts | None, line: str, habits: Habit) -> None:
         _refuse(facts, line, "goes over labels or columns", "use cyops.evaluate(x)")
 
 
+def may_hold_arrays(value: object) -> TypeGuard[Sequence[object]]:
+    """Whether it is a list or tuple to look into, which a long one of numbers is not."""
+    if type(value) is not list and type(value) is not tuple:
+        return False
+    return len(value) <= _FEW_ITEMS or not NUMBERS.issuperset(map(type, value))
+
+
 def flattened(values: Iterable[object]) -> list[object]:
     """The arguments of a call, with those inside lists and tuples."""
     found = []
     for value in values:
-        found += flattened(value) if type(value) is list or type(value) is tuple else [value]
+        found += flattened(value) if may_hold_arrays(value) else [value]
     return found
 
 
@@ -103,7 +112,7 @@ def _operands(arguments: Iterable[object], is_mixed: bool) -> list[_Argument]:
         is_array = hasattr(value, "__array__") and not hasattr(value, "filled")
         if isinstance(value, Handle):
             found.append(_Argument(value._node, value._facts or NO_FACTS, value._facts is not None))
-        elif is_mixed and type(value) in (int, float, complex, str):
+        elif is_mixed and type(value) in (int, float, complex, str, list, tuple):
             found.append(_Argument(np.asarray(value), NO_FACTS, False))
         elif (is_array or isinstance(value, date)) and not isinstance(value, type):
             operand, facts = take(value)
@@ -112,11 +121,12 @@ def _operands(arguments: Iterable[object], is_mixed: bool) -> list[_Argument]:
     return found
 
 
-def check_call(
-    name: str, meaning: Meaning, args: Sequence[object], kwargs: Keywords, is_method: bool
-) -> None:
+def check_call(callee: object, args: Sequence[object], kwargs: Keywords) -> None:
     """Refuse a function or method that would misread a wrapped container, on whichever route."""
+    name, meaning = str(getattr(callee, "__name__", callee)), record_of(callee).meaning
     use, at, first = meaning.use, meaning.mask_at, args[0] if args else kwargs.get("a")
+    named = zip(parameters_of(callee), args, strict=False)
+    kwargs = {key: each for key, each in named if key in _ITEMS or key == "where"} | kwargs
     masks = [each for key, each in kwargs.items() if key in _MASKS]
     masks += args[at : at + 1] if at is not None else ()
     rest = [each for place, each in enumerate(args) if place != at]
@@ -145,7 +155,7 @@ def check_call(
     if isinstance(first, Handle) and first._facts is not None:
         if meaning.is_delegated:
             axis = args[1] if len(args) > 1 else kwargs.get("axis", kwargs.get("dim"))
-            _check_reduction(name, first, first._facts, axis is not None, is_method)
+            _check_reduction(name, first, first._facts, axis is not None, type(callee) is str)
         if name in ("nonzero", "argwhere") and Habit.GIVES_POSITIONS_TOO in first._facts.habits:
             _refuse(first._facts, name, "has its axes swapped", f"write cyops.{name}")
         if name == "clip":

@@ -18,7 +18,7 @@ from .._numpy.reductions import computed
 from .._ops.select import evaluate
 from .._plan.sources import values_of
 from .._rules.spec import Use
-from .meanings import check_call, flattened
+from .meanings import check_call, flattened, may_hold_arrays
 
 _REDUCING = ("reduce", "accumulate", "reduceat")
 # The function that makes the same use of its array as those methods of a ufunc.
@@ -54,8 +54,8 @@ def _targets(callee: object, args: Sequence[object], kwargs: Keywords) -> list[o
 
 
 def _evaluated(value: object) -> object:
-    if type(value) is list or type(value) is tuple:
-        return type(value)(map(_evaluated, value))
+    if may_hold_arrays(value):
+        return (list if type(value) is list else tuple)(map(_evaluated, value))
     return np.asarray(value) if isinstance(value, Handle) else value
 
 
@@ -75,12 +75,12 @@ def _check_containers(callee: object, args: Sequence[object], kwargs: Keywords) 
         return None
     like = args[0] if callee in ("outer", "at", *_REDUCING) else callee
     like = _REDUCTIONS.get(like, like) if callee in _REDUCING else like
-    name, meaning = str(getattr(like, "__name__", like)), record_of(like).meaning
     if callee != "__call__":  # whose inputs have passed the checks of an operator
-        check_call(name, meaning, args, kwargs, type(like) is str)
+        check_call(like, args if like is callee else args[1:], kwargs)
     for target in _targets(callee, args, kwargs):
         check_target(target)
     boxed = next((facts for facts in wrapped if facts.boxed), None)
+    meaning = record_of(like).meaning
     picks_an_extreme = meaning.use is Use.EXTREME and meaning.is_delegated
     if boxed and (not picks_an_extreme or kwargs.keys() - {"axis"} or len(args) > 2):
         raise Declined("zoned times come out as objects")

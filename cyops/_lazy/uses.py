@@ -13,7 +13,7 @@ from .._graph.nodes import Handle
 from .._graph.placeholders import Rewrite, is_plain
 from .._numpy import has_handler
 from .._numpy.effects import is_harmless, is_harmless_method, is_plain_ufunc, written_by
-from .._ops.keeping import is_read_harmlessly, kept
+from .._ops.keeping import as_stored, is_read_harmlessly, is_small, kept
 from .bytecode import Call, Name, Need, Needs, needs_by_place
 from .frames import PLAIN, UNKNOWN, meanings
 
@@ -23,6 +23,7 @@ _STEP_METHODS = frozenset(
     {"astype", "bin", "clip", "isclose", "isfinite", "isin", "isinf", "isnan"}
 )
 _MOST_CODES = _MOST_ITEMS = 256
+_MOST_COST = 128  # of a small formula, in additions for each item
 
 
 def _is_ours(function: object, *layers: str) -> bool:
@@ -176,7 +177,10 @@ def _is_used_at_once() -> bool:
 def written(result: _Expression) -> _Expression:
     """For the operator or method that the user has called, to give its result."""
     node = result._node
-    if node.borrows and node.step and not _is_used_at_once():
+    if not node.borrows:
+        if node.cost > _MOST_COST and is_small(node):  # or a loop would lengthen it for ever
+            result._node = as_stored(node)
+    elif node.step and not _is_used_at_once():
         with naming("lazy"):
             result._node = kept(node)
     return result

@@ -4,7 +4,7 @@ All other code may read and write anything.
 """
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 from types import BuiltinFunctionType, FunctionType
 
@@ -37,22 +37,24 @@ def is_harmless_method(name: str | None) -> bool:
     return name in RECORDS
 
 
-def _positions_of_out(function: Callable[..., object]) -> Iterable[int]:
+@lru_cache(maxsize=512)
+def parameters_of(callee: object) -> list[str]:
+    """The names of the first positional ones. A method has those of the function with its name."""
+    is_of_array = type(callee) is str and hasattr(np.ndarray, callee)
+    function = getattr(np, str(callee), None) if is_of_array else callee
     if type(function) is np.ufunc:
-        return range(function.nin, function.nargs)
+        return ["x"] * function.nin + ["out"] * function.nout
     try:
-        names = list(inspect.signature(function).parameters)
+        parameters = inspect.signature(function).parameters.values() if callable(function) else ()
     except ValueError:
-        names = _PARAMETERS_IN_C.get(function, [])
-    return [at for at, name in enumerate(names) if name == "out"]
+        return _PARAMETERS_IN_C.get(function, [])
+    return [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
 
 
 @lru_cache(maxsize=512)
 def targets_of(callee: object) -> tuple[Place, ...]:
     """The places of the arguments that one of NumPy's functions or methods puts results in."""
-    is_of_array = type(callee) is str and hasattr(np.ndarray, callee)
-    function = getattr(np, str(callee), None) if is_of_array else callee
-    outs = _positions_of_out(function) if callable(function) else ()
+    outs = [at for at, name in enumerate(parameters_of(callee)) if name == "out"]
     return "out", *outs, *record_of(callee).writes
 
 

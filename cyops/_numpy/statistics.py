@@ -35,7 +35,7 @@ from .given import (
     step,
 )
 from .lanes import Lanes, lanes_of, of_results, together
-from .records import ADDS, Record
+from .records import ADDS, RANKS, Record
 from .reductions import delivered
 from .short_lanes import LONGEST
 
@@ -189,7 +189,7 @@ def _corrcoef(x: Given, y: Given = None) -> Array:
 _statistic = partial(Record, n_deferrable=1, warns_of_empty_lanes=True)
 
 RECORDS: dict[object, Record] = {
-    np.ptp: _statistic(_ptp, ADDS),
+    np.ptp: _statistic(_ptp, RANKS),
     np.average: _statistic(_average, ADDS._replace(pairs_items=True), n_deferrable=0),
     np.linalg.norm: _statistic(_norm, ADDS),
     np.cov: _statistic(_cov, n_deferrable=0),

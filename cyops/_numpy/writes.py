@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._arrays.output import is_same_view, overlap
 from .._errors import Declined
 from .._graph.building import Operand
 from .._graph.casts import has_kernel_cast, in_dtype
@@ -44,7 +45,11 @@ def store(values: Node, out: Given, where: Given = True, casting: Option = "same
         raise Declined("NumPy computes it either way, and needs no temporary for that")
     if values.dtype.kind == "c" != dtype.kind:
         raise Declined("NumPy warns that it drops the imaginary parts")
-    run_now("write", _write, in_dtype(values, dtype), view, as_mask(where, view.shape))
+    mask = as_mask(where, view.shape)
+    flags = mask.array if isinstance(mask, Node) else mask
+    if flags is not None and overlap(flags, view) and not is_same_view(flags, view):
+        raise Declined("NumPy may read this mask while it writes over it")
+    run_now("write", _write, in_dtype(values, dtype), view, mask)
     return out
 
 

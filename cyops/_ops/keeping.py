@@ -8,6 +8,7 @@ from .._graph.nodes import Handle, Node, leaf
 from .._graph.placeholders import is_plain
 from .._graph.views import resolved
 from .._kernels.engine.space import identity_of
+from .._kernels.engine.tiling import get_tile_bytes
 from .._plan.sources import values_of
 
 _CONTAINERS = frozenset(
@@ -29,6 +30,11 @@ def as_stored(node: Node) -> Node:
 def n_bytes_of(node: Node) -> int:
     size: int = math.prod(node.shape) * node.dtype.itemsize
     return size
+
+
+def is_small(node: Node) -> bool:
+    """Whether it can be stored at no cost worth counting, and with no error."""
+    return not (node.over_dask or node.may_fail) and n_bytes_of(node) <= 2 * get_tile_bytes()
 
 
 def kept(node: Node) -> Node:

@@ -263,3 +263,12 @@ def test_a_triangle_is_not_made_in_a_result_that_is_needed_again():
         return np.triu(z), np.tril(z + 1), z
 
     check(f, X.reshape(5, 8))
+
+
+@pytest.mark.parametrize("mask", ["m.T", "m[::-1]", "m"])
+@pytest.mark.parametrize(
+    "write", ["m[k] = False", "m[k] = q[k]", "m[k] ^= True", "np.copyto(m, False, where=k)"]
+)
+def test_a_mask_that_its_write_changes(write, mask, rng):
+    function = defined(f"def f(m, q):\n    k = {mask}\n    {write}")
+    check(function, rng.random((40, 40)) < 0.5, rng.random((40, 40)) < 0.5)

@@ -117,3 +117,34 @@ def test_many_short_lanes_of_a_mask_need_little_beyond_the_result(function):
 def test_a_median_on_many_threads_needs_an_eighth_of_its_input(rng):
     x = rng.random((4096, 4096), np.float32)
     assert peak_bytes(lambda: cyops.median(x), threads=64) <= x.nbytes // 8
+
+
+def test_a_small_formula_that_a_loop_extends_and_reads_takes_linear_work():
+    def run(z, times):
+        for _ in range(times):
+            z = z * 0.5 + x
+            total = z.sum()
+        return total
+
+    x = np.arange(100.0)
+    assert run(lazy(x), 400) == pytest.approx(run(x, 400))
+    assert n_calls(lambda: run(lazy(x), 800)) < 3 * n_calls(lambda: run(lazy(x), 400))
+
+
+def test_a_formula_over_dask_keeps_one_copy_of_an_unchanged_operand():
+    def run():
+        z = lazy(da.zeros(len(x), chunks=len(x) // 2))
+        for step in range(20):
+            x[-1] += step == 10
+            z = z + x
+        return z
+
+    da, x = pytest.importorskip("dask.array"), np.ones(2**18)
+    assert np.asarray(run())[[0, -1]].tolist() == [20, 30]
+    assert peak_bytes(run) < 6 * x.nbytes
+
+
+def test_a_long_list_beside_an_expression_is_not_walked_in_python():
+    series, items = pytest.importorskip("pandas").Series(np.ones(9)), [0.5] * 9999
+    assert len(np.append(lazy(series), items)) == 9 + len(items)
+    assert n_calls(lambda: np.append(lazy(series), items)) < len(items)

@@ -267,6 +267,10 @@ def test_no_input_of_an_outer_product_is_taken_for_its_target(pd):
     assert product.tolist() == np.multiply.outer(VALUES, [2, 2]).tolist()
 
 
+def test_nor_is_an_operand_of_einsum():
+    assert np.einsum("i,i", lazy(VALUES) + 1, VALUES) == np.einsum("i,i", VALUES + 1, VALUES)
+
+
 def test_polars_adds_nan_and_skips_it_in_an_extreme():
     column = pytest.importorskip("polars").Series([1.0, np.nan, 3.0])
     assert np.isnan([column.mean(), lazy(column).mean(), column.sum(), lazy(column).sum()]).all()
@@ -275,3 +279,22 @@ def test_polars_adds_nan_and_skips_it_in_an_extreme():
     with pytest.raises(TypeError, match='nan="omit"'):
         lazy(column).max()
     assert cyops.max(column, nan="omit") == column.max()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        lambda w: np.diff(w, 1, -1, 5),
+        lambda w: np.max(w, None, None, False, 5),
+        lambda w: w.min(None, None, False, 5),
+        lambda w: np.append(w, [5] * 99),
+    ],
+)
+def test_a_bare_number_is_refused_beside_a_unit_in_any_position(line):
+    with pytest.raises(TypeError, match="units"):
+        line(lazy(VALUES * pytest.importorskip("astropy.units").percent))
+
+
+def test_the_range_of_ordered_categories_is_refused(pd):
+    with pytest.raises(TypeError, match="order of its own"):
+        np.ptp(lazy(pd.Series(pd.Categorical([1, 2, 3], [3, 1, 2], True))))
