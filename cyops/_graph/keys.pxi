@@ -3,7 +3,10 @@
 cdef enum:
     USUAL_KEY_ITEMS = 24
     MAX_OPTION_ITEMS = 64
-    ABSENT = -1  # for None, since no extent or count is negative
+    # For None, False and True, which so need no hash. No extent or count is negative.
+    ABSENT = -1
+    NO = -2
+    YES = -3
 
 ctypedef struct Item:
     PyObject* value  # NULL for a number
@@ -82,14 +85,14 @@ cdef class Key:
     cdef bint add_option(self, object value) except -1:
         """Add a scalar or an option, unless `==` could take it for one that differs."""
         kind = type(value)
-        if value is None:
-            self.add_number(ABSENT)
+        if value is None or kind is bool:
+            self.add_number(ABSENT if value is None else YES if value is True else NO)
             return True
         if kind is str or kind is type:
             self.add(value)
             return True
         self.add(kind)
-        if kind is int or kind is bool or kind is bool_:
+        if kind is int or kind is bool_:
             self.add(value)
         elif (kind is tuple or kind is list) and len(value) <= MAX_OPTION_ITEMS:
             self.add_number(len(value))

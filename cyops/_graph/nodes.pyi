@@ -112,6 +112,7 @@ def call_reduction(
     q: object = None,
     groups: object = None,
     order: Axes | None = None,
+    anew: Callable[..., object] | None = None,
     run: Callable[..., object] | None = None,
 ) -> Any: ...
 def plan_call(

@@ -148,7 +148,7 @@ cpdef call(op, tuple arrays, tuple options, out=None, anew=None):
 
 def call_reduction(
     op, x, where=None, initial=None, *, by=None, axis=None, nan="propagate", keepdims=False, ddof=0,
-    q=None, groups=None, order=None, run=None,
+    q=None, groups=None, order=None, anew=None, run=None,
 ):
     """`call`, or else `run`, with the fields of a `ReduceOptions`.
 
@@ -156,7 +156,7 @@ def call_reduction(
     """
     cdef tuple arrays = (x, where, initial) if by is None else (x, where, initial, by)
     cdef tuple options = (axis, nan, keepdims, ddof, q, groups, order)
-    return call(op, arrays, options) if run is None else run(op, arrays, options)
+    return call(op, arrays, options, None, anew) if run is None else run(op, arrays, options)
 
 
 def plan_call(op, tuple operands not None, tuple options not None):

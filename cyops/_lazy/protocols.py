@@ -119,16 +119,14 @@ def _run_function(
     return call_again(function, args, kwargs, _targets(function, args, kwargs))
 
 
-class OnClassOnly:
+class OnClassOnly(property):
     """A method that NumPy finds, as it asks the class, and xarray does not, as it asks instances.
 
     xarray would keep an object with __array_function__ as its data, rather than evaluate it.
+    A property without a getter is itself on the class, and missing on an instance.
     """
 
-    def __get__(self, instance: object, owner: type | None = None) -> object:
-        if instance is not None:
-            raise AttributeError("__array_function__")
-        return _run_function
+    __call__ = staticmethod(_run_function)
 
 
 def run_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[object], options: Keywords) -> object:

@@ -50,7 +50,7 @@ _LEAST_HASHED = 2**17  # fewer items are sorted sooner
 _SLAB_ITEMS = 2**21  # which the kernel deals out to tables that each get a block of NumPy's
 _SAMPLE_ITEMS = 2**10
 _LEAST_GUESS = 64
-_TRUE = np.array(True)
+_TRUE = leaf_in_order(np.array(True))
 
 
 class _Items(NamedTuple):
@@ -63,7 +63,9 @@ class _Items(NamedTuple):
 
     def prepared(self, n_reads: int) -> "_Items":
         """For so many passes over them."""
-        return _Items(*prepare((self.arrays, self.cond, self.weights), n_reads), self.is_fused)
+        if not self.is_fused:
+            return self
+        return _Items(*prepare((self.arrays, self.cond, self.weights), n_reads), True)
 
     def bounds(self, at: int = 0) -> tuple[Any, Any]:
         return bounds_of(self.arrays[at], self.cond, self.is_fused)
@@ -82,11 +84,11 @@ class _Items(NamedTuple):
             return compute(node)[0]
         if math.prod(groups) >= 2**31:
             raise Declined("it has more bins than a kernel can number")
-        by_label = partial(call_reduction, by=tuple(keys), groups=tuple(groups), run=run_op)
-        if self.weights:
-            counts: Array = by_label(ops.SUM, self.weights, self.cond)
-        else:
-            counts = by_label(ops.COUNT_NONZERO, self.cond or _TRUE)
+        op, x, where = ops.SUM, self.weights, self.cond
+        if x is None:
+            op, x, where = ops.COUNT_NONZERO, where or _TRUE, None
+        by = keys[0] if len(keys) == 1 else tuple(keys)  # the plan of one key is kept
+        counts: Array = call_reduction(op, x, where, by=by, groups=tuple(groups), run=run_op)
         return counts
 
 

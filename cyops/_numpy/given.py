@@ -56,15 +56,15 @@ def if_allowed(rule: Callable[..., _T], *arguments: object) -> _T:
         raise Declined(str(refusal)) from None
 
 
-def _run_anew(op: Definition, arrays: tuple[object, ...], options: Options) -> Reply:
+def run_anew(op: Definition, arrays: tuple[object, ...], options: Options) -> Reply:
+    """A call that has no plan yet. It declines what the op's rule refuses."""
     return run_call(op, *if_allowed(lambda *arrays: check_call(op, arrays, options), *arrays))
 
 
 def run_op(op: Definition, arrays: tuple[object, ...], options: Options = ()) -> Any:
-    """It declines what the op's rule refuses."""
-    if not has_concerns():  # and so nothing to plan, whose frames a small call would feel
-        return call(op, arrays, options, None, _run_anew)
-    return run_now(op.name, lambda *ready: call(op, ready, options, None, _run_anew), *arrays)
+    if not has_concerns():  # as `run_now` would find, in frames that a small call feels
+        return call(op, arrays, options, None, run_anew)
+    return run_now(op.name, lambda *ready: call(op, ready, options, None, run_anew), *arrays)
 
 
 def evaluated(x: Operand) -> Array:

@@ -34,6 +34,7 @@ from .given import (
     as_flag,
     as_mask,
     if_allowed,
+    run_anew,
     run_op,
     step,
 )
@@ -140,7 +141,7 @@ class Lanes(NamedTuple):
         if not (is_fused and self._needs_numpys_bits(op)):
             return call_reduction(
                 op, x, where, initial, axis=axis, nan=nan, keepdims=keepdims, ddof=ddof, q=q,
-                order=order, run=run_op,
+                order=order, anew=run_anew, run=run_op if is_fused else None,
             )  # fmt: skip
         if least_length:
             raise Declined("so few items are copied, to be added as NumPy would")

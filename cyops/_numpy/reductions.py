@@ -13,6 +13,7 @@ from .._errors import Declined
 from .._graph.building import as_node
 from .._graph.casts import in_dtype
 from .._graph.nodes import Handle
+from .._graph.selections import Selection
 from .._kernels.types import Array, DType
 from .._ops import reductions as ops
 from .._ops.calls import Definition
@@ -136,16 +137,18 @@ def _mean(
     keepdims: Option = False, *, where: Given = True,
 ) -> Reply:  # fmt: skip
     lanes = lanes_of(a, axis, keepdims, where, nan)
+    if dtype is not None:
+        dtype = _requested(dtype, lanes.x.dtype, "fc")
+        if dtype == FLOAT16:  # without it, NumPy adds halves in float32
+            lanes.check_long("dtype=float16")
+        lanes = _at_least(lanes, dtype)
+    kind = lanes.x.dtype.kind if dtype is None else dtype.kind
+    if out is None and kind not in "cm":
+        return lanes.result(ops.MEAN, 0, dtype)
     if out is not None:
         lanes.check_long("out=")
-    if lanes.is_fused and lanes.x.dtype.kind == "m":
+    if lanes.is_fused and kind == "m":
         raise Declined("no kernel takes the mean of times")
-    dtype = dtype if dtype is None else _requested(dtype, lanes.x.dtype, "fc")
-    if dtype is not None and dtype == FLOAT16:  # without it, NumPy adds halves in float32
-        lanes.check_long("dtype=float16")
-    lanes = lanes if dtype is None else _at_least(lanes, dtype)
-    if out is None and lanes.x.dtype.kind != "c" and (dtype is None or dtype.kind != "c"):
-        return lanes.result(ops.MEAN, dtype=dtype)
     result = lanes.reduce(ops.MEAN)
     if lanes.is_fused and result.dtype.kind == "c" and not _divides_as_numpy(lanes, result):
         raise Declined("NumPy's division spreads what is not finite to both parts")
@@ -220,9 +223,11 @@ def _position(
     op: Definition, nan: str, /, a: Given, axis: Option = None, out: Given = None, *,
     keepdims: Option = False,
 ) -> Reply:  # fmt: skip
-    if 0 in as_array(a, True).shape:
-        raise Declined("the array is empty")
+    if type(a) is Selection:
+        raise Declined("it needs the selected items side by side")
     lanes = lanes_of(a, axis, keepdims, True, nan)
+    if 0 in lanes.x.shape:
+        raise Declined("the array is empty")
     if out is None and nan != "omit" and type(axis) is not tuple:
         return lanes.result(op)
     result = lanes.reduce(op)

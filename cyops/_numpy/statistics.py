@@ -57,12 +57,13 @@ def _statistics_of(
     ddof: int = 0,
 ) -> list[Sequence[Any]]:  # fmt: skip
     """Of all the selected items of each array. Moments are in float64."""
-    is_wide, answers = op is _MOMENTS, [Answer[each.name] for each in op.statistics]
-    folded = partial(fold, mask=cond or ABSENT, ddof=ddof, is_wide=is_wide)
-    folds = [folded(answer, x) for x in arrays for answer in answers] if is_fused else [None]
-    if all(folds):
-        results = compute(*filter(None, folds))
-        return [results[at : at + len(answers)] for at in range(0, len(results), len(answers))]
+    is_wide = op is _MOMENTS
+    if is_fused:
+        folded = partial(fold, mask=cond or ABSENT, ddof=ddof, is_wide=is_wide)
+        folds = [folded(Answer[each.name], x) for x in arrays for each in op.statistics]
+        if all(folds):
+            results, n = compute(*filter(None, folds)), len(op.statistics)
+            return [results[at : at + n] for at in range(0, len(results), n)]
     arrays = [in_dtype(x, FLOAT64) for x in arrays] if is_wide else arrays
     return [Lanes(x, cond, None, False, "propagate", is_fused).reduce(op, ddof) for x in arrays]
 

@@ -46,8 +46,8 @@ def store(values: Node, out: Given, where: Given = True, casting: Option = "same
     if values.dtype.kind == "c" != dtype.kind:
         raise Declined("NumPy warns that it drops the imaginary parts")
     mask = as_mask(where, view.shape)
-    flags = mask.array if isinstance(mask, Node) else mask
-    if flags is not None and overlap(flags, view) and not is_same_view(flags, view):
+    flags = mask.array if type(mask) is Node else mask
+    if type(flags) is np.ndarray and overlap(flags, view) and not is_same_view(flags, view):
         raise Declined("NumPy may read this mask while it writes over it")
     run_now("write", _write, in_dtype(values, dtype), view, mask)
     return out

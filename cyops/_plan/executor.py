@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from .._graph.building import Operand, copy_of, is_zeros
 from .._graph.deferred import Deferred
 from .._graph.nodes import Node, Primitive, leaf_in_order, merged
-from .._graph.placeholders import all_deferred
+from .._graph.placeholders import all_deferred, has_concerns
 from .._kernels.types import Array
 from .._rules.select import boolean_mask as masking
 from .passes import Pass
@@ -99,6 +99,8 @@ def run_now(
     name: str, kernel: Callable[..., _T], *operands: object, gives: Container[int] = ()
 ) -> _T:
     """Call a kernel that is no sink of a pass, such as a write or a quantile, on its operands."""
+    if not has_concerns():
+        return kernel(*operands)
     ready = prepare(operands, 1, gives)
     with timed(name):
         return kernel(*ready)

@@ -96,5 +96,5 @@ def test_a_repeated_small_call_takes_a_short_path():
         np.mean(x, where=cond)
     finally:
         sys.setprofile(None)
-    assert 0 < len(files) <= 19
+    assert 0 < len(files) <= 16
     assert len(set(files)) <= 10

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy import False_, True_
 
 from ...._graph.building import Operand, as_node
 from ...._graph.casts import in_dtype
@@ -93,7 +94,7 @@ class OnBits(Route):
             count = searches.count(hits_of(x))
             return count if self.request.is_flat else np.int64(count)
         is_found = searches.find(_misses_of(x) if self.wants_all else hits_of(x), False) >= 0
-        return np.True_ if is_found != self.wants_all else np.False_
+        return True_ if is_found != self.wants_all else False_
 
     def fold(self, x: Operand, where: Operand | None, keys: Keys) -> Array:
         (out,) = self.allocate()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy import empty
 
 from ...._arrays.output import allocate
 from ...._graph.building import Operand, as_node
@@ -49,7 +50,7 @@ class Route(ABC):
     def allocate(self) -> tuple[Array, ...]:
         dtypes = self.dtypes
         if len(dtypes) == 1 and not self.shape:  # the usual case of a small call, in half the time
-            return (np.empty((), dtypes[0]),)
+            return (empty((), dtypes[0]),)
         return tuple([allocate(self.shape, dtype) for dtype in dtypes])
 
     def refuses_empty(self, initial: object) -> bool:
