@@ -201,15 +201,14 @@ class Tree:
         if shape == self._shape:
             self._root = position
 
-    @staticmethod
-    def _is_left_open(function, terms, values):
+    def _is_left_open(self, function, terms, values):
         kinds = {np.asarray(term.values).dtype.kind for term in terms}
         if function in (*CONNECTIVES, np.bitwise_and, np.bitwise_or, np.bitwise_xor):
             return "b" in kinds and len(kinds) > 1  # a condition refuses integers
         is_method = inspect.isfunction(function)
         if is_method and kinds == {"b"} and not all(term.arguments for term in terms):
             return True  # as NumPy's do, these may pass on a true byte other than 1
-        if function in _SHOW_SIGNALLING and any(map(_is_half_with_nan, terms)):
+        if function in _SHOW_SIGNALLING and any(map(_is_half_with_nan, self._terms)):
             return True
         if function in (operator.pow, np.power):
             # NumPy rounds otherwise for a single exponent, which the spread values no longer are.
