@@ -46,7 +46,8 @@ cdef extern from "simd/simd.h" nogil:
         char* out, Py_ssize_t out_stride, const char* items, Py_ssize_t stride, int width
     )
     void add_exactly(double* sums, double* lost, const double* items, const double* more, int n)
-    double sum_of_group(const double* group)
+    void add_line(double* sums, const float* line)
+    double sum_of_doubles(const double* group, int size)
     void prefetch "__builtin_prefetch" (const void* address)
     uint16_t swap16 "__builtin_bswap16" (uint16_t value)
     uint32_t swap32 "__builtin_bswap32" (uint32_t value)

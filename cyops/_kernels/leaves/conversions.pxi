@@ -1,5 +1,9 @@
 # Single steps between kinds. casts.pyx chains them, which keeps their number small.
 
+cdef extern from "simd/widen.h" nogil:
+    const bint CAN_WIDEN_FOUR
+    void widen_four(void* out, const void* items, int width, bint is_signed, bint to_doubles)
+
 ctypedef fused wide_t:
     int32_t
     int64_t
@@ -57,10 +61,27 @@ cdef void from_bool(const boolean[::1] items, unsigned_t[::1] out) noexcept nogi
         out[i] = items[i].byte != 0
 
 
+cdef inline Py_ssize_t widen(
+    const integer_t[::1] items, char* out, bint to_doubles
+) noexcept nogil:
+    """To 8 bytes, if the tier has a quicker way than the compiler's. Returns how many it did."""
+    cdef Py_ssize_t group, i, at, n_groups = items.shape[0] // 16
+    cdef int width = sizeof(integer_t)
+    if not CAN_WIDEN_FOUR or width > 2:
+        return 0
+    for group in range(n_groups):
+        for i in range(4):
+            at = 16 * group + 4 * i
+            widen_four(out + 8 * at, address(items, at, 4), width, <integer_t>-1 < 0, to_doubles)
+    return 16 * n_groups
+
+
 cdef void wrap(const integer_t[::1] items, unsigned_t[::1] out) noexcept nogil:
     """The bits are the same for a signed target."""
-    cdef Py_ssize_t i
-    for i in range(items.shape[0]):
+    cdef Py_ssize_t i, n_done = 0
+    if unsigned_t is uint64_t:
+        n_done = widen(items, <char*>address(out, 0, items.shape[0]), False)
+    for i in range(n_done, items.shape[0]):
         out[i] = <unsigned_t>items[i]
 
 
@@ -79,8 +100,10 @@ cdef void truncate(const floating[::1] items, integer_t[::1] out) noexcept nogil
 
 
 cdef void to_float(const real_t[::1] items, floating[::1] out) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(items.shape[0]):
+    cdef Py_ssize_t i, n_done = 0
+    if real_t in integer_t and floating is double:
+        n_done = widen(items, <char*>address(out, 0, items.shape[0]), True)
+    for i in range(n_done, items.shape[0]):
         out[i] = as_float(items[i]) if floating is float else as_double(items[i])
 
 

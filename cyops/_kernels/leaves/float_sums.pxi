@@ -10,6 +10,7 @@ cdef extern from "<fenv.h>" nogil:
 
 cdef enum:
     SHORT_STACK = 2048  # items
+    SHORT_ROW = 256  # of float32 items
     N_JOINED = 256  # the accumulators of short stacks that are joined together
 
 ctypedef struct Partials:
@@ -118,6 +119,33 @@ cdef inline void add_singles(
         collapse(ADD, &sums[0], strip)
         for i in range(strip.n_lanes):
             totals[strip.lane + i] = Total(sums[i], 0)
+
+
+cdef inline void add_short_rows(
+    const float[::1] items, const uint64_t[::1] bits, Block block, Total[::1] totals,
+    const char* upcoming,
+) noexcept nogil:
+    """A cache line at a time, since joining 64 accumulators costs more than such a lane."""
+    cdef float room[ROOM]
+    cdef float kept[16]
+    cdef const float* line
+    cdef double sums[16]
+    cdef Py_ssize_t stack, place, end
+    pad_last_items(items, &room[0])
+    if upcoming == NULL:
+        upcoming = <const char*>address(items, 0, 0)
+    for stack in range(block.stacks):
+        place, end = stack * block.rows, (stack + 1) * block.rows
+        clear_group(sums, 2)  # 128 bytes
+        while place < end:
+            prefetch_later(upcoming + place * sizeof(float), CACHE_LINE)
+            line = items_at(items, place, &room[0])
+            if bits.shape[0] or end - place < 16:
+                select_line(kept, selected(bits, place, end - place), line, sizeof(float))
+                line = kept
+            add_line(sums, line)
+            place += 16
+        totals[stack] = Total(sum_of_doubles(sums, 16), 0)
 
 
 cdef inline bint write_totals(Partials partials, Py_ssize_t n, Total* totals) noexcept nogil:
@@ -292,6 +320,8 @@ cdef void fold_singles(
 ) noexcept nogil:
     if has_few_rows(block, bits):
         add_few_rows(items, 1, block, &totals[0], ahead.start)
+    elif block.columns == 1 and block.rows <= SHORT_ROW:
+        add_short_rows(items, bits, block, totals, ahead.start)
     else:
         add_singles(items, bits, block, totals, ahead)
 

@@ -155,7 +155,7 @@ cdef inline void collapse(Join join, ordered_t* group, Strip strip) noexcept nog
     cdef int kept, copies = strip.copies
     if ordered_t is double:
         if copies == 64 and join == ADD:
-            group[0] = sum_of_group(group)
+            group[0] = sum_of_doubles(group, 64)
             return
     if copies == 64:  # constant sizes let these stay in registers
         join_down(join, group, 32, 32)
@@ -181,6 +181,6 @@ cdef inline void share_out(ordered_t* group, Strip strip) noexcept nogil:
             group[i] = group[i - strip.n_lanes]
 
 
-cdef inline double as_real(int64_t count) noexcept nogil:
-    """A count below 2**52, by a way that vectorises before AVX-512."""
-    return double_from(<uint64_t>count | bits_of_double(2.0 ** 52)) - 2.0 ** 52
+cdef inline double as_real(int64_t number) noexcept nogil:
+    """One within 2**51 of 0, by a way that vectorises before AVX-512."""
+    return double_from(<uint64_t>number + bits_of_double(1.5 * 2.0 ** 52)) - 1.5 * 2.0 ** 52

@@ -15,6 +15,7 @@ ctypedef struct Input:
     # The operand of one OPEN instruction.
     const Operand* operand
     bint is_single  # whether the array has just one item
+    bint prefetches
     Part buffer
 
 ctypedef struct Opened:
@@ -69,6 +70,7 @@ cdef class Evaluator(Scan):
     cdef bint is_in_place(self, int output, const Box* box) noexcept nogil
 
     cdef const char* items_after(self, const Operand* operand, const Box* box) noexcept nogil
+    cdef bint trails_another(self, const Operand* operand) noexcept
     cdef bint broadcasts(self) noexcept
     cdef bint selects_rows(self) noexcept
     cdef bint reads_memory_after_loop(self) noexcept

@@ -11,7 +11,7 @@ cimport numpy as cnp
 from cpython.exc cimport PyErr_Occurred
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
 from ..engine.bits cimport append_bits, bitmap_bytes, clear_tail, next_unlike
 from ..engine.casts cimport kind_of
@@ -56,6 +56,8 @@ cdef enum:
     FEW_TESTS = 3
     # An operand of fewer tiles than this is likely in a cache already.
     CACHED_TILES = 64
+    # What was read this many tiles ago is still in the L2 cache.
+    NEAR_TILES = 2
     # One of this many likely comes from memory.
     UNCACHED_TILES = 512
     # A core can have about this much on its way from memory. Asking for more would stall it.
@@ -206,6 +208,9 @@ cdef class Evaluator(Scan):
         self.rooms = job.reserve(program.n_outputs * sizeof(Span))
         for i in range(program.n_opens):
             input = self.inputs + i
+            input.prefetches = not (
+                self.is_cached(input.operand) or self.trails_another(input.operand)
+            )
             input.buffer = job.reserve(
                 input.operand.width * (1 if input.is_single else self.tile_size) + CACHE_LINE // 4
             )
@@ -223,6 +228,17 @@ cdef class Evaluator(Scan):
             error, message = self.program.details[self.failure]
             raise error(message)
         return 0
+
+    cdef bint trails_another(self, const Operand* operand) noexcept:
+        """Whether it reads what another operand has just read, as the slices of a stencil do."""
+        cdef const Operand* other
+        cdef Py_ssize_t input
+        for input in range(self.program.n_opens):
+            other = self.inputs[input].operand
+            if 0 < other.data - operand.data <= NEAR_TILES * tile_bytes:
+                if memcmp(other.strides, operand.strides, self.ndim * sizeof(Py_ssize_t)) == 0:
+                    return True
+        return False
 
     cdef bint broadcasts(self) noexcept:
         """Whether some operand may be a scalar over a box of several items."""
@@ -319,7 +335,7 @@ cdef class Evaluator(Scan):
         cdef const char* start
         opened.tile, opened.upcoming = self.open_input(input, box, scratch, room), NULL
         opened.runs_on = False
-        if self.is_cached(operand) or not has_pitch(operand, box, operand.width):
+        if not (self.inputs[input].prefetches and has_pitch(operand, box, operand.width)):
             return
         start = locate(operand, box)
         if start == overwritten:

@@ -92,14 +92,25 @@ LEAF void add_exactly(double *sums, double *lost, const double *items, const dou
     }
 }
 
-/* Adds 64 doubles in halves. From a plain loop, GCC would take the last 16 one by one. */
-LEAF double sum_of_group(const double *group) {
+/* Adds a cache line of floats to as many doubles, which stay in registers. */
+LEAF void add_line(double *sums, const float *line) {
+    enum { LANES = VECTOR_BYTES / 8 };
+#pragma GCC unroll 8
+    for (int i = 0; i < 16; i += LANES) {
+        doubles wide;
+        for (int k = 0; k < LANES; k++) wide[k] = line[i + k];
+        *(doubles *)(sums + i) += wide;
+    }
+}
+
+/* Adds 16 or 64 doubles in halves. From a plain loop, GCC would take the last 16 one by one. */
+LEAF double sum_of_doubles(const double *group, int size) {
     enum { LANES = VECTOR_BYTES / 8 };
     doubles parts[64 / LANES];
 #pragma GCC unroll 32
-    for (int i = 0; i < 64 / LANES; i++) parts[i] = *(const doubles *)(group + i * LANES);
+    for (int i = 0; i < size / LANES; i++) parts[i] = *(const doubles *)(group + i * LANES);
 #pragma GCC unroll 5
-    for (int n = 32 / LANES; n; n /= 2)
+    for (int n = size / 2 / LANES; n; n /= 2)
 #pragma GCC unroll 16
         for (int i = 0; i < n; i++) parts[i] += parts[n + i];
     double last[LANES];

@@ -71,7 +71,7 @@ def test_bins_of_integers_are_exact_beside_every_edge(engine, rng, dtype):
 @pytest.mark.parametrize("index_dtype", INTEGERS)
 def test_an_index_wraps_once_and_then_clamps(engine, rng, index_dtype):
     info = np.iinfo(index_dtype)
-    indices = [info.min, info.max, *range(max(info.min, -50), 50)]
+    indices = [info.min, info.max, *range(max(info.min, -50), 50)] * 11
     places = [min(max(index + 20 * (index < 0), 0), 19) for index in indices]
     for dtype in ["?", "f2", "f4", "M8[s]", "c16"]:
         table = rng.integers(0, 9, 20).astype(dtype)

@@ -21,6 +21,18 @@ def test_a_few_rows(default_tiles, rng, dtype, n_rows):
         assert_exact(cyops.sum(lanes, axis), general, any_nan=True)
 
 
+@pytest.mark.parametrize("length", [1, 15, 48, 63, 64, 65, 100, 255, 256, 257])
+def test_short_rows_of_float32(engine, rng, length):
+    x = rng.integers(-(2**20), 2**20, (150, length)).astype(np.float32)  # which add exactly
+    x[rng.integers(150, size=9), [0, -1, length // 2] * 3] = [np.nan, np.inf, -np.inf] * 3
+    for rows in (x, x[-1:]):
+        for where in (True, rng.random(rows.shape) < 0.5):
+            with np.errstate(invalid="ignore"):
+                expected = rows.sum(1, np.float64, where=where).astype(np.float32)
+            found = cyops.sum(rows, 1) if where is True else cyops.sum(rows, 1, where=where)
+            assert_exact(found, expected, any_nan=True)
+
+
 @pytest.mark.parametrize("density", [0, 0.05, 0.6, 1])
 @pytest.mark.parametrize("shape", [(2000, 70), (300, 701), (20, 9001)], ids=str)
 def test_a_condition_on_whole_rows(default_tiles, rng, shape, density):
