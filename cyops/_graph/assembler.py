@@ -32,7 +32,7 @@ class Assembler:
         self._steps: list[_Instruction] = []
         self._positions: dict[_Instruction, int] = {}
         self._n_operands = n_operands
-        self._constants: dict[tuple[int, DType], int] = {}
+        self._constants: dict[tuple[float, DType], int] = {}
 
     @property
     def constants(self) -> tuple[Array, ...]:
@@ -42,7 +42,7 @@ class Assembler:
     def load(self, operand: int, dtype: DType) -> Value:
         return self.add(Operation.LOAD, canonical(dtype), detail=operand)
 
-    def constant(self, value: int, dtype: DType) -> Value:
+    def constant(self, value: float, dtype: DType) -> Value:
         position = self._constants.setdefault((value, dtype), len(self._constants))
         return self.load(self._n_operands + position, dtype)
 

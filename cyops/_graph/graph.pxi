@@ -8,6 +8,7 @@ cdef extern from *:
 cdef enum:
     MAX_COST = 1 << 30
     MAX_COST_IN_TURN = 128
+    TABULATED_COST = 30  # of a step that takes longer than a lookup, such as a power
 
 
 cpdef enum Primitive:
@@ -68,9 +69,11 @@ cdef class Node:
     cdef readonly bint may_fail
     cdef readonly bint has_views
     cdef readonly bint repeats  # a computed part broadcasts
+    cdef readonly bint may_tabulate  # a costly step follows from 8-bit integers
     cdef readonly bint keeps_order  # the result is to follow the arrays' order in memory
     cdef readonly bint borrows  # it reads memory that other code can write to
     cdef bint holds_table
+    cdef bint reads_bytes
     cdef int registers  # how many results are alive at once
 
     @property
@@ -90,6 +93,7 @@ cdef Node leaf_like(object array, tuple shape, object dtype):
     cdef Node node = Node.__new__(Node)
     node.arguments = ()
     node.array, node.shape, node.dtype = array, shape, dtype
+    node.reads_bytes = (<cnp.dtype?>dtype).num in (cnp.NPY_BYTE, cnp.NPY_UBYTE)
     return node
 
 
@@ -133,12 +137,16 @@ cpdef Node joined(Step step, tuple arguments, tuple shape):
         node.needs_numpy |= argument.needs_numpy
         node.may_fail |= argument.may_fail
         node.has_views |= argument.has_views
+        node.reads_bytes |= argument.reads_bytes
+        node.may_tabulate |= argument.may_tabulate
         node.keeps_order |= argument.keeps_order
         node.holds_table |= argument.holds_table
         node.borrows |= argument.borrows
         node.repeats |= argument.repeats or (argument.step is not None and argument.shape != shape)
         if argument.registers >= most:
             most, n_equal = argument.registers, n_equal + 1 if argument.registers == most else 1
+    if node.reads_bytes and step.cost >= TABULATED_COST:
+        node.may_tabulate |= node.dtype.kind == "f"  # NumPy is quick to divide integers
     node.registers = most + n_equal - 1 if most else 1
     return node
 

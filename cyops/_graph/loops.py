@@ -16,6 +16,7 @@ from .._kernels.produce.operations import Operation
 from .._kernels.produce.program import has_loop
 from .._kernels.types import DType
 from .._rules.dtypes import BOOL, FLOAT32, FLOAT64, is_bfloat16, is_half
+from . import shortcuts
 from .assembler import Assembler, Value
 from .casts import emit_cast
 
@@ -92,6 +93,8 @@ def emit_scalar_power(code: Assembler, *values: Value) -> Value:
 
 
 def emit_scalar_clip(code: Assembler, *values: Value) -> Value:
+    if shortcuts.clips_by_extremes(values[0].dtype):
+        return shortcuts.emit_extremes(code, *values)
     return code.add(Operation.SCALAR_CLIP, values[0].dtype, *values, detail=CLIP)
 
 
@@ -166,4 +169,9 @@ def emitter_for(ufunc: np.ufunc, loop: tuple[DType, ...]) -> Emit | None:
         return partial(_emit_widened, ufunc, FLOAT32, result)
     elif is_bfloat16(first):
         return _for_bfloat16(ufunc, loop)
+    elif ufunc in shortcuts.SCALINGS and first in (FLOAT32, FLOAT64):
+        if shortcuts.scales_by_a_factor(ufunc, first):
+            return partial(shortcuts.emit_scaling, ufunc)
+    elif ufunc is np.hypot and first == FLOAT32 and shortcuts.hypot_is_rounded_from_double():
+        return shortcuts.emit_single_hypot
     return partial(_emit_loop, ufunc, result) if has_loop(ufunc, loop) else None

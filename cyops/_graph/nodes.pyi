@@ -64,6 +64,7 @@ class Node:
     may_fail: bool
     has_views: bool
     repeats: bool
+    may_tabulate: bool
     keeps_order: bool
     borrows: bool
     def viewed_as(self, view: Array) -> Node: ...

@@ -192,8 +192,8 @@ def lowered(
 ):
     """A kernel's source for some roots, each a node, an array or None. The last few are masks.
 
-    Unless they are ready, it is None if a part is a barrier, needs NumPy, or is repeated by
-    broadcasting.
+    Unless they are ready, it is None if a part is a barrier, needs NumPy, may suit a table, or is
+    repeated by broadcasting.
 
     The key has all that `assemble` may look at: each step with its arguments, and each leaf's dtype
     and operand.
@@ -209,7 +209,9 @@ def lowered(
         if root is not None:
             node = root if type(root) is Node else leaf_like(root, None, (<cnp.ndarray?>root).descr)
             if not is_ready and node.step is not None:
-                if node.depth or node.needs_numpy or node.repeats or node.shape != shape:
+                if node.depth or node.needs_numpy or node.may_tabulate:
+                    return None
+                if node.repeats or node.shape != shape:
                     return None
             number_nodes(node, numbers)
             holds_table |= node.holds_table

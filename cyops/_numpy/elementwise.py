@@ -16,6 +16,7 @@ from .._graph.nodes import Node
 from .._graph.views import index
 from .._ops.find import FIND_FIRST, NONZERO
 from .._plan.costs import LIGHT, pays_to_bin
+from .._plan.executor import prepare
 from .._plan.run.select import choice
 from .._plan.sources import is_large, values_of
 from .._rules import select as rules
@@ -229,6 +230,7 @@ def _diff(a: Given, n: Option = 1, axis: Option = -1) -> Node:
     if type(n) is not int or not 1 <= n <= 4 or not x.shape:
         raise Declined("only the first four differences of an array have a kernel")
     before = (slice(None),) * if_allowed(axis_index, axis, x.ndim)
+    x = prepare(x, n_reads=n + 1)
     for _ in range(n):
         later, earlier = (index(x, (*before, part)) for part in (slice(1, None), slice(-1)))
         x = step(np.not_equal if x.dtype.kind == "b" else np.subtract, later, earlier)

@@ -15,6 +15,7 @@ from .._graph.deferred import Deferred
 from .._graph.nodes import Node, Primitive, merged, parts_of, pinned_leaves, walk
 from .._graph.placeholders import all_deferred
 from .._graph.selections import selection_of
+from .._kernels.engine.tiling import get_tile_bytes
 
 # For each byte: a step as cheap as an addition, and filling a new array.
 _STEP = 0.3
@@ -38,6 +39,7 @@ _START = 2**18
 _LIGHT_STEP = 1
 _STENCIL = 4  # slices
 _LEAST_SAVING = 15  # additions for each item, which pay for a pass of its own
+_TABULATED_TILES = 32  # of bytes, which win back making a table and its program
 _SMALL_TABLE = 2**12
 _MOST_ENTRIES = 2**20
 _INDICES_PER_ENTRY = 4
@@ -132,6 +134,11 @@ def pays_to_slice(node: Node, share: float) -> bool:
 def pays_to_store_first(node: Node, n_repeats: int) -> bool:
     """Of a part that broadcasting would compute so many times over."""
     return (n_repeats - 1) * node.cost >= _LEAST_SAVING
+
+
+def pays_to_tabulate(node: Node) -> bool:
+    """Of a costly formula of bytes."""
+    return math.prod(node.shape) >= _TABULATED_TILES * get_tile_bytes()
 
 
 def pays_to_copy_table(n_entries: int, n_indices: int) -> bool:

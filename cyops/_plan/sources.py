@@ -1,10 +1,12 @@
 """Makes graphs ready for a kernel, and evaluates them.
 
 Two kinds of part become arrays before the kernel runs: those that only NumPy can compute, and
-those that broadcasting would compute again and again.
+those that broadcasting would compute again and again. A third becomes a table: a costly formula of
+one array of bytes, which has only 256 values.
 """
 
 from collections import Counter
+from collections.abc import Callable
 from itertools import repeat
 from math import prod
 
@@ -14,7 +16,7 @@ from numpy import ndarray
 from .._arrays.output import allocate_in_order, is_same_view, n_bytes_held, overlap, snapshot
 from .._errors import Declined
 from .._graph.building import Operand, as_node, map_arrays, node_of
-from .._graph.choices import as_test, choose, mask_of
+from .._graph.choices import as_test, choose, entry_of, mask_of
 from .._graph.layouts import memory_order
 from .._graph.lowering import assemble
 from .._graph.nodes import Node, leaf, lowered, merged, walk
@@ -25,11 +27,12 @@ from .._kernels.engine.tiling import get_tile_bytes
 from .._kernels.types import Array, Compiled, Shape, Source
 from .._rules.arguments import broadcast
 from .._rules.dtypes import BOOL, KERNEL_TYPES, is_kernel_dtype, native
-from .costs import pays_to_store_first
+from .costs import pays_to_store_first, pays_to_tabulate
 
 # How many of NumPy's results a part may refer to before it is evaluated, which frees them.
 _MAX_HELD_RESULTS = 2
 _MAX_FLAGS = 1 << 18
+_BYTES = (np.int8, np.uint8)
 
 
 def is_large(size: int) -> bool:
@@ -84,15 +87,42 @@ def _as_result(computed: object, node: Node) -> Array:
     return result
 
 
+def _with_largest_replaced(
+    root: Node, is_chosen: Callable[[Node], bool], replace: Callable[[Node], Node]
+) -> Node:
+    """Of the chosen parts, those that some other step takes."""
+    if is_chosen(root):
+        return replace(root)
+    kept = [node for node in walk(root) if not is_chosen(node)]
+    parts = {each for node in kept for each in node.arguments if is_chosen(each)}
+    return merged([root], {part: replace(part) for part in parts})[0]
+
+
 def _with_repeats_stored(root: Node, size: int) -> Node:
     def is_worth_storing(node: Node) -> bool:
         return not node.may_fail and pays_to_store_first(node, size // prod(node.shape))
 
-    if is_worth_storing(root):
-        return leaf(values_of(root))
-    kept = [node for node in walk(root) if not is_worth_storing(node)]
-    parts = {each for node in kept for each in node.arguments if is_worth_storing(each)}
-    return merged([root], {part: leaf(values_of(part)) for part in parts})[0]
+    return _with_largest_replaced(root, is_worth_storing, lambda part: leaf(values_of(part)))
+
+
+def _with_tables(root: Node) -> Node:
+    root = merged([root], {})[0]
+    only_array: dict[Node, Node] = {}  # of each part that reads just one, beside scalars
+    for node in walk(root):
+        arrays = {only_array.get(x) for x in node.arguments if x.shape} if node.step else {node}
+        if len(arrays) == 1 and (array := arrays.pop()):
+            only_array[node] = array
+
+    def suits_table(part: Node) -> bool:
+        is_formula = part in only_array and part.may_tabulate and not part.may_fail
+        return is_formula and only_array[part].dtype in _BYTES and pays_to_tabulate(part)
+
+    def looked_up(part: Node) -> Node:
+        every_byte = np.arange(256).astype(only_array[part].dtype)
+        table = values_of(map_arrays(part, lambda array: every_byte if array.ndim else array))
+        return entry_of(table, only_array[part])
+
+    return _with_largest_replaced(root, suits_table, looked_up)
 
 
 def _ready(root: Operand | None, shape: Shape) -> Operand | None:
@@ -101,6 +131,7 @@ def _ready(root: Operand | None, shape: Shape) -> Operand | None:
     if root.depth:
         raise Declined("it needs a reduction that is still deferred")
     root = _without_numpy_steps(root) if root.needs_numpy else root
+    root = _with_tables(root) if root.may_tabulate and pays_to_tabulate(root) else root
     may_repeat = root.repeats or root.shape != shape
     return _with_repeats_stored(root, prod(shape)) if may_repeat and is_large(prod(shape)) else root
 

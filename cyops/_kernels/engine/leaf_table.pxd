@@ -45,6 +45,11 @@ cdef enum Action:
     TIMES
     OVER
     DIVIDE_INTO
+    # Of two equal items these give the operand, or else keep the result. That tells 0 from -0.
+    MAXIMUM
+    MINIMUM
+    KEEP_MAXIMUM
+    KEEP_MINIMUM
     # Without.
     SQUARE
     NEGATE

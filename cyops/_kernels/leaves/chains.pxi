@@ -9,15 +9,18 @@ cdef extern from "simd/floats.h" nogil:
     floats subtract_floats(floats a, floats b, int width)
     floats multiply_floats(floats a, floats b, int width)
     floats divide_floats(floats a, floats b, int width)
+    floats greater_floats(floats a, floats b, int width)
+    floats lesser_floats(floats a, floats b, int width)
     floats negate_floats(floats a, int width)
     floats absolute_floats(floats a, int width)
     floats root_floats(floats a, int width)
     floats repeat_float(const void* item, int width)
+    char* opaque_address(char* address)
     floats load_floats(const char* items, int n_bytes)
     void store_floats(char* out, floats a, int n_bytes)
 
 cdef enum:
-    HELD_VECTORS = 8
+    HELD_VECTORS = 12  # which leave four of AVX2's registers for operands
 
 ctypedef struct Stretch:
     # The vectors that go through the chain together. All but `start` are constants if they can be.
@@ -42,6 +45,14 @@ cdef inline floats acted(Action action, floats held, floats other, int width) no
         return divide_floats(held, other, width)
     if action == DIVIDE_INTO:
         return divide_floats(other, held, width)
+    if action == MAXIMUM:
+        return greater_floats(held, other, width)
+    if action == MINIMUM:
+        return lesser_floats(held, other, width)
+    if action == KEEP_MAXIMUM:
+        return greater_floats(other, held, width)
+    if action == KEEP_MINIMUM:
+        return lesser_floats(other, held, width)
     if action == SQUARE:
         return multiply_floats(held, held, width)
     if action == NEGATE:
@@ -50,7 +61,7 @@ cdef inline floats acted(Action action, floats held, floats other, int width) no
 
 
 cdef inline void act(Action action, const Link* link, Stretch stretch, floats* held) noexcept nogil:
-    cdef char* items = link.items + stretch.start
+    cdef char* items = opaque_address(link.items + stretch.start)
     cdef floats other
     cdef int i
     if action == PUT:
@@ -89,6 +100,14 @@ cdef inline void run_stretch(const Link* link, const Link* end, Stretch stretch)
             act(OVER, link, stretch, held)
         elif action == DIVIDE_INTO:
             act(DIVIDE_INTO, link, stretch, held)
+        elif action == MAXIMUM:
+            act(MAXIMUM, link, stretch, held)
+        elif action == MINIMUM:
+            act(MINIMUM, link, stretch, held)
+        elif action == KEEP_MAXIMUM:
+            act(KEEP_MAXIMUM, link, stretch, held)
+        elif action == KEEP_MINIMUM:
+            act(KEEP_MINIMUM, link, stretch, held)
         elif action == SQUARE:
             act(SQUARE, link, stretch, held)
         elif action == NEGATE:
@@ -118,9 +137,9 @@ cdef void run_chain(floating* item, const Link* links, int n_links, Py_ssize_t n
     while n_bytes - start >= HELD_VECTORS * VECTOR_BYTES:
         run_stretch(links, links + n_links, Stretch(start, HELD_VECTORS, VECTOR_BYTES, width))
         start += HELD_VECTORS * VECTOR_BYTES
-    while n_bytes - start >= 2 * VECTOR_BYTES:
-        run_stretch(links, links + n_links, Stretch(start, 2, VECTOR_BYTES, width))
-        start += 2 * VECTOR_BYTES
+    while n_bytes - start >= 3 * VECTOR_BYTES:
+        run_stretch(links, links + n_links, Stretch(start, 3, VECTOR_BYTES, width))
+        start += 3 * VECTOR_BYTES
     while start < n_bytes:
         n = min(n_bytes - start, VECTOR_BYTES)
         run_stretch(links, links + n_links, Stretch(start, 1, n, width))

@@ -1,15 +1,22 @@
 # Gathers a run of arithmetic instructions into the links of one chain; see leaves/chains.pxi.
 
+from libc.float cimport FLT_MIN_EXP
+from libc.math cimport fabs, frexp
 from libc.string cimport memcpy
 
 from ..engine.leaf_table cimport (
     DIVIDE_INTO,
     FETCH,
+    KEEP_MAXIMUM,
+    KEEP_MINIMUM,
+    MAXIMUM,
+    MINIMUM,
     MINUS,
     OVER,
     PUT,
     SUBTRACT_FROM,
     TAKE,
+    TIMES,
     Action,
     Link,
     leaves,
@@ -26,6 +33,31 @@ ctypedef struct Chain:
     Link links[MAX_LINKS]
 
 
+cdef inline void multiply_if_exact(Link* link, int width) noexcept nogil:
+    """The reciprocal of a power of two gives the same bits, in a fraction of the time."""
+    cdef float* single = <float*>&link.scalar
+    cdef double* double_ = <double*>&link.scalar
+    cdef double divisor = single[0] if width == 4 else double_[0]
+    cdef int exponent
+    if fabs(frexp(divisor, &exponent)) != 0.5 or not FLT_MIN_EXP <= exponent <= -FLT_MIN_EXP:
+        return
+    link.action = TIMES
+    if width == 4:
+        single[0] = 1 / divisor
+    else:
+        double_[0] = 1 / divisor
+
+
+cdef inline Action with_operands_swapped(Action action) noexcept nogil:
+    return (
+        SUBTRACT_FROM if action == MINUS
+        else DIVIDE_INTO if action == OVER
+        else KEEP_MAXIMUM if action == MAXIMUM
+        else KEEP_MINIMUM if action == MINIMUM
+        else action
+    )
+
+
 cdef inline void add_link(
     Chain* chain, Action action, const Register* operand, Py_ssize_t n
 ) noexcept nogil:
@@ -37,6 +69,8 @@ cdef inline void add_link(
         memcpy(&link.scalar, operand.span.data, 4)
     elif link.is_scalar:
         memcpy(&link.scalar, operand.span.data, 8)
+    if link.is_scalar and action == OVER:
+        multiply_if_exact(link, operand.width)
 
 
 cdef inline Register extend_chain(
@@ -50,7 +84,7 @@ cdef inline Register extend_chain(
     if instruction.held < 0:
         add_link(chain, TAKE, a, n)
     if instruction.held == 1:
-        action = SUBTRACT_FROM if action == MINUS else DIVIDE_INTO if action == OVER else action
+        action = with_operands_swapped(action)
     add_link(chain, action, a if instruction.held == 1 else b, n)
     if instruction.is_stored:
         add_link(chain, PUT, &out, n)

@@ -49,6 +49,16 @@ cdef dict ACTIONS = {
 }
 
 
+cdef bint gives_second_of_equals(extreme, dtype) except -1:
+    zeros = numpy.zeros(67, dtype)  # whole vectors, and a tail
+    return numpy.signbit([extreme(zeros, -zeros), -extreme(-zeros, zeros)]).all()
+
+
+# Which of 0 and -0 these give depends on the processor.
+if all([gives_second_of_equals(f, t) for f in (numpy.maximum, numpy.minimum) for t in "fd"]):
+    ACTIONS.update(maximum=leaf_table.MAXIMUM, minimum=leaf_table.MINIMUM)
+
+
 cdef Strides strides_for(str name, cnp.dtype first) except *:
     """A stride of 0 is quicker than copies of a scalar, and these loops round alike with it."""
     if first.kind in b"fc":

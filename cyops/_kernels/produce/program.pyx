@@ -7,6 +7,7 @@ here, once, so that a step means the same to its author whatever consumes it.
 cimport cython
 cimport numpy as cnp
 from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from libc.stdint cimport INT32_MAX
 from libc.string cimport memset
 
 from ..engine cimport leaf_table
@@ -56,6 +57,8 @@ cdef Entries entries_of(table, dtype, index_dtype) except *:
         raise TypeError(f"a table of dtype {entries.descr} gives no {dtype}")
     if entries.ndim != 1 or not len(entries) or not cnp.PyArray_ISCARRAY_RO(entries):
         raise ValueError("a table must be a contiguous, aligned vector with at least one entry")
+    if len(entries) > INT32_MAX:
+        raise ValueError("a table must have under 2**31 entries")
     return Entries(entries.data, len(entries), kind_of(index_dtype))
 
 
@@ -256,7 +259,7 @@ cdef class Program:
         self.survey()
         # One light step only waits for memory, which NumPy's loop does a little better.
         cdef Instruction* last = self.instructions + self.length - 1
-        if self.cost == 1 and last.opcode == CALL_LOOP:
+        if self.cost == 1 and last.opcode == CALL_LOOP and not self.repeats_scalars:
             if last.detail.loop.action != leaf_table.ROOT:
                 last.detail.loop.action = leaf_table.NO_ACTION
 

@@ -15,6 +15,18 @@ FLOAT_OPERATOR(subtract_floats, -)
 FLOAT_OPERATOR(multiply_floats, *)
 FLOAT_OPERATOR(divide_floats, /)
 
+/* NaN if either item is, and b if they are equal. */
+#define FLOAT_EXTREME(name, sign)                                                    \
+    LEAF floats name(floats a, floats b, int width) {                                \
+        const as_singles s = (as_singles)a;                                          \
+        const as_doubles d = (as_doubles)a;                                          \
+        const floats is_a = width == 4 ? (floats)((s sign (as_singles)b) | (s != s)) \
+                                       : (floats)((d sign (as_doubles)b) | (d != d)); \
+        return (a & is_a) | (b & ~is_a);                                             \
+    }
+FLOAT_EXTREME(greater_floats, >)
+FLOAT_EXTREME(lesser_floats, <)
+
 LEAF floats repeat_float(const void *item, int width) {
     typedef int64_t words __attribute__((vector_size(VECTOR_BYTES)));
     return width == 4 ? (floats){0} + *(const int32_t *)item
@@ -40,6 +52,12 @@ LEAF floats root_floats(floats a, int width) {
     for (int i = 0; i < 2; i++) doubles[i] = __builtin_sqrt(doubles[i]);
     return width == 4 ? (floats)singles : (floats)doubles;
 #endif
+}
+
+/* Or else GCC keeps the offset of each vector from it in a register of its own. */
+LEAF char *opaque_address(char *address) {
+    __asm__("" : "+r"(address));
+    return address;
 }
 
 /* These touch only the first n_bytes, a multiple of 4. */

@@ -46,6 +46,8 @@ STORED = {
     "z = np.exp(x); return np.histogram(z, 'sturges'), z": ["exp(a)", "count by label"],
     "z = x * 2; return z[1:] - z[:-1]": ["(a * 2) - (b * 2)"],
     "z = np.exp(np.sin(x)); return z[1:] - z[:-1]": [WAVE, "a - b"],
+    "return np.diff(x * 2).max()": ["max"],
+    "return np.diff(np.exp(np.sin(x))).max()": [WAVE, "max"],
 }
 SELECTED = {
     "s = x[np.sin(x) > 0.9]; return s.mean(), s.max()": ["max, mean"],
