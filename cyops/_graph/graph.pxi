@@ -8,7 +8,7 @@ cdef extern from *:
 cdef enum:
     MAX_COST = 1 << 30
     MAX_COST_IN_TURN = 128
-    TABULATED_COST = 30  # of a step that takes longer than a lookup, such as a power
+    TABULATED_COST = 30  # a routine such as a power, by `cost_of`; a lookup is quicker
 
 
 cpdef enum Primitive:
@@ -69,7 +69,7 @@ cdef class Node:
     cdef readonly bint may_fail
     cdef readonly bint has_views
     cdef readonly bint repeats  # a computed part broadcasts
-    cdef readonly bint may_tabulate  # a costly step follows from 8-bit integers
+    cdef readonly bint may_tabulate  # 8-bit integers are among what some costly step reads
     cdef readonly bint keeps_order  # the result is to follow the arrays' order in memory
     cdef readonly bint borrows  # it reads memory that other code can write to
     cdef bint holds_table

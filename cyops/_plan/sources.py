@@ -90,7 +90,7 @@ def _as_result(computed: object, node: Node) -> Array:
 def _with_largest_replaced(
     root: Node, is_chosen: Callable[[Node], bool], replace: Callable[[Node], Node]
 ) -> Node:
-    """Of the chosen parts, those that some other step takes."""
+    """The graph with each chosen part replaced, unless it lies only inside other chosen ones."""
     if is_chosen(root):
         return replace(root)
     kept = [node for node in walk(root) if not is_chosen(node)]
@@ -105,13 +105,21 @@ def _with_repeats_stored(root: Node, size: int) -> Node:
     return _with_largest_replaced(root, is_worth_storing, lambda part: leaf(values_of(part)))
 
 
-def _with_tables(root: Node) -> Node:
-    root = merged([root], {})[0]
-    only_array: dict[Node, Node] = {}  # of each part that reads just one, beside scalars
+def _only_arrays(root: Node) -> dict[Node, Node]:
+    """For each part that reads just one array, beside scalars, the leaf of that array."""
+    found: dict[Node, Node] = {}
     for node in walk(root):
-        arrays = {only_array.get(x) for x in node.arguments if x.shape} if node.step else {node}
-        if len(arrays) == 1 and (array := arrays.pop()):
-            only_array[node] = array
+        wide = [each for each in node.arguments if each.shape]
+        if node.step is None:
+            found[node] = node
+        elif wide and all(x in found and found[x] is found[wide[0]] for x in wide):
+            found[node] = found[wide[0]]
+    return found
+
+
+def _with_tables(root: Node) -> Node:
+    root = merged([root], {})[0]  # so that one array is one leaf
+    only_array = _only_arrays(root)
 
     def suits_table(part: Node) -> bool:
         is_formula = part in only_array and part.may_tabulate and not part.may_fail

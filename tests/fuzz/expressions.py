@@ -201,6 +201,13 @@ class Tree:
         if shape == self._shape:
             self._root = position
 
+    def _with_sources(self, terms):
+        positions = {at for term in terms for at in term.arguments}
+        for at in reversed(range(len(self._terms))):
+            if at in positions:
+                positions.update(self._terms[at].arguments)
+        return [*terms, *(self._terms[at] for at in positions)]
+
     def _is_left_open(self, function, terms, values):
         kinds = {np.asarray(term.values).dtype.kind for term in terms}
         if function in (*CONNECTIVES, np.bitwise_and, np.bitwise_or, np.bitwise_xor):
@@ -208,7 +215,7 @@ class Tree:
         is_method = inspect.isfunction(function)
         if is_method and kinds == {"b"} and not all(term.arguments for term in terms):
             return True  # as NumPy's do, these may pass on a true byte other than 1
-        if function in _SHOW_SIGNALLING and any(map(_is_half_with_nan, self._terms)):
+        if function in _SHOW_SIGNALLING and any(map(_is_half_with_nan, self._with_sources(terms))):
             return True
         if function in (operator.pow, np.power):
             # NumPy rounds otherwise for a single exponent, which the spread values no longer are.

@@ -111,6 +111,7 @@ cdef void integer_means(
     for i in range(out.shape[0]):
         low = <int64_t>tallies[i].low  # signed, so that a small negative sum does not cancel
         any_wide |= (tallies[i].high + (low < 0)) | (low ^ low >> 63) >> 53
+        # In two halves, which as_real can take.
         out[i] = (as_real(low >> 32) * 2.0 ** 32 + as_real(<uint32_t>low)) / as_real(counts[i])
     for i in range(out.shape[0] if any_wide else 0):  # a double cannot hold some sum
         low = <int64_t>tallies[i].low

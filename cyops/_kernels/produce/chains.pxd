@@ -34,7 +34,10 @@ ctypedef struct Chain:
 
 
 cdef inline void multiply_if_exact(Link* link, int width) noexcept nogil:
-    """The reciprocal of a power of two gives the same bits, in a fraction of the time."""
+    """The reciprocal of a power of two gives the same bits, in a fraction of the time.
+
+    Within float32's range, either width holds it exactly.
+    """
     cdef float* single = <float*>&link.scalar
     cdef double* double_ = <double*>&link.scalar
     cdef double divisor = single[0] if width == 4 else double_[0]

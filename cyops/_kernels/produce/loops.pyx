@@ -54,7 +54,7 @@ cdef bint gives_second_of_equals(extreme, dtype) except -1:
     return numpy.signbit([extreme(zeros, -zeros), -extreme(-zeros, zeros)]).all()
 
 
-# Which of 0 and -0 these give depends on the processor.
+# These do leave a choice, between 0 and -0. They join where NumPy chooses as a chain does.
 if all([gives_second_of_equals(f, t) for f in (numpy.maximum, numpy.minimum) for t in "fd"]):
     ACTIONS.update(maximum=leaf_table.MAXIMUM, minimum=leaf_table.MINIMUM)
 

@@ -257,7 +257,8 @@ cdef class Program:
         self.plan_chains(n_uses)
         self.allocate_registers(last_use)
         self.survey()
-        # One light step only waits for memory, which NumPy's loop does a little better.
+        # One light step only waits for memory, which NumPy's loop does a little better, unless
+        # that needs copies of a scalar.
         cdef Instruction* last = self.instructions + self.length - 1
         if self.cost == 1 and last.opcode == CALL_LOOP and not self.repeats_scalars:
             if last.detail.loop.action != leaf_table.ROOT:

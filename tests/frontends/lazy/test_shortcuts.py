@@ -64,6 +64,7 @@ def test_a_division_by_any_power_of_two(tier, rng, dtype):
 @FLOATS
 @pytest.mark.parametrize("ufunc", shortcuts.SCALINGS)
 def test_angles(engine, rng, dtype, ufunc):
+    assert shortcuts.scales_by_a_factor(ufunc, np.dtype(dtype))
     check(ufunc, any_bits(rng, 5000, dtype))
 
 
@@ -76,6 +77,8 @@ def test_hypot_of_float32(engine, rng):
 
 def test_hypot_of_float32_at_ties(engine):
     """Each hypotenuse is an odd number of 25 bits, and so lies halfway between two floats."""
+    if not shortcuts.hypot_is_rounded_from_double():
+        pytest.skip("this C library has a hypot of its own")
     m, n = np.meshgrid(np.arange(3900, 4096, 2), np.arange(1301, 2000, 2))
     check(np.hypot, (m * m - n * n).astype(np.float32), (2 * m * n).astype(np.float32))
 

@@ -90,3 +90,5 @@ def test_details_must_suit_their_steps():
     for table in np.zeros(0), np.zeros(8)[::2], np.zeros((2, 2)):
         with pytest.raises(ValueError, match="a table must"):
             apply(Operation.TAKE, x, np.float64, table)
+    with pytest.raises(ValueError, match="under 2"):
+        apply(Operation.TAKE, x, np.uint8, np.empty(2**31, np.uint8))

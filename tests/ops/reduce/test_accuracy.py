@@ -181,7 +181,10 @@ def test_integer_sums_are_exact_and_wrap_at_64_bits(tier):
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(
     ("shape", "axis"),
-    [((300_001,), None), ((90_001, 3), 0), ((20_001, 5), 1), ((3, 90_001), 1), ((1031, 257), 0)],
+    [
+        *[((300_001,), None), ((90_001, 3), 0), ((20_001, 5), 1), ((3, 90_001), 1)],
+        *[((1031, 257), 0), ((2001, 100), 1)],
+    ],
     ids=str,
 )
 def test_the_same_bits_for_every_team_tier_and_address(rng, dtype, shape, axis):
