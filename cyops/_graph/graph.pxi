@@ -89,11 +89,11 @@ cdef class Handle:
     """What a variable holds. A subclass has the attributes `_node` and `_facts`."""
 
 
-cdef Node leaf_like(object array, tuple shape, object dtype):
+cdef Node leaf_like(object array, tuple shape, cnp.dtype dtype):
     cdef Node node = Node.__new__(Node)
     node.arguments = ()
     node.array, node.shape, node.dtype = array, shape, dtype
-    node.reads_bytes = (<cnp.dtype?>dtype).num in (cnp.NPY_BYTE, cnp.NPY_UBYTE)
+    node.reads_bytes = dtype.type_num in (cnp.NPY_BYTE, cnp.NPY_UBYTE)
     return node
 
 
