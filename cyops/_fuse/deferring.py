@@ -18,20 +18,33 @@ from .._plan.executor import compute, materialise
 from .._runtime import single_threaded
 
 
-def keep_within_limits(newest: Deferred) -> None:
-    """Store what would make planning slow, or keep more memory alive than NumPy does."""
-    held = all_deferred(but_consumed=True)
-    roots = [each.node for each in held]
-    nodes = walk(*roots)
-    if len(held) > costs.MOST_RESULTS or len(nodes) > costs.MOST_NODES_IN_ALL:
-        materialise(held)
-    elif len(nodes) > costs.MOST_NODES and len(walk(newest.node)) > costs.MOST_NODES:
-        materialise([newest])
-    elif leaves := costs.overheld(nodes, roots):
+def _store_overholding(held: list[Deferred], nodes: list[Node]) -> None:
+    if leaves := costs.overheld(nodes, [each.node for each in held]):
         held = [each for each in held if not leaves.isdisjoint(walk(each.node))]
         has_threads = costs.pays_to_use_threads([each.node for each in held])
         with nullcontext() if has_threads else single_threaded():
             materialise(held)
+
+
+def keep_within_limits(newest: Deferred) -> None:
+    """Store what would make planning slow, or keep more memory alive than NumPy does."""
+    held = all_deferred(but_consumed=True)
+    nodes = walk(*[each.node for each in held])
+    if len(held) > costs.MOST_RESULTS or len(nodes) > costs.MOST_NODES_IN_ALL:
+        materialise(held)
+    elif len(nodes) > costs.MOST_NODES and len(walk(newest.node)) > costs.MOST_NODES:
+        materialise([newest])
+    else:
+        _store_overholding(held, nodes)
+
+
+def free_temporaries() -> None:
+    """Before NumPy makes a new array, so that it can have the memory of the last step's operands.
+
+    When that step was deferred, its line still held them.
+    """
+    if held := all_deferred(but_consumed=True):
+        _store_overholding(held, walk(*[each.node for each in held]))
 
 
 def defer(node: Node) -> Value:

@@ -5,13 +5,14 @@ must be computed.
 """
 
 import ast
+import inspect
 import operator
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
 from ..gate import Call, Gate, Item, Loop, Operator
 from .building import Asked, Builder, Place, placed
-from .names import LastReads, deferrable, is_unknown, shared
+from .names import LastReads, counters, deferrable, is_literal, is_unknown, shared
 
 _Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _Target = TypeVar("_Target", bound=ast.expr | None)
@@ -36,12 +37,6 @@ def _place_of_call(call: ast.Call) -> Place:
     return place
 
 
-def _is_constant(node: ast.AST) -> bool:
-    """Such as `-1` or `2 ** 10`, which Python works out in advance."""
-    parts = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
-    return all(isinstance(part, parts) for part in ast.walk(node))
-
-
 def function_of(op: ast.AST, prefix: str = "") -> Callable[..., object]:
     function: Callable[..., object] = getattr(operator, f"__{prefix}{_OPERATORS[type(op)]}__")
     return function
@@ -52,6 +47,10 @@ class Expressions(Builder):
         super().__init__(gate)
         self._class_name = class_name.lstrip("_")
         self.shared, self.deferrable = shared(body), deferrable(body)
+        arguments = inspect.getargs(gate.plain)
+        parameters = {*arguments.args, arguments.varargs, arguments.varkw}
+        self.counters = counters(body, self.deferrable - parameters)
+        self.deferrable -= self.counters
         self.escaping: set[str] = set()
         self.named: set[ast.expr] = set()  # the values that go to deferrable variables
         self._last_reads = LastReads(body)
@@ -63,7 +62,7 @@ class Expressions(Builder):
             return any(map(self.may_defer, node.elts))
         if isinstance(node, ast.ListComp):
             return self.may_defer(node.elt)
-        return isinstance(node, _MAY_DEFER) and not _is_constant(node)
+        return isinstance(node, _MAY_DEFER) and not is_literal(node, self.counters)
 
     def hard(self, node: ast.expr) -> ast.expr:
         self._note_escape(node)
@@ -79,7 +78,7 @@ class Expressions(Builder):
 
     def through(self, method: str, node: ast.expr) -> ast.expr:
         """The value goes through a method of the gate, which may compute all that is deferred."""
-        return node if _is_constant(node) else self.call(method, node, self.soft(node))
+        return node if is_literal(node, self.counters) else self.call(method, node, self.soft(node))
 
     def settled(self, node: ast.expr) -> ast.expr:
         return self.call("settled", node, self.soft(node))
@@ -104,7 +103,7 @@ class Expressions(Builder):
             if isinstance(node, ast.GeneratorExp) and not any(x.is_async for x in node.generators):
                 self._comprehension(node)
             return placed(ast.BoolOp(ast.Or(), [self.call("settled", node), node]), node)
-        if _is_constant(node):
+        if is_literal(node, self.counters):
             return node
         match node:
             case ast.Name():

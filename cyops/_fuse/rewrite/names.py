@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 # They reach the variables without naming them.
 _READ_ALL = frozenset({"locals", "vars", "eval", "exec", "dir"})
@@ -83,6 +83,40 @@ def deferrable(body: Sequence[ast.stmt]) -> set[str]:
     # One that the body never reads is there for code that reads the frame.
     own = (assigned & read) - shared(body) - _named_in_strings(assigned, nodes)
     return {name for name in own if not name.startswith("__")}
+
+
+def is_literal(node: ast.AST, counters: Container[str]) -> bool:
+    """Such as `-1` or `2 ** n`, which can neither be an array nor run any of the user's code."""
+    parts = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.Load)
+    return all(
+        part.id in counters if isinstance(part, ast.Name) else isinstance(part, parts)
+        for part in ast.walk(node)
+    )
+
+
+def _assignments(node: ast.AST) -> Iterable[tuple[ast.expr, ast.expr]]:
+    """Its targets, each with the expression that it takes."""
+    match node:
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+            is_paired = len(targets) == len(values) and ast.Starred not in map(type, values)
+            return zip(targets, values, strict=True) if is_paired else ()
+        case ast.Assign([target], value) | ast.AugAssign(target, _, value):
+            return [(target, value)]
+    return ()
+
+
+def counters(body: Sequence[ast.stmt], variables: set[str]) -> set[str]:
+    """Those that hold only literals, and what is made of those, as after `n = 0` and `n += 1`."""
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    values = dict(pair for node in nodes for pair in _assignments(node))
+    stores = [x for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)]
+    # Definitions, imports, handlers and patterns bind names too.
+    bound = [getattr(node, field, None) for node in nodes for field in ("name", "asname", "rest")]
+    found = variables - {name.partition(".")[0] for name in bound if isinstance(name, str)}
+    found -= {store.id for store in stores if store not in values}
+    while others := {x.id for x in stores if x.id in found and not is_literal(values[x], found)}:
+        found -= others
+    return found
 
 
 class LastReads:

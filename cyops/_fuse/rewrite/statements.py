@@ -109,6 +109,8 @@ class Statements(Expressions):
 
     def _update(self, node: ast.AugAssign) -> ast.stmt:
         target = node.target
+        if isinstance(target, ast.Name) and target.id in self.counters:
+            return node
         if isinstance(target, ast.Subscript):
             both = self.call("twice", target, self.soft(target.value), self.soft(target.slice))
             item = self.item([self.operand(target), self.operand(target)], target)

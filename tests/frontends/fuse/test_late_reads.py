@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import cyops
+from cyops._fuse import gate
 from tests.support.fused_calls import check, defined, fused
 
 X = np.arange(40.0)
@@ -214,6 +215,71 @@ def test_code_that_python_runs_unasked_may_write(line):
             return z
     """
     check(defined(source), X)
+
+
+BINDINGS = [
+    "n = w",
+    "n += w",
+    "n = m; m = w; n = m",
+    "n, m = w, 1",
+    "m, n = 1, w",
+    "n, m = *[w], 1",
+    "n, *m = w, 1",
+    "m = n = w",
+    "n: object = w",
+    "(n := w)",
+    "for n in [w]: pass",
+    "with w as n: pass",
+    "[(n := each) for each in [w]]",
+    "match w:\n        case n: pass",
+    "from a_writer import n",
+    "from a_writer import n as m; n = m",
+    "import a_writer as n",
+    "@(lambda _: w)\n    def n(): pass",
+    "@(lambda _: w)\n    class n: pass",
+    "def g():\n        nonlocal n\n        n = w\n    g()",
+]
+
+
+class Writer:
+    def __init__(self, x):
+        self.x, self.n = x, self
+
+    def __add__(self, _):
+        self.x += 1
+        return self
+
+    __radd__ = __add__
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        pass
+
+
+@pytest.mark.parametrize("binding", [*BINDINGS, None])
+def test_a_counter_is_bound_in_no_other_way(binding, monkeypatch):
+    start = f"def f(x, w):\n    n, m = 0, 0\n    {binding}" if binding else "def f(x, n):"
+    function = defined(f"{start}\n    z = x * 2\n    n += 1\n    n + 1\n    return z")
+    results = []
+    for each in (function, fused(function)):
+        writer = Writer(X.copy())
+        monkeypatch.setitem(sys.modules, "a_writer", writer)
+        results.append(each(writer.x, writer))
+    assert (results[0] == results[1]).all()
+
+
+def test_counters_ask_nothing():
+    def f(x):
+        n, total = 0, 0.5
+        while n < 9:
+            total += n / 2
+            n += 1
+        return x * total
+
+    check(f, X)
+    assert [type(each) for each in fused(f).__code__.co_consts].count(gate.Operator) == 1
 
 
 def test_an_iterator_runs_only_when_nothing_is_deferred():

@@ -102,6 +102,12 @@ def test_a_result_keeps_few_temporaries_alive():
     assert 1 < min(at for at, call in enumerate(calls) if call != "roll") < 6
 
 
+def test_a_temporary_is_freed_before_numpy_makes_the_next():
+    body = "a = np.roll(x, 1) > 1.5; b = np.roll(x, 2) > 1.5; return a, b"
+    steps = cyops.explain(fused(function_of(body)), *arguments()).steps
+    assert [step.call for step in steps] == ["roll", "a > 1.5"] * 2
+
+
 @pytest.mark.parametrize(
     "item",
     [
