@@ -67,7 +67,7 @@ cdef inline Py_ssize_t widen(
     """To 8 bytes, if the tier has a quicker way than the compiler's. Returns how many it did."""
     cdef Py_ssize_t group, i, at, n_groups = items.shape[0] // 16
     cdef int width = sizeof(integer_t)
-    if not CAN_WIDEN_FOUR or width > 2:
+    if not (CAN_WIDEN_FOUR and (width <= 2 or (integer_t is int64_t and to_doubles))):
         return 0
     for group in range(n_groups):
         for i in range(4):

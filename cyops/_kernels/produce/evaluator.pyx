@@ -132,7 +132,11 @@ cdef class Evaluator(Scan):
 
     @cython.final
     cdef inline bint is_cached(self, const Operand* operand) noexcept nogil:
-        return self.size * operand.width < CACHED_TILES * tile_bytes
+        cdef Py_ssize_t n_items = 1
+        cdef int axis
+        for axis in range(self.ndim):
+            n_items *= self.shape[axis] if operand.strides[axis] else 1
+        return n_items < CACHED_TILES * tile_bytes // operand.width
 
     @cython.final
     cdef const Instruction* giver(self, int output) noexcept nogil:

@@ -89,6 +89,12 @@ def test_widening_every_narrow_integer(tier, source, target):
     check(lambda x: x.astype(target), np.arange(2**16 + 13).astype(source))
 
 
+def test_int64_rounds_to_float64_once(tier, rng):
+    x = rng.integers(-(2**63), 2**63, 20_000) >> rng.integers(0, 64, 20_000)
+    edges = [-(2**63), 2**63 - 1, 0, -1, 2**53 + 1, 2**53 + 3, -(2**62) - 512, 2**32, -(2**32)]
+    check(lambda x: x.astype(np.float64), np.concatenate([edges, x]))
+
+
 def gamma(x):
     c = x.astype(np.float32) / 255
     return np.where(c <= 0.04, c / 12.92, ((c + 0.055) / 1.055) ** 2.4)
