@@ -9,7 +9,7 @@ from libc.math cimport sqrt
 
 from .memory cimport distance
 from .schedule cimport whole_lines
-from .system cimport cpu_is_amd
+from .system cimport cpu_is_amd, cpu_runs_avx512
 
 cdef enum:
     # The unit of tile sizes. It fits the L1 cache, and offsets into so many items fit 15 bits.
@@ -17,9 +17,9 @@ cdef enum:
 
 tile_bytes = MAX_TILE_BYTES
 # From how many places in a tile its leaves read at once. With four, a Xeon's core reads memory 1.4
-# times as fast as with one, since its prefetcher runs only so far ahead. An EPYC's core takes
-# 1.7 times as long.
-n_streams = 1 if cpu_is_amd() else MAX_STREAMS
+# times as fast as with one, since its prefetcher runs only so far ahead. That of an EPYC without
+# AVX-512 reads 1.2 times as fast, but that of a newer one takes 1.7 times as long.
+n_streams = 1 if cpu_is_amd() and cpu_runs_avx512() else MAX_STREAMS
 
 
 def get_tile_bytes():
