@@ -15,12 +15,11 @@ cdef extern from "simd/floats.h" nogil:
     floats absolute_floats(floats a, int width)
     floats root_floats(floats a, int width)
     floats repeat_float(const void* item, int width)
-    char* opaque_address(char* address)
     floats load_floats(const char* items, int n_bytes)
     void store_floats(char* out, floats a, int n_bytes)
 
 cdef enum:
-    HELD_VECTORS = 12  # which leave four of AVX2's registers for operands
+    HELD_VECTORS = 8
 
 ctypedef struct Stretch:
     # The vectors that go through the chain together. All but `start` are constants if they can be.
@@ -61,7 +60,7 @@ cdef inline floats acted(Action action, floats held, floats other, int width) no
 
 
 cdef inline void act(Action action, const Link* link, Stretch stretch, floats* held) noexcept nogil:
-    cdef char* items = opaque_address(link.items + stretch.start)
+    cdef char* items = link.items + stretch.start
     cdef floats other
     cdef int i
     if action == PUT:
@@ -137,9 +136,9 @@ cdef void run_chain(floating* item, const Link* links, int n_links, Py_ssize_t n
     while n_bytes - start >= HELD_VECTORS * VECTOR_BYTES:
         run_stretch(links, links + n_links, Stretch(start, HELD_VECTORS, VECTOR_BYTES, width))
         start += HELD_VECTORS * VECTOR_BYTES
-    while n_bytes - start >= 3 * VECTOR_BYTES:
-        run_stretch(links, links + n_links, Stretch(start, 3, VECTOR_BYTES, width))
-        start += 3 * VECTOR_BYTES
+    while n_bytes - start >= 2 * VECTOR_BYTES:
+        run_stretch(links, links + n_links, Stretch(start, 2, VECTOR_BYTES, width))
+        start += 2 * VECTOR_BYTES
     while start < n_bytes:
         n = min(n_bytes - start, VECTOR_BYTES)
         run_stretch(links, links + n_links, Stretch(start, 1, n, width))

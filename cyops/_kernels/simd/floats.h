@@ -54,12 +54,6 @@ LEAF floats root_floats(floats a, int width) {
 #endif
 }
 
-/* Or else GCC keeps the offset of each vector from it in a register of its own. */
-LEAF char *opaque_address(char *address) {
-    __asm__("" : "+r"(address));
-    return address;
-}
-
 /* These touch only the first n_bytes, a multiple of 4. */
 LEAF floats load_floats(const char *items, int n_bytes) {
     if (n_bytes == VECTOR_BYTES) return VECTOR_AT(items);
