@@ -46,7 +46,7 @@ cdef enum:
     REGISTER_TILES = 16
     # Strips in tile_bytes. A few temporaries must fit in the L1 cache.
     STRIPS = 4
-    # A longer program, or one of many tests, gains more from starting each step half as often.
+    # A longer program gains more from starting each step half as often.
     SHORT_PROGRAM = 20
     # Gathering tile_bytes takes as long as starting this many instructions, and a row as long as
     # this many to start.
@@ -196,7 +196,7 @@ cdef class Evaluator(Scan):
         self.fetches_between_steps = self.reads_memory_after_loop()
         if self.fetches_between_steps:
             strip_bytes //= 2
-        if program.length > SHORT_PROGRAM or program.n_tests > FEW_TESTS:
+        if program.length > SHORT_PROGRAM:
             strip_bytes *= 2
         self.strip_size, self.by_rows = self.tile_size, self.suits_rows()
         if has_temporaries or program.n_tests > FEW_TESTS:
