@@ -31,9 +31,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--without", choices=DIFFERENCES, help="leave such calls to NumPy")
 
 
-def _counted(on_kernels: Callable[..., Any]) -> Callable[..., Any]:
+def _counted(timed: Callable[..., Any]) -> Callable[..., Any]:
     def counting(call: object, is_pass: bool = True) -> Any:
-        return _Pass() if is_pass else on_kernels(call, is_pass)
+        return _Pass() if is_pass else timed(call, is_pass)
 
     return counting
 
@@ -65,10 +65,10 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     if not options.fuse:
         return
     _fuse_all(options.fuse)
-    on_kernels = recording.on_kernels
+    timed = recording.timed
     for name, module in sys.modules.items():
-        if name.startswith("cyops.") and hasattr(module, "on_kernels"):
-            module.on_kernels = _counted(on_kernels)
+        if name.startswith("cyops.") and hasattr(module, "timed"):
+            module.timed = _counted(timed)
     for key in list(RECORDS) if options.without else ():
         if getattr(key, "__name__", key).endswith(DIFFERENCES[options.without]):
             RECORDS[key] = RECORDS[key]._replace(handler=None)
