@@ -132,9 +132,7 @@ def _agrees_when_widened(ufunc: np.ufunc, narrow: DType, wide: DType) -> bool:
     with np.errstate(all="ignore"):
         expected = ufunc(values)
         actual = ufunc(values.astype(wide)).astype(expected.dtype)
-        bits = f"u{expected.itemsize}"
-        same = (actual.view(bits) == expected.view(bits)) | (np.isnan(actual) & np.isnan(expected))
-    return bool(same.all())
+        return shortcuts.have_same_bits(actual, expected)
 
 
 def _for_bfloat16(ufunc: np.ufunc, loop: tuple[DType, ...]) -> Emit | None:

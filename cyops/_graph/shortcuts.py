@@ -17,9 +17,10 @@ SCALINGS = (np.radians, np.deg2rad, np.degrees, np.rad2deg)
 _DOUBLE_ERROR = 2**-50  # of a few steps in float64, here and in the C library
 
 
-def _are_same(a: Array, b: Array) -> bool:
-    """0 and -0 differ, but no two NaNs."""
-    return bool((((a == b) & (np.signbit(a) == np.signbit(b))) | (np.isnan(a) & np.isnan(b))).all())
+def have_same_bits(a: Array, b: Array) -> bool:
+    """Of arrays of one dtype. Any NaN is as good as another."""
+    bits = f"u{a.itemsize}"
+    return bool(((a.view(bits) == b.view(bits)) | (np.isnan(a) & np.isnan(b))).all())
 
 
 def _sample(dtype: DType) -> Array:
@@ -34,7 +35,7 @@ def clips_by_extremes(dtype: DType) -> bool:
     x = np.tile(specials, 11)
     with np.errstate(all="ignore"):
         return all(
-            _are_same(x.clip(low, high), np.minimum(high, np.maximum(low, x)))
+            have_same_bits(x.clip(low, high), np.minimum(high, np.maximum(low, x)))
             for low in specials
             for high in specials
         )
@@ -47,7 +48,7 @@ def emit_extremes(code: Assembler, x: Value, low: Value, high: Value) -> Value:
 @cache
 def scales_by_a_factor(ufunc: np.ufunc, dtype: DType) -> bool:
     x = _sample(dtype)
-    return _are_same(ufunc(x), x * ufunc(dtype.type(1)))
+    return have_same_bits(ufunc(x), x * ufunc(dtype.type(1)))
 
 
 def _scaled(code: Assembler, x: Value, factor: float) -> Value:
@@ -62,7 +63,7 @@ def emit_scaling(ufunc: np.ufunc, code: Assembler, x: Value) -> Value:
 def hypot_is_rounded_from_double() -> bool:
     x = _sample(FLOAT32)
     exact = np.sqrt(np.square(x, dtype=FLOAT64) + np.square(x[::-1], dtype=FLOAT64))
-    return _are_same(np.hypot(x, x[::-1]), exact.astype(FLOAT32))
+    return have_same_bits(np.hypot(x, x[::-1]), exact.astype(FLOAT32))
 
 
 def emit_single_hypot(code: Assembler, *legs: Value) -> Value:
