@@ -24,6 +24,7 @@ class Habit(Flag):
     ADDS_NAN = auto()  # so that it skips NaN only where it compares
     DIVIDES_BY_ONE_LESS = auto()  # in `var` and `std`
     GIVES_POSITIONS_TOO = auto()  # in `min` and `max` along an axis
+    UNCROSSES_BOUNDS = auto()  # in `clip`, where NumPy gives the upper one
     WORKS_BY_COLUMN = auto()
     KEYS_ARE_LABELS = auto()
     KEYS_ARE_ORTHOGONAL = auto()

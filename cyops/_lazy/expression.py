@@ -31,7 +31,7 @@ from .._ops.operands import take
 from .._plan.sources import values_of, write
 from .._rules.dtypes import BOOL, INT64, native
 from .hooks import WithHooks
-from .meanings import check_nan_ignored
+from .meanings import check_bounds, check_nan_ignored
 from .protocols import check_target, run_ufunc
 from .terms import (
     BITWISE,
@@ -261,7 +261,7 @@ class Expression(WithHooks):
         """The values limited to an interval, as by np.clip."""
         bounds = list(map(_scalar_or_lazy, (min, max)))
         with naming("lazy"):
-            check_nan_ignored(self._facts, "clip", *(each for each in bounds if each is not None))
+            check_bounds(self._facts, bounds)
         return written(composites.clip(_call, self, *bounds))
 
     def isin(self, values: ArrayLike | Set[object]) -> Condition:

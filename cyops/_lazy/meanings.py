@@ -25,6 +25,7 @@ from .._rules.spec import Use
 _FEW_ITEMS = 32
 _MASKS = {"where", "mask", "condlist"}
 _ITEMS = {"initial", "prepend", "append"}  # these join the values
+_BOUNDS = ("a_min", "min", "a_max", "max")
 _NO_DATA = {"axis", "rtol", "shift", "casting", "dtype", *_MASKS, *_ITEMS}
 
 
@@ -44,6 +45,16 @@ def check_nan_ignored(facts: Facts | None, line: str, *values: object) -> None:
     """For a method to which the container's NaN is a missing value."""
     if facts is not None and Habit.SKIPS_NAN in facts.habits and any(map(holds_nan, values)):
         _refuse(facts, line, "takes NaN for missing", "test for it with .isnan()")
+
+
+def check_bounds(facts: Facts | None, bounds: Iterable[object]) -> None:
+    """Those of `clip`, the lower one first. None stands for no bound."""
+    given = [each for each in bounds if each is not None]
+    check_nan_ignored(facts, "clip", *given)
+    if facts is not None and Habit.UNCROSSES_BOUNDS in facts.habits and len(given) == 2:
+        low, high = (as_node(take(each)[0]) for each in given)
+        if ops.any(apply(np.greater, low, high)):  # type: ignore[arg-type]
+            _refuse(facts, "clip", "has its own rule for crossed bounds", "put them in order")
 
 
 def _check_reduction(name: str, x: Handle, facts: Facts, has_axis: bool, is_method: bool) -> None:
@@ -159,5 +170,6 @@ def check_call(callee: object, args: Sequence[object], kwargs: Keywords) -> None
         if name in ("nonzero", "argwhere") and Habit.GIVES_POSITIONS_TOO in first._facts.habits:
             _refuse(first._facts, name, "has its axes swapped", f"write cyops.{name}")
         if name == "clip":
-            bounds = [each for each in (*args[1:3], *kwargs.values()) if each is not None]
-            check_nan_ignored(first._facts, name, *bounds)
+            check_bounds(first._facts, [*args[1:3], *map(kwargs.get, _BOUNDS)])
+        if name in ("nanmin", "nanmax") and first._node.dtype.kind in "mM" and holds_nan(first):
+            _refuse(first._facts, name, "gives NaT", f'write cyops.{name[3:]}(x, nan="omit")')

@@ -14,7 +14,7 @@ from ..labels import labelled
 from . import array_likes, pyarrow
 from .parts import joined_facts, refuse_nulls, with_habits
 
-_HABITS = Habit.SKIPS_NAN | Habit.DIVIDES_BY_ONE_LESS
+_HABITS = Habit.SKIPS_NAN | Habit.DIVIDES_BY_ONE_LESS | Habit.UNCROSSES_BOUNDS
 
 
 def _timestamps(

@@ -32,6 +32,42 @@ def test_a_wrapper_of_a_copy_or_of_shared_memory_is_no_target(pd, pl, pa, write)
     assert stored[:].tolist() == [2, 0, 2, 0]
 
 
+CLIPS = [
+    lambda w, low, high: w.clip(low, high),
+    lambda w, low, high: np.clip(w, low, high),
+    lambda w, low, high: np.clip(w, low, a_max=high),
+    lambda w, low, high: np.clip(w, a_max=high, a_min=low),
+]
+
+
+@pytest.mark.parametrize("clip", CLIPS)
+def test_crossed_bounds_mean_something_else_to_pandas(pd, xr, clip):
+    numbers, times = pd.Series(VALUES), pd.Series(pd.to_datetime(VALUES, unit="s", utc=True))
+    for x, low, high in [
+        (numbers, 1, 2),
+        (numbers.to_frame(), 1, 2),
+        (numbers, 1, np.array([1, 1, 2, 1])),
+        (times, times[1], times[0]),
+    ]:
+        with pytest.raises(TypeError, match="crossed bounds"):
+            clip(lazy(x), high, low)
+        assert (evaluate(clip(lazy(x), low, high)) == evaluate(lazy(x.clip(low, high)))).all()
+    grid = xr.DataArray(VALUES)
+    assert evaluate(clip(lazy(grid), 2, 1)).tolist() == grid.clip(2, 1).values.tolist()
+
+
+@pytest.mark.parametrize("name", ["min", "max"])
+@pytest.mark.parametrize("dtype", ["m8[s]", "M8[s]"])
+def test_numpy_skips_nat_only_in_an_ndarray(pd, xr, name, dtype):
+    times, extreme = np.array([1, "NaT", 3], "m8[s]").view(dtype), getattr(np, f"nan{name}")
+    for build in (pd.Series, pd.Index, xr.DataArray):
+        with pytest.raises(TypeError, match="gives NaT"):
+            extreme(lazy(build(times)))
+        assert getattr(cyops, name)(build(times), nan="omit") == extreme(times)
+        assert extreme(lazy(build(times[::2]))) == extreme(build(times[::2]))
+    assert extreme(lazy(times)) == extreme(times)
+
+
 def test_a_write_through_a_wrapper_reaches_xarray(xr):
     grid = xr.DataArray(VALUES.copy())
     np.clip(lazy(grid), 0, 2, out=lazy(grid))
