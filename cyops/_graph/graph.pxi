@@ -2,6 +2,10 @@
 
 cdef extern from *:
     object view_of "PyArray_View" (cnp.ndarray array, void* dtype, void* subtype)
+    object empty_like "PyArray_NewLikeArray" (
+        cnp.ndarray array, cnp.NPY_ORDER order, void* dtype, bint keeps_subclass
+    )
+    tuple tuple_of "PyArray_IntTupleFromIntp" (int length, const cnp.npy_intp* numbers)
     PyObject* base_of "PyArray_BASE" (cnp.ndarray array)
     Py_ssize_t reference_count "Py_REFCNT" (PyObject* value)
 
@@ -48,6 +52,7 @@ cdef class Step:
 
 
 @cython.final
+@cython.freelist(16)
 cdef class Node:
     """A step applied to arguments, or else a leaf, which has an array."""
 
@@ -99,8 +104,8 @@ cdef Node leaf_like(object array, tuple shape, cnp.dtype dtype):
 
 cpdef Node leaf(cnp.ndarray array, bint keeps_order=False, bint is_result=False, bint borrows=True):
     """Hold an array through a view of our own, which nobody can reshape."""
-    cdef object view = view_of(array, NULL, NULL)
-    cdef Node node = leaf_like(view, view.shape, array.descr)
+    cdef cnp.ndarray view = view_of(array, NULL, NULL)
+    cdef Node node = leaf_like(view, tuple_of(view.ndim, view.shape), view.descr)
     node.keeps_order, node.is_result, node.borrows = keeps_order, is_result, borrows
     return node
 
@@ -151,13 +156,22 @@ cpdef Node joined(Step step, tuple arguments, tuple shape):
     return node
 
 
+cdef cnp.ndarray copied(cnp.ndarray array):
+    """NumPy's own copy takes twice as long for a few numbers."""
+    if not (cnp.PyArray_ISNUMBER(array) and cnp.PyArray_IS_C_CONTIGUOUS(array)):
+        return cnp.PyArray_NewCopy(array, cnp.NPY_KEEPORDER)
+    cdef cnp.ndarray copy = empty_like(array, cnp.NPY_KEEPORDER, NULL, True)
+    memcpy(copy.data, array.data, cnp.PyArray_NBYTES(array))
+    return copy
+
+
 cpdef Node as_value(Node node):
     """The operand of an expression's step. Copying a small one beats asking if we must."""
     if node.step is not None or not node.borrows:
         return node
     if cnp.PyArray_NBYTES(<cnp.ndarray>node.array) > tile_bytes // 4:
         return node
-    return leaf_like(cnp.PyArray_NewCopy(node.array, cnp.NPY_KEEPORDER), node.shape, node.dtype)
+    return leaf_like(copied(node.array), node.shape, node.dtype)
 
 
 cdef int number_nodes(Node root, dict numbers, bint enters_barriers=True) except -1:
@@ -166,7 +180,10 @@ cdef int number_nodes(Node root, dict numbers, bint enters_barriers=True) except
     The most demanding argument goes first, which keeps the registers logarithmic in the size. But
     a small step that skips takes its arguments in turn.
     """
-    cdef list path = [root] if root not in numbers else []
+    if root.step is None or root in numbers:
+        numbers.setdefault(root, len(numbers))
+        return 0
+    cdef list path = [root]
     cdef Node node, argument, following
     while path:
         node, following = path[len(path) - 1], None

@@ -44,6 +44,8 @@ cdef class Key:
         cdef Item a, b
         if self.length != other.length:
             return False
+        if memcmp(self.items, other.items, self.length * sizeof(Item)) == 0:
+            return True
         for at in range(self.length):
             a, b = self.items[at], other.items[at]
             if a.number != b.number or (a.value == NULL) != (b.value == NULL):
@@ -82,15 +84,18 @@ cdef class Key:
             self.add(datetime_data(dtype))
         return 0
 
-    cdef bint add_option(self, object value) except -1:
+    cdef inline bint add_option(self, object value) except -1:
         """Add a scalar or an option, unless `==` could take it for one that differs."""
-        kind = type(value)
-        if value is None or kind is bool:
+        if value is None or value is True or value is False:
             self.add_number(ABSENT if value is None else YES if value is True else NO)
-            return True
-        if kind is str or kind is type:
+        elif type(value) is str or type(value) is type:
             self.add(value)
-            return True
+        else:
+            return self.add_with_type(value)
+        return True
+
+    cdef bint add_with_type(self, object value) except -1:
+        kind = type(value)
         self.add(kind)
         if kind is int or kind is bool_:
             self.add(value)

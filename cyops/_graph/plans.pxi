@@ -6,6 +6,8 @@ cdef extern from *:
 cdef enum:
     # The most items in all keys together. A plan's size follows that of its key.
     MAX_KEY_ITEMS = 1 << 16
+    # An array is looked for among so many operands, which is quicker than hashing it.
+    RECENT_OPERANDS = 128
 
 cdef dict plans = {}
 cdef Py_ssize_t n_key_items = 0
@@ -168,23 +170,22 @@ def plan_call(op, tuple operands not None, tuple options not None):
     return remember(key, op.plan(operands, options)) if plan is None else plan
 
 
-cdef Py_ssize_t operand_number(cnp.ndarray array, list operands, dict latest) except -1:
+cdef inline bint has_same_items(cnp.ndarray a, cnp.ndarray b) except -1:
+    cdef size_t n_bytes = a.ndim * sizeof(cnp.npy_intp)
+    return a.data == b.data and a.ndim == b.ndim and a.descr == b.descr and (
+        n_bytes == 0
+        or memcmp(a.shape, b.shape, n_bytes) == 0 and memcmp(a.strides, b.strides, n_bytes) == 0
+    )
+
+
+cdef Py_ssize_t operand_number(cnp.ndarray array, list operands) except -1:
     """Arrays with the same items are one operand, so that what recurs is computed once."""
-    cdef cnp.ndarray other
-    cdef size_t n_bytes = array.ndim * sizeof(cnp.npy_intp)
-    address = <size_t>array.data
-    at = latest.get(address)
-    if at is not None:
-        other = operands[at]
-        if other.ndim == array.ndim and other.descr == array.descr and (
-            n_bytes == 0
-            or memcmp(other.shape, array.shape, n_bytes) == 0
-            and memcmp(other.strides, array.strides, n_bytes) == 0
-        ):
+    cdef Py_ssize_t at, n_operands = len(operands)
+    for at in range(max(n_operands - RECENT_OPERANDS, 0), n_operands):
+        if has_same_items(<cnp.ndarray>operands[at], array):
             return at
-    latest[address] = len(operands)
     operands.append(array)
-    return len(operands) - 1
+    return n_operands
 
 
 def lowered(
@@ -198,7 +199,7 @@ def lowered(
     The key has all that `assemble` may look at: each step with its arguments, and each leaf's dtype
     and operand.
     """
-    cdef dict numbers = {}, latest = {}
+    cdef dict numbers = {}
     cdef Key key = Key.__new__(Key)
     cdef list operands = [], tops = []
     cdef bint holds_table = False
@@ -220,7 +221,7 @@ def lowered(
     for node in numbers:
         if node.step is None:
             key.add(node.dtype)
-            key.add_number(operand_number(<cnp.ndarray?>node.array, operands, latest))
+            key.add_number(operand_number(<cnp.ndarray?>node.array, operands))
         else:
             key.add(node.step)
             key.add_number(len(node.arguments))
@@ -228,8 +229,8 @@ def lowered(
                 key.add_number(numbers[argument])
     plan = plans.get(key)
     if plan is None:
-        operands, latest = [], {}
-        places = {x: operand_number(x.array, operands, latest) for x in numbers if x.step is None}
+        operands = []
+        places = {x: operand_number(x.array, operands) for x in numbers if x.step is None}
         plan = assemble(tops, list(numbers), places, n_masks)
         if not holds_table:
             remember(key, plan)

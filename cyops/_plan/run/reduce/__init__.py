@@ -9,11 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-import numpy as np
-
-from ...._arrays.output import allocate_in_order
 from ...._graph.building import Operand
-from ...._kernels.types import Array
 from ...._rules.dtypes import has_nan
 from ...._rules.reductions import RANKS, TRUTHS, Request, runs_on_kernels, within_reason
 from .bits import OfBools, OnBits
@@ -39,14 +35,6 @@ def route_for(request: Request) -> Route:
     return InNumPy(request)
 
 
-def _in_order(request: Request, result: Array) -> Array:
-    assert request.order is not None
-    kept = [axis for axis in request.order if request.keepdims or axis not in request.axes]
-    ordered = allocate_in_order(result.shape, result.dtype, tuple(np.argsort(np.argsort(kept))))
-    ordered[...] = result
-    return ordered
-
-
 def _guess(request: Request, x: Operand, where: Operand | None, key: Operand) -> int:
     """A likely number of groups, or 0. Only a kernel that meets every label can confirm it."""
     if request.reduction.statistics[0] in TRUTHS:
@@ -57,27 +45,18 @@ def _guess(request: Request, x: Operand, where: Operand | None, key: Operand) ->
     return likely_count(key) if meets_all and is_joint else 0
 
 
-def _reduce(
-    route: Route, x: Operand, where: Operand | None, initial: object, *keys: Operand
+def _with_groups_found(
+    request: Request, x: Operand, where: Operand | None, initial: object, *keys: Operand
 ) -> object:
-    request = route.request
-    if keys and None in request.groups:
-        if len(keys) == 1 and (count := _guess(request, x, where, keys[0])):
-            with suppress(ValueError):  # for a label beyond the guess
-                guessed = route_for(within_reason(request._replace(groups=(count,))))
-                return _reduce(guessed, x, where, initial, *keys)
-        route = route_for(with_groups(request, keys))
-    results = route.reduce(x, where, initial, keys)
-    if route.order is not None and results[0].ndim > 1:
-        results = [_in_order(request, result) for result in results]
-    if route.combine is None:
-        return results[0] if results[0].shape else results[0][()]
-    return route.combine(*[each if each.shape else each[()] for each in results])
+    if len(keys) == 1 and (count := _guess(request, x, where, keys[0])):
+        with suppress(ValueError):  # for a label beyond the guess
+            guessed = route_for(within_reason(request._replace(groups=(count,))))
+            return guessed.answer(x, where, initial, *keys)
+    return route_for(with_groups(request, keys)).answer(x, where, initial, *keys)
 
 
 def plan(request: Request) -> Callable[..., object]:
     """A function of x, `where`, `initial` and the keys."""
-    route = route_for(request)
-    return (
-        route.answer if isinstance(route, OnBits) and not route.shape else partial(_reduce, route)
-    )
+    if None in request.groups:
+        return partial(_with_groups_found, request)
+    return route_for(request).answer

@@ -88,8 +88,10 @@ class OnBits(Route):
             self.statistic is each for each in (Statistic.HITS, Statistic.ALL)
         )
 
-    def answer(self, x: Operand, where: None, initial: None) -> int | np.int64 | np.bool_:
+    def answer(self, x: Operand, where: Operand | None, initial: object, *keys: Operand) -> object:
         """A result without axes needs no array."""
+        if self.shape:
+            return super().answer(x, where, initial)
         if self.counts:
             count = searches.count(hits_of(x))
             return count if self.request.is_flat else np.int64(count)

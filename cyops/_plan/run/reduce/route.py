@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy import empty
 
-from ...._arrays.output import allocate
+from ...._arrays.output import allocate, allocate_in_order
 from ...._graph.building import Operand, as_node
 from ...._graph.choices import mask_of
 from ...._kernels.types import Array
@@ -21,12 +22,29 @@ States: TypeAlias = Any
 Keys: TypeAlias = Sequence[Operand]
 
 
+def _in_order(request: Request, result: Array) -> Array:
+    assert request.order is not None
+    kept = [axis for axis in request.order if request.keepdims or axis not in request.axes]
+    ordered = allocate_in_order(result.shape, result.dtype, tuple(np.argsort(np.argsort(kept))))
+    ordered[...] = result
+    return ordered
+
+
 class Route(ABC):
     def __init__(self, request: Request) -> None:
         self.request, self.shape = request, request.shape
         # What every call reads, since a named tuple's fields are slower to get.
         self.axes, self.ddof, self.dtypes = request.axes, request.ddof, request.dtypes
         self.order, self.combine = request.order, request.reduction.combine
+
+    def answer(self, x: Operand, where: Operand | None, initial: object, *keys: Operand) -> object:
+        """What the op returns."""
+        results = self.reduce(x, where, initial, keys)
+        if self.order is not None and results[0].ndim > 1:
+            results = list(map(partial(_in_order, self.request), results))
+        if self.combine is None:
+            return results[0] if self.shape else results[0][()]
+        return self.combine(*[each if each.shape else each[()] for each in results])
 
     def reduce(
         self, x: Operand, where: Operand | None, initial: object, keys: Keys
