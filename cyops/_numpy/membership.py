@@ -59,8 +59,6 @@ def _objects_in(values: Array, dtype: DType) -> Array:
 
 def _numbers_in(values: Array, dtype: DType) -> Array:
     """The values that a dtype of numbers holds exactly."""
-    if dtype.kind in "iu" and values.dtype == dtype:
-        return values
     values = values.astype(FLOAT32) if is_half(values.dtype) else values
     values = values.astype(np.uint8) if values.dtype == BOOL else values
     if values.dtype.kind == "c" and dtype.kind != "c":
@@ -117,10 +115,10 @@ def _in_numpy(values: Array, x: Node) -> Node:
 
 def _distinct(values: Array) -> Array:
     """As np.unique, which takes several times as long to start."""
-    values = np.sort(values)
-    is_first = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=is_first[1:])
-    return values[is_first]
+    values = values.copy()
+    values.sort()
+    is_new = values[1:] != values[:-1]
+    return np.concatenate((values[:1], values[1:][is_new]))
 
 
 def _emit_equals_any(code: Assembler, value: Value, *members: Value) -> Value:
@@ -142,8 +140,9 @@ def is_in(x: Node, values: Array) -> Node:
     dtype = canonical(x.dtype)
     if is_half(dtype):
         x, dtype = cast(x, FLOAT32), FLOAT32
-    with np.errstate(all="ignore"):
-        values = (_times_in if dtype.kind in "mM" else _numbers_in)(values, dtype)
+    if dtype.kind not in "iu" or values.dtype != dtype:
+        with np.errstate(all="ignore"):
+            values = (_times_in if dtype.kind in "mM" else _numbers_in)(values, dtype)
     values = _distinct(values) if len(values) <= _MOST_TO_SORT else values
     if len(values) <= _MAX_EQUALITY_TESTS:
         constants = [constant(values[at], values[at, ...]) for at in range(len(values))]

@@ -17,7 +17,7 @@ UINT64 = np.dtype(np.uint64)
 FLOAT16 = np.dtype(np.float16)
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
-_USUAL = {type(dtype): dtype for dtype in (BOOL, FLOAT32, FLOAT64)}
+_USUAL = {type(dtype): np.dtype(dtype.str) for dtype in map(np.dtype, "?bhilqBHILQefdFD")}
 _TIME_CLASSES = frozenset({np.dtypes.DateTime64DType, np.dtypes.TimeDelta64DType})
 
 KERNEL_DTYPES = (
@@ -47,7 +47,7 @@ def kernel_dtypes_except(*prefixes: str) -> tuple[str, ...]:
 
 def is_bfloat16(dtype: DType) -> bool:
     """Tell it by name, so that ml_dtypes need not be imported."""
-    return dtype.type.__name__ == "bfloat16" and dtype.itemsize == 2
+    return dtype.itemsize == 2 and dtype.type.__name__ == "bfloat16"
 
 
 def is_integer(dtype: DType) -> bool:

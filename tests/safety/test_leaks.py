@@ -93,3 +93,16 @@ def test_calls_that_fail():
             pytest.fail(f"{name} did not raise {error}")
 
     assert_no_leak(one_round, [x for each in calls for x in each[2] if isinstance(x, np.ndarray)])
+
+
+@pytest.mark.parametrize("op", [cyops.sum, cyops.flatnonzero, cyops.median, cyops.find_runs])
+def test_calls_in_which_a_loop_of_another_library_fails(op):
+    special = pytest.importorskip("scipy.special")
+    poles = np.full(20_000, -1.0)
+
+    def one_round():
+        with special.errstate(all="raise"), pytest.raises(special.SpecialFunctionError):
+            op(special.gamma(cyops.lazy(poles)))
+
+    with _runtime.forced(tile_bytes=256):
+        assert_no_leak(one_round, [poles])

@@ -46,6 +46,7 @@ cdef class Sink:
 
 
 @cython.final
+@cython.no_gc
 cdef class PassJob(LaneJob):
     cdef Evaluator source
     cdef tuple sinks

@@ -100,6 +100,7 @@ cdef inline PyObject* sink_of(PassJob job, Py_ssize_t at) noexcept nogil:
 
 
 @cython.final
+@cython.no_gc
 cdef class PassJob(LaneJob):
     cdef int take_sinks(self, Evaluator source, tuple axes, tuple sinks) except -1:
         self.source, self.sinks, self.n_sinks = source, sinks, len(sinks)

@@ -1,3 +1,5 @@
+cimport cython
+
 from .memory cimport Part
 from .schedule cimport Schedule
 from .space cimport Box
@@ -9,6 +11,7 @@ cdef class Job(Schedule):
     cdef int run_tasks(self, Py_ssize_t n_tasks, Py_ssize_t cost) except -1
 
 
+@cython.no_gc
 cdef class TileJob(Job):
     cdef TiledSpace space
 

@@ -1,3 +1,4 @@
+cimport cython
 cimport numpy as cnp
 
 from .casts cimport Cast
@@ -26,6 +27,7 @@ ctypedef struct Cursor:
     Py_ssize_t b
 
 
+@cython.no_gc
 cdef class Space:
     cdef int ndim
     cdef Py_ssize_t size

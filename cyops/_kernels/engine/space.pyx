@@ -1,5 +1,6 @@
 """An index space, the arrays laid over it, and its reduction to a few strided axes."""
 
+cimport cython
 cimport numpy as cnp
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 
@@ -19,6 +20,7 @@ def identity_of(cnp.ndarray array not None):
     return <size_t>array.data, (<object>array).shape, (<object>array).strides, array.descr
 
 
+@cython.no_gc
 cdef class Space:
     def __dealloc__(self):
         PyMem_Free(self.operands)

@@ -29,6 +29,7 @@ ctypedef struct Opened:
     bint runs_on  # whether that part lies right after the strip
 
 
+@cython.no_gc
 cdef class Evaluator(Scan):
     cdef Program program
     cdef Input* inputs

@@ -81,6 +81,7 @@ cdef Program bare_program(cnp.dtype dtype, bint wants_values):
     return program
 
 
+@cython.no_gc
 cdef class Evaluator(Scan):
     def __dealloc__(self):
         PyMem_Free(self.inputs)
@@ -231,7 +232,7 @@ cdef class Evaluator(Scan):
 
     cdef int raise_failure(self) except -1:
         if self.loop_errors:
-            raise self.loop_errors[0]
+            raise self.loop_errors.pop()  # or its traceback could hold this object in a cycle
         if self.failure >= 0:
             error, message = self.program.details[self.failure]
             raise error(message)

@@ -1,3 +1,4 @@
+cimport cython
 cimport numpy as cnp
 from libc.stdint cimport uint64_t
 
@@ -14,6 +15,7 @@ cdef inline bint is_sparse(Py_ssize_t n_hits, Py_ssize_t size) noexcept nogil:
     return n_hits * SPARSE_RATIO < size
 
 
+@cython.no_gc
 cdef class Segment:
     cdef Py_ssize_t start  # the flat index of bit 0
     cdef Py_ssize_t size
@@ -29,6 +31,7 @@ cdef class Segment:
     ) noexcept nogil
 
 
+@cython.no_gc
 cdef class BlockJob(Job):
     cdef Segment segment
 
@@ -38,6 +41,7 @@ cdef class BlockJob(Job):
     ) except -1
 
 
+@cython.no_gc
 cdef class Hits:
     cdef readonly Py_ssize_t count
     cdef Py_ssize_t block_size

@@ -39,6 +39,7 @@ cdef cnp.ndarray allocate_words(cnp.npy_intp n_words):
     return cnp.PyArray_EMPTY(1, &n_words, cnp.NPY_UINT64, False)
 
 
+@cython.no_gc
 cdef class Segment:
     """The bitmap of one run of flat indices."""
 
@@ -61,6 +62,7 @@ cdef class Segment:
         return True
 
 
+@cython.no_gc
 cdef class BlockJob(Job):
     """The base of the second passes, whose tasks are the blocks of a segment."""
 
@@ -103,6 +105,7 @@ cdef inline void put_bits(
 
 
 @cython.final
+@cython.no_gc
 cdef class Pack(ScanJob):
     """Evaluates each tile and copies its runs of bits to their places in the bitmap."""
 
@@ -255,6 +258,7 @@ cdef Segment pack_segment(Scan scan, Py_ssize_t start, Py_ssize_t most, Py_ssize
     return segment
 
 
+@cython.no_gc
 cdef class Hits:
     """The first `limit` hits of a condition, each of which will take `hit_bytes` in the result."""
 

@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport uint64_t
 
 from ..engine.jobs cimport Job, TileJob
@@ -22,6 +23,7 @@ cdef class Scan(TiledSpace):
     cdef bint rules_out(self, const Box* box, char* scratch) noexcept nogil
 
 
+@cython.no_gc
 cdef class ScanJob(TileJob):
     cdef Scan scan
 

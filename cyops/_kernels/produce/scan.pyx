@@ -1,5 +1,7 @@
 """A Scan turns any box of its space into bits, and a ScanJob is the base of all that take them."""
 
+cimport cython
+
 from ..engine.leaf_table cimport leaves
 from ..engine.tiling cimport tile_bytes
 
@@ -31,6 +33,7 @@ cdef class Scan(TiledSpace):
         return False
 
 
+@cython.no_gc
 cdef class ScanJob(TileJob):
     cdef void start(self, char* scratch) noexcept nogil:
         self.scan.start(scratch)

@@ -1,12 +1,15 @@
 """Work and memory grow with the size of an expression and of its data, and no faster."""
 
 import sys
+from functools import partial, reduce
 
 import numpy as np
 import pytest
 
 import cyops
 from cyops import evaluate, lazy
+from cyops._graph.nodes import leaf
+from cyops._graph.ufuncs import apply
 from cyops._plan import sources
 from tests.support.memory import bytes_beyond_result, peak_bytes
 
@@ -66,6 +69,16 @@ def test_overlapping_slices_take_one_temporary(rng, store):
     expected, mean = (sum(y[k : len(x) - 30 + k] for k in range(31)) / 31 for y in (x, lazy(x)))
     assert peak_bytes(lambda: store(mean, x[15:-15])) < 1.5 * x.nbytes
     np.testing.assert_array_equal(x[15:-15], expected)
+
+
+@pytest.mark.parametrize(("n_between", "n_reads"), [(1, 1), (127, 1), (128, 2)])
+def test_an_array_that_recurs_soon_is_read_once(rng, n_between, n_reads):
+    x, *others = rng.integers(0, 9, (1 + n_between, 3000))
+    expected = 2 * x + sum(others)
+    total = reduce(partial(apply, np.add), map(leaf, [x, *others, x]))
+    assert len(sources.items_of(total)[1]) == n_between + n_reads
+    sources.write(total, x)
+    np.testing.assert_array_equal(x, expected)
 
 
 def test_plans_whose_keys_hash_alike_are_told_apart():

@@ -13,6 +13,7 @@ import pytest
 import cyops
 from cyops import evaluate, lazy
 from cyops._lazy import uses
+from tests.support import arrays
 from tests.support.fused_calls import defined, fused
 from tests.support.memory import peak_bytes
 
@@ -332,6 +333,15 @@ def test_a_write_that_could_not_reach_it_is_refused():
     del cond
     part |= True
     assert part.all()
+
+
+@pytest.mark.parametrize("layout", arrays.WRITEABLE_LAYOUTS)
+def test_a_small_operand_is_copied_in_any_layout(rng, layout):
+    for dtype in arrays.DTYPES:
+        x = arrays.arrange(arrays.draw(rng, (3, 5), dtype, special=False), layout)
+        expected, greater = np.maximum(x, x[::-1]), np.maximum(lazy(x), x[::-1])
+        x[...] = np.zeros((), dtype)
+        np.testing.assert_array_equal(evaluate(greater), expected)
 
 
 def test_copies_and_objects_keep_their_values(x):
