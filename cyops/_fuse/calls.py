@@ -31,7 +31,7 @@ from .arithmetic import (
     step_of,
 )
 from .attributes import without_computing
-from .deferring import before_write, defer, free_temporaries, materialised
+from .deferring import before_write, defer, materialise_overholding, materialised
 from .fidelity import check_infallible, check_same_loop
 from .for_handlers import copy_sparse, finish_reductions, for_handler, is_array
 from .gate import Fallback, Gate
@@ -169,7 +169,7 @@ def _if_large(
         return apply_ufunc(gate, abs, np.absolute, args)
     elif not has_handler(callee) or (callee == "reduce" and targets):
         if _is_large(gate, callee, args, kwargs):
-            free_temporaries()
+            materialise_overholding()
         return Fallback(NO_KERNEL, is_harmless=not targets)
     else:
         copy_sparse((*args, *kwargs.values()))

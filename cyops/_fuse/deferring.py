@@ -38,10 +38,10 @@ def keep_within_limits(newest: Deferred) -> None:
         _store_overholding(held, nodes)
 
 
-def free_temporaries() -> None:
-    """Before NumPy makes a new array, so that it can have the memory of the last step's operands.
+def materialise_overholding() -> None:
+    """Before a function without a kernel, whose result can then reuse the temporaries' memory.
 
-    When that step was deferred, its line still held them.
+    When the last step was deferred, its line still held its operands.
     """
     if held := all_deferred(but_consumed=True):
         _store_overholding(held, walk(*[each.node for each in held]))

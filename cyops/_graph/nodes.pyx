@@ -9,6 +9,7 @@ from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.string cimport memcmp, memcpy
 
 from .._kernels.engine.memory cimport distance
+from .._kernels.engine.space cimport has_identity_of
 from .._kernels.engine.tiling cimport tile_bytes
 
 from struct import pack

@@ -170,19 +170,11 @@ def plan_call(op, tuple operands not None, tuple options not None):
     return remember(key, op.plan(operands, options)) if plan is None else plan
 
 
-cdef inline bint has_same_items(cnp.ndarray a, cnp.ndarray b) except -1:
-    cdef size_t n_bytes = a.ndim * sizeof(cnp.npy_intp)
-    return a.data == b.data and a.ndim == b.ndim and a.descr == b.descr and (
-        n_bytes == 0
-        or memcmp(a.shape, b.shape, n_bytes) == 0 and memcmp(a.strides, b.strides, n_bytes) == 0
-    )
-
-
 cdef Py_ssize_t operand_number(cnp.ndarray array, list operands) except -1:
-    """Arrays with the same items are one operand, so that what recurs is computed once."""
+    """The same view as a recent operand is that operand, so that what recurs is computed once."""
     cdef Py_ssize_t at, n_operands = len(operands)
     for at in range(max(n_operands - RECENT_OPERANDS, 0), n_operands):
-        if has_same_items(<cnp.ndarray>operands[at], array):
+        if has_identity_of(<cnp.ndarray>operands[at], array):
             return at
     operands.append(array)
     return n_operands

@@ -12,7 +12,7 @@ from typing import TypeAlias, TypeVar
 
 from ..gate import Call, Gate, Item, Loop, Operator
 from .building import Asked, Builder, Place, placed
-from .names import LastReads, counters, deferrable, is_literal, is_unknown, shared
+from .names import LastReads, counters, deferrable, is_of_literals, is_unknown, shared
 
 _Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _Target = TypeVar("_Target", bound=ast.expr | None)
@@ -62,7 +62,7 @@ class Expressions(Builder):
             return any(map(self.may_defer, node.elts))
         if isinstance(node, ast.ListComp):
             return self.may_defer(node.elt)
-        return isinstance(node, _MAY_DEFER) and not is_literal(node, self.counters)
+        return isinstance(node, _MAY_DEFER) and not is_of_literals(node, self.counters)
 
     def hard(self, node: ast.expr) -> ast.expr:
         self._note_escape(node)
@@ -78,7 +78,11 @@ class Expressions(Builder):
 
     def through(self, method: str, node: ast.expr) -> ast.expr:
         """The value goes through a method of the gate, which may compute all that is deferred."""
-        return node if is_literal(node, self.counters) else self.call(method, node, self.soft(node))
+        return (
+            node
+            if is_of_literals(node, self.counters)
+            else self.call(method, node, self.soft(node))
+        )
 
     def settled(self, node: ast.expr) -> ast.expr:
         return self.call("settled", node, self.soft(node))
@@ -103,7 +107,7 @@ class Expressions(Builder):
             if isinstance(node, ast.GeneratorExp) and not any(x.is_async for x in node.generators):
                 self._comprehension(node)
             return placed(ast.BoolOp(ast.Or(), [self.call("settled", node), node]), node)
-        if is_literal(node, self.counters):
+        if is_of_literals(node, self.counters):
             return node
         match node:
             case ast.Name():

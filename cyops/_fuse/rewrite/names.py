@@ -82,10 +82,11 @@ def deferrable(body: Sequence[ast.stmt]) -> set[str]:
         return set()
     # One that the body never reads is there for code that reads the frame.
     own = (assigned & read) - shared(body) - _named_in_strings(assigned, nodes)
-    return {name for name in own if not name.startswith("__")}
+    # In a class C, `__n` and `_C__n` are one variable.
+    return {name for name in own if not (name.startswith("_") and "__" in name)}
 
 
-def is_literal(node: ast.AST, counters: Container[str]) -> bool:
+def is_of_literals(node: ast.AST, counters: Container[str]) -> bool:
     """Such as `-1` or `2 ** n`, which can neither be an array nor run any of the user's code."""
     parts = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.Load)
     return all(
@@ -94,12 +95,16 @@ def is_literal(node: ast.AST, counters: Container[str]) -> bool:
     )
 
 
+def are_paired(targets: Sequence[ast.expr], values: Sequence[ast.expr]) -> bool:
+    """Whether each target takes the value in its place, as in `a, b = b, a`."""
+    return len(targets) == len(values) and ast.Starred not in map(type, values)
+
+
 def _assignments(node: ast.AST) -> Iterable[tuple[ast.expr, ast.expr]]:
     """Its targets, each with the expression that it takes."""
     match node:
-        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
-            is_paired = len(targets) == len(values) and ast.Starred not in map(type, values)
-            return zip(targets, values, strict=True) if is_paired else ()
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if are_paired(targets, values):
+            return zip(targets, values, strict=True)
         case ast.Assign([target], value) | ast.AugAssign(target, _, value):
             return [(target, value)]
     return ()
@@ -114,7 +119,9 @@ def counters(body: Sequence[ast.stmt], variables: set[str]) -> set[str]:
     bound = [getattr(node, field, None) for node in nodes for field in ("name", "asname", "rest")]
     found = variables - {name.partition(".")[0] for name in bound if isinstance(name, str)}
     found -= {store.id for store in stores if store not in values}
-    while others := {x.id for x in stores if x.id in found and not is_literal(values[x], found)}:
+    while others := {
+        x.id for x in stores if x.id in found and not is_of_literals(values[x], found)
+    }:
         found -= others
     return found
 

@@ -8,7 +8,7 @@ from ..gate import Assignment, Gate, InPlace, Loop, Update
 from ..reports import Block
 from .building import NOWHERE, Asked, Place, placed, start_of
 from .expressions import Expressions, function_of
-from .names import is_unknown
+from .names import are_paired, is_unknown
 
 
 class Statements(Expressions):
@@ -89,7 +89,7 @@ class Statements(Expressions):
                 return self._store(Assignment(self.gate, operator.setitem), operands, target)
             case [ast.Tuple(names) | ast.List(names)], _ if all(map(self.is_private, names)):
                 items = value.elts if isinstance(value, ast.Tuple) else []
-                if names and len(items) == len(names) and ast.Starred not in map(type, items):
+                if names and are_paired(names, items):
                     items[:] = map(self._bound, [each.id for each in names], items)  # type: ignore[attr-defined]
                 elif isinstance(value, ast.Call) and any(map(self.may_defer, names)):
                     hints = [self._escapes(each.id) for each in names]  # type: ignore[attr-defined]

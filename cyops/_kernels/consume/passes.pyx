@@ -54,7 +54,10 @@ MOST_ANSWERS = MAX_ANSWERS
 
 
 cdef class Sink:
-    """The methods stand in the order in which a pass calls them."""
+    """The methods stand in the order in which a pass calls them.
+
+    A sink must not keep the job, since the garbage collector would not see that cycle.
+    """
 
     cdef int attach(self, PassJob job, tuple axes) except -1:
         """Check the outputs, and add its arrays to the space before any axis has moved."""

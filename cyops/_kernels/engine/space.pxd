@@ -1,5 +1,6 @@
 cimport cython
 cimport numpy as cnp
+from libc.string cimport memcmp
 
 from .casts cimport Cast
 from .memory cimport MAX_AXES
@@ -59,6 +60,15 @@ cdef class Space:
     cdef bint is_transposed(self, const Operand* operand) noexcept
     cdef void flat_box(self, Py_ssize_t start, Py_ssize_t most, Box* box) noexcept nogil
     cdef Py_ssize_t flat_index(self, const Box* box, Py_ssize_t offset) noexcept nogil
+
+
+cdef inline bint has_identity_of(cnp.ndarray a, cnp.ndarray b) except -1:
+    """Whether `identity_of` would be equal for the two."""
+    cdef size_t n_bytes = a.ndim * sizeof(cnp.npy_intp)
+    return a.data == b.data and a.ndim == b.ndim and a.descr == b.descr and (
+        n_bytes == 0
+        or memcmp(a.shape, b.shape, n_bytes) == 0 and memcmp(a.strides, b.strides, n_bytes) == 0
+    )
 
 
 cdef inline Py_ssize_t product(const Py_ssize_t* extent, int first, int stop) noexcept nogil:

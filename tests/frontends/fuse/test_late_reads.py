@@ -270,6 +270,23 @@ def test_a_counter_is_bound_in_no_other_way(binding, monkeypatch):
     assert (results[0] == results[1]).all()
 
 
+def test_the_two_spellings_of_a_private_name_are_one_variable():
+    class C:
+        def counts(self, x):
+            _C__n = 0
+            __n = x
+            y = x * 2
+            _C__n += 1
+            return y.sum(), _C__n[0]
+
+        def defers(self, x):
+            _C__y = x * 2
+            return type(__y), _C__y.sum()  # noqa: F821
+
+    for method in (C.counts, C.defers):
+        assert fused(method)(C(), X.copy()) == method(C(), X.copy())
+
+
 def test_counters_ask_nothing():
     def f(x):
         n, total = 0, 0.5

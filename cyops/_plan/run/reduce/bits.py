@@ -79,7 +79,7 @@ _WRITERS: dict[Statistic, Callable[[Operand, Axes, Array], None]] = {
 
 
 class OnBits(Route):
-    """`count_nonzero`, `any` and `all`, whose state is their result."""
+    """`count_nonzero`, `any` and `all`, whose state is their result. They have no `where`."""
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -91,7 +91,7 @@ class OnBits(Route):
     def answer(self, x: Operand, where: Operand | None, initial: object, *keys: Operand) -> object:
         """A result without axes needs no array."""
         if self.shape:
-            return super().answer(x, where, initial)
+            return super().answer(x, where, initial, *keys)
         if self.counts:
             count = searches.count(hits_of(x))
             return count if self.request.is_flat else np.int64(count)
