@@ -45,6 +45,7 @@ from .writes import store
 
 # NumPy 2.0 refuses a Python int beyond the dtype, which later versions take for no bound.
 _CLIP_REFUSES_WIDE_BOUNDS = np.__version__.startswith("2.0.")
+_ISIN_MAY_SORT = 10  # values; NumPy compares with each of fewer
 
 
 def _node(value: Given) -> Node:
@@ -149,10 +150,13 @@ def _isin(
     if kind not in (None, "sort") or (len(kinds) > 1 and not kinds.isdisjoint("mM")):
         raise Declined("no kernel takes this kind=, or times beside numbers")
     check_c_order(x)
+    common = if_allowed(np.result_type, x.dtype, values.dtype)
+    may_round = x.dtype.kind in "iu" and x.dtype.itemsize == 8 and common.kind in "fc"
+    if len(values) >= _ISIN_MAY_SORT and (may_round or assume_unique is not False):
+        raise Declined("if NumPy sorts them, it takes items that repeat or round alike for members")
     if not kinds.isdisjoint("biu") and not kinds.issubset("biu"):
         # NumPy rounds an integer before it compares it with a float, and the method does not.
-        common = if_allowed(np.result_type, x.dtype, values.dtype)
-        x = cast(x, common) if x.dtype.kind in "iu" and x.dtype.itemsize == 8 else x
+        x = cast(x, common) if may_round else x
         values = values.astype(common)
     is_member = if_allowed(is_in, x, values)
     return _as_an_array(step(np.invert, is_member) if invert else is_member)

@@ -102,13 +102,25 @@ def test_array_equal_takes_no_scalar_for_an_array_and_no_identity_for_equality()
 @pytest.mark.parametrize("dtype", NUMBERS, ids=str)
 def test_isin(dtype, rng):
     x = tame(rng, (6, 7), dtype, nan=0.1)
-    for values in ([1], [], 2, [[0.5, 1], [np.nan, -3]], np.arange(-40, 3), [True], bare(x[0])):
+    many = np.arange(-40, 3).astype(dtype if dtype == np.uint64 else int)
+    for values in ([1], [], 2, [[0.5, 1], [np.nan, -3]], many, [True], bare(x[0])):
         ours(np.isin, bare(x), values)
         ours(np.isin, element=computed(x), test_elements=values, invert=True, kind="sort")
     ours(np.isin, x, computed(x[0]))
     ours(np.isin, bare(x[0, 0, ...]), [1])
     twice(np.isin, bare(x), [1], kind="table")
     refused(np.isin, bare(x), [1], kind="hash")
+
+
+@pytest.mark.parametrize("n_values", [9, 100])
+@pytest.mark.parametrize("dtypes", ["u8 i8", "i8 u8", "i8 f8", "u8 c16", "f8 i8", "i8 i8"])
+def test_isin_has_numpys_answer_however_numpy_finds_it(dtypes, n_values):
+    own, other = dtypes.split()
+    x = (2**60 + np.arange(500) // 2).astype(own)
+    values = (2**60 + 10**6 * np.arange(n_values)).astype(other)
+    check = ours if n_values == 9 else twice
+    check(np.isin, bare(x), values)
+    check(np.isin, bare(x), values, assume_unique=True)
 
 
 def test_isin_keeps_numpys_meaning_where_the_method_is_exact():
