@@ -237,8 +237,9 @@ def _may_hold(results: Sequence[Node]) -> float:
 
 def has_room_for(node: Node, hidden: Iterable[Node]) -> bool:
     """Whether to store one more part that no variable holds, which NumPy would soon have freed."""
-    array_bytes: int = math.prod(node.shape) * max(node.dtype.itemsize, 4)
-    return sum(map(_n_bytes, hidden)) < _MOST_HIDDEN * array_bytes
+    sizes = list(map(_n_bytes, hidden))
+    array_bytes: int = max([math.prod(node.shape) * max(node.dtype.itemsize, 4), *sizes])
+    return sum(sizes) < _MOST_HIDDEN * array_bytes
 
 
 def overheld(nodes: list[Node], results: Sequence[Node]) -> set[Node]:

@@ -87,7 +87,12 @@ def test_a_part_that_is_read_again_and_again_is_stored_in_the_end():
     assert "a * b" not in found[0]
 
 
-def test_so_is_a_dense_selection():
+def test_a_costly_mask_is_stored_beside_the_wider_array_that_it_tests():
+    body = "z = np.exp(np.sin(x)); m = np.cos(z) > 0; w = np.where(m, z, 0); y *= m; return w"
+    assert ["cos" in each for each in passes_of(body)] == [True, False, False]
+
+
+def test_a_dense_selection_that_is_read_again_and_again_is_copied_in_the_end():
     found = passes_of("s = x[x > 1.8]\n    for i in range(30): float((s + i).max())")
     assert 1 < found.index("copy of a selection") < 8
 
