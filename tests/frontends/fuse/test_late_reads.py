@@ -350,8 +350,10 @@ def test_a_triangle_is_not_made_in_a_result_that_is_needed_again():
 
 @pytest.mark.parametrize("mask", ["m.T", "m[::-1]", "m"])
 @pytest.mark.parametrize(
-    "write", ["m[k] = False", "m[k] = q[k]", "m[k] ^= True", "np.copyto(m, False, where=k)"]
+    "write",
+    ["m[k] = False", "m[k] = q[k] > 1", "m[k] &= False", "np.copyto(m, False, where=k)"],
 )
 def test_a_mask_that_its_write_changes(write, mask, rng):
+    """It only loses hits. If it gained some, NumPy would read past the end of its values."""
     function = defined(f"def f(m, q):\n    k = {mask}\n    {write}")
     check(function, rng.random((40, 40)) < 0.5, rng.random((40, 40)) < 0.5)
