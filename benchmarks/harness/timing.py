@@ -19,7 +19,8 @@ _BLIND_PAUSE = 0.02
 _ONE_TURN_FROM = 0.5
 # A longer call swamps the cost of waking threads and filling caches, and needs no warm-up.
 _WARM_UP_BELOW = 0.01
-_ORDERS = random.Random(0)
+# Without a seed, or each run would favour the same side of a case.
+_ORDERS = random.Random()
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The benchmark measures the right things. Nothing here tests a speed."""
 
+import random
 import sys
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
@@ -73,7 +74,8 @@ def test_sides_take_turns_and_short_calls_are_batched():
     assert [set(timed[at : at + 2]) for at in range(0, len(timed), 2)] == [{"short", "long"}] * 3
 
 
-def test_no_side_always_follows_the_one_that_spoils_the_cache():
+def test_no_side_always_follows_the_one_that_spoils_the_cache(monkeypatch):
+    monkeypatch.setattr(timing, "_ORDERS", random.Random(0))
     turns = [0]
 
     def stopwatch(side):
