@@ -1,8 +1,9 @@
 """A function with its seeded inputs."""
 
+import importlib
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..harness.results import Target
 
 Array = Any
 """An `ndarray`, or what a port or a compiler puts in its place."""
-Inputs = dict[str, np.ndarray]
+Inputs = dict[str, Any]
 Call = Callable[..., Any]
 
 
@@ -32,6 +33,12 @@ class Function:
     """How many times its largest input it may hold, beyond NumPy's peak."""
     operations: int = 1
     """Times are given for each of these."""
+    in_one: Call | None = None
+    """The same work without helpers. That is fused too, and is the rival that counts."""
+    caller: Callable[[Call], Call] = lambda call: call
+    """Puts plain code around the function, and is timed with it."""
+    needs: Sequence[str] = ()
+    """The optional modules that `load` imports for it."""
     op = None
 
 
@@ -65,15 +72,28 @@ class Functions(list[Function]):
     def __init__(self, **common: Any) -> None:
         self.common = common
 
-    def on(self, draw: Callable[[Draw], Sequence[Array]], **details: Any) -> Callable[[Call], Call]:
-        """Add the decorated function, which takes the arrays that `draw` makes."""
+    def on(
+        self,
+        draw: Callable[[Draw], Sequence[Array]],
+        imports: Mapping[str, str] = {},
+        **details: Any,
+    ) -> Callable[[Call], Call]:
+        """Add the decorated function, which takes the arrays that `draw` makes.
+
+        `imports` are optional modules, by the global names that it knows them by. They are bound
+        when it is loaded, so that no other case needs them or waits for them.
+        """
+        details = self.common | details | {"needs": tuple(imports.values())}
 
         def add(plain: Call) -> Call:
             def load(scale: float) -> Inputs:
+                with np.printoptions():  # Importing colour changes them.
+                    for name, module in imports.items():
+                        plain.__globals__[name] = importlib.import_module(module)
                 names = inspect.signature(plain).parameters
                 return dict(zip(names, draw(Draw(scale)), strict=True))
 
-            self.append(Function(plain.__name__, plain, load, **self.common | details))
+            self.append(Function(plain.__name__, plain, load, **details))
             return plain
 
         return add

@@ -21,6 +21,14 @@ class Tolerance:
     strays: float = 0
     """The share of an array that may differ, as items do that lie on a rounded threshold."""
     same_dtype: bool = False
+    same_labels: bool = False
+    """Whether pandas and xarray objects must be of the same class, with the same labels."""
+
+
+# In a whole function NumPy adds float32 in float32, and so do the compilers, in any order.
+PORTED = Tolerance(floats=1e-4)
+FUSED = Tolerance(floats=1e-4, near_zero=1e-4, strays=1e-4, same_dtype=True, same_labels=True)
+COMPILED = Tolerance(floats=1e-2, near_zero=1e-2, counts=1e-2, strays=1e-3)
 
 
 def _parts(result: Any) -> Iterator[Any]:
@@ -31,6 +39,18 @@ def _parts(result: Any) -> Iterator[Any]:
             yield from _parts(part)
     else:
         yield result
+
+
+def _with_labels(part: Any) -> Any:
+    """A table is taken by columns, since as one array its floats could be mere objects."""
+    match kind := type(part).__name__:
+        case "DataFrame":
+            return kind, part.index, [(name, str(x.dtype), x.array) for name, x in part.items()]
+        case "Series":
+            return kind, part.index, str(part.name), str(part.dtype), part.array
+        case "DataArray":
+            return kind, part.dims, sorted(part.coords.items()), str(part.name), part.values
+    return part
 
 
 def arrays_in(result: object) -> list[np.ndarray]:
@@ -54,6 +74,8 @@ def _equal(actual: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) -> np.n
 def require_equal(result: object, expected: object, tolerance: Tolerance) -> None:
     """Raise `WrongResultError` unless the parts of both have equal shapes and values."""
     parts, wanted_parts = list(_parts(result)), list(_parts(expected))
+    if tolerance.same_labels:
+        parts, wanted_parts = (list(_parts([*map(_with_labels, x)])) for x in (parts, wanted_parts))
     if len(parts) != len(wanted_parts):
         raise WrongResultError(f"{len(parts)} parts where NumPy has {len(wanted_parts)}")
     for actual, wanted in zip(map(np.asarray, parts), map(np.asarray, wanted_parts), strict=True):

@@ -14,20 +14,16 @@ import cyops
 
 from ..cases import shapes
 from ..cases.case import Case, Operands
-from ..functions.function import Function
-from . import floor, processes
-from .checking import Tolerance, arrays_in, require_equal
-from .results import Memory, Row, Timing
+from ..functions.function import Function, Inputs
+from . import first_call, floor, processes
+from .checking import COMPILED, FUSED, PORTED, Tolerance, arrays_in, require_equal
+from .results import ONE_FUNCTION, Memory, Row, Timing
 from .sides import CYOPS, NUMPY, Call, Library, Side
 from .timing import Schedule, time_in_turn
 
 # Two units in the last place. cyops adds in double precision and rounds once.
 _ROUNDING = {"bfloat16": 2**-6, "float16": 2**-9, "float32": 2**-22, "complex64": 2**-22}
 _DOUBLE_ROUNDING = 1e-10
-# In a whole function NumPy adds float32 in float32, and so do the compilers, in any order.
-_PORTED = Tolerance(floats=1e-4)
-_FUSED = Tolerance(floats=1e-4, near_zero=1e-4, strays=1e-4, same_dtype=True)
-_COMPILED = Tolerance(floats=1e-2, near_zero=1e-2, counts=1e-2, strays=1e-3)
 
 
 @dataclass(frozen=True)
@@ -121,8 +117,9 @@ def measure_case(bench: Bench, case: Case) -> list[Row]:
     return [replace(row, floor=min(seconds, default=None), target=case.target, beside=beside)]
 
 
-def _function_side(library: Library, call: Call, inputs: Operands, writes: Sequence[str]) -> Side:
+def _function_side(library: Library, call: Call, inputs: Inputs, function: Function) -> Side:
     """Each call gets fresh copies of the inputs that it writes, and they count as results."""
+    call, writes = function.caller(call), function.writes
     read_only = {name: library.convert(x) for name, x in inputs.items() if name not in writes}
 
     def fresh() -> dict[str, Any]:
@@ -141,35 +138,45 @@ def _function_side(library: Library, call: Call, inputs: Operands, writes: Seque
     return Side(library.name, "", result, lambda calls: sum(one_call() for _ in range(calls)))
 
 
+def _largest(function: Function, inputs: Inputs) -> tuple[Any, str]:
+    """The largest input, and that in words."""
+    largest = max(inputs.values(), key=np.size)
+    largest = largest if hasattr(largest, "shape") else np.asarray(largest)
+    kind = getattr(largest, "dtype", type(largest).__name__)
+    return largest, function.data.format(shapes.in_words(largest.shape), kind)
+
+
 def measure_function(bench: Bench, function: Function, scale: float = 1) -> list[Row]:
     """A row for the function under `fuse` or, if it has a port, one for each of the two."""
     inputs = function.load(scale)
-    plain = _function_side(NUMPY, function.plain, inputs, function.writes)
+    plain = _function_side(NUMPY, function.plain, inputs, function)
     expected, numpy_peak = _result_and_peak(plain)
 
     def checked(library: Library, prepare: Callable[[Call], Call], tolerance: Tolerance) -> Side:
         start = time.perf_counter()
         call = prepare(function.plain)
         preparing = time.perf_counter() - start
-        side = _function_side(library, call, inputs, function.writes)
+        side = _function_side(library, call, inputs, function)
         side = replace(side, first=preparing + side.stopwatch(1))
         require_equal(side.result(), expected, tolerance)
         return side
 
-    ours = {bench.suite: checked(CYOPS, cyops.fuse, _FUSED)}
+    ours = {bench.suite: checked(CYOPS, cyops.fuse, FUSED)}
     if port := function.ported:
         ours[f"{bench.suite}-fused"] = ours[bench.suite]
-        ours[bench.suite] = checked(CYOPS, lambda _: port, _PORTED)
+        ours[bench.suite] = checked(CYOPS, lambda _: port, PORTED)
     peaks = [_result_and_peak(side)[1] for side in ours.values()]
     sides = [*ours.values(), plain]
+    if in_one := function.in_one:
+        sides.append(checked(Library(ONE_FUNCTION, {}), lambda _: cyops.fuse(in_one), FUSED))
     for peer in bench.peers:
         with bench.trying(peer, function.name):
-            sides.append(checked(peer, peer.jit, _COMPILED))
+            sides.append(checked(peer, peer.jit, COMPILED))
     builds = []
     for build in bench.builds.values():
         with bench.trying(build, function.name):
             side = build.wrap(checked)(
-                build, build.wrap(getattr)(build.names["cyops"], "fuse"), _FUSED
+                build, build.wrap(getattr)(build.names["cyops"], "fuse"), FUSED
             )
             builds.append(replace(side, stopwatch=build.wrap(side.stopwatch)))
     expected = None
@@ -183,9 +190,8 @@ def measure_function(bench: Bench, function: Function, scale: float = 1) -> list
         Timing(side.library, side.idiom, each / function.operations, side.first)
         for side, each in zip(sides, seconds, strict=False)
     ]
-    name, largest = function.name, max(map(np.asarray, inputs.values()), key=np.size)
+    name, (largest, data) = function.name, _largest(function, inputs)
     limit = function.spare_arrays and numpy_peak + function.spare_arrays * largest.nbytes
-    data = function.data.format(shapes.in_words(largest.shape), largest.dtype)
     rows = []
     for suite, peak, timing in zip(ours, peaks, timings, strict=False):
         memory, rivals = Memory(peak, numpy_peak, limit), timings[len(ours) :]
@@ -195,11 +201,41 @@ def measure_function(bench: Bench, function: Function, scale: float = 1) -> list
     return rows
 
 
+def _in_new_processes(
+    bench: Bench, name: str, scripts: Sequence[str], trial: str
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """What each script prints in each round, and what the last prints with each other build.
+
+    The trial is not counted. It writes the bytecode, and shows whether a build can do the case.
+    """
+    ours, builds = Path(cyops.__file__).parents[1], {}
+    processes.printed_by(trial, ours)
+    for folder, build in bench.builds.items():
+        with bench.trying(build, name):
+            processes.printed_by(trial, folder)
+            builds[build.name] = scripts[-1], folder
+    sides = [*((script, ours) for script in scripts), *builds.values()]
+    rounds = [[processes.printed_by(*side) for side in sides] for _ in range(bench.schedule.rounds)]
+    here, beside = np.split(np.swapaxes(rounds, 0, 1), [len(scripts)])
+    return here, dict(zip(builds, beside, strict=True))
+
+
+def measure_first_call(bench: Bench, function: Function, scale: float = 1) -> list[Row]:
+    """Each side's best process counts, since fresh memory sometimes stalls."""
+    name, (largest, data) = function.name, _largest(function, function.load(scale))
+    *scripts, trial = (processes.first_call(function, scale, way) for way in first_call.WAYS)
+    (plain, fused), others = _in_new_processes(bench, name, scripts, trial)
+    timings = [Timing("cyops", "", float(fused.min())), Timing("NumPy", "", float(plain.min()))]
+    row = Row(bench.suite, name, name, largest.size, Memory(0, 0), timings, data)
+    beside = {build: float(times.min()) for build, times in others.items()}
+    return [replace(row, target=function.target, beside=beside)]
+
+
 def measure_startup(bench: Bench, case: processes.Startup) -> list[Row]:
     """The rival is the time of `import numpy`."""
-    folders = [Path(cyops.__file__).parents[1], *bench.builds]
-    (numpy, ours), *others = case.seconds(folders, bench.schedule.rounds)
+    (times,), others = _in_new_processes(bench, case.name, [case.script], case.script)
+    numpy, ours = np.median(times, axis=0).tolist()
     timings = [Timing("cyops", case.name, ours), Timing("NumPy", "import numpy", numpy)]
-    beside = {b.name: added for b, (_, added) in zip(bench.builds.values(), others, strict=True)}
+    beside = {build: float(np.median(times[:, 1])) for build, times in others.items()}
     row = Row(bench.suite, case.name, case.name, 0, Memory(0, 0), timings, "a new interpreter")
     return [replace(row, target=case.target, beside=beside)]

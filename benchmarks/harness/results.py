@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 USUAL_NUMPY, BEST_RIVAL, BEST_PEER, FLOOR = "usual NumPy", "best rival", "best peer", "floor"
+ONE_FUNCTION = "one function"
+NO_RIVAL = "no rival"
+"""It takes no time, so that a target's allowance is all the time that there is."""
 # Of the saved form. Files without one are from the releases up to 0.3.0.
 VERSION = 4
 TIE = 0.95
@@ -35,7 +38,7 @@ class Memory:
 class Target:
     ratio: float
     over: str = USUAL_NUMPY
-    """One of the four names above, or a library."""
+    """One of the names above, or a library."""
     allowance: float = 0
     """The seconds that are added to the rival's."""
 
@@ -62,7 +65,8 @@ class Row:
 
     @property
     def speedup(self) -> float:
-        return self.timings[1].seconds / self.seconds
+        """Over usual NumPy or, for a formula split over helpers, over the same in one function."""
+        return self.over(ONE_FUNCTION) or self.timings[1].seconds / self.seconds
 
     def rival(self, name: str) -> Timing | None:
         """The fastest side that the name stands for, if any such ran."""
@@ -70,6 +74,7 @@ class Row:
             USUAL_NUMPY: self.timings[1:2],
             BEST_RIVAL: self.timings[1:],
             BEST_PEER: [side for side in self.timings[1:] if side.library != "NumPy"],
+            NO_RIVAL: [Timing(NO_RIVAL, "", 0)],
             FLOOR: [Timing(FLOOR, "", self.floor)] if self.floor else [],
         }.get(name, [side for side in self.timings if side.library == name])
         return min(sides, key=lambda side: side.seconds, default=None)
