@@ -8,10 +8,27 @@ from typing import Any
 
 from . import peers
 from .cases import contests, sweeps
-from .functions import everyday, overhead, slow, stencils, together, unseen, waiting
-from .harness.measuring import Bench, measure_case, measure_function, measure_startup
-from .harness.processes import Startup
-from .harness.results import Row, Target
+from .functions import (
+    everyday,
+    helpers,
+    libraries,
+    overhead,
+    programs,
+    slow,
+    startup,
+    stencils,
+    together,
+    unseen,
+    waiting,
+)
+from .harness.measuring import (
+    Bench,
+    measure_case,
+    measure_first_call,
+    measure_function,
+    measure_startup,
+)
+from .harness.results import Row
 from .harness.timing import Schedule
 from .jobs import JOBS
 
@@ -22,10 +39,7 @@ _LONG = Schedule(rounds=7, turn_seconds=0.004, side_seconds=1)
 # Turns span several of the scheduler's time slices, and the mean keeps the stalls in. A process
 # has a whole core or half of one for many slices on end, so it takes many turns to even that out.
 _LOADED = Schedule(rounds=20, turn_seconds=0.02, side_seconds=0.4, pools_calls=True)
-_STARTUP = (
-    Startup("import cyops"),
-    Startup("import cyops; cyops.argwhere(np.eye(4))", Target(3)),
-)
+_FIVE_PROCESSES = Schedule(rounds=5, turn_seconds=0, side_seconds=0)
 
 
 @dataclass(frozen=True)
@@ -56,6 +70,7 @@ class Suite:
 
 _functions = partial(Suite, schedule=_PATIENT, measure=measure_function)
 _everyday = partial(_functions, goal="6.5x in the mean")
+_whole = partial(_functions, schedule=_LONG, goal="2.5x in the mean")
 _contest = partial(Suite, schedule=_CAREFUL, peers=peers.FOR_NUMBERS, with_floor=True)
 _on_masks = partial(_contest, peers=peers.FOR_MASKS)
 _sweep = partial(Suite, sampled=True)
@@ -69,13 +84,14 @@ FUNCTIONS = (
         lambda: unseen.FUNCTIONS,
         peers=peers.FOR_FUNCTIONS,
     ),
+    _whole("programs", "Whole programs", lambda: programs.FUNCTIONS),
+    _whole("libraries", "Calls into other libraries", lambda: libraries.FUNCTIONS),
+    _functions("helpers", "A formula split over helpers", lambda: helpers.FUNCTIONS),
     _functions("waiting", "Code that punishes waiting", lambda: waiting.FUNCTIONS),
     _functions("slow", "Code that deferring could slow down or bloat", lambda: slow.FUNCTIONS),
     _functions("together", "Reductions that share a pass", lambda: together.FUNCTIONS),
     _functions("stencils", "Time-stepping stencils", lambda: stencils.FUNCTIONS),
-    _functions(
-        "overhead", "Each operation on scalars and small arrays", lambda: overhead.FUNCTIONS
-    ),
+    _functions("overhead", "Scalars and small arrays", lambda: overhead.FUNCTIONS),
 )
 CONTESTS = (
     _contest("labels", "By label", lambda: contests.LABELS, peers=peers.FOR_LABELS),
@@ -94,8 +110,16 @@ SWEEPS = (
     _sweep("axis", "Short and long lanes on each axis, small and large matrices", sweeps.axes),
 )
 _OTHERS = (
+    Suite(
+        "first-call",
+        "Whole programs, on their first call",
+        lambda: programs.FUNCTIONS,
+        _FIVE_PROCESSES,
+        "2x in the mean",
+        measure_first_call,
+    ),
     Suite("tiny", "Every op on 16 elements", partial(sweeps.every_op, 16), _CAREFUL, "1.25x 0.2.0"),
     Suite("busy", "Beside as many busy processes as cores", sweeps.busy, _LOADED, busy=True),
-    Suite("startup", "Start-up", lambda: _STARTUP, _CAREFUL, measure=measure_startup),
+    Suite("startup", "Start-up", lambda: startup.CASES, _CAREFUL, measure=measure_startup),
 )
 SUITES = {suite.name: suite for suite in (*FUNCTIONS, *CONTESTS, *SWEEPS, *_OTHERS)}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from ..harness.results import TIE, Row, Run
+from ..harness.results import ONE_FUNCTION, TIE, Row, Run
 from ..suites import CONTESTS, FUNCTIONS, SUITES, SWEEPS
 from . import tables
 from .summary import columns_of, section, summaries
@@ -19,6 +19,12 @@ _KEY = (
     "within 1.25 times its floor has met it. [Performance](performance.md) has the method, the "
     "sources of the data and the reasons for the losses."
 )
+_NOTES = {
+    "helpers": "The summary gives the ratio over one fused function.",
+    "overhead": "Times are for each operator, index or call.",
+    "first-call": "A time includes importing cyops and rewriting, and is the best of 5 processes.",
+    "startup": "NumPy's side is `import numpy`, which has already run when cyops starts.",
+}
 
 
 def _jobs(run: Run) -> Iterator[dict[str, str]]:
@@ -59,18 +65,16 @@ def _worst_misses(run: Run) -> list[Row]:
 def _blocks(run: Run) -> Iterator[str]:
     yield from summaries(run)
     yield from section("Whole jobs", tables.markdown(_jobs(run), 2), "A peak leaves out the input.")
-    for suite in (*FUNCTIONS[1:], *CONTESTS, SUITES["startup"]):
-        rows, note = run.suite(suite.name), ""
+    for suite in (*FUNCTIONS[1:], SUITES["first-call"], *CONTESTS, SUITES["startup"]):
+        rows, note = run.suite(suite.name), _NOTES.get(suite.name, "")
         if suite.name == "corners":  # These are there to be watched, and only a loss is news.
             note = f"These are the misses among {len(rows)} such cases."
             rows = [row for row in rows if not row.on_target]
-        if suite.name == "startup":
-            note = "NumPy's side is `import numpy`, which has already run when cyops starts."
         yield from section(suite.title, tables.of_rows(columns_of(suite.name), rows), note)
     yield from section("Small arrays", tables.markdown(_small_arrays(run), 0))
     note = "These calls lose by most in the sweeps, each on its worst input."
     yield from section("Other inputs", tables.of_rows(tables.CALLS, _worst_misses(run)), note)
-    peers = {side.library for row in run.rows for side in row.timings[2:]} - {"NumPy"}
+    peers = {side.library for row in run.rows for side in row.timings[2:]} - {"NumPy", ONE_FUNCTION}
     ran = f"Peers that ran: {', '.join(sorted(peers, key=str.lower)) or 'none'}."
     facts = "; ".join(f"{key} {fact}" for key, fact in run.machine.items())
     yield from section("Measured on", f"{facts[:1].upper()}{facts[1:]}.", ran)

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import geometric_mean, median
 
-from ..harness.results import BEST_RIVAL, TIE, Row, Run
+from ..harness.results import BEST_RIVAL, ONE_FUNCTION, TIE, Row, Run
 from ..suites import CONTESTS, FUNCTIONS, SUITES
 from . import tables
 from .units import duration, ratio
@@ -30,8 +30,13 @@ def by_suite(run: Run) -> Iterator[tuple[str, list[Row]]]:
 
 
 def columns_of(suite: str) -> tables.Columns:
-    if suite == "overhead":
-        return tables.OVERHEADS
+    own = {
+        "overhead": tables.OVERHEADS,
+        "helpers": tables.HELPERS,
+        "first-call": tables.FIRST_CALLS,
+    }
+    if suite in own:
+        return own[suite]
     whole = suite in (_FUSED_JOBS, *(each.name for each in FUNCTIONS))
     return tables.FUNCTIONS if whole else tables.CALLS
 
@@ -52,7 +57,7 @@ def _ratios(ratios: Sequence[float], rows: Sequence[Row]) -> dict[str, object]:
 
 
 def _suite_line(name: str, rows: Sequence[Row]) -> dict[str, object]:
-    contested = any(row.timings[2:] for row in rows)
+    contested = any(side.library != ONE_FUNCTION for row in rows for side in row.timings[2:])
     goals = {_FUSED_JOBS: "4x in the mean"} | {each.name: each.goal for each in SUITES.values()}
     return {
         "Suite": name,

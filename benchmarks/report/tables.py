@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from ..harness.results import BEST_PEER, TIE, USUAL_NUMPY, Row
+from ..harness.results import BEST_PEER, NO_RIVAL, TIE, USUAL_NUMPY, Row
 from .units import duration, mebibytes, ratio
 
 Columns = Mapping[str, Callable[[Row], str]]
@@ -30,6 +30,7 @@ def _target(row: Row) -> str:
         return ""
     text = f"{target.ratio:g}x" + ("" if target.over == USUAL_NUMPY else f" {target.over}")
     text += f" + {duration(target.allowance)}" if target.allowance else ""
+    text = duration(target.allowance) if target.over == NO_RIVAL else text
     return f"{text}, **missed**" if row.on_target is False else text
 
 
@@ -64,10 +65,21 @@ FUNCTIONS: Columns = {
     "Over best peer": _best_peer,
     **PEAKS,
 }
+FIRST_CALLS: Columns = {"Function": lambda row: row.case, **TIMES}
+HELPERS: Columns = {
+    "Function": lambda row: row.case,
+    "Input": TIMES["Input"],
+    "Time": TIMES["Time"],
+    "Over one fused function": lambda row: speedup(row.speedup),
+    "Target": _target,
+    "Over usual NumPy": lambda row: speedup(row.over(USUAL_NUMPY)),
+    **PEAKS,
+}
 OVERHEADS: Columns = {
     "Function": lambda row: row.case,
     "Plain": lambda row: duration(row.timings[1].seconds),
     "Added": lambda row: duration(max(0, row.seconds - row.timings[1].seconds)),
+    "Over plain code": lambda row: speedup(row.speedup),
     "Target": _target,
 }
 
