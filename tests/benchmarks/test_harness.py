@@ -13,7 +13,7 @@ from benchmarks import running
 from benchmarks.__main__ import main
 from benchmarks.cases.workloads import case
 from benchmarks.harness import builds, floor, processes, timing
-from benchmarks.harness.checking import Tolerance, WrongResultError, require_equal
+from benchmarks.harness.checking import FUSED, Tolerance, WrongResultError, require_equal
 from benchmarks.harness.measuring import measure_case
 from benchmarks.harness.results import Run
 from benchmarks.harness.sides import Library
@@ -26,6 +26,22 @@ from .untimed import STRICT
 def test_values_shapes_and_dtypes_must_match(wrong):
     with pytest.raises(WrongResultError):
         require_equal(wrong, np.array([1, 2]), Tolerance(same_dtype=True))
+
+
+def test_labelled_results_may_round_but_must_keep_their_class_and_labels():
+    pd, xr = pytest.importorskip("pandas"), pytest.importorskip("xarray")
+    table = pd.DataFrame({"x": [1.0, 2.0], "kind": pd.Categorical([3, 4])})
+    cube = xr.DataArray([1.0, 2.0], {"lat": [10, 20]})
+    require_equal((table.assign(x=table.x + 1e-9), cube + 1e-9), (table, cube), FUSED)
+    for wrong, right in (
+        (table.assign(x=0.0), table),
+        (table.set_axis([5, 6]), table),
+        (table.astype({"kind": int}), table),
+        (table.x.to_numpy(), table.x),
+        (cube.assign_coords(lat=[10, 30]), cube),
+    ):
+        with pytest.raises(WrongResultError):
+            require_equal(wrong, right, FUSED)
 
 
 def test_a_wrong_result_is_not_timed_and_fails_the_run(monkeypatch, tmp_path):
@@ -139,9 +155,9 @@ def test_builds_that_import_late_are_timed_beside_this_one_and_do_not_mix(tmp_pa
     assert builds.load(folders) == builds.load(folders)
 
 
-def test_start_up_is_timed_against_the_import_of_numpy():
-    suite = SUITES["startup"]
-    (row,) = suite.measure(STRICT, suite.select()[-1])
+@pytest.mark.parametrize("chosen", SUITES["startup"].select(), ids=lambda chosen: chosen.name)
+def test_start_up_is_timed_against_the_import_of_numpy(chosen):
+    (row,) = SUITES["startup"].measure(STRICT, chosen)
     assert row.timings[1].idiom == "import numpy"
     assert row.speedup > 0
 

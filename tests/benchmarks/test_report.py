@@ -11,6 +11,8 @@ from benchmarks.__main__ import main
 from benchmarks.harness.results import (
     BEST_PEER,
     BEST_RIVAL,
+    NO_RIVAL,
+    ONE_FUNCTION,
     VERSION,
     Memory,
     Row,
@@ -46,6 +48,8 @@ def make_row(seconds=1.0, numpy=10.0, **fields):
         (make_row(target=Target(4, BEST_PEER), numpy=2), True),
         (make_row(11.9, target=Target(1, allowance=2)), True),
         (make_row(12.1, target=Target(1, allowance=2)), False),
+        (make_row(1.9, target=Target(1, NO_RIVAL, 2)), True),
+        (make_row(2.1, target=Target(1, NO_RIVAL, 2)), False),
         (make_row(target=Target(3, "Polars")), None),
     ],
 )
@@ -91,6 +95,19 @@ def test_the_page_shows_losses_to_peers_and_the_worst_of_a_sweep(tmp_path):
     assert "Numba **0.50x**" in text
     assert "input 40" in text
     assert "input 20" not in text
+
+
+def test_the_page_sets_helpers_beside_one_function_and_gives_a_time_as_a_target(tmp_path):
+    split = make_row(suite="helpers", target=Target(0.9, ONE_FUNCTION))
+    split.timings[2] = Timing(ONE_FUNCTION, "", 0.5)
+    start = make_row(suite="startup", target=Target(1, NO_RIVAL, 0.03))
+    page.write(Run(MACHINE, [split, start, make_row(suite="first-call")]), tmp_path / "results.md")
+    text = " ".join((tmp_path / "results.md").read_text(encoding="utf-8").split())
+    assert "| helpers | trace float32 9x3x3 | **0.50x** |" in text
+    assert "| **0.50x** | 0.9x one function, **missed** | 10.0x |" in text
+    assert "| 30.0 ms, **missed** |" in text
+    assert "on their first call" in text
+    assert "Peers that ran: Numba." in text
 
 
 def test_the_command_on_the_page_writes_the_page_and_its_chart(tmp_path):
