@@ -1,9 +1,5 @@
 """Find, select and summarise NumPy arrays by a condition, on all cores and with few temporaries."""
 
-import os as _os
-from _thread import RLock as _RLock
-from importlib import import_module as _import_module
-
 from ._kernels import leaves as _leaves
 
 if not _leaves.is_built("baseline"):
@@ -12,6 +8,7 @@ if not _leaves.is_built("baseline"):
         "the checkout, or run `pip install .` there and import cyops from another folder."
     )
 
+from ._process import imported as _imported
 from ._runtime import get_config as get_config
 from ._runtime import get_num_threads as get_num_threads
 from ._runtime import set_num_threads as set_num_threads
@@ -20,7 +17,8 @@ from ._version import __version__ as __version__
 _REDUCTIONS = "all any argmax argmin describe max mean median min quantile std sum var"
 # A module is imported when one of its names is first used, which halves the time to start.
 _NAMES = {
-    "_fuse.decorator": "fuse",
+    "_fuse.comparison": "Comparison compare",
+    "_fuse.decorator": "fuse unfused",
     "_fuse.explanation": "Explanation explain",
     "_lazy.expression": "Condition Lazy lazy",
     "_ops.bands": "matrix_band_part tril triu",
@@ -39,21 +37,13 @@ _HOMES = {name: module for module, names in _NAMES.items() for name in names.spl
 __all__ = ["__version__", "get_config", "get_num_threads", "set_num_threads"]
 __all__ += sorted(_HOMES.keys() - _REDUCTIONS.split())
 
-# A child that is forked during another thread's import would wait for that import for ever.
-_importing = _RLock()
-if hasattr(_os, "register_at_fork"):
-    _os.register_at_fork(
-        before=_importing.acquire,
-        after_in_parent=_importing.release,
-        after_in_child=_importing.release,
-    )
-
 
 def __getattr__(name: str) -> object:
+    if name in ("load_ipython_extension", "unload_ipython_extension"):  # for IPython alone
+        return getattr(_imported("cyops._fuse.extension"), name)
     if name not in _HOMES:
         raise AttributeError(f"module 'cyops' has no attribute {name!r}")
-    with _importing:
-        globals()[name] = getattr(_import_module(f"cyops.{_HOMES[name]}"), name)
+    globals()[name] = getattr(_imported(f"cyops.{_HOMES[name]}"), name)
     return globals()[name]
 
 

@@ -15,7 +15,10 @@ from typing import (
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from ._fuse.comparison import Comparison as Comparison
+from ._fuse.comparison import compare as compare
 from ._fuse.decorator import fuse as fuse
+from ._fuse.decorator import unfused as unfused
 from ._fuse.explanation import Explanation as Explanation
 from ._fuse.explanation import explain as explain
 from ._kernels.types import Array

@@ -1,4 +1,4 @@
-"""What the system and the environment say of this process.
+"""What the system and the environment say of this process, and imports that survive a fork.
 
 The files are Linux's. Elsewhere they are missing, and the defaults apply.
 """
@@ -7,6 +7,9 @@ import math
 import os
 import re
 import sys
+from _thread import RLock
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 _FORKED_WITHOUT_EXEC = 0x40  # PF_FORKNOEXEC
@@ -93,3 +96,19 @@ def end_on_lost_errors() -> None:
                 os.abort()
 
     sys.addaudithook(watch)
+
+
+# A child that is forked during another thread's import would wait for that import for ever.
+_importing = RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_importing.acquire,
+        after_in_parent=_importing.release,
+        after_in_child=_importing.release,
+    )
+
+
+def imported(name: str) -> ModuleType:
+    """One of our modules that is put off until it is needed."""
+    with _importing:
+        return import_module(name)

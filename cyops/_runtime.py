@@ -1,4 +1,4 @@
-"""Threads and the SIMD tier."""
+"""Threads, the SIMD tier, and whether anything is fused."""
 
 import os
 from collections.abc import Iterator
@@ -18,6 +18,10 @@ _TIERS = ("baseline", "neon", "avx2", "avx512")  # slowest first
 
 _available = [tier for tier in _TIERS if teams.cpu_runs(tier) and leaves.is_built(tier)]
 _tier = ""
+
+if (_fuse := os.environ.get("CYOPS_FUSE", "")) not in ("", "0", "1"):
+    raise ValueError(f"cyops: CYOPS_FUSE must be 0, 1 or empty, not {_fuse!r}")
+IS_FUSING = _fuse != "0"
 
 
 def _use_tier(tier: str) -> None:

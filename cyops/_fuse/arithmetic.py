@@ -18,6 +18,7 @@ from .._graph.loops import cost_of, is_costly
 from .._graph.nodes import Node, Primitive
 from .._graph.placeholders import (
     Placeholder,
+    all_deferred,
     current,
     is_deferred_scalar,
     is_plain,
@@ -229,12 +230,14 @@ def can_hold(dtype: DType, node: Node, casting: Literal["same_kind", "unsafe"]) 
 
 
 def replace(result: Deferred, node: Node) -> bool:
-    """Defer a write to a deferred result. No variable has a view of one: `Gate.bind` sees to that.
+    """Defer a write to a deferred result, unless that is a view or has one.
 
-    It is not made to a view, nor if it would change the result's shape, or its order in memory.
+    Nor if it would change the result's shape, or its order in memory.
     """
     old, new = _values_of(result.node), _values_of(node)
-    if result.view_of or node.shape != result.node.shape or memory_order(new) != memory_order(old):
+    if result.view_of or any(x.view_of and x.view_of.base is result for x in all_deferred()):
+        return False
+    if node.shape != result.node.shape or memory_order(new) != memory_order(old):
         return False
     new = in_dtype(new, old.dtype)
     if node.primitive == Primitive.SELECT:

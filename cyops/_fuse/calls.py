@@ -1,8 +1,8 @@
 """What a call becomes: a node, the result of a kernel, or a step that is left to Python."""
 
 from collections.abc import Iterable, Sequence
-from types import BuiltinFunctionType, FunctionType, MethodType
-from typing import Any
+from types import BuiltinFunctionType, FunctionType
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -23,8 +23,8 @@ from .._numpy import answer, has_handler, record_of
 from .._numpy.effects import is_harmless, is_harmless_method, is_plain_ufunc, written_by
 from .._numpy.given import ARRAYS, Keywords, check_order
 from .._numpy.records import Place, Record, by_place
-from .._ops.catalogue import list_ops
 from .._plan.executor import materialise, run_now
+from .._process import imported
 from .arithmetic import (
     apply_ufunc,
     ready_for,
@@ -33,20 +33,13 @@ from .arithmetic import (
 from .attributes import without_computing
 from .deferring import before_write, defer, materialise_overholding, materialised
 from .fidelity import check_infallible, check_same_loop
+from .following import gate_of, package_of
 from .for_handlers import copy_sparse, finish_reductions, for_handler, is_array
 from .gate import Fallback, Gate
 from .notes import NO_KERNEL, NOT_SHOWN, TOO_SMALL
 from .reports import check_quiet
 
 _UNKNOWN = "cyops does not know this code, so all that was deferred was computed first"
-_OUR_OPS = frozenset(op.function for op in list_ops())
-
-
-def gate_of(function: object) -> Gate | None:
-    """That of a fused function or method. Its code holds it, even if it runs unchanged."""
-    function = function.__func__ if type(function) is MethodType else function
-    last = function.__code__.co_consts[-1:] if type(function) is FunctionType else ()
-    return last[0] if last and type(last[0]) is Gate else None
 
 
 def _is_per_item(record: Record, args: Sequence[Value], kwargs: Keywords) -> bool:
@@ -112,6 +105,12 @@ def _copy_selections(values: Iterable[Value]) -> bool:
     if selections := selections_among(values):
         materialise(selections)
     return bool(selections)
+
+
+def _is_our_op(function: object) -> TypeGuard[FunctionType]:
+    if type(function) is not FunctionType or package_of(function) != "cyops":
+        return False
+    return any(function is op.function for op in imported("cyops._ops.catalogue").list_ops())
 
 
 def _call_our_op(function: FunctionType, args: tuple[Value, ...], kwargs: Keywords) -> Value:
@@ -218,7 +217,9 @@ def call(gate: Gate, function: object, args: tuple[Value, ...], kwargs: Keywords
     if is_plain((*args, *kwargs.values())):
         if recognised := _recognise(function, args):
             return _call_known(gate, *recognised, kwargs)
-        if type(function) is FunctionType and function in _OUR_OPS and args and "out" not in kwargs:
+        if _is_our_op(function) and args and "out" not in kwargs:
             return _call_our_op(function, args, kwargs)
+    if reason := gate.why_not_followed(function):
+        return Fallback(f"it is not followed, since {reason}", is_harmless=False)
     # The steps of a fused function tell of themselves.
     return Fallback(NOT_SHOWN if gate_of(function) else _UNKNOWN, is_harmless=False)

@@ -1,35 +1,22 @@
-"""The decorator, and the function that it gives."""
+"""The decorators `fuse` and `unfused`, and the functions that they give."""
 
 import functools
-import inspect
 import sys
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import CellType, CodeType, FunctionType, MethodType
-from typing import Any, NoReturn, SupportsIndex, TypeGuard, TypeVar, overload
+from typing import Any, NoReturn, SupportsIndex, TypeVar, overload
 
 from .._rules.arguments import integer
-from . import steps
-from .calls import gate_of
-from .gate import Gate
+from .._runtime import IS_FUSING
+from .following import UNFUSED, can_fuse, contents_of, gate_of, is_unfused, package_of, wrapped_by
+from .gate import Gate, hold_off
 from .reports import sets_warn
-from .rewrite import rewritten
-from .rewrite.source import NoSource
+from .rewrite import rewritten_function
+from .rewrite.source import NotRewritten
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
-
-_SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-
-
-def _can_fuse(function: object) -> TypeGuard[FunctionType]:
-    return type(function) is FunctionType and not function.__code__.co_flags & _SUSPENDS
-
-
-def _content(cell: CellType) -> object:
-    with suppress(ValueError):
-        return cell.cell_contents
-    return None
 
 
 def _copy_attributes(function: FunctionType, twin: FunctionType) -> None:
@@ -40,54 +27,78 @@ def _copy_attributes(function: FunctionType, twin: FunctionType) -> None:
         twin.__annotations__ = function.__annotations__
 
 
+def _plain_code(function: FunctionType) -> CodeType:
+    gate = gate_of(function)
+    return gate.plain if gate else function.__code__
+
+
+def _with_constant(code: CodeType, last: object) -> CodeType:
+    return code.replace(co_consts=(*code.co_consts, last))
+
+
 def _fused_code(function: FunctionType, min_size: int | None) -> tuple[CodeType, str]:
     """The code to run, and what to warn of if the source was not at hand."""
-    earlier = gate_of(function)
-    code, problem = earlier.plain if earlier else function.__code__, ""
-    gate = Gate(code, min_size, steps.__name__)
+    code, problem = _plain_code(function), ""
+    gate = Gate(code, min_size, package_of(wrapped_by(function) or function))
     try:
-        code = rewritten(gate, function.__globals__)
-    except NoSource as reason:
-        problem = f"{function.__qualname__} runs unchanged, since {reason}"
-    except (RecursionError, MemoryError, SyntaxError):  # it is too long or too deep
-        pass
-    return code.replace(co_consts=(*code.co_consts, gate)), problem
+        code = rewritten_function(gate, function.__globals__)
+    except NotRewritten as reason:
+        problem = (
+            "" if reason.is_limit else f"{function.__qualname__} runs unchanged, since {reason}"
+        )
+    return _with_constant(code, gate), problem
+
+
+def _with_code(function: FunctionType, code: CodeType) -> FunctionType:
+    twin = FunctionType(code, function.__globals__, closure=function.__closure__)
+    _copy_attributes(function, twin)
+    return twin
 
 
 def _fused_function(
     function: FunctionType, min_size: int | None, outer: tuple[FunctionType, ...] = ()
 ) -> tuple[FunctionType, str]:
     """As `_fused_code`. A wrapper gets a cell of its own for what it wraps."""
-    code, problem = _fused_code(function, min_size)
-    cells, inner = list(function.__closure__ or ()), vars(function).get("__wrapped__")
-    contents = list(map(_content, cells))
+    inner, contents = vars(function).get("__wrapped__"), contents_of(function)
+    is_plain = not IS_FUSING or is_unfused(function.__code__)
+    if is_plain or (can_fuse(inner) and any(map(sets_warn, contents))):  # NumPy is to do the work
+        inner, (code, problem) = None, (function.__code__, "")
+    else:
+        code, problem = _fused_code(function, min_size)
     own: dict[int, CellType] = {}
-    if _can_fuse(inner) and inner not in (*outer, function) and not gate_of(function):
-        if any(map(sets_warn, contents)):  # so NumPy is to do the work
-            pass
-        elif any(each is inner for each in contents):
+    if can_fuse(inner) and inner not in (*outer, function) and not gate_of(function):
+        if any(each is inner for each in contents):
             fused, problem = _fused_function(inner, min_size, (*outer, function))
             own = {id(inner): CellType(fused)}
-        elif code.co_flags & inspect.CO_VARARGS:
-            problem = f"{function.__qualname__} is hidden in a wrapper; put @fuse beneath that"
-    elif inner is not None and not _can_fuse(inner) and any(each is inner for each in contents):
+    elif inner is not None and not can_fuse(inner) and any(each is inner for each in contents):
         problem = f"{function.__qualname__} wraps a generator or no function, which runs unchanged"
-    closure = tuple(map(own.get, map(id, contents), cells))
+    closure = tuple(map(own.get, map(id, contents), function.__closure__ or ()))
     twin = FunctionType(code, function.__globals__, closure=closure)
     _copy_attributes(function, twin)
-    if inner is not None and any(_can_fuse(x) and vars(x) is vars(function) for x in contents):
-        twin.__dict__ = function.__dict__  # its state, which its helpers reach through the original
+    _share_state(function, twin)
     return twin, problem
 
 
-def _fused(function: object, min_size: int | None) -> Any:
+def _share_state(wrapper: FunctionType, twin: FunctionType) -> None:
+    """That in a wrapper's attributes, which its helpers reach through the original."""
+    own = vars(wrapper)
+    if "__wrapped__" in own and any(can_fuse(x) and vars(x) is own for x in contents_of(wrapper)):
+        twin.__dict__ = own
+
+
+def _decorated(name: str, function: object, decorate: Callable[[FunctionType], object]) -> Any:
+    """A method of any kind stays one."""
     if isinstance(function, MethodType):
-        return MethodType(_fused(function.__func__, min_size), function.__self__)
+        return MethodType(_decorated(name, function.__func__, decorate), function.__self__)
     if isinstance(function, staticmethod | classmethod):
-        return type(function)(_fused(function.__func__, min_size))
+        return type(function)(_decorated(name, function.__func__, decorate))
     if type(function) is not FunctionType:
-        raise TypeError(f"fuse: it takes a function written in Python, not {function!r}")
-    if not _can_fuse(function):
+        raise TypeError(f"{name}: it takes a function written in Python, not {function!r}")
+    return decorate(function)
+
+
+def _fused(function: FunctionType, min_size: int | None, problems: list[str]) -> FunctionType:
+    if not can_fuse(function):
         raise TypeError(f"fuse: {function.__qualname__} is a generator or a coroutine function")
     gate, original = gate_of(function), vars(function).get("__wrapped__", function)
     is_fused = gate and getattr(original, "__code__", None) is gate.plain
@@ -95,9 +106,18 @@ def _fused(function: object, min_size: int | None) -> Any:
     if is_fused:  # and perhaps changed since
         _copy_attributes(function, fused)
         vars(fused)["__wrapped__"] = original
-    if problem:
-        warnings.warn(f"fuse: {problem}", RuntimeWarning, stacklevel=3)
+    problems += [problem] * bool(problem)
     return fused
+
+
+@contextmanager
+def fusing_off() -> Iterator[None]:
+    """Meanwhile each fused function that starts, on any thread, runs its plain code."""
+    hold_off(1)
+    try:
+        yield
+    finally:
+        hold_off(-1)
 
 
 class _Decorator(functools.partial[object]):
@@ -115,7 +135,9 @@ def fuse(function: object = None, /, *, min_size: SupportsIndex | None = None) -
     """Make a NumPy function run on the kernels, with the same answers.
 
     The function is rewritten once, so that its operators, indexing and NumPy calls ask cyops
-    first. Any Python may stand in its body, and all other code gets real arrays.
+    first. So are the functions that it calls: your own always, and those of installed packages
+    when they are handed large arrays. Any Python may stand in them, and all other code gets real
+    arrays.
 
     Parameters
     ----------
@@ -136,4 +158,36 @@ def fuse(function: object = None, /, *, min_size: SupportsIndex | None = None) -
     if size is not None and size < 0:
         raise ValueError(f"fuse: min_size must not be negative, but is {size}")
     size = size and min(size, sys.maxsize)
-    return _Decorator(fuse, min_size=size) if function is None else _fused(function, size)
+    if function is None:
+        return _Decorator(fuse, min_size=size)
+    problems: list[str] = []
+    fused = _decorated("fuse", function, lambda each: _fused(each, size, problems))
+    for problem in problems:
+        warnings.warn(f"fuse: {problem}", RuntimeWarning, stacklevel=2)
+    return fused
+
+
+def unfused(function: _Function, /) -> _Function:
+    """Mark a function that fused code must not follow. So it runs plain, with all that it calls.
+
+    Parameters
+    ----------
+    function : function, lambda or method
+
+    Examples
+    --------
+    >>> @cyops.unfused
+    ... def reference(x):
+    ...     return (x * x).sum()
+    >>> steps = cyops.explain(lambda x: reference(x), np.ones(10**6)).steps
+    >>> [(step.call, step.on_kernels) for step in steps]
+    [('reference', False)]
+    """
+
+    def mark(plain: FunctionType) -> FunctionType:
+        twin = _with_code(plain, _with_constant(_plain_code(plain), UNFUSED))
+        _share_state(plain, twin)
+        return twin
+
+    marked: _Function = _decorated("unfused", function, mark)
+    return marked

@@ -1,7 +1,6 @@
 """How long a result may stay deferred: until it is needed, grows too large, or could go stale."""
 
 from collections.abc import Iterable
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -14,20 +13,20 @@ from .._graph.placeholders import Method, all_deferred, current, deferred_among
 from .._kernels.types import Array
 from .._numpy.given import if_allowed
 from .._plan import costs
-from .._plan.executor import compute, materialise
-from .._runtime import single_threaded
+from .._plan.executor import compute, materialise, threads_for
+from .._plan.recording import note_line
 
 
 def _store_overholding(held: list[Deferred], nodes: list[Node]) -> None:
     if leaves := costs.overheld(nodes, [each.node for each in held]):
         held = [each for each in held if not leaves.isdisjoint(walk(each.node))]
-        has_threads = costs.pays_to_use_threads([each.node for each in held])
-        with nullcontext() if has_threads else single_threaded():
+        with threads_for([each.node for each in held]):
             materialise(held)
 
 
 def keep_within_limits(newest: Deferred) -> None:
     """Store what would make planning slow, or keep more memory alive than NumPy does."""
+    note_line(newest.node)
     held = all_deferred(but_consumed=True)
     nodes = walk(*[each.node for each in held])
     if len(held) > costs.MOST_RESULTS or len(nodes) > costs.MOST_NODES_IN_ALL:
@@ -89,6 +88,26 @@ def _is_mapped(array: object) -> bool:
     while isinstance(array, np.ndarray) and array.base is not None:
         array = array.base
     return not isinstance(array, np.ndarray)
+
+
+def _is_lent(array: object) -> bool:
+    """Whether something else may free its memory, as an image or shared memory does its views'."""
+    while type(array) is np.ndarray and array.base is not None:
+        array = array.base
+    if type(array) is np.ndarray:
+        return not array.flags.owndata
+    return type(array) is not np.memmap and type(array) is not bytes
+
+
+def materialise_borrowing() -> None:
+    """Before variables go. One may own memory that an array reads, but does not keep alive."""
+
+    def borrows(*results: Deferred) -> bool:
+        arrays = [node.array for node in walk(*[x.node for x in results]) if node.step is None]
+        return any(type(x) is np.ndarray and _is_lent(x) for x in arrays)
+
+    if borrows(*(held := all_deferred())):
+        materialise(list(filter(borrows, held)))
 
 
 def before_write(target: Array, consumed: Iterable[object] = ()) -> None:

@@ -2,15 +2,17 @@
 
 import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any
 
 from .._graph.placeholders import add_concern
 from .._plan.recording import ExplainedStep, watching
-from .calls import gate_of
 from .decorator import fuse
+from .following import gate_of
+from .tables import html_table, text_table
 
 _WIDEST_CALL = 44
 _NUMBER = re.compile(r"(?<!\w)-?\d+(\.\d*)?(e[-+]?\d+)?")
@@ -18,7 +20,7 @@ _NUMBER = re.compile(r"(?<!\w)-?\d+(\.\d*)?(e[-+]?\d+)?")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Explanation:
-    """What `explain` gives. Printed, it is a table by source line, with repeats added up.
+    """What `explain` gives. Printed, it is a table of source lines, the costliest first.
 
     Attributes
     ----------
@@ -41,29 +43,47 @@ class Explanation:
     seconds: float
     steps: tuple[ExplainedStep, ...]
 
-    def __repr__(self) -> str:
-        rows: dict[object, list[ExplainedStep]] = {}
-        for step in sorted(self.steps, key=lambda step: step[:2]):
+    def _rows(self) -> list[tuple[str, str, str, str]]:
+        groups: dict[object, list[ExplainedStep]] = {}
+        for step in self.steps:
             kind = _NUMBER.sub("", step.call)  # in a loop, the scalars of a formula may change
-            rows.setdefault((step.file, step.line, kind, step.reason), []).append(step)
-        table = [("line", "ms", "step", "where")]
-        for repeats in rows.values():
+            groups.setdefault((step.file, step.line, kind, step.reason), []).append(step)
+        rows = [("line", "ms", "step", "where")]
+        for repeats in sorted(groups.values(), key=_seconds, reverse=True):
             file, line, call, _, reason, _ = repeats[0]
-            times = [step.seconds for step in repeats]
             call = _NUMBER.sub(lambda number: f"{float(number[0]):g}", call)
             call = call if len(call) <= _WIDEST_CALL else call[: _WIDEST_CALL - 3] + "..."
-            call += f" ({len(times)} times)" * (len(times) > 1)
+            call += f" ({len(repeats)} times)" * (len(repeats) > 1)
             where = f"left alone: {reason}" if reason else "kernels"
-            table.append(
-                (f"{os.path.basename(file)}:{line}", f"{1e3 * sum(times):.1f}", call, where)
-            )
-        rest = max(self.seconds - sum(step.seconds for step in self.steps), 0)
-        table.append(("", f"{1e3 * rest:.1f}", "all else", ""))
-        table.append(("", f"{1e3 * self.seconds:.1f}", "total", ""))
-        first, second, third = (max(len(row[at]) for row in table) for at in range(3))
-        return "\n".join(
-            f"{a:{first}}  {b:>{second}}  {c:{third}}  {d}".rstrip() for a, b, c, d in table
-        )
+            place = f"{os.path.basename(file)}:{line}"
+            rows.append((place, f"{1e3 * _seconds(repeats):.1f}", call, where))
+        rest = max(self.seconds - _seconds(self.steps), 0)
+        rows.append(("", f"{1e3 * rest:.1f}", "all else", ""))
+        return [*rows, ("", f"{1e3 * self.seconds:.1f}", "total", "")]
+
+    def __repr__(self) -> str:
+        return text_table(self._rows(), right=[1])
+
+    def _repr_html_(self) -> str:
+        return html_table(self._rows(), right=[1])
+
+
+def _seconds(steps: Iterable[ExplainedStep]) -> float:
+    return sum(step.seconds for step in steps)
+
+
+@contextmanager
+def explaining(tell: Callable[[Explanation], object]) -> Iterator[None]:
+    """Note this thread's steps in a block, and tell of them however it ends."""
+    outer, steps = watching.steps, list[ExplainedStep]()
+    watching.steps, started = steps, perf_counter()
+    add_concern(1)
+    try:
+        yield
+    finally:
+        add_concern(-1)
+        watching.steps = outer
+        tell(Explanation(None, perf_counter() - started, tuple(steps)))
 
 
 def explain(function: Callable[..., Any], /, *args: object, **kwargs: object) -> Explanation:
@@ -89,12 +109,7 @@ def explain(function: Callable[..., Any], /, *args: object, **kwargs: object) ->
     [('mean', True), ('abs(a - b)', True), ('sort', False)]
     """
     fused = function if gate_of(function) else fuse(function)
-    outer, steps = watching.steps, list[ExplainedStep]()
-    watching.steps, started = steps, perf_counter()
-    add_concern(1)
-    try:
+    told: list[Explanation] = []
+    with explaining(told.append):
         result = fused(*args, **kwargs)
-        return Explanation(result, perf_counter() - started, tuple(steps))
-    finally:
-        add_concern(-1)
-        watching.steps = outer
+    return replace(told[0], result=result)

@@ -6,17 +6,22 @@ which make the step or leave it to Python.
 
 cimport cython
 cimport numpy as cnp
-from cpython.object cimport PyObject
+from cpython.function cimport PyFunction_GetCode
+from cpython.object cimport PyObject, PyTypeObject
 from cpython.ref cimport Py_DECREF, Py_INCREF
-from cpython.tuple cimport PyTuple_GET_ITEM
-from libc.stdint cimport uint64_t
+from cpython.time cimport perf_counter
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
+from cpython.version cimport PY_VERSION_HEX
+from libc.stdint cimport int64_t, uint64_t
 
 from .._graph.placeholders cimport (
     Method,
     Placeholder,
     Rewrite,
+    class_attribute,
     current_value,
     deferred_among,
+    has_deferred,
     is_builtin,
     is_deferred_scalar,
     is_number,
@@ -30,15 +35,18 @@ from .._graph.placeholders cimport (
     type_attribute,
 )
 from .._kernels.engine.memory cimport MAX_AXES
-from .._kernels.engine.system cimport shared_load
+from .._kernels.engine.system cimport shared_add, shared_load
 
-import importlib
+import builtins
+import functools
+import itertools
 import types
 
 import numpy
 
 from .._graph.nodes import leaf
 from .._plan import costs
+from .._process import imported
 
 cnp.import_array()
 
@@ -50,7 +58,14 @@ cdef extern from *:
     #define allow_frames(n) (PyThreadState_Get()->py_recursion_remaining += (n))
     #endif
     #define base_of_array(array) PyArray_BASE((PyArrayObject *)(array))
+    #define has_attributes(function) (((PyFunctionObject *)(function))->func_dict != NULL)
+    #define is_usual_class(x) (Py_TYPE(x)->tp_call == PyType_Type.tp_call \\
+        && ((PyTypeObject *)(x))->tp_new == PyBaseObject_Type.tp_new)
+    /* The user's errors pass through this module, which must leave no entry in their tracebacks. */
+    #define PyTraceBack_Here(frame) ((void)0)
     """
+    bint has_attributes(object function)
+    bint is_usual_class(object value)  # calling it makes a bare object, and calls `__init__`
     void allow_frames(int n)
     Py_ssize_t reference_count "Py_REFCNT" (PyObject* value)
     PyObject* base_of "base_of_array" (PyObject* array)
@@ -62,6 +77,7 @@ cdef enum:
     MOST_WEIGHT = 256
     DISPLAY_WEIGHT = 8
     MASK_SAMPLES = 256
+    MOST_LOOKED_AT = 32  # items of a tuple or a dict, for a large array
 
 cdef enum Size:
     SMALL  # a number, or a small plain array
@@ -80,11 +96,44 @@ cdef Threshold COSTLY = as_threshold(costs.COSTLY), LIGHT = as_threshold(costs.L
 cdef Threshold LIGHT_IN_PLACE = as_threshold(costs.LIGHT_IN_PLACE)
 # What meets any threshold meets this one.
 cdef Threshold LOWEST = Threshold(COSTLY.n_bytes, 2, False, False)
+cdef object LIGHT_THRESHOLD = costs.LIGHT
 cdef double FEW_HITS = costs.FEW_HITS
-cdef int PATIENCE = costs.PATIENCE, SHORT_ROW = costs.SHORT_ROW
-cdef object BuiltinMethodType = types.BuiltinMethodType
+cdef int SHORT_ROW = costs.SHORT_ROW
+cdef object BuiltinMethodType = types.BuiltinMethodType, MethodType = types.MethodType
+cdef object FunctionType = types.FunctionType, partial = functools.partial
+cdef object repeat = itertools.repeat
 cdef frozenset REAL_SCALARS = frozenset({numpy.float32, numpy.float64, numpy.int64})
-cdef object ufunc = numpy.ufunc
+cdef object ufunc = numpy.ufunc, LEN = builtins.len
+
+
+cdef object steps_module = None, following_module = None
+
+
+cdef object steps():
+    global steps_module
+    if steps_module is None:
+        steps_module = with_room(imported, ("cyops._fuse.steps",))
+    return steps_module
+
+
+cdef object following():
+    """Which imports this module."""
+    global following_module
+    if following_module is None:
+        following_module = with_room(imported, ("cyops._fuse.following",))
+    return following_module
+
+
+cdef object with_room(object function, tuple arguments):
+    allow_frames(OWN_FRAMES)
+    try:
+        return function(*arguments)
+    finally:
+        allow_frames(-OWN_FRAMES)
+
+
+cdef object ask(str name, tuple arguments):
+    return with_room(getattr(steps(), name), arguments)
 
 
 cdef Threshold as_threshold(known) except *:
@@ -95,8 +144,10 @@ cdef inline bint stands_in(object value) noexcept:
     return is_placeholder(value) or type(value) is Method
 
 
-cdef inline bint is_display(object value) noexcept:
-    return is_placeholder(value) and (<Placeholder>value).items is not None
+cdef inline bint is_sequence(object value) noexcept:
+    """Whether it is the display of a list or a tuple."""
+    items = (<Placeholder>value).items if is_placeholder(value) else None
+    return type(items) is list or type(items) is tuple
 
 
 cdef inline bint has_methods(object owner) noexcept:
@@ -148,18 +199,18 @@ cdef object with_values(items):
     return type(items)(all_current(tuple(items)))
 
 
-cdef int add_names(Placeholder held, int change, bint escapes) except -1:
-    """A variable that holds a display holds each result in it."""
-    held.n_names += change
-    held.was_named = True
-    held.escapes |= escapes
-    for item in (<dict>held.items).values() if type(held.items) is dict else held.items or ():
-        if is_placeholder(item):
-            add_names(<Placeholder>item, change, escapes)
-    return 0
+cdef list placeholders_in(object value):
+    """Itself if it is one, and those in a display at any depth."""
+    if not is_placeholder(value):
+        return []
+    items = (<Placeholder>value).items or ()
+    items = (<dict>items).values() if type(items) is dict else items
+    return [value, *[each for item in items for each in placeholders_in(item)]]
 
 
 include "handover.pxi"
+include "cooling.pxi"
+include "following.pxi"
 include "questions.pxi"
 
 
@@ -167,34 +218,20 @@ include "questions.pxi"
 cdef class Gate(Rewrite):
     """One function's. An array is large if it has `min_size` items, or else meets a threshold."""
 
-    cdef object min_size
+    cdef readonly object min_size
+    cdef readonly str package  # which counts as the user's own, wherever it is installed
+    cdef readonly bint is_followed  # it is a twin, whose caller is fused code
     cdef double least_items  # 0 by default
-    cdef object steps
-    cdef dict thresholds
-    cdef tuple by_shape, by_square  # the functions of those measures
-    cdef int n_idle  # questions in a row that have deferred nothing
+    cdef int n_idle_calls  # in a row, in which no step was taken
+    cdef int64_t entered_at  # `n_asked` at the start of the latest one
+    cdef Rest rest
 
-    def __cinit__(self, plain, min_size, str steps not None):
-        """`steps` names that module, which imports this one."""
+    def __cinit__(self, plain, min_size, str package not None, bint is_followed=False):
         self.plain, self.min_size, self.least_items = plain, min_size, min_size or 0
-        self.steps = importlib.import_module(steps)
-        self.thresholds = self.steps.THRESHOLDS
-        self.by_shape, self.by_square = self.steps.BY_SHAPE, self.steps.BY_SQUARE
+        self.package, self.is_followed = package, is_followed
 
     def __reduce__(self):
-        return Gate, (self.plain, self.min_size, self.steps.__name__)
-
-    cdef object ask(self, str name, tuple arguments):
-        allow_frames(OWN_FRAMES)
-        try:
-            return getattr(self.steps, name)(*arguments)
-        finally:
-            allow_frames(-OWN_FRAMES)
-
-    cdef bint loses_patience(self) noexcept:
-        """Count one more question that has deferred nothing."""
-        self.n_idle = 0 if self.n_idle == PATIENCE else self.n_idle + 1
-        return self.n_idle == 0
+        return Gate, (self.plain, self.min_size, self.package, self.is_followed)
 
     # ---- Sizes
 
@@ -202,7 +239,8 @@ cdef class Gate(Rewrite):
         """That of a function, a method or its name; or None if it has no kernel."""
         if type(function) is BuiltinMethodType and has_methods(function.__self__):
             function = function.__name__
-        return self.thresholds.get(function if type(function) is str else <size_t><void*>function)
+        key = function if type(function) is str else <size_t><void*>function
+        return steps().THRESHOLDS.get(key)
 
     cdef Threshold threshold_of(self, object function) except *:
         known = self.known_threshold(function)
@@ -254,6 +292,36 @@ cdef class Gate(Rewrite):
             before = value if type(value) is ndarray else before
         return False
 
+    cdef inline bint holds_large(self, object value, int depth) except -1:
+        """Whether it is a large array or container, or holds one within so many levels."""
+        if type(value) is int or type(value) is float:
+            return False
+        return self.finds_large(value, depth)
+
+    cdef bint finds_large(self, object value, int depth) except -1:
+        if type(value) is tuple or type(value) is list:
+            if type(value) is list or len(value) > MOST_LOOKED_AT:
+                return depth and len(value) and self.holds_large(value[0], depth - 1)
+            for item in <tuple>value if depth else ():
+                if self.holds_large(item, depth - 1):
+                    return True
+        elif type(value) is dict:
+            if depth and len(<dict>value) <= MOST_LOOKED_AT:
+                for item in (<dict>value).values():
+                    if self.holds_large(item, depth - 1):
+                        return True
+        elif cnp.PyArray_Check(value):
+            return self.meets(cnp.PyArray_SIZE(value), cnp.PyArray_ITEMSIZE(value), LOWEST)
+        elif is_placeholder(value):
+            return not is_deferred_scalar(value)
+        elif type(value) is not str and type_attribute(value, "__array_ufunc__"):
+            size = with_room(following().size_of_container, (value,))
+            return size is not None and self.meets(size, 8, LOWEST)
+        return False
+
+    def has_large_container(self, tuple values not None):
+        return any([self.holds_large(each, 0) for each in values if not is_plain(each)])
+
     def any_large(self, values, function=None):
         """For that function, or else for a costly one. A deferred scalar is small."""
         arrays = [current_value(each) for each in values if not is_deferred_scalar(each)]
@@ -262,14 +330,14 @@ cdef class Gate(Rewrite):
     cpdef bint makes_large(self, object function, object first) except -1:
         """Whether it makes a large array of a small first argument. A shape counts as float64's."""
         cdef double size = 1
-        if is_among(function, self.by_shape):
-            for extent in <tuple>first if type(first) is tuple else (first,):
-                size *= extent if type(extent) is int and 0 <= extent < 2**48 else 0
-            return self.meets(size, 8, LIGHT)
-        if is_among(function, self.by_square) and is_plain_array(first) and first.ndim == 1:
-            size = len(first)
-            return self.meets(size * size, first.itemsize, COSTLY)
-        return False
+        if is_plain_array(first):
+            size = len(first) if (<cnp.ndarray>first).ndim == 1 else 0
+            is_large = size and self.meets(size * size, cnp.PyArray_ITEMSIZE(first), COSTLY)
+            return is_large and is_among(function, steps().BY_SQUARE)
+        for extent in <tuple>first if type(first) is tuple else (first,):
+            size *= extent if type(extent) is int and 0 <= extent < 2**48 else 0
+        is_large = type(function) is not type and self.meets(size, 8, LIGHT)
+        return is_large and is_among(function, steps().BY_SHAPE)
 
     cpdef bint looks_sparse(self, object mask) except -1:
         """Whether it is a mask at whose few hits NumPy is done before a pass could be planned."""
@@ -320,6 +388,10 @@ cdef class Gate(Rewrite):
         """The next value. An operator costs a third of what an attribute would."""
         return take_over()
 
+    def __setitem__(self, _, tuple values not None):
+        """As the target of a loop, it hands over each item."""
+        hand_over(values)
+
     def twice(self, a, key):
         """`a[key] += value` needs the two now, and again after it has worked out the value."""
         hand_over((a, key))
@@ -329,20 +401,23 @@ cdef class Gate(Rewrite):
 
     cpdef object materialised(self, value):
         value = current_value(value)
-        return self.ask("materialised", (value,)) if stands_in(value) else value
+        return ask("materialised", (value,)) if stands_in(value) else value
 
     def bind(self, value, bint escapes):
-        """A view stays deferred only within its statement, in which nothing replaces its base."""
-        if is_placeholder(value):
-            for result in deferred_among((value,)):
-                if (<Placeholder>result).view_of is not None:
-                    self.materialised(result)
-            add_names(<Placeholder>value, 1, escapes)
+        """A variable that holds a display holds each result in it. It takes no deferred view."""
+        cdef Placeholder held
+        if not is_placeholder(value):
+            return value
+        for held in placeholders_in(value):
+            if held.view_of is not None:
+                self.materialised(held)
+            held.n_names, held.escapes = held.n_names + 1, held.escapes or escapes
+            held.named_by = held.named_by if held.named_by else <void*>self
         return current_value(value)
 
     def bind_each(self, value, *escapes):
         """The right side of `a, b = value`. A variable that may hold nothing deferred has None."""
-        if not (is_display(value) and len((<Placeholder>value).items) == len(escapes)):
+        if not (is_sequence(value) and len((<Placeholder>value).items) == len(escapes)):
             return self.unpacked(value)
         return [
             self.materialised(item) if flag is None else self.bind(item, flag)
@@ -355,11 +430,20 @@ cdef class Gate(Rewrite):
     @property
     def released(self):
         """What a variable holds after its last read."""
-        return self.steps.RELEASED
+        return steps().RELEASED
 
     def release(self, Placeholder value not None, _):
         """The last read of a variable, which the second argument has just emptied."""
-        add_names(value, -1, False)
+        cdef Placeholder held
+        for held in placeholders_in(value):
+            held.n_names -= 1
+        return value
+
+    def returned(self, value):
+        """What only a twin's own variables have held is a temporary to its caller."""
+        cdef Placeholder held
+        for held in placeholders_in(value):
+            held.named_by = NULL if held.named_by == <void*>self else held.named_by
         return value
 
     def first(self, value, _):
@@ -376,9 +460,9 @@ cdef class Gate(Rewrite):
                 holds_computed = True
         if not holds_deferred:
             return with_values(items) if holds_computed else items
-        cdef Placeholder display = self.steps.Display(items=items)
+        cdef Placeholder display = steps().Display(items=items)
         display.weight = weight
-        is_too_much = self.loses_patience() or weight > MOST_WEIGHT
+        is_too_much = loses_patience() or weight > MOST_WEIGHT
         return self.materialised(display) if is_too_much else display
 
     def same(self, a, b):
@@ -391,7 +475,7 @@ cdef class Gate(Rewrite):
 
     cdef int settle(self) except -1:
         if shared_load(&n_concerns):
-            self.ask("settle", ())
+            ask("settle", ())
         return 0
 
     cpdef object settled(self, value=None):
@@ -415,22 +499,62 @@ cdef class Gate(Rewrite):
         value = self.materialised(value)
         return value if is_builtin(value) or is_plain_array(value) else self.settled(value)
 
+    def spread(self, value):
+        """What follows a `*` among a call's arguments."""
+        return (<Placeholder>value).items if is_sequence(value) else self.unpacked(value)
+
     def owner(self, value, str name, bint is_called):
         """What to read an attribute from."""
-        if is_placeholder(current_value(value)) and not is_called and self.loses_patience():
+        if is_placeholder(current_value(value)) and not is_called and loses_patience():
             self.settle()
         value = current_value(value)
         if is_placeholder(value):
-            return self.ask("owner", (value, name, is_called))
+            return ask("owner", (value, name, is_called))
         if shared_load(&n_concerns) and not is_plain_attribute(value, name):
             self.settle()
         return value
 
+    def why_not_followed(self, callee):
+        """None for what is no function written in Python, or belongs to NumPy and its like."""
+        function = function_in(callee, [])
+        cdef Callee known = None if function is None else callee_of(self, function)
+        return None if known is None or known.origin == EXCLUDED else known.reason or None
+
+    def before_letting_go(self):
+        if shared_load(&n_concerns):
+            ask("materialise_borrowing", ())
+
     # ---- Around the function's body
 
+    cdef inline bint is_cold(self) noexcept:
+        return self.n_idle_calls >= COLD_CALLS and goes_on(&self.rest)
+
+    def __getitem__(self, argument):
+        """A decorated function asks `c in gate[a][b]`. A tuple would cost as much as its body."""
+        if self.holds_large(argument, 2):
+            self.rest = Rest(0, 0, REST_TURNS, 0, 1)
+        return self
+
+    def __contains__(self, argument):
+        """Whether this call of it may run the plain copy."""
+        if self.is_cold() and not self.holds_large(argument, 2):
+            return True
+        return shared_load(&n_holding_off) != 0
+
     def __enter__(self):
-        pass
+        """What is deferred when plain code calls belongs to code that Python has interrupted."""
+        self.entered_at = n_asked
+        if not self.is_followed:
+            self.settle()
 
     def __exit__(self, kind, error, traceback):
-        if shared_load(&n_concerns):
-            self.ask("leave", ())
+        self.n_idle_calls = 0 if last_taken > self.entered_at else min(self.n_idle_calls + 1, 2**30)
+        if self.n_idle_calls >= COLD_CALLS:
+            self.rest = new_rest()
+        if not self.is_followed:
+            if shared_load(&n_concerns):
+                ask("leave", ())
+        elif isinstance(error, Exception):  # whose traceback keeps the variables
+            self.settle()
+        else:
+            self.before_letting_go()

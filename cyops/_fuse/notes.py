@@ -8,9 +8,11 @@ import numpy as np
 from .._kernels.types import Array
 from .._numpy.given import Keywords
 from .._plan.recording import Timer, watching
-from .gate import Fallback, Gate
+from .gate import Fallback, Gate, note_taken
 
-ANSWERS_FOR_ITSELF = Fallback("an operand answers for itself", is_harmless=False)
+ANSWERS_FOR_ITSELF = Fallback(
+    "an operand is no plain array, and so answers for itself", is_harmless=False
+)
 NO_KERNEL = "it has no kernel"
 TOO_SMALL = "at this size NumPy is quicker"
 NOT_SHOWN = ""  # of a step that reads no data, or tells of itself
@@ -19,6 +21,10 @@ NOT_SHOWN = ""  # of a step that reads no data, or tells of itself
 def _is_view_of(array: Array, other: object) -> bool:
     bases = (other, other.base) if type(other) is np.ndarray or type(other) is np.memmap else ()
     return any(base is not None and (array is base or array.base is base) for base in bases)
+
+
+def _is_large(gate: Gate, values: tuple[object, ...]) -> bool:
+    return gate.any_large(values) or gate.has_large_container(values)
 
 
 def note_for(
@@ -30,15 +36,16 @@ def note_for(
     has_owner = type(function) is BuiltinFunctionType or type(function) is MethodType
     given = (*args, *kwargs.values(), getattr(function, "__self__") if has_owner else None)  # noqa: B009
     is_operator = type(function) is BuiltinFunctionType and function.__module__ == "_operator"
-    if is_operator and not gate.any_large(given):
+    if is_operator and not _is_large(gate, given):
         return None
     timer = Timer(watching.steps, _name_of(function), fallback.reason)
 
     def note(result: object) -> None:
         is_view = type(result) is np.ndarray and any(_is_view_of(result, each) for each in given)
         is_idle = is_view and fallback.is_harmless  # which a write is not
-        if not is_idle and (gate.any_large(given) or gate.any_large((result,))):
+        if not is_idle and (_is_large(gate, given) or _is_large(gate, (result,))):
             timer.stop()
+            note_taken()  # or its loop would go cold, and hide the later ones
 
     return note
 

@@ -18,10 +18,11 @@ cdef class Fallback:
 cdef class Question:
     cdef Gate gate
     cdef readonly object detail
-    cdef Threshold least  # of an operator
+    cdef Threshold least  # of an operator. Until that is looked up, it is the lowest
+    cdef object threshold
 
     def __cinit__(self, Gate gate not None, detail, *_):
-        self.gate, self.detail, self.least = gate, detail, gate.threshold_of(detail)
+        self.gate, self.detail, self.least = gate, detail, LOWEST
 
     def __reduce__(self):
         return type(self), (self.gate, self.detail)
@@ -44,18 +45,33 @@ cdef class Question:
     cdef tuple arranged(self, tuple operands):
         return operands
 
+    cdef bint looks_up_threshold(self) except -1:
+        """Whether it has done so just now."""
+        if self.threshold is not None:
+            return False
+        known = self.gate.known_threshold(self.detail) or costs.COSTLY
+        self.least, self.threshold = as_threshold(known), known
+        return True
+
+    cdef bint follows(self, tuple operands) except -1:
+        """Whether it has handed over a call of a twin."""
+        return False
+
     def __contains__(self, tuple given not None):
+        global n_asked
+        n_asked += 1
         given = self.arranged(given)
         cdef tuple operands = all_current(given)
-        if self.is_trivial(operands):
+        if self.follows(operands):
+            return False
+        if self.is_trivial(operands) or (self.looks_up_threshold() and self.is_trivial(operands)):
             hand_over(operands)
             return False
         operands = None  # `consult` may count the references to them
         result = self.consult_consuming(given)
         if type(result) is Fallback:
             operands = tuple([self.for_python(operand, <Fallback>result) for operand in given])
-            if self.gate.loses_patience() or not (<Fallback>result).is_harmless:
-                self.gate.n_idle = 0
+            if loses_patience() or not (<Fallback>result).is_harmless:
                 self.gate.settle()
             note = self.note_for(operands, <Fallback>result)
             if note is None:
@@ -63,8 +79,8 @@ cdef class Question:
                 return False
             result = self.make(operands, note)
         elif type(result) is not int and type(result) is not bool:  # as `len` and `isinstance` give
-            self.gate.n_idle = 0
-        elif self.gate.loses_patience():
+            note_taken()
+        elif loses_patience():
             self.gate.settle()
         hand_over((result,))
         return True
@@ -84,7 +100,7 @@ cdef class Question:
     cdef object note_for(self, tuple operands, Fallback fallback):
         if not (fallback.reason and shared_load(&n_concerns)):
             return None
-        return self.gate.ask("note_for", (self.gate, fallback, *self.as_call(operands)))
+        return ask("note_for", (self.gate, fallback, *self.as_call(operands)))
 
     cdef object make(self, tuple operands, note):
         """`explain` must learn when a step ends, so one that it times is made here."""
@@ -101,7 +117,7 @@ cdef inline bint may_be_temporary(tuple operands, Py_ssize_t at) noexcept:
     """Whether NumPy may write the plain function's result over this operand."""
     cdef PyObject* operand = PyTuple_GET_ITEM(operands, at)
     if is_placeholder(<object>operand):
-        return not (<Placeholder>operand).was_named
+        return not (<Placeholder>operand).named_by
     return reference_count(operand) == 1
 
 
@@ -117,14 +133,9 @@ cdef inline bint frees_memory(tuple operands, Py_ssize_t at) noexcept:
 cdef class Operator(Question):
     """Of one or two operands. The detail is its function."""
 
-    cdef bint is_light
-
-    def __cinit__(self, Gate gate not None, detail):
-        self.is_light = gate.known_threshold(detail) is costs.LIGHT
-
     cdef bint is_trivial(self, tuple operands) except -1:
         cdef Threshold least = self.least
-        if self.is_light:  # NumPy makes it over a temporary that is in the cache
+        if self.threshold is LIGHT_THRESHOLD:  # NumPy makes it over a temporary in the cache
             if frees_memory(operands, 0) or frees_memory(operands, len(operands) - 1):
                 least = LIGHT_IN_PLACE
         a, b = operands[0], operands[len(operands) - 1]
@@ -135,14 +146,14 @@ cdef class Operator(Question):
 
     cdef object consult(self, tuple operands):
         temporary = [may_be_temporary(operands, at) for at in range(len(operands))]
-        return self.gate.ask("operate", (self.gate, self.detail, all_current(operands), temporary))
+        return ask("operate", (self.gate, self.detail, all_current(operands), temporary))
 
     cdef object for_python(self, operand, Fallback fallback):
         """NumPy must take for a temporary just what it would in the plain function."""
         value = self.gate.materialised(operand)
         if not (fallback.is_harmless and is_placeholder(operand) and type(value) is ndarray):
             return value
-        if (<Placeholder>operand).was_named:  # and its variable may have let go
+        if (<Placeholder>operand).named_by:  # and its variable may have let go
             return value.view()
         # Beside the operand and `value`, the graph of an equal part may hold it.
         is_shared = base_of(<PyObject*>value) == NULL and reference_count(<PyObject*>value) > 2
@@ -161,7 +172,7 @@ cdef class InPlace(Question):
         return not shared_load(&n_concerns) or (left == right == SMALL and not is_plain_array(a))
 
     cdef object consult(self, tuple operands):
-        return self.gate.ask("in_place", (self.gate, self.detail, *all_current(operands)))
+        return ask("in_place", (self.gate, self.detail, *all_current(operands)))
 
 
 @cython.final
@@ -179,7 +190,7 @@ cdef class Item(Question):
         return not shared_load(&n_concerns) or (is_builtin(a) and is_simple_key(key))
 
     cdef object consult(self, tuple operands):
-        return self.gate.ask("item", (self.gate, *all_current(operands)))
+        return ask("item", (self.gate, *all_current(operands)))
 
 
 cdef class Assignment(Question):
@@ -196,7 +207,7 @@ cdef class Assignment(Question):
         return self.gate.picks_little(a, key) or not self.gate.any_meets((a, key), COSTLY)
 
     cdef object consult(self, tuple operands):
-        return self.gate.ask("assign", (self.gate, *all_current(operands)))
+        return ask("assign", (self.gate, *all_current(operands)))
 
     cdef tuple as_call(self, tuple operands):
         return self.detail, (*operands[1:], operands[0]), {}
@@ -238,6 +249,7 @@ cdef class Call(Question):
             if role == "":
                 args.append(value)
             elif role == "*":
+                value = all_current(tuple(self.gate.spread(value))) if is_sequence(value) else value
                 if not can_unpack(value):
                     return None
                 args.extend(value)
@@ -251,8 +263,37 @@ cdef class Call(Question):
                 kwargs.update(keywords)
         return operands[0], tuple(args), kwargs
 
+    cdef bint follows(self, tuple operands) except -1:
+        cdef Placeholder held
+        if type(operands[0]) is BuiltinMethodType or type(operands[0]) is ufunc:
+            return False
+        arguments = operands[1:]
+        if self.unpacks:  # which may run any code, but for that of a list, a tuple or a dict
+            if has_deferred() and self.as_call(operands) is None:
+                self.gate.settle()
+            arguments = tuple([
+                all_current(tuple(self.gate.spread(each))) if role == "*" and is_sequence(each)
+                else each
+                for role, each in zip(<tuple>self.detail, all_current(arguments))
+            ])
+        allow_frames(OWN_FRAMES)
+        try:
+            twin = followed(self.gate, operands[0], arguments)
+        finally:
+            allow_frames(-OWN_FRAMES)
+        if twin is None:
+            return False
+        for held in deferred_among(operands):
+            # The caller may have let go of it, and yet hold it as an operand of a later step.
+            held.n_names += held.named_by != NULL and not held.n_names
+        hand_over((twin, *arguments))
+        return True
+
     cdef bint is_trivial(self, tuple operands) except -1:
         function = operands[0]
+        if function is LEN and len(operands) == 2 and not self.unpacks:
+            if is_builtin(operands[1]) or is_plain_array(operands[1]):
+                return True
         if shared_load(&n_concerns):
             return False
         call = self.as_call(operands) if self.unpacks else None
@@ -274,35 +315,4 @@ cdef class Call(Question):
 
     cdef object consult(self, tuple operands):
         call = self.as_call(all_current(operands))
-        return Fallback("", False) if call is None else self.gate.ask("call", (self.gate, *call))
-
-
-@cython.final
-cdef class Loop:
-    """A `for` loop. The function reads `turns` whenever its iterator is about to run again."""
-
-    cdef Gate gate
-    cdef bint always_acts  # binding its target may run code, or be seen by another thread
-    cdef bint has_acted  # it has met an iterator that cyops does not know, in any call
-
-    def __cinit__(self, Gate gate not None, bint always_acts):
-        self.gate, self.always_acts = gate, always_acts
-
-    def __reduce__(self):
-        return Loop, (self.gate, self.always_acts)
-
-    def over(self, value):
-        value = self.gate.materialised(value)
-        if self.always_acts or not (is_builtin(value) or is_plain_array(value)):
-            self.has_acted = True
-            self.gate.settle()
-        return value
-
-    def kept(self, value):
-        """An item of a comprehension, which stays deferred only if no turn runs any code."""
-        return self.gate.materialised(value) if self.has_acted else value
-
-    @property
-    def turns(self):
-        if self.has_acted:
-            self.gate.settle()
+        return Fallback("", False) if call is None else ask("call", (self.gate, *call))

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._errors import Declined
-from .._graph.errstate import error_state, wants_errors
-from .._numpy.given import ASKS_FOR_ERRORS
+from .._graph.errstate import ASKS_FOR_ERRORS, error_state, wants_errors
 from .gate import Gate
 
 _ERRORS = ("divide by zero", "overflow", "underflow", "invalid value")

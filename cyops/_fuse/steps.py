@@ -1,5 +1,6 @@
 """All that the gate looks up by name, once it has found that a step may matter.
 
+Only then does it import this module, and with it the planner and the kernels.
 A function for a kind of step gives its result, or a `Fallback`, which leaves it to Python.
 """
 
@@ -9,12 +10,13 @@ from .._plan.costs import Measure
 from .arithmetic import UFUNC_THRESHOLDS, in_place, operate
 from .attributes import owner
 from .calls import call
-from .deferring import leave, materialised, settle
+from .deferring import leave, materialise_borrowing, materialised, settle
 from .indexing import assign, item
 from .notes import note_for
 
 __all__ = ["assign", "call", "in_place", "item", "operate", "owner"]
-__all__ += ["RELEASED", "Display", "leave", "materialised", "note_for", "settle"]
+__all__ += ["RELEASED", "Display", "leave", "materialise_borrowing", "materialised", "settle"]
+__all__ += ["note_for"]
 
 # All that has a kernel, by the id of a function or the name of a method.
 THRESHOLDS = {

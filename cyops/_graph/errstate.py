@@ -10,6 +10,7 @@ from numpy._core.umath import _extobj_contextvar
 from .building import Term, node_of
 from .nodes import Node, Step
 
+ASKS_FOR_ERRORS = "np.errstate asks for floating-point errors, which only NumPy reports"
 _State: TypeAlias = dict[str, Any]  # the keywords of `np.errstate`
 
 # Gives a new object whenever the state changes. `np.geterr` would double the time of an operator.

@@ -1,7 +1,6 @@
 """An expression as text, with a letter for each array."""
 
 from collections.abc import Hashable
-from string import ascii_lowercase
 
 from .nodes import Node, Primitive
 from .recipes import identity
@@ -25,7 +24,7 @@ def _text(node: Node, depth: int, letters: dict[Hashable, int], is_operand: bool
         return "..." if is_huge else str(node.literal)[:_MAX_SCALAR_LENGTH]
     if node.step is None:
         number = letters.setdefault(identity(node.array), len(letters))
-        return ascii_lowercase[number] if number < len(ascii_lowercase) else f"a{number}"
+        return chr(ord("a") + number) if number < 26 else f"a{number}"
     if not depth:
         return "..."
     name = node.step.name

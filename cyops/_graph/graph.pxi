@@ -66,6 +66,7 @@ cdef class Node:
     cdef readonly object literal  # a constant, as the user wrote it
     cdef readonly bint is_result  # its memory is a computed expression's own
     cdef public double spent  # on computing it again and again, as the cost model counts
+    cdef public object written_at  # the user's code and line, while `explain` is watching
     cdef readonly int depth  # how many passes must run, one after another, before it can be read
     # Of the graph from here down to the leaves and barriers.
     cdef readonly Py_ssize_t cost  # with a shared part counted at each use
@@ -254,7 +255,7 @@ def merged(roots, dict replacements not None):
             new = node if arguments == node.arguments else joined(node.step, arguments, node.shape)
             if new.primitive == SCALAR and not new.depth:
                 new = leaf(node.step.compute(*arguments))
-            distinct[key], new.spent = new, node.spent
+            distinct[key], new.spent, new.written_at = new, node.spent, node.written_at
         done[node] = new
     return [done[root] for root in roots]
 

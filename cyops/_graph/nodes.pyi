@@ -1,5 +1,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
+from types import CodeType
 from typing import Any, Protocol, TypeVar
 
 from .._arrays.facts import Facts
@@ -50,6 +51,7 @@ class Node:
     step: Step | None
     primitive: int
     spent: float
+    written_at: tuple[CodeType, int] | None
     depth: int
     arguments: tuple[Node, ...]
     shape: Shape

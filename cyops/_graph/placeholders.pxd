@@ -7,6 +7,8 @@ cdef extern from *:
     """
     #define parent_type(value) Py_TYPE(value)->tp_base
     #define type_attribute(value, name) _PyType_Lookup(Py_TYPE(value), name)
+    #define class_attribute(kind, name) _PyType_Lookup((PyTypeObject *)(kind), name)
+    #define is_class(value) (Py_TYPE(value)->tp_getattro == PyType_Type.tp_getattro)
     #define has_usual_getattr(value) (Py_TYPE(value)->tp_getattro == PyObject_GenericGetAttr)
     #define is_descriptor(value) (Py_TYPE(value)->tp_descr_get != NULL)
     #define is_alias(n) (NPY_SIZEOF_LONG == 8 && (n == NPY_LONGLONG || n == NPY_ULONGLONG))
@@ -14,6 +16,8 @@ cdef extern from *:
     """
     PyTypeObject* parent_type(object value)
     void* type_attribute(object value, object name)
+    void* class_attribute(object kind, object name)
+    bint is_class(object value)  # whose attributes are looked up as usual
     bint has_usual_getattr(object value)
     bint is_descriptor(object value)
     # It holds objects, or has metadata or a second name that the kernels would drop.
@@ -31,7 +35,7 @@ cdef class Placeholder:
     cdef public object view_of  # a `View`, if it is a slice of a result
     cdef readonly object value  # once it is computed
     cdef public int n_names  # at least as many as the variables that will read it again
-    cdef public bint was_named
+    cdef void* named_by  # the gate of the first variable to hold it, while its function runs
     cdef public bint escapes  # it is likely to be needed as an array
     cdef readonly bint is_scalar
     cdef public bint is_consumed  # by the step at hand, and no variable will read it again
@@ -49,6 +53,7 @@ cdef class Rewrite:
     cdef readonly object plain
 
 
+cdef bint has_deferred() except -1
 cpdef list deferred_among(object values)
 cpdef bint is_deferred_scalar(object value) noexcept
 cpdef bint is_plain(object value) except -1

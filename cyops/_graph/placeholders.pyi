@@ -11,7 +11,8 @@ class Placeholder:
     view_of: View | None
     value: Any
     n_names: int
-    was_named: bool
+    @property
+    def was_named(self) -> bool: ...
     escapes: bool
     is_scalar: bool
     is_consumed: bool

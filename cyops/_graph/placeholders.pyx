@@ -54,7 +54,7 @@ cdef list references():
 
 
 cdef class Placeholder:
-    """The state of a `Deferred` or a `Display`. None leaves the fused function."""
+    """The state of a `Deferred` or a `Display`. None leaves fused code."""
 
     def __cinit__(self, node=None, items=None):
         self.node, self.items = node, items
@@ -66,6 +66,10 @@ cdef class Placeholder:
     def __dealloc__(self):
         if self.is_counted:
             shared_add(&n_concerns, -1)
+
+    @property
+    def was_named(self):
+        return self.named_by != NULL
 
     def become(self, value):
         """None gives it up."""
@@ -91,7 +95,7 @@ def current(value):
     return current_value(value)
 
 
-def all_deferred(bint but_consumed=False):
+cpdef list all_deferred(bint but_consumed=False):
     """The results that this thread still holds, oldest first."""
     if not shared_load(&n_concerns):
         return []
@@ -105,6 +109,10 @@ def all_deferred(bint but_consumed=False):
                 results.append(result)
     known[:] = alive
     return results
+
+
+cdef bint has_deferred() except -1:
+    return shared_load(&n_concerns) and len(all_deferred())
 
 
 cdef int add_deferred(object values, list results) except -1:
@@ -180,9 +188,15 @@ cpdef bint is_plain_attribute(object value, str name) except -1:
         return True
     if type(value) is numpy.ufunc:
         return True
-    if not has_usual_getattr(value):
+    if is_class(value) and not is_plain_member(class_attribute(value, name)):
         return False
-    cdef void* found = type_attribute(value, name)
+    is_usual = has_usual_getattr(value) or is_class(value)
+    return is_usual and is_plain_member(type_attribute(value, name))
+
+
+cdef bint is_plain_member(void* found) except -1:
     if found == NULL or not is_descriptor(<object>found):
         return True
+    if type(<object>found) is classmethod:
+        return type((<object>found).__func__) is types.FunctionType
     return any([type(<object>found) is kind for kind in PLAIN_DESCRIPTORS])

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
 from .._errors import Declined
-from .._graph.errstate import error_state, wants_errors
+from .._graph.errstate import ASKS_FOR_ERRORS, error_state, wants_errors
 from . import counting, elementwise, fresh, harmless, masks, reductions, statistics, writes
-from .given import ASKS_FOR_ERRORS, Reply, is_over_dask
+from .given import Reply, is_over_dask
 from .records import Record
 
 # By NumPy's function, or by the name of a method of an array or a ufunc.

@@ -37,7 +37,6 @@ NUMBERS = frozenset({bool, int, float, complex})
 # A memory map is the one subclass that leaves NumPy's results plain.
 ARRAYS = frozenset({ndarray, np.memmap})
 _CONVERTED = frozenset({list, tuple, range, *ARRAYS, *NUMBERS})
-ASKS_FOR_ERRORS = "np.errstate asks for floating-point errors, which only NumPy reports"
 _REFUSALS = (TypeError, ValueError, OverflowError)
 
 

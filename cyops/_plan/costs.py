@@ -28,6 +28,14 @@ _SPARSE = 0.05
 FEW_HITS = 0.01
 # So many questions that defer nothing cost about as much as storing what is deferred.
 PATIENCE = 64
+# Code goes cold after so many questions in a loop, or calls of a function, with no step taken.
+COLD_QUESTIONS = 128
+COLD_CALLS = 16
+WAITING_QUESTIONS = 2048  # in a loop, if what is deferred must be stored first
+# It then runs plain for at most so long and so many turns, and reads the clock about so often.
+REST_SECONDS = 1e-3
+REST_TURNS = 4096
+CHECK_SECONDS = 1.5e-6
 SHORT_ROW = 32  # items, along which NumPy is slow to reduce
 # The kernels pass over the unselected rows if those have this many items, at a small cost.
 LONG_ROW = 256
@@ -165,14 +173,15 @@ def pays_to_defer_write(target: Node, cond: Node, density: Callable[[], float]) 
 
 
 def pays_to_use_threads(results: Sequence[Node]) -> bool:
-    """Whether to use threads on NumPy's temporaries, if those lie in the cache of this core.
+    """Not always on temporaries, if those lie in the cache of this core.
 
     Another core would have to fetch them, and this one to fetch their memory back for NumPy's next
     step. Between cores that share no cache, that takes longer than light steps do.
     """
-    return any(
+    nodes = walk(*results)
+    return not pinned_leaves(nodes) or any(
         node.step.cost > _LIGHT_STEP if node.step else _n_bytes(node) >= LIGHT_IN_PLACE.n_bytes
-        for node in walk(*results)
+        for node in nodes
     )
 
 

@@ -1,10 +1,11 @@
 """Runs graphs: `compute` and `materialise` in the planner's passes, and `run_now` in other kernels.
 
-Nothing stays deferred across a call that cyops does not know, so all results of a thread belong to
-its innermost fused function. Only one that something still holds is ever computed.
+Nothing stays deferred across a call that is not followed, so all results of a thread belong to its
+innermost fused function, or to fused code that called that. Only one that is held is computed.
 """
 
 from collections.abc import Callable, Container, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 from .._graph.building import Operand, copy_of, is_zeros
@@ -13,6 +14,8 @@ from .._graph.nodes import Node, Primitive, leaf_in_order, merged
 from .._graph.placeholders import all_deferred, has_concerns
 from .._kernels.types import Array
 from .._rules.select import boolean_mask as masking
+from .._runtime import single_threaded
+from .costs import pays_to_use_threads
 from .passes import Pass
 from .planner import next_passes, parts_to_store
 from .recording import timed
@@ -45,7 +48,7 @@ def _run(passes: list[Pass], nodes: Sequence[Node] = ()) -> list[Node]:
     arrays: dict[Node, Array] = {}
     stored: dict[Node, Node] = {}
     for each in passes:
-        with timed(each, is_pass=not all(map(is_zeros, each.results))):
+        with timed(each, not all(map(is_zeros, each.results)), each.results):
             new = dict(zip(each.results, each.run(stored), strict=True))
         arrays |= new
         if each is not passes[-1]:
@@ -112,6 +115,10 @@ def _selected(*parts: Node) -> Array:
     return boolean_mask(masking(values, cond, 0), values, cond).astype(values.dtype, copy=False)
 
 
+def threads_for(results: Sequence[Node]) -> AbstractContextManager[None]:
+    return nullcontext() if pays_to_use_threads(results) else single_threaded()
+
+
 def materialise(results: Sequence[Deferred]) -> None:
     """Give each its value. Other results are computed too, if they can share the passes."""
     results = [each.view_of.base if each.view_of else each for each in results]
@@ -123,7 +130,8 @@ def materialise(results: Sequence[Deferred]) -> None:
     for each in selections:
         if each.node is not None:
             parts = each.node.arguments
-            each.become(run_now("copy of a selection", _selected, *parts, gives={id(each)}))
+            with threads_for(parts):
+                each.become(run_now("copy of a selection", _selected, *parts, gives={id(each)}))
 
 
 def compute(*roots: Node) -> list[Array]:

@@ -11,7 +11,7 @@ import numpy as np
 from tests.support import fused_calls as twice
 
 # V is any square array, M one of bools, K one of labels, S a scalar, and N the variable to bind.
-_KINDS = {
+STEPS = {
     "V": """
         a; b; c; d; a; b; c; d; a; b; c; d; V + V; V - S; V * V; S * V; V / 2; -V; abs(V); V ** 2
         np.sqrt(abs(V)); np.maximum(V, V); np.where(M, V, V); np.where(M, S, V); V.clip(-3, S)
@@ -49,7 +49,7 @@ _KINDS = {
 }
 # The second grammar has long lanes, whose reductions are deferred and share passes. Its arrays hold
 # small integers, so that every sum is exact. R is a result that is rounded, and is only kept.
-_SUMMARIES = {
+SUMMARIES = {
     "V": """
         a; b; c; d; a; b; c; d; V + V; V - V; 2 * V; -V; abs(V); np.maximum(V, S); V.clip(-9, 9)
         np.where(M, V, V); np.where(M, S, V); np.select([M, M], [V, S], 1); V.copy(); V * M
@@ -101,7 +101,7 @@ _BLOCKS = (
     ("try:", "finally:"),
     ("with box:",),
 )
-_PRELUDE = """\
+PRELUDE = """\
 class Box:
     def __init__(self, item):
         self.item = item
@@ -115,32 +115,32 @@ def f(a, b, m, k, table):
 """
 
 
-def _filled(draw, kinds, template, depth):
+def filled(draw, kinds, template, depth):
     def part(found):
         kind = found[0]
         if kind == "N" or (depth <= 0 and kind != "R"):
             return draw.pick(_LEAVES[kind])
         choice = draw.pick(twice.lines(kinds[kind]))
-        return f"({_filled(draw, kinds, choice, depth - draw.pick((1, 2)))})"
+        return f"({filled(draw, kinds, choice, depth - draw.pick((1, 2)))})"
 
     return re.sub(r"\b[VMKSNR]\b", part, template)
 
 
-def _lines(draw, kinds, count, indent):
+def statements(draw, kinds, count, indent):
     for _ in range(count):
         if len(indent) < 12 and draw.chance(0.15):
             for head in draw.pick(_BLOCKS):
-                yield indent + _filled(draw, kinds, head, 1)
-                yield from _lines(draw, kinds, draw.pick((1, 2, 3)), indent + "    ")
+                yield indent + filled(draw, kinds, head, 1)
+                yield from statements(draw, kinds, draw.pick((1, 2, 3)), indent + "    ")
         else:
             line = draw.pick(twice.lines(kinds["L"]))
-            yield indent + _filled(draw, kinds, line, draw.pick((0, 1, 2, 3)))
+            yield indent + filled(draw, kinds, line, draw.pick((0, 1, 2, 3)))
 
 
 def program(draw):
     returned = [name for name in "abcdmpkqs" if draw.chance(0.4)]
     lines = [
-        *_lines(draw, _KINDS, draw.pick((2, 4, 8, 14)), "    "),
+        *statements(draw, STEPS, draw.pick((2, 4, 8, 14)), "    "),
         f"    return kept, {', '.join(returned)}",
     ]
     shape = (draw.pick((2, 3, 7, 20)),) * 2
@@ -148,14 +148,14 @@ def program(draw):
     a[-1, 0] = draw.pick((0, np.nan))
     m, k = draw.rng.random(shape) < 0.5, draw.rng.integers(0, 4, shape, draw.pick(("i8", "u1")))
     arguments = (a, a if draw.chance(0.1) else b, m, k, np.arange(4.0))
-    return (_PRELUDE + "\n".join(lines) + "\n", *arguments), {"min_size": draw.pick((0, 0, a.size))}
+    return (PRELUDE + "\n".join(lines) + "\n", *arguments), {"min_size": draw.pick((0, 0, a.size))}
 
 
 def summarising_program(draw):
     returned = [name for name in "abcdmpkq" if draw.chance(0.25)]
     lines = [
         "    t, u, r, w, e = 2, [1, 2], 0, 0, a[0]",
-        *_lines(draw, _SUMMARIES, draw.pick((2, 4, 8, 14)), "    "),
+        *statements(draw, SUMMARIES, draw.pick((2, 4, 8, 14)), "    "),
         f"    return kept, s, t, u, r, w, {', '.join(returned)}",
     ]
     shape = draw.pick(((6, 70), (40, 67), (70, 130), (300, 3)))
@@ -164,14 +164,14 @@ def summarising_program(draw):
     m = draw.rng.random(shape) < draw.pick((0.5, 0.5, 0.05, 0.002))
     k = draw.rng.integers(0, 4, shape, draw.pick(("i8", "u1")))
     arguments = (a, a if draw.chance(0.1) else b, m, k, np.arange(4.0))
-    return (_PRELUDE + "\n".join(lines) + "\n", *arguments), {"min_size": 0, "rtol": 1e-11}
+    return (PRELUDE + "\n".join(lines) + "\n", *arguments), {"min_size": 0, "rtol": 1e-11}
 
 
 def check(_, source, *arguments, **options):
     try:
         twice.check(twice.defined(source), *arguments, may_raise=True, **options)
     except Exception as error:
-        error.add_note(source.removeprefix(_PRELUDE))
+        error.add_note(source.removeprefix(PRELUDE))
         raise
 
 

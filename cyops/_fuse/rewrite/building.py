@@ -6,6 +6,7 @@ from types import CodeType
 from typing import Any, TypeAlias, TypeVar
 
 from ..gate import Gate
+from .names import parts_of
 
 _Node = TypeVar("_Node", bound=ast.AST)
 # A node whose line and column a new one takes.
@@ -13,24 +14,42 @@ Place: TypeAlias = ast.expr | ast.stmt
 
 # Code without a line causes no events in a debugger or in `coverage`.
 NOWHERE = ast.Pass(lineno=-1, end_lineno=-1, col_offset=-1, end_col_offset=-1)
+LOAD, STORE = ast.Load(), ast.Store()
+_INVERT, _IN = ast.Invert(), ast.In()
 
 
 class Asked(ast.IfExp):
     """A step that cyops may take. Only its answer can be a deferred result."""
 
 
+def at(node: _Node, place: Place) -> _Node:
+    """Give a new node the place of an old one."""
+    new: Any = node
+    new.lineno, new.end_lineno = place.lineno, place.end_lineno
+    new.col_offset, new.end_col_offset = place.col_offset, place.end_col_offset
+    return node
+
+
 def placed(node: _Node, place: Place) -> _Node:
-    """Give a new node, and its new parts, the place of an old one."""
-    ast.copy_location(node, place)
-    for part in ast.iter_child_nodes(node):
+    """As `at`, and also for its new parts."""
+    for part in parts_of(node):
         if not hasattr(part, "lineno"):
             placed(part, place)
-    return node
+    return at(node, place)
+
+
+def changed(node: _Node, **fields: object) -> _Node:
+    """A copy with other parts."""
+    new = ast.AST.__new__(type(node))
+    new.__dict__ = vars(node) | fields
+    return new
 
 
 def start_of(place: Place) -> Place:
     """Python would put a call of a method that spans several lines on the last of them."""
     line, column = place.lineno, place.col_offset
+    if line == place.end_lineno:
+        return place
     return ast.Pass(lineno=line, end_lineno=line, col_offset=column, end_col_offset=column)
 
 
@@ -40,46 +59,52 @@ class Builder:
     def __init__(self, gate: Gate) -> None:
         self.gate = gate
         self._objects: dict[object, object] = {}
+        self._names: dict[int, str] = {}
         self._prefix = os.urandom(8).hex()
 
-    def constant(self, value: object) -> ast.Constant:
-        name = f"{self._prefix}{id(value)}"
-        self._objects[name] = value
-        return ast.Constant(name)
+    def constant(self, value: object, place: Place) -> ast.Constant:
+        if (name := self._names.get(id(value))) is None:
+            # The space keeps Python from interning it.
+            name = self._names[id(value)] = f"{self._prefix} {len(self._names)}"
+            self._objects[name] = value
+        return at(ast.Constant(name), place)
 
-    def has_built(self, code: CodeType) -> bool:
-        return any(type(each) is str and each in self._objects for each in code.co_consts)
+    def with_objects(self, code: CodeType) -> CodeType:
+        return code.replace(co_consts=self._meant(code.co_consts))
 
-    def with_objects(self, value: object) -> Any:
-        if isinstance(value, CodeType):
-            return value.replace(co_consts=self.with_objects(value.co_consts))
+    def _meant(self, value: object) -> Any:
+        if type(value) is CodeType:
+            return self.with_objects(value)
         if type(value) is tuple:
-            return tuple(map(self.with_objects, value))
+            return tuple(map(self._meant, value))
         return self._objects.get(value, value) if type(value) is str else value
 
     def attribute(self, owner: object, name: str, place: Place) -> ast.Attribute:
-        read = ast.Attribute(self.constant(owner), name, ast.Load())
-        return placed(read, start_of(place))
+        place = start_of(place)
+        return at(ast.Attribute(self.constant(owner, place), name, LOAD), place)
 
     def call(self, method: str, place: Place, *args: ast.expr, owner: object = None) -> ast.Call:
-        function = self.attribute(owner or self.gate, method, place)
-        return placed(ast.Call(function, list(args), []), place)
+        function = self.attribute(self.gate if owner is None else owner, method, place)
+        return at(ast.Call(function, list(args), []), place)
 
     def operand(self, place: Place) -> ast.expr:
         """The next value that a question has handed over."""
-        return placed(ast.UnaryOp(ast.Invert(), self.constant(self.gate)), place)
+        return at(ast.UnaryOp(_INVERT, self.constant(self.gate, place)), place)
+
+    def is_in(self, question: object, operands: list[ast.expr], place: Place) -> ast.expr:
+        given = at(ast.Tuple(operands, LOAD), place)
+        return at(ast.Compare(given, [_IN], [self.constant(question, place)]), place)
 
     def asked(
         self, question: object, operands: list[ast.expr], fallback: ast.expr, place: Place
     ) -> Asked:
-        test = ast.Compare(ast.Tuple(operands, ast.Load()), [ast.In()], [self.constant(question)])
-        return placed(Asked(test, self.operand(place), fallback), place)
+        return at(
+            Asked(self.is_in(question, operands, place), self.operand(place), fallback), place
+        )
 
-    def finished(
-        self, value: ast.expr, method: str, *arguments: ast.expr, owner: object = None
-    ) -> ast.expr:
+    def finished(self, value: ast.expr, method: str, *arguments: ast.expr) -> ast.expr:
         """A visited expression, with any deferred result passed through a method of the gate."""
         if type(value) is not Asked:
-            return self.call(method, value, value, *arguments, owner=owner)
-        value.body = self.call(method, value, value.body, *arguments, owner=owner)
+            return self.call(method, value, value, *arguments)
+        value.body = self.call(method, value, value.body, *arguments)
         return value

@@ -3,10 +3,13 @@
 import ast
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 # They reach the variables without naming them.
 _READ_ALL = frozenset({"locals", "vars", "eval", "exec", "dir"})
 _WORD = re.compile(r"\w+")
+_BINDERS = ast.alias | ast.ExceptHandler
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 
 # The syntax that is rewritten.
@@ -19,10 +22,15 @@ KNOWN = frozenset(
     SetComp DictComp
     """.split()  # noqa: SIM905
 )
+_KNOWN_IN_PART = frozenset({ast.Call, ast.Expr, *_COMPREHENSIONS})
 
 
 def is_unknown(node: ast.AST) -> bool:
     """Whether rewriting leaves it as it is, with all that is inside."""
+    if type(node) not in KNOWN:
+        return isinstance(node, ast.expr | ast.stmt | ast.pattern)
+    if type(node) not in _KNOWN_IN_PART:
+        return False
     match node:
         # From Python 3.14 on, a variable passed as written adds no reference, and these can tell.
         case ast.Call(ast.Attribute(attr="getrefcount")):
@@ -30,37 +38,52 @@ def is_unknown(node: ast.AST) -> bool:
         case ast.Expr(ast.Call(ast.Attribute(attr="resize"))):
             return True
         # Merging a `**` can raise, which would strand the operands after it in the handover.
-        case ast.Call(keywords=[*earlier, _]) if not all(each.arg for each in earlier):
-            return True
-    return isinstance(node, ast.expr | ast.stmt | ast.pattern) and type(node) not in KNOWN
+        case ast.Call(keywords=[*earlier, _]):
+            return not all(each.arg for each in earlier)
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() as comprehension:
+            return any(each.is_async for each in comprehension.generators)
+    return False
+
+
+def parts_of(node: ast.AST) -> list[ast.AST]:
+    """As `ast.iter_child_nodes` but for contexts and operators, in a third of its time."""
+    parts: list[Any] = []
+    for name in _fields_with_nodes(node._fields):
+        value = getattr(node, name, None)
+        parts += value if type(value) is list else (value,)
+    return [each for each in parts if isinstance(each, ast.AST)]
+
+
+@cache
+def _fields_with_nodes(fields: tuple[str, ...]) -> tuple[str, ...]:
+    others = ("ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment")
+    return tuple(name for name in fields if name not in others)
+
+
+def nodes_in(*roots: ast.AST) -> list[ast.AST]:
+    nodes = list(roots)
+    for node in nodes:
+        if type(node) is not ast.Name:
+            nodes += parts_of(node)
+    return nodes
 
 
 def _names_in(node: ast.AST) -> set[str]:
-    names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
-    declared = (
-        each.names for each in ast.walk(node) if isinstance(each, ast.Global | ast.Nonlocal)
-    )
-    return names.union(*declared)
-
-
-def _known_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    yield node
-    for child in () if is_unknown(node) else ast.iter_child_nodes(node):
-        yield from _known_nodes(child)
+    nodes = nodes_in(node)
+    declared = (each.names for each in nodes if isinstance(each, ast.Global | ast.Nonlocal))
+    return {each.id for each in nodes if type(each) is ast.Name}.union(*declared)
 
 
 def _held_across_a_call(node: ast.AST) -> str | None:
     """The `x` of `x / x.max()`, which the operator needs after the call has read it."""
     match node:
         case ast.BinOp(ast.Name(name), _, right) | ast.Compare(ast.Name(name), _, [right]):
-            calls = (each for each in ast.walk(right) if isinstance(each, ast.Call))
+            calls = (each for each in nodes_in(right) if isinstance(each, ast.Call))
             return name if any(name in _names_in(call) for call in calls) else None
     return None
 
 
-def shared(body: Sequence[ast.AST]) -> set[str]:
-    """The variables that other code may read: globals, cells, and those in unknown syntax."""
-    nodes = (node for part in body for node in _known_nodes(part))
+def _shared(nodes: Sequence[ast.AST]) -> set[str]:
     sharing = (x for x in nodes if is_unknown(x) or isinstance(x, ast.Global | ast.Nonlocal))
     return set().union(*map(_names_in, sharing))
 
@@ -72,27 +95,25 @@ def _named_in_strings(variables: set[str], nodes: Iterable[ast.AST]) -> set[str]
     return {name for name in variables if words.issuperset(_WORD.findall(name))}
 
 
-def deferrable(body: Sequence[ast.stmt]) -> set[str]:
-    """The variables that only the body's own, known syntax reads."""
-    nodes = [node for statement in body for node in ast.walk(statement)]
-    names = [node for node in nodes if isinstance(node, ast.Name)]
-    assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-    read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+def _deferrable(nodes: Sequence[ast.AST], given: set[str]) -> set[str]:
+    names = [node for node in nodes if type(node) is ast.Name]
+    assigned = given.union(name.id for name in names if type(name.ctx) is ast.Store)
+    read = {name.id for name in names if type(name.ctx) is ast.Load}
     if read & _READ_ALL:
         return set()
     # One that the body never reads is there for code that reads the frame.
-    own = (assigned & read) - shared(body) - _named_in_strings(assigned, nodes)
+    own = (assigned & read) - _named_in_strings(assigned, nodes)
     # In a class C, `__n` and `_C__n` are one variable.
     return {name for name in own if not (name.startswith("_") and "__" in name)}
 
 
 def is_of_literals(node: ast.AST, counters: Container[str]) -> bool:
     """Such as `-1` or `2 ** n`, which can neither be an array nor run any of the user's code."""
-    parts = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.Load)
-    return all(
-        part.id in counters if isinstance(part, ast.Name) else isinstance(part, parts)
-        for part in ast.walk(node)
-    )
+    if type(node) is ast.BinOp:
+        return is_of_literals(node.right, counters) and is_of_literals(node.left, counters)
+    if type(node) is ast.UnaryOp:
+        return is_of_literals(node.operand, counters)
+    return node.id in counters if type(node) is ast.Name else type(node) is ast.Constant
 
 
 def are_paired(targets: Sequence[ast.expr], values: Sequence[ast.expr]) -> bool:
@@ -110,13 +131,12 @@ def _assignments(node: ast.AST) -> Iterable[tuple[ast.expr, ast.expr]]:
     return ()
 
 
-def counters(body: Sequence[ast.stmt], variables: set[str]) -> set[str]:
-    """Those that hold only literals, and what is made of those, as after `n = 0` and `n += 1`."""
-    nodes = [node for statement in body for node in ast.walk(statement)]
-    values = dict(pair for node in nodes for pair in _assignments(node))
+def _counters(nodes: Sequence[ast.AST], variables: set[str]) -> set[str]:
+    statements = [node for node in nodes if isinstance(node, ast.stmt | ast.pattern | _BINDERS)]
+    values = dict(pair for node in statements for pair in _assignments(node))
     stores = [x for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)]
     # Definitions, imports, handlers and patterns bind names too.
-    bound = [getattr(node, field, None) for node in nodes for field in ("name", "asname", "rest")]
+    bound = [getattr(x, field, None) for x in statements for field in ("name", "asname", "rest")]
     found = variables - {name.partition(".")[0] for name in bound if isinstance(name, str)}
     found -= {store.id for store in stores if store not in values}
     while others := {
@@ -124,6 +144,40 @@ def counters(body: Sequence[ast.stmt], variables: set[str]) -> set[str]:
     }:
         found -= others
     return found
+
+
+class Variables(NamedTuple):
+    # Those that other code may read: globals, cells, and those in unknown syntax.
+    shared: set[str]
+    # Those that only the body's own, known syntax reads, and so may hold a deferred result.
+    deferrable: set[str]
+    # Those that hold only literals, and what is made of those, as after `n = 0` and `n += 1`.
+    counters: set[str]
+    # Those that are written through a slice or a literal index, which needs a real array.
+    filled: set[str]
+
+
+def _filled(nodes: Sequence[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if type(node) is ast.Subscript and type(node.ctx) is ast.Store:
+            keys = getattr(node.slice, "elts", [node.slice])
+            if type(node.value) is ast.Name and {ast.Slice, ast.Constant} & set(map(type, keys)):
+                yield node.value.id
+
+
+def variables_of(nodes: Sequence[ast.AST], parameters: set[str], is_followed: bool) -> Variables:
+    """`nodes` are all of a function's body. Only a followed one is handed deferred results."""
+    shared = _shared(nodes)
+    deferrable = _deferrable(nodes, parameters if is_followed else set()) - shared
+    counters = _counters(nodes, deferrable - parameters)
+    return Variables(shared, deferrable - counters, counters, set(_filled(nodes)))
+
+
+def globals_of(nodes: Sequence[ast.AST]) -> Variables:
+    """At the top level, other code may read any variable."""
+    names = {node.id for node in nodes if type(node) is ast.Name}
+    names.update(node.name for node in nodes if type(node) is ast.ExceptHandler and node.name)
+    return Variables(names, set(), set(), set())
 
 
 class LastReads:
@@ -152,7 +206,7 @@ class LastReads:
             is_last = name not in needed | self._always
             (self.after_operands.add if is_last else self.after_operands.discard)(node)
             needed = needed | {name}
-        for child in reversed(list(ast.iter_child_nodes(node))):
+        for child in reversed(parts_of(node)):
             needed = self._expression(child, needed)
         return needed
 
@@ -176,7 +230,7 @@ class LastReads:
 
     def _guarded(self, node: ast.With | ast.Try | ast.TryStar, after: set[str]) -> set[str]:
         """An exception can leave the body at any point, and the function still go on."""
-        rest = [child for child in ast.iter_child_nodes(node) if child not in node.body]
+        rest = [child for child in parts_of(node) if child not in node.body]
         outer = self._always
         caught = after.union(self._after_loop, self._next_round, *map(_names_in, rest))
         self._always = outer | caught
@@ -210,6 +264,6 @@ class LastReads:
                 return self._loop(node, needed)
             case ast.With() | ast.Try() | ast.TryStar():
                 return self._guarded(node, needed)
-        leaves_a_loop = any(isinstance(each, ast.Break | ast.Continue) for each in ast.walk(node))
+        leaves_a_loop = any(isinstance(each, ast.Break | ast.Continue) for each in nodes_in(node))
         jumps = self._after_loop | self._next_round if leaves_a_loop else set()
         return needed | _names_in(node) | jumps

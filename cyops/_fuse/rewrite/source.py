@@ -1,12 +1,11 @@
-"""Finds the syntax tree of a running function, and compiles it again in its own surroundings."""
+"""Finds the syntax tree of a running function: the one that compiles to its very code."""
 
 import __future__
 
 import ast
 import copy
-import inspect
+import keyword
 import linecache
-import pickle
 import re
 import sys
 import textwrap
@@ -15,6 +14,8 @@ from functools import lru_cache, reduce
 from operator import or_
 from types import CodeType
 from typing import Any, NamedTuple, TypeAlias
+
+from .names import nodes_in, parts_of
 
 _Function: TypeAlias = ast.FunctionDef | ast.Lambda
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -27,21 +28,25 @@ _ESCAPE = re.compile(r"""(\\[\n\\'"abfnrtv0-7xNuU])|\\""")
 _HIDDEN_BACKSLASH = "\x16"
 # With the limit of recursion raised, a deeper tree could overflow the stack of C.
 _MAX_DEPTH = 400
+_IMPORT = re.compile(r"^[ \t]*(?:from \S+ )?import (\([^)]*\)|[^#\n]*)", re.MULTILINE)
+# A line that goes on with the top-level statement above it, by its looks.
+_GOES_ON = re.compile(r"[\s#)\]}]|(?:else|elif|except|finally)\b")
 
 
-class NoSource(Exception):
-    """The message says why the function cannot be rewritten."""
+class NotRewritten(Exception):
+    """The message says why the code runs as it is."""
+
+    def __init__(self, reason: str, is_limit: bool = False) -> None:
+        super().__init__(reason)
+        self.is_limit = is_limit  # of cyops, and so nothing that the user could mend
 
 
 class Definition(NamedTuple):
-    """A private copy of a function's tree, inside as much of its file as bears on its code."""
-
     function: _Function
-    statement: ast.stmt
+    class_name: str  # which Python puts before its private names
 
 
 class _File(NamedTuple):
-    lines: list[str]
     tree: ast.Module
     imports: list[ast.stmt]
 
@@ -61,23 +66,47 @@ def _reloaded(file: object, name: str) -> Iterator[str]:
     if "IPython.extensions.autoreload" not in sys.modules or type(file) is not str:
         return
     linecache.checkcache(file)
-    parsed = _parsed("".join(linecache.getlines(file)))
-    for node in ast.walk(parsed.tree):
+    for node in ast.walk(_parsed("".join(linecache.getlines(file))).tree):
         if isinstance(node, ast.FunctionDef) and node.name == name:
-            _restore_backslashes(node := copy.deepcopy(node), parsed.lines)
             yield (alone := ast.unparse(node))
             yield "class __autoreload_class__:\n" + textwrap.indent(alone, "    ")
 
 
+@lru_cache(maxsize=8)
+def _imported(text: str) -> frozenset[str]:
+    words = re.findall(r"[^\W\d]\w*", " ".join(_IMPORT.findall(text)))
+    return frozenset(word for word in words if not keyword.iskeyword(word))
+
+
+def _excerpt(lines: list[str], code: CodeType) -> str:
+    """The top-level statement around the code, and the imports that bear on it, as far as looks tell.
+
+    To parse all of a library's file can take a tenth of a second.
+    """
+    ends = code.co_firstlineno, max(line or 0 for *_, line in code.co_lines())
+    first, last = (min(line, len(lines)) - 1 for line in ends)
+    while first > 0 and _GOES_ON.match(lines[first]):
+        first -= 1
+    while last + 1 < len(lines) and _GOES_ON.match(lines[last + 1]):
+        last += 1
+    text = "".join(lines[first : last + 1])
+    names = sorted(name for name in _imported("".join(lines)) if f"{name}." in text)
+    return "\n" * first + text + "".join(f"\nimport {name}" for name in names)
+
+
 def _texts(code: CodeType, names: dict[str, object]) -> Iterator[str]:
-    """Whole files or cells that the code may have come from."""
+    """Files, cells or parts of those that the code may have come from."""
     linecache.checkcache(code.co_filename)
     if lines := linecache.getlines(code.co_filename, names):
+        yield _excerpt(lines, code)
         yield "".join(lines)
         yield from _reloaded(names.get("__file__"), code.co_name)
     else:
         yield from _bodies_of_magics()
-        yield "".join(inspect.findsource(code)[0])  # which knows of the interactive prompt
+        # Since Python 3.13, those of the interactive prompt are kept here.
+        if not (lines := getattr(linecache, "_getlines_from_code", lambda _: [])(code)):
+            raise OSError
+        yield "".join(lines)
 
 
 def _imports(node: ast.AST) -> Iterator[ast.stmt]:
@@ -89,25 +118,19 @@ def _imports(node: ast.AST) -> Iterator[ast.stmt]:
             yield from _imports(child)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _parsed(text: str) -> _File:
     text = _ESCAPE.sub(lambda found: found[1] or _HIDDEN_BACKSLASH, text)
     try:
         tree = ast.parse(text)
     except (SyntaxError, ValueError):
         tree = ast.Module([], [])
-    return _File(text.split("\n"), tree, list(_imports(tree)))
-
-
-def _restore_backslashes(statement: ast.stmt, lines: list[str]) -> None:
-    for node in ast.walk(statement):
-        if not (isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)):
-            continue
-        if any(_HIDDEN_BACKSLASH in line for line in lines[node.lineno - 1 : node.end_lineno]):
-            if isinstance(node.value, str):
-                node.value = node.value.replace(_HIDDEN_BACKSLASH, "\\")
-            else:
-                node.value = node.value.replace(_HIDDEN_BACKSLASH.encode(), b"\\")
+    for node in nodes_in(tree) if _HIDDEN_BACKSLASH in text else ():
+        if type(node) is ast.Constant and type(node.value) is str:
+            node.value = node.value.replace(_HIDDEN_BACKSLASH, "\\")
+        elif type(node) is ast.Constant and type(node.value) is bytes:
+            node.value = node.value.replace(_HIDDEN_BACKSLASH.encode(), b"\\")
+    return _File(tree, list(_imports(tree)))
 
 
 def _first_line(node: ast.stmt | ast.expr) -> int:
@@ -124,15 +147,28 @@ def _around(body: list[ast.stmt], line: int) -> list[ast.stmt]:
     return found
 
 
-def _check_depth(statement: ast.stmt) -> None:
-    level: list[ast.AST] = [statement]
+def check_depth(root: ast.AST) -> list[ast.AST]:
+    """Gives all its nodes."""
+    level, nodes = [root], []
     for _ in range(_MAX_DEPTH):
-        level = [child for node in level for child in ast.iter_child_nodes(node)]
-    if level:
-        raise RecursionError
+        nodes += level
+        if not (level := [part for node in level for part in parts_of(node)]):
+            return nodes
+    raise RecursionError
 
 
-def _function_in(statement: ast.stmt, code: CodeType) -> _Function | None:
+def warns_when_compiled(node: ast.AST) -> bool:
+    match node:
+        case ast.Assert(ast.Tuple([_, *_])):
+            return True
+        case ast.Compare(left, ops, others) if {ast.Is, ast.IsNot} & set(map(type, ops)):
+            values = [getattr(x, "operand", x) for x in (left, *others)]
+            literals = [x.value if type(x) is ast.Constant else x for x in values]
+            return any(type(x) in (int, float, complex, str, bytes, ast.Tuple) for x in literals)
+    return False
+
+
+def _definition_among(nodes: list[ast.AST], code: CodeType) -> Definition | None:
     def fit(node: _Function) -> tuple[int, int]:
         """Of the lambdas on one line, the innermost that holds the most instructions."""
         body: Any = node.body if isinstance(node, ast.Lambda) else node
@@ -142,12 +178,15 @@ def _function_in(statement: ast.stmt, code: CodeType) -> _Function | None:
 
     candidates = [
         node
-        for node in ast.walk(statement)
+        for node in nodes
         if isinstance(node, _Function) and _first_line(node) == code.co_firstlineno
         if getattr(node, "name", "<lambda>") == code.co_name
     ]
-    best = max(candidates, key=fit, default=None)
-    return None if best and len(candidates) > 1 and not fit(best)[0] else best
+    best = max(candidates, key=fit) if candidates[1:] else next(iter(candidates), None)
+    if best is None or (candidates[1:] and not fit(best)[0]):
+        return None
+    classes = [x for x in nodes if type(x) is ast.ClassDef and best in nodes_in(*x.body)]
+    return Definition(best, classes[-1].name if classes else "")
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -157,38 +196,42 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
             yield from codes_in(constant)
 
 
-def compiled(body: list[ast.stmt], like: CodeType) -> list[CodeType]:
-    """Compiling a function where it stands keeps its free variables, private names and lines."""
+def compiled(body: list[ast.stmt], like: CodeType) -> CodeType:
     flags = like.co_flags & _FUTURE_FLAGS | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    module = compile(ast.Module(body, []), like.co_filename, "exec", flags, dont_inherit=True)
-    return list(codes_in(module))
+    code: CodeType = compile(ast.Module(body, []), like.co_filename, "exec", flags, True)
+    return code
 
 
-def _definition_in(text: str, code: CodeType, names: dict[str, Any]) -> Definition | None:
-    """The one that compiles to this very code."""
+def _definition_in(
+    text: str, code: CodeType, names: dict[str, Any], may_warn: bool
+) -> Definition | None:
+    """The one that compiles to this very code, where it stands."""
     file = _parsed(text)
     for statement in _around(file.tree.body, code.co_firstlineno):
-        _check_depth(statement)
-        module = pickle.loads(pickle.dumps(ast.Module([*file.imports, statement], [])))
-        _restore_backslashes(module.body[-1], file.lines)
-        if (pytest := names.get("@pytest_ar")) is not None:
-            pytest.rewrite_asserts(module, text.encode())
-        function = _function_in(module.body[-1], code)
+        nodes, body = check_depth(statement), [*file.imports, statement]
+        if not may_warn and any(map(warns_when_compiled, nodes)):
+            raise NotRewritten("to compile it again would repeat a SyntaxWarning")
+        if (pytest := names.get("@pytest_ar")) is not None and ast.Assert in map(type, nodes):
+            pytest.rewrite_asserts(module := ast.Module(copy.deepcopy(body), []), text.encode())
+            nodes, body = nodes_in(module.body[-1]), module.body
+        found = _definition_among(nodes, code)
         # A notebook compiles each statement without the imports above it.
-        if function and any(code in compiled(x, code) for x in (module.body, module.body[-1:])):
-            return Definition(function, module.body[-1])
+        if found and any(code in codes_in(compiled(x, code)) for x in (body, body[-1:])):
+            return found
     return None
 
 
-def definition_of(code: CodeType, names: dict[str, object]) -> Definition:
+def definition_of(code: CodeType, names: dict[str, object], may_warn: bool) -> Definition:
     """`names` are the function's globals."""
     texts = _texts(code, names)
     while True:
         try:
             text = next(texts)
         except StopIteration:
-            raise NoSource("its source has changed, or its code has been rewritten") from None
+            raise NotRewritten("its source has changed, or its code has been rewritten") from None
         except Exception:  # a module's loader may raise anything
-            raise NoSource("its source cannot be found; define it in a file or a cell") from None
-        if definition := _definition_in(text, code, names):
+            raise NotRewritten(
+                "its source cannot be found; define it in a file or a cell"
+            ) from None
+        if definition := _definition_in(text, code, names, may_warn):
             return definition

@@ -88,7 +88,6 @@ def test_wrappers_are_looked_through():
         assert function(X + 1) == (np.inf, "ignore")
     assert function.calls == f.calls == 1
     assert is_on_kernels(function, X)
-    assert cyops.explain(fused(lambda x: f(x)), X).steps[0].call == "f"
 
 
 def test_a_wrapper_shares_its_state_with_its_helpers():
@@ -106,15 +105,14 @@ def test_a_wrapper_shares_its_state_with_its_helpers():
         assert function(X)[0] == function.scale == scale
 
 
-def test_a_wrapper_that_hides_its_function_is_not_passed_over_in_silence():
+def test_a_wrapper_that_hides_its_function_is_followed_to_it():
     held = [lambda x: x + 1]
 
     @functools.wraps(held[0])
     def wrapper(*args):
         return held[0](*args)
 
-    with pytest.warns(RuntimeWarning, match="put @fuse beneath"):
-        assert cyops.fuse(wrapper)(X)[0] == 1
+    assert is_on_kernels(fused(wrapper), X)
     with pytest.raises(TypeError, match="fuse"):
         cyops.fuse(functools.cache(held[0]))
     with pytest.warns(RuntimeWarning, match="wraps a generator"):
@@ -192,10 +190,10 @@ def test_rewriting_grows_no_faster_than_the_source(monkeypatch):
     from cyops._fuse.rewrite import source
 
     methods = "".join(f"    def m{n}(self, x): return x * {n}\n" for n in range(50))
-    compiled, real = [], source.codes_in
-    monkeypatch.setattr(source, "codes_in", lambda code: compiled.append(code) or real(code))
+    compiled, real = [], source.compiled
+    monkeypatch.setattr(source, "compiled", lambda *x: compiled.append(real(*x)) or compiled[-1])
     fused(defined(f"class C:\n{methods}", "C").m7)
-    assert {code.co_name for code in compiled} == {"<module>", "C", "m7"}
+    assert {code.co_name for each in compiled for code in source.codes_in(each)} == {"C", "m7"}
     text = "word " * 200_000
     function = defined(f"def f(x):\n    y = x + 1\n    return y, {text!r}")
     assert peak_bytes(lambda: fused(function)) < 20 * len(text)

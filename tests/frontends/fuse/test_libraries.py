@@ -1,8 +1,6 @@
-"""Other projects' functions, rewritten from their installed source, against themselves."""
+"""Other projects' functions, followed into their installed source, against themselves."""
 
 import importlib
-import inspect
-import sys
 import warnings
 
 import numpy as np
@@ -57,40 +55,14 @@ CALLS = {
 }
 
 
-def fuse_all_it_reaches(function, args, monkeypatch):
-    """Fuse each module-level function of its package that a plain call runs. Gives its result."""
-    package, seen = function.__module__.split(".")[0], {}
-
-    def note(frame, event, _):
-        if event == "call" and frame.f_globals.get("__name__", "").startswith(package):
-            seen[frame.f_code] = frame.f_globals
-
-    sys.setprofile(note)
-    try:
-        result = function(*args)
-    finally:
-        sys.setprofile(None)
-    for code, names in seen.items():
-        found = names.get(code.co_name)
-        if (
-            inspect.isfunction(found)
-            and inspect.unwrap(found).__code__ is code
-            and not inspect.isgeneratorfunction(inspect.unwrap(found))
-        ):
-            monkeypatch.setattr(
-                inspect.unwrap(found), "__code__", fused(inspect.unwrap(found)).__code__
-            )
-    return result
-
-
 @pytest.mark.parametrize(
     ("module", "name"), [(module, name) for module in CALLS for name in CALLS[module]]
 )
-def test_it_gives_what_it_gives_unfused(module, name, monkeypatch):
+def test_it_gives_what_it_gives_unfused(module, name):
     pytest.importorskip(module)
     function, args = getattr(importlib.import_module(module), name), CALLS[module][name]
+    entry = fused(lambda: function(*args))
     with warnings.catch_warnings(action="ignore"):
-        expected = fuse_all_it_reaches(function, args, monkeypatch)
-        told = cyops.explain(lambda: function(*args))
-    assert any(step.file != __file__ for step in told.steps)
+        expected, told = function(*args), cyops.explain(entry)
+    assert any(step.on_kernels and step.file != __file__ for step in told.steps)
     assert_same(told.result, expected, rtol=1e-9)

@@ -14,11 +14,13 @@ from tests.support.differential import OPS, REDUCTIONS
 
 OTHER_NAMES = (
     "ArraySpec",
+    "Comparison",
     "Condition",
     "Explanation",
     "Lazy",
     "Op",
     "Summary",
+    "compare",
     "explain",
     "fuse",
     "get_config",
@@ -28,6 +30,7 @@ OTHER_NAMES = (
     "lazy",
     "list_ops",
     "set_num_threads",
+    "unfused",
 )
 
 

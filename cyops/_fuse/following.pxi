@@ -1,0 +1,127 @@
+# Following a call: Python is handed a fused twin of the callee in its place, and so no frame comes
+# between. `following.py` says whose code a function is, and rewrites it.
+
+cdef enum:
+    MOST_LAYERS = 8  # of methods, partials and wrappers around a function
+
+cpdef enum Origin:
+    OWN  # followed always
+    INSTALLED  # followed when it is handed a large array
+    EXCLUDED
+
+
+@cython.final
+cdef class Callee:
+    """What is known of some code that fused code has called."""
+
+    cdef readonly Origin origin
+    cdef public str reason  # why it is not followed, once that is known
+    cdef public object code  # rewritten
+    cdef public Gate gate  # of that code
+    cdef object watcher
+
+    def __cinit__(self, Origin origin, str reason not None, watcher):
+        self.origin, self.reason, self.watcher = origin, reason, watcher
+
+
+@cython.final
+cdef class Constructor:
+    """Stands for a class, whose `__init__` Python would look up itself."""
+
+    cdef object kind, initialise
+
+    def __call__(self, /, *args, **kwargs):
+        made = object.__new__(self.kind)
+        result = self.initialise(made, *args, **kwargs)
+        if result is not None:
+            result = current_value(result)
+            name = type(result).__name__ if not is_placeholder(result) else "numpy.ndarray"
+            raise TypeError(f"__init__() should return None, not '{name}'")
+        return made
+
+
+cdef object function_in(object callee, list bound):
+    """The function that a call would run, if any. `bound` gains the arguments that it would add."""
+    cdef void* method
+    for _ in range(MOST_LAYERS):
+        if type(callee) is FunctionType:
+            return callee
+        if type(callee) is MethodType:
+            bound.append(callee.__self__)
+            callee = callee.__func__
+        elif type(callee) is partial:
+            bound += [*callee.args, callee.keywords]
+            callee = callee.func
+        else:
+            method = method_called_for(callee)
+            return <object>method if method and type(<object>method) is FunctionType else None
+
+
+cdef inline void* method_called_for(object callee) noexcept:
+    if is_usual_class(callee):
+        return class_attribute(callee, "__init__")
+    return type_attribute(callee, "__call__")
+
+
+cdef object calling(object twin, object callee):
+    """As the callee, with the twin in place of its function."""
+    cdef Constructor constructor
+    if type(callee) is FunctionType:
+        return twin
+    if type(callee) is MethodType:
+        return MethodType(calling(twin, callee.__func__), callee.__self__)
+    if type(callee) is partial:
+        return partial(calling(twin, callee.func), *callee.args, **callee.keywords)
+    if not is_usual_class(callee):
+        return MethodType(twin, callee)
+    constructor = Constructor.__new__(Constructor)
+    constructor.kind, constructor.initialise = callee, twin
+    return constructor
+
+
+cdef object twin_of(object function, object code):
+    """It lasts for one call, so the function may change between any two, and is not kept alive."""
+    names, cells = function.__globals__, function.__closure__
+    twin = FunctionType(code, names, None, function.__defaults__, cells)
+    twin.__kwdefaults__, twin.__qualname__ = function.__kwdefaults__, function.__qualname__
+    return twin if twin.__builtins__ is function.__builtins__ else None
+
+
+cdef Callee callee_of(Gate gate, object function):
+    key = <size_t>PyFunction_GetCode(function), gate.min_size, gate.package
+    known = following().CALLEES.get(key)
+    return following().new_callee(gate, function, key) if known is None else known
+
+
+cdef Origin origin_of(Gate gate, object function, Callee callee) except *:
+    """A wrapper from elsewhere counts as what it wraps."""
+    if callee.origin == OWN or not (has_attributes(function) and "__wrapped__" in vars(function)):
+        return callee.origin
+    inner = following().wrapped_by(function)
+    return callee.origin if inner is None else min(callee.origin, callee_of(gate, inner).origin)
+
+
+cdef object followed(Gate gate, object callee, tuple arguments):
+    """What to call in the callee's place, or None."""
+    cdef list bound = []
+    function = function_in(callee, bound)
+    if function is None:
+        return None
+    cdef Callee known = callee_of(gate, function)
+    cdef Origin origin = origin_of(gate, function, known)
+    if origin == EXCLUDED or known.reason:
+        return None
+    if not gate.holds_large((*bound, *arguments), 3):
+        if origin == INSTALLED:
+            return None
+        if has_deferred():  # which plain code would have computed
+            if loses_patience():
+                gate.settle()
+        elif known.gate is not None:
+            known.gate.rest.n_unchecked = 0  # its caller may ask only once in each rest
+            if known.gate.is_cold():
+                return None
+    if known.code is None:
+        following().rewrite(gate, function, known)
+    twin = None if known.code is None else twin_of(function, known.code)
+    return None if twin is None else calling(twin, callee)
