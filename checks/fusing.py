@@ -1,18 +1,17 @@
-"""A plugin of pytest that fuses all of a package's functions, and saves how each test ended."""
+"""A plugin of pytest that fuses each test, and so all that it calls, and saves how each ended."""
 
-import gc
-import importlib
-import inspect
 import json
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 import cyops
+from cyops._fuse import following, steps  # noqa: F401
 from cyops._numpy import RECORDS
 from cyops._plan import recording
 
@@ -27,12 +26,12 @@ _found: dict[str, Any] = {"functions": 0, "steps": 0, "passed": [], "failed": {}
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--outcomes", type=Path, help="the JSON file to write")
-    parser.addoption("--fuse", help="the package whose functions to fuse")
+    parser.addoption("--fuse", action="store_true", help="fuse each test at min_size=0")
     parser.addoption("--without", choices=DIFFERENCES, help="leave such calls to NumPy")
 
 
 def _counted(timed: Callable[..., Any]) -> Callable[..., Any]:
-    def counting(call: object, is_pass: bool = True) -> Any:
+    def counting(call: object, is_pass: bool = True, *_: object) -> Any:
         return _Pass() if is_pass else timed(call, is_pass)
 
     return counting
@@ -46,25 +45,24 @@ class _Pass:
         _found["steps"] += error is None
 
 
-def _fuse_all(package: str) -> None:
-    folder = Path(importlib.import_module(package).__path__[0])
-    functions = [each for each in gc.get_objects() if inspect.isfunction(each)]
-    for function in sorted(functions, key=lambda each: each.__code__.co_filename):
-        path = Path(function.__code__.co_filename)
-        if path.is_relative_to(folder) and not {"tests", "conftest.py"} & set(path.parts):
-            with warnings.catch_warnings(action="ignore"):
-                try:
-                    function.__code__ = cyops.fuse(function, min_size=0).__code__
-                except TypeError:  # a generator
-                    continue
-            _found["functions"] += 1
+def _rewrite(*arguments: Any, rewrite: Callable[..., None] = following.rewrite) -> None:
+    _found["functions"] += 1
+    rewrite(*arguments)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """The tests lie in their package, which thus counts as the user's own."""
+    if item.config.option.fuse and isinstance(item, pytest.Function):
+        with warnings.catch_warnings(action="ignore"), suppress(TypeError):
+            item.obj = cyops.fuse(item.obj, min_size=0)
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     options = session.config.option
     if not options.fuse:
         return
-    _fuse_all(options.fuse)
+    following.rewrite = _rewrite
     timed = recording.timed
     for name, module in sys.modules.items():
         if name.startswith("cyops.") and hasattr(module, "timed"):

@@ -59,7 +59,7 @@ def outcomes(package: str, tests: list[str], *options: str) -> dict[str, Any]:
 
 def report(package: str) -> tuple[str, bool]:
     """The text, and whether it explains every new failure."""
-    tests, fuse = SUITES[package].split(), f"--fuse={package}"
+    tests, fuse = SUITES[package].split(), "--fuse"
     plain, fused = outcomes(package, tests), outcomes(package, tests, fuse)
     new = {test: fused["failed"][test] for test in plain["passed"] if test in fused["failed"]}
     causes = {test: "Warnings" for test, text in new.items() if _MISSING_WARNING.search(text)}
@@ -69,7 +69,8 @@ def report(package: str) -> tuple[str, bool]:
             causes |= dict.fromkeys(passed, difference)
     lines = [
         f"{package}: {len(plain['passed']):,} tests pass plain. With {fused['functions']:,} "
-        f"functions fused, {fused['steps']:,} steps ran on the kernels, and {len(new)} newly fail.",
+        f"functions followed, {fused['steps']:,} steps ran on the kernels, "
+        f"and {len(new)} newly fail.",
         *(f"  {causes.get(test) or 'UNEXPLAINED'}: {test}" for test in new),
         *(f"\n{test}\n{text[:600]}" for test, text in new.items() if test not in causes),
     ]

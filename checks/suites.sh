@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Other projects' own tests, with those projects' functions fused. ARGS names the projects.
+# Other projects' own tests, fused, and followed into those projects' functions. ARGS names the projects.
 source "$(dirname "$0")/common.sh"
 
 use_environment suites "$PYTHON" "${BUILD_NEEDS[@]}" astropy colour-science scikit-learn scipy \
