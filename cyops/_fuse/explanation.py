@@ -10,6 +10,7 @@ from typing import Any
 
 from .._graph.placeholders import add_concern
 from .._plan.recording import ExplainedStep, watching
+from .._process import imported
 from .decorator import fuse
 from .following import gate_of
 from .tables import html_table, text_table
@@ -75,6 +76,7 @@ def _seconds(steps: Iterable[ExplainedStep]) -> float:
 @contextmanager
 def explaining(tell: Callable[[Explanation], object]) -> Iterator[None]:
     """Note this thread's steps in a block, and tell of them however it ends."""
+    imported("cyops._fuse.steps")  # which is no part of the block's time
     outer, steps = watching.steps, list[ExplainedStep]()
     watching.steps, started = steps, perf_counter()
     add_concern(1)

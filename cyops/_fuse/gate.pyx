@@ -518,7 +518,11 @@ cdef class Gate(Rewrite):
         """None for what is no function written in Python, or belongs to NumPy and its like."""
         function = function_in(callee, [])
         cdef Callee known = None if function is None else callee_of(self, function)
-        return None if known is None or known.origin == EXCLUDED else known.reason or None
+        if known is None or known.origin == EXCLUDED:
+            return None
+        if known.origin == INSTALLED and not known.reason:
+            return "it is in an installed package, and was handed no large array"
+        return known.reason or None
 
     def before_letting_go(self):
         if shared_load(&n_concerns):

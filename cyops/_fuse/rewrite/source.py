@@ -79,7 +79,7 @@ def _imported(text: str) -> frozenset[str]:
 
 
 def _excerpt(lines: list[str], code: CodeType) -> str:
-    """The top-level statement around the code, and the imports that bear on it, as far as looks tell.
+    """The top-level statement around the code, and the imports that bear on it, by their looks.
 
     To parse all of a library's file can take a tenth of a second.
     """

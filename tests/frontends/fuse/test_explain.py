@@ -33,6 +33,32 @@ def test_each_pass_is_a_step_on_the_line_that_caused_it():
     assert "all else" in str(told)
 
 
+def test_the_costliest_lines_come_first_and_text_stays_text():
+    step = cyops.explain(lambda x: x.sum(), np.ones(10**6)).steps[0]._replace(file="<b>.py")
+    times = {1: [0.003], 2: [0.002, 0.002], 3: [0.001]}
+    steps = [step._replace(line=line, seconds=x) for line in times for x in times[line]]
+    told = cyops.Explanation(None, 0.01, tuple(steps))
+    rows = [line.split()[:2] for line in str(told).split("\n")[1:4]]
+    assert rows == [["<b>.py:2", "4.0"], ["<b>.py:1", "3.0"], ["<b>.py:3", "1.0"]]
+    assert "&lt;b&gt;.py:2" in told._repr_html_() and "<b>" not in told._repr_html_()
+
+
+@pytest.mark.parametrize("library", ["pandas", "xarray", "numpy.ma"])
+def test_each_large_operation_on_a_container_is_a_step(library):
+    module = pytest.importorskip(library)
+    wrap = getattr(module, {"pandas": "Series", "xarray": "DataArray"}.get(library, "array"))
+
+    def f(x):
+        y = x * 2
+        y += 1
+        return y[y > 1].mean()
+
+    steps = cyops.explain(f, wrap(np.ones(10**6))).steps
+    assert [step.call for step in steps] == ["mul", "iadd", "gt", "getitem", "mean"]
+    assert all(step.reason for step in steps if not step.on_kernels)
+    assert cyops.explain(f, wrap(np.ones(9))).steps == ()
+
+
 def test_a_fused_function_keeps_its_size():
     def f(x):
         return x.sum()
