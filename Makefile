@@ -10,8 +10,9 @@ CHECKS := sanitize $(addprefix check-,bounds windows windows-source macos wheel 
 .PHONY: run build test lint bench bench-all fuzz clean test-large check-all $(CHECKS)
 
 run: build $(VENV)/.examples
-	$(BIN)/python examples/fused_analysis.py
 	$(BIN)/python examples/explicit_ops.py
+	$(BIN)/python examples/fused_analysis.py
+	$(BIN)/python examples/both_ways.py examples/stereo_depth.py
 
 build: $(VENV)/.built
 

@@ -3,8 +3,6 @@
 The photograph (Mikael Häggström, CC0) comes with scikit-image, so nothing is downloaded.
 """
 
-import timeit
-
 import numpy as np
 from skimage.data import retina
 
@@ -38,17 +36,13 @@ def assess(photo: np.ndarray) -> dict[str, float]:
 
 def main() -> None:
     photo = retina()
-    plain = assess.__wrapped__  # The function as it was before the decorator.
-    findings, expected = assess(photo), plain(photo)
     print(f"A retina in {photo.shape[0]:,} x {photo.shape[1]:,} pixels")
-    for name, value in findings.items():
-        np.testing.assert_allclose(value, expected[name], rtol=1e-9, err_msg=name)
+    for name, value in assess(photo).items():
         print(f"  {name:18}{value:8.3f}")
 
-    before = min(timeit.repeat(lambda: plain(photo), number=1, repeat=5))
-    after = min(timeit.repeat(lambda: assess(photo), number=1, repeat=5))
-    print(f"\nNumPy takes {1e3 * before:.1f} ms, and with @cyops.fuse {1e3 * after:.1f} ms.")
-    print(f"The results agree, at {before / after:.1f}x the speed.\n")
+    comparison = cyops.compare(assess, photo)
+    assert comparison.agrees, comparison
+    print(f"\nThe results agree, at {comparison.speedup:.1f}x the speed of NumPy.\n")
     print(cyops.explain(assess, photo))
 
 

@@ -82,6 +82,6 @@ def test_the_reference_has_each_signature(op):
     assert all(f"`{each}`" in row for each in own if each not in common)
 
 
-@pytest.mark.parametrize("function", [cyops.fuse, cyops.explain], ids=["fuse", "explain"])
+@pytest.mark.parametrize("function", ["fuse", "unfused", "compare", "explain"])
 def test_the_page_on_fuse_has_each_signature(function):
-    assert spelled(function) in text_of(ROOT / "docs" / "fuse.md")
+    assert spelled(getattr(cyops, function)) in text_of(ROOT / "docs" / "fuse.md")
