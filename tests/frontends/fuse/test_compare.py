@@ -13,12 +13,12 @@ from html.parser import HTMLParser
 
 import ml_dtypes
 import numpy as np
-import pandas as pd
 import pytest
-import xarray as xr
 from numpy.lib.stride_tricks import as_strided
 
 import cyops
+
+pd, xr = pytest.importorskip("pandas"), pytest.importorskip("xarray")
 
 # NumPy overflows on the way to this sum and the kernels do not, which tells the sides apart.
 PROBE = np.repeat([1e308, -1e308], 200_000)
