@@ -14,6 +14,7 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType, ModuleType, TracebackType
 from typing import Any, NamedTuple
 
+from .._process import imported
 from .._runtime import IS_FUSING
 from .explanation import Explanation, explaining
 from .gate import Gate
@@ -41,12 +42,16 @@ class _Program(NamedTuple):
 
 
 def _of_module(name: str, spec: Any, code: CodeType) -> _Program:
-    return _Program(code, spec.loader.get_source(name), spec.loader, spec.origin, spec)
+    try:
+        source = spec.loader.get_source(name)
+    except (SyntaxError, UnicodeError):  # an import is less strict about the bytes of a comment
+        source = None
+    return _Program(code, source, spec.loader, spec.origin, spec)
 
 
 def _of_script(path: str) -> _Program:
     """A folder or an archive with a `__main__.py` is a script too."""
-    file = os.path.join(os.getcwd(), path)
+    file = os.getcwd() if path == "." else os.path.join(os.getcwd(), path)
     is_folder = pkgutil.get_importer(file) is not None
     if is_folder or not sys.flags.safe_path:
         folder = file if is_folder else os.path.dirname(os.path.realpath(file))
@@ -75,15 +80,26 @@ def _fused(program: _Program, min_size: int | None) -> CodeType:
     return code
 
 
-def _new_main(program: _Program) -> dict[str, object]:
-    main, spec = ModuleType("__main__"), program.spec
+def _new_main() -> dict[str, object]:
+    """It comes first, since `-m` imports packages that may look at it or keep it."""
+    sys.modules["__main__"] = main = ModuleType("__main__")
     names = vars(main)
     names.update({"__annotations__": {}} if sys.version_info < (3, 14) else {})
-    names.update(__builtins__=builtins, __file__=program.file, __loader__=program.loader)
+    names.update(__builtins__=builtins)
+    return names
+
+
+def _describe(program: _Program, names: dict[str, object]) -> None:
+    spec = program.spec
+    names.update(__file__=program.file, __loader__=program.loader)
     names.update({"__cached__": spec and spec.cached} if sys.version_info < (3, 15) else {})
     names.update(__spec__=spec, __package__=spec and spec.parent)
-    sys.modules["__main__"] = main
-    return names
+
+
+def _flush() -> None:
+    """In a log of both streams, what the program has printed must come before our last words."""
+    with suppress(Exception):  # it may be closed, or anything else by now
+        sys.stdout.flush()
 
 
 def _users_part(traceback: TracebackType | None) -> TracebackType | None:
@@ -125,8 +141,10 @@ def _printed_at_exit() -> Callable[[Explanation], None]:
         for each in told if os.getpid() == process else ():
             on_kernels = sum(step.seconds for step in each.steps if step.on_kernels)
             remedy = _REMEDY if IS_FUSING and on_kernels < _LITTLE * each.seconds else ""
+            _flush()
             print(f"{each}\n{remedy}".strip("\n"), file=sys.__stderr__)
 
+    imported("cyops._fuse.steps")  # or that would count as the program's time
     atexit.register(show)
     return told.append
 
@@ -139,12 +157,17 @@ def run(
     explains: bool,
 ) -> None:
     sys.argv[:] = [script or "-m", *arguments]
+    names = _new_main()
     with _without_our_frames():
         if script is None:
             program = _of_module(*_runpy._get_module_details(module, NotFound))
             sys.argv[0] = str(program.file)
         else:
             program = _of_script(script)
-        code, names = _fused(program, min_size), _new_main(program)
-        with explaining(_printed_at_exit()) if explains else nullcontext():
-            exec(code, names)
+        code = _fused(program, min_size)
+        _describe(program, names)
+        try:
+            with explaining(_printed_at_exit()) if explains else nullcontext():
+                exec(code, names)
+        finally:
+            _flush()
