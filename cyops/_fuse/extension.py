@@ -7,9 +7,12 @@ the constants of the code.
 import ast
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from types import CodeType
 from typing import Any
 
+from .._process import imported
 from .._runtime import IS_FUSING
 from .explanation import Explanation, explaining
 from .gate import Gate
@@ -46,28 +49,43 @@ class _Fusing:
         return plain
 
 
-def _explained(shell: Any, line: str, cell: str) -> object:
-    from IPython.core.error import UsageError
+def _show(shell: Any, explanation: Explanation) -> None:
+    """With each cell named as in a traceback. To Jupyter it is a file with a hash for a name."""
     from IPython.display import display
 
+    def named(file: str) -> str:
+        return str((shell.compile.format_code_name(file) or [file])[-1])
+
+    steps = tuple(step._replace(file=named(step.file)) for step in explanation.steps)
+    show: Callable[[Explanation], object] = display
+    show(replace(explanation, steps=steps))
+
+
+def _explained(shell: Any, line: str, cell: str) -> object:
+    from IPython.core.error import UsageError
+
+    __tracebackhide__ = True
     if line.strip():
         raise UsageError("%%explain takes no arguments")
-    text = shell.transform_cell(cell)
-    file = shell.compile.cache(text, shell.execution_count, raw_code=cell)
+    text = "# %%explain\n" + shell.transform_cell(cell)  # so the lines count as on the screen
+    file = shell.compile.cache(text, shell.displayhook.prompt_count)
     body = shell.transform_ast(shell.compile.ast_parse(text, file)).body
     last = body.pop().value if body and isinstance(body[-1], ast.Expr) else None
     # One statement at a time, as IPython compiles a cell.
     codes = [shell.compile(ast.Module([each], []), file, "exec") for each in body]
     codes += [shell.compile(ast.Expression(last), file, "eval")] if last else []
-    show: Callable[[Explanation], object] = display
-    with explaining(show):
-        values = [eval(code, shell.user_global_ns, shell.user_ns) for code in codes]
-    return values[-1] if last and not cell.rstrip().endswith(";") else None
+    imported("cyops._fuse.steps")  # or that would count as the cell's time
+    value = None
+    with explaining(partial(_show, shell)):
+        for code in codes:
+            value = eval(code, shell.user_global_ns, shell.user_ns)
+    return None if shell.displayhook.semicolon_at_end_of_expression(text) else value
 
 
 def load_ipython_extension(shell: Any) -> None:
     def explain(line: str, cell: str) -> object:
         """Run the cell, fused, and show where its time went."""
+        __tracebackhide__ = True
         return _explained(shell, line, cell)
 
     shell.register_magic_function(explain, "cell")
