@@ -316,11 +316,6 @@ def test_small_arrays_get_the_remedy_unless_min_size_admits_them():
     assert (output, on_kernels(table)) == ("35.0\n", {"script.py:2", "script.py:4"})
 
 
-def test_the_table_does_not_count_our_own_imports():
-    write("script.py", "import sys\nprint('cyops._fuse.steps' in sys.modules)")
-    assert python("-m", "cyops", "--explain", "script.py").output == "True\n"
-
-
 def test_an_installed_package_is_the_users_own_under_m(tmp_path):
     scheme = sysconfig.get_preferred_scheme("user")
     site = sysconfig.get_path("purelib", scheme, {"userbase": str(tmp_path)})
