@@ -12,7 +12,6 @@ from functools import partial
 from types import CodeType
 from typing import Any
 
-from .._process import imported
 from .._runtime import IS_FUSING
 from .explanation import Explanation, explaining
 from .gate import Gate
@@ -74,7 +73,6 @@ def _explained(shell: Any, line: str, cell: str) -> object:
     # One statement at a time, as IPython compiles a cell.
     codes = [shell.compile(ast.Module([each], []), file, "exec") for each in body]
     codes += [shell.compile(ast.Expression(last), file, "eval")] if last else []
-    imported("cyops._fuse.steps")  # or that would count as the cell's time
     value = None
     with explaining(partial(_show, shell)):
         for code in codes:

@@ -14,7 +14,6 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType, ModuleType, TracebackType
 from typing import Any, NamedTuple
 
-from .._process import imported
 from .._runtime import IS_FUSING
 from .explanation import Explanation, explaining
 from .gate import Gate
@@ -144,7 +143,6 @@ def _printed_at_exit() -> Callable[[Explanation], None]:
             _flush()
             print(f"{each}\n{remedy}".strip("\n"), file=sys.__stderr__)
 
-    imported("cyops._fuse.steps")  # or that would count as the program's time
     atexit.register(show)
     return told.append
 

@@ -1,7 +1,6 @@
 """Tables for a terminal and for a notebook. The first row is the header."""
 
 from collections.abc import Container, Sequence
-from html import escape
 
 Rows = Sequence[Sequence[str]]
 
@@ -18,6 +17,7 @@ def text_table(rows: Rows, right: Container[int] = ()) -> str:
 
 def html_table(rows: Rows, right: Container[int] = ()) -> str:
     """As `text_table`, in HTML, with all text escaped."""
+    from html import escape  # which a script's folder may hide, and no script needs
 
     def line(row: Sequence[str], tag: str) -> str:
         cells = (

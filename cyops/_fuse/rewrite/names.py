@@ -111,6 +111,8 @@ def is_of_literals(node: ast.AST, counters: Container[str]) -> bool:
     """Such as `-1` or `2 ** n`, which can neither be an array nor run any of the user's code."""
     if type(node) is ast.BinOp:
         return is_of_literals(node.right, counters) and is_of_literals(node.left, counters)
+    if type(node) is ast.Tuple:
+        return all(is_of_literals(each, counters) for each in node.elts)
     if type(node) is ast.UnaryOp:
         return is_of_literals(node.operand, counters)
     return node.id in counters if type(node) is ast.Name else type(node) is ast.Constant

@@ -19,6 +19,7 @@ from .names import nodes_in, parts_of
 
 _Function: TypeAlias = ast.FunctionDef | ast.Lambda
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_LITERALS = (ast.Constant, ast.JoinedStr, ast.Tuple, ast.List, ast.Set, ast.Dict)
 _FUTURE_FLAGS = reduce(
     or_, (getattr(__future__, name).compiler_flag for name in ("annotations", "barry_as_FLUFL"))
 )
@@ -161,6 +162,10 @@ def warns_when_compiled(node: ast.AST) -> bool:
     match node:
         case ast.Assert(ast.Tuple([_, *_])):
             return True
+        case ast.Call(callee) if isinstance(callee, _LITERALS):  # as if a comma were missing
+            return True
+        case ast.Subscript(value, key) if isinstance(value, _LITERALS):
+            return not isinstance(value, ast.Dict) and isinstance(key, ast.Tuple | ast.List)
         case ast.Compare(left, ops, others) if {ast.Is, ast.IsNot} & set(map(type, ops)):
             values = [getattr(x, "operand", x) for x in (left, *others)]
             literals = [x.value if type(x) is ast.Constant else x for x in values]

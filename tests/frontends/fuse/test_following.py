@@ -241,8 +241,9 @@ def test_a_reloaded_module_runs_its_new_code(tmp_path, monkeypatch):
         ("@cyops.unfused\ndef g(x): return h(x)\ndef h(x): return x * 2", "unfused"),
         ("def g(x): return " + " + ".join(["x"] * 500), "too long"),
         ("def g(x): return x * (len(x) is 1)", "SyntaxWarning"),
+        ("def g(x): return x * 2 if len(x) else [[1, 2] [3, 4]]", "SyntaxWarning"),
     ],
-    ids=["no source", "generator", "unfused", "long", "warns"],
+    ids=["no source", "generator", "unfused", "long", "is", "comma"],
 )
 def test_what_cannot_be_followed_runs_as_it_is_and_explain_says_why(callee, reason):
     with warnings.catch_warnings(action="ignore"):
