@@ -232,10 +232,11 @@ def can_hold(dtype: DType, node: Node, casting: Literal["same_kind", "unsafe"]) 
 def replace(result: Deferred, node: Node) -> bool:
     """Defer a write to a deferred result, unless that is a view or has one.
 
-    Nor if it would change the result's shape, or its order in memory.
+    Nor if it would change the result's shape or its order in memory, or make it read lent memory.
     """
     old, new = _values_of(result.node), _values_of(node)
-    if result.view_of or any(x.view_of and x.view_of.base is result for x in all_deferred()):
+    has_view = any(each.view_of and each.view_of.base is result for each in all_deferred())
+    if result.view_of or has_view or (node.is_lent and not result.node.is_lent):
         return False
     if node.shape != result.node.shape or memory_order(new) != memory_order(old):
         return False

@@ -23,6 +23,7 @@ from .._numpy import answer, has_handler, record_of
 from .._numpy.effects import is_harmless, is_harmless_method, is_plain_ufunc, written_by
 from .._numpy.given import ARRAYS, Keywords, check_order
 from .._numpy.records import Place, Record, by_place
+from .._plan.costs import Measure
 from .._plan.executor import materialise, run_now
 from .._process import imported
 from .arithmetic import (
@@ -39,6 +40,7 @@ from .gate import Fallback, Gate
 from .notes import NO_KERNEL, NOT_SHOWN, TOO_SMALL
 from .reports import check_quiet
 
+_CACHE_LINE = 64  # bytes, which are fetched for each item of a diagonal
 _UNKNOWN = "cyops does not know this code, so all that was deferred was computed first"
 
 
@@ -136,7 +138,14 @@ def _call_our_op(function: FunctionType, args: tuple[Value, ...], kwargs: Keywor
 
 
 def _is_large(gate: Gate, callee: object, args: Sequence[Value], kwargs: Keywords) -> bool:
-    """Whether an argument is, or the result of a function that makes far more than it takes."""
+    """Whether an argument is; or the work, of a function that does far more or less than that."""
+    first, measure = args[0] if args else None, record_of(callee).pays_from.measures
+    if type(first) is np.ndarray and first.size and gate.min_size is None:
+        if measure is Measure.DIAGONAL:
+            return gate.is_enough(first.size / min(first.shape, default=1), _CACHE_LINE)
+        if measure is Measure.INDICES and args[1:] and type(args[1]) is not Deferred:
+            n_bytes = first.nbytes // len(first) if first.ndim else 0
+            return type(args[1]) is np.ndarray and gate.is_enough(args[1].size, n_bytes)
     is_made_large = bool(args) and gate.makes_large(callee, args[0])
     return is_made_large or gate.any_large((*args, *kwargs.values()), callee)
 

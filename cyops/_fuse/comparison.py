@@ -1,14 +1,12 @@
 """Tells whether a call is faster fused, and whether it gives the same."""
 
 import copy
-import functools
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from inspect import signature
 from time import perf_counter
-from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,7 @@ from numpy.lib.array_utils import byte_bounds
 
 from .._arrays.output import overlap
 from .._kernels.types import Array
-from .decorator import fuse, fusing_off
+from .decorator import fuse, fusing_off, plain_call
 from .differences import SCALARS, Differences, contents, inside, is_a
 from .following import gate_of
 from .tables import html_table, text_table
@@ -83,7 +81,7 @@ class Comparison:
 
 
 def _objects_in(arguments: list[tuple[str, object]]) -> Iterator[tuple[str, Any, object]]:
-    """Each once, with its place and its owner: its DataFrame, or else itself."""
+    """Each once, with its place and its owner: the outermost object that it is a part of."""
     stack = [(name, value, value) for name, value in reversed(arguments)]
     seen: dict[int, object] = {}  # holds them, so that no id is used again
     while stack:
@@ -92,10 +90,11 @@ def _objects_in(arguments: list[tuple[str, object]]) -> Iterator[tuple[str, Any,
             continue
         seen[id(x)] = x
         yield place, x, owner
-        is_frame = is_a(owner, "pandas", "DataFrame")  # whose columns pandas may let share
+        # What an object's own parts share is its own affair.
+        is_whole = not isinstance(owner, list | tuple | dict)
         for part, value in reversed(contents(x).items()):
             if type(value) not in SCALARS:
-                stack.append((inside(place, part), value, owner if is_frame else value))
+                stack.append((inside(place, part), value, owner if is_whole else value))
 
 
 def _refuse_sharing(arrays: list[tuple[str, Array, object]]) -> None:
@@ -126,16 +125,7 @@ class _Call:
     """A Python function and all its arguments, `self` and those of a partial too."""
 
     def __init__(self, function: Any, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
-        while not isinstance(function, FunctionType):
-            if isinstance(function, MethodType):
-                function, args = function.__func__, (function.__self__, *args)
-            elif callable(function) and isinstance(type(function).__call__, FunctionType):
-                function = function.__call__
-            elif isinstance(function, functools.partial):
-                args, kwargs = (*function.args, *args), function.keywords | kwargs
-                function = function.func
-            else:
-                raise TypeError(f"compare: it takes a function written in Python, not {function!r}")
+        function, args, kwargs = plain_call("compare", function, args, kwargs)
         parameters = signature(function).parameters.values()
         names = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD][: len(args)]
         names += [*map(str, range(len(names), len(args))), *kwargs]

@@ -6,22 +6,6 @@ cdef extern from *:
     """
     static _Thread_local int64_t n_asked, last_taken;
     static _Thread_local int n_idle;
-
-    #if PY_VERSION_HEX < 0x030D0000
-    #define Py_BUILD_CORE
-    #include "internal/pycore_frame.h"
-    #undef Py_BUILD_CORE
-    /* Where a variable's value lies, or NULL after the last. Later, f_locals writes through. */
-    static PyObject **slot_of(PyObject *frame, int at) {
-        _PyInterpreterFrame *running = ((PyFrameObject *)frame)->f_frame;
-        PyObject **slot = running->localsplus + at;
-        if (at == running->f_code->co_nlocalsplus) return NULL;
-        return *slot && PyCell_Check(*slot) ? &((PyCellObject *)*slot)->ob_ref : slot;
-    }
-    #else
-    #define slot_of(frame, at) NULL
-    #endif
-    #define running_frame() ((PyObject *)PyEval_GetFrame())
     #define next_of(iterator) Py_TYPE(iterator)->tp_iternext(iterator)
     #define owned(item) (item)
     #define raise_any_error() ((void)0)
@@ -30,8 +14,6 @@ cdef extern from *:
     # that were not trivial have come since.
     int64_t n_asked, last_taken
     int n_idle
-    PyObject** slot_of(PyObject* frame, int at)
-    PyObject* running_frame()
     # A new reference, or NULL at the end or after an error. `next` would slow a plain turn.
     PyObject* next_of(PyObject* iterator)
     object owned(PyObject* item)
@@ -109,27 +91,6 @@ cdef inline bint may_be_large(PyObject* item) noexcept:
     return Py_TYPE(item) == <PyTypeObject*>ndarray
 
 
-cdef int put_values_in(Gate gate, PyObject* frame) except -1:
-    """Plain code must find no placeholder in a variable, not even a computed one."""
-    cdef PyObject** slot = slot_of(frame, 0)
-    cdef int at = 0
-    if PY_VERSION_HEX >= 0x030D0000:
-        variables = (<object>frame).f_locals
-        for name, held in variables.items():
-            if is_placeholder(held):
-                variables[name] = gate.materialised(held)
-    while slot != NULL:
-        if slot[0] != NULL and is_placeholder(<object>slot[0]):
-            held = <object>slot[0]
-            value = gate.materialised(held)
-            Py_INCREF(value)
-            slot[0] = <PyObject*>value
-            Py_DECREF(held)
-        at += 1
-        slot = slot_of(frame, at)
-    return 0
-
-
 @cython.final
 cdef class Loop:
     """A loop, which runs in stretches of turns: fused ones and plain ones by turns."""
@@ -168,6 +129,7 @@ cdef class Turns:
     cdef object iterator  # None once it is exhausted
     cdef object large_item  # which has ended a rest, and is the next turn's
     cdef bint acts, is_cold
+    cdef bint ignores_items  # since a large one has led to no step
     cdef int n_due  # fused turns, before the stretch may end
     cdef int64_t idle_since
     cdef Rest rest
@@ -185,7 +147,7 @@ cdef class Turns:
         if self.is_cold:
             self.rest = new_rest()
             if self.loop.has_placeholders:
-                put_values_in(self.loop.gate, running_frame())
+                put_values_in(self.loop.gate)
         return not self.is_cold, self
 
     def __iter__(self):
@@ -195,7 +157,7 @@ cdef class Turns:
         cdef PyObject* item = NULL
         if self.is_cold and goes_on(&self.rest):  # all that a plain turn usually needs
             item = next_of(<PyObject*>self.iterator)
-            if item != NULL and not may_be_large(item):
+            if item != NULL and (not may_be_large(item) or self.ignores_items):
                 return owned(item)
         result = self.other_turn(item)
         if result is END:
@@ -209,8 +171,8 @@ cdef class Turns:
             item = END
         else:
             item = self.checked(taken)
-            if self.loop.gate.holds_large(item, 1):
-                self.large_item, item = item, END
+            if not self.ignores_items and self.loop.gate.holds_large(item, 1):
+                self.large_item, self.ignores_items, item = item, True, END
         if item is END:
             self.is_cold, self.n_due = not self.is_cold, 1
             if self.loop.tells_more:
@@ -232,10 +194,10 @@ cdef class Turns:
         global n_asked
         n_asked += 1
         cdef int64_t n_in_vain = n_asked - max(self.idle_since, last_taken)
+        if last_taken > self.idle_since:
+            self.loop.was_cold = self.ignores_items = False
         if self.acts or n_in_vain > WAITING_QUESTIONS:
             self.loop.gate.settle()
-        if last_taken > self.idle_since or self.large_item is not END:
-            self.loop.was_cold = False
         if self.n_due:
             self.n_due -= 1
         elif (self.loop.was_cold or n_in_vain > COLD_QUESTIONS) and not has_deferred():

@@ -110,6 +110,23 @@ def _fused(function: FunctionType, min_size: int | None, problems: list[str]) ->
     return fused
 
 
+def plain_call(
+    name: str, function: Any, args: tuple[object, ...], kwargs: dict[str, object]
+) -> tuple[FunctionType, tuple[object, ...], dict[str, object]]:
+    """The same call, of the function inside a method, a partial or a callable object."""
+    while not isinstance(function, FunctionType):
+        if isinstance(function, MethodType):
+            function, args = function.__func__, (function.__self__, *args)
+        elif callable(function) and isinstance(type(function).__call__, FunctionType):
+            function = function.__call__
+        elif isinstance(function, functools.partial):
+            args, kwargs = (*function.args, *args), function.keywords | kwargs
+            function = function.func
+        else:
+            raise TypeError(f"{name}: it takes a function written in Python, not {function!r}")
+    return function, args, kwargs
+
+
 @contextmanager
 def fusing_off() -> Iterator[None]:
     """Meanwhile each fused function that starts, on any thread, runs its plain code."""

@@ -90,26 +90,6 @@ def _is_mapped(array: object) -> bool:
     return not isinstance(array, np.ndarray)
 
 
-def _is_lent(array: object) -> bool:
-    """Whether something else may free its memory, as an image or shared memory does its views'."""
-    while type(array) is np.ndarray and array.base is not None:
-        array = array.base
-    if type(array) is np.ndarray:
-        return not array.flags.owndata
-    return type(array) is not np.memmap and type(array) is not bytes
-
-
-def materialise_borrowing() -> None:
-    """Before variables go. One may own memory that an array reads, but does not keep alive."""
-
-    def borrows(*results: Deferred) -> bool:
-        arrays = [node.array for node in walk(*[x.node for x in results]) if node.step is None]
-        return any(type(x) is np.ndarray and _is_lent(x) for x in arrays)
-
-    if borrows(*(held := all_deferred())):
-        materialise(list(filter(borrows, held)))
-
-
 def before_write(target: Array, consumed: Iterable[object] = ()) -> None:
     """Materialise what reads the target, but for operands of the write that nothing else holds."""
     spared = {id(each) for each in consumed if type(each) is Deferred and not each.n_names}

@@ -11,7 +11,7 @@ from typing import Any
 from .._graph.placeholders import add_concern
 from .._plan.recording import ExplainedStep, watching
 from .._process import imported
-from .decorator import fuse
+from .decorator import fuse, plain_call
 from .following import gate_of
 from .tables import html_table, text_table
 
@@ -93,7 +93,7 @@ def explain(function: Callable[..., Any], /, *args: object, **kwargs: object) ->
 
     Parameters
     ----------
-    function : function, lambda or method
+    function : function, lambda, method, partial or object with `__call__`
         One that is fused already keeps its `min_size`.
     *args, **kwargs
         Its arguments.
@@ -110,6 +110,7 @@ def explain(function: Callable[..., Any], /, *args: object, **kwargs: object) ->
     >>> [(step.call, step.on_kernels) for step in steps]
     [('mean', True), ('abs(a - b)', True), ('sort', False)]
     """
+    function, args, kwargs = plain_call("explain", function, args, kwargs)
     fused = function if gate_of(function) else fuse(function)
     told: list[Explanation] = []
     with explaining(told.append):

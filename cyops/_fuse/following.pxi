@@ -28,15 +28,25 @@ cdef class Callee:
 cdef class Constructor:
     """Stands for a class, whose `__init__` Python would look up itself."""
 
+    cdef Gate gate
     cdef object kind, initialise
 
     def __call__(self, /, *args, **kwargs):
-        made = object.__new__(self.kind)
-        result = self.initialise(made, *args, **kwargs)
+        if makes_bare_object(self.kind):
+            made = object.__new__(self.kind)
+        else:
+            self.gate.settle()
+            args = tuple([self.gate.materialised(each) for each in args])
+            kwargs = {name: self.gate.materialised(each) for name, each in kwargs.items()}
+            made = new_instance(self.kind, args, kwargs)
+        if not PyObject_TypeCheck(made, <PyTypeObject*>self.kind):
+            return made
+        initialise = self.initialise if type(made) is self.kind else type(made).__init__
+        # Cython's own call would count against the depth of recursion.
+        result = self.gate.materialised(PyObject_Call(initialise, (made, *args), kwargs))
         if result is not None:
-            result = current_value(result)
-            name = type(result).__name__ if not is_placeholder(result) else "numpy.ndarray"
-            raise TypeError(f"__init__() should return None, not '{name}'")
+            kind = Py_TYPE(<PyObject*>result).tp_name.decode()
+            raise TypeError(f"__init__() should return None, not '{kind}'")
         return made
 
 
@@ -63,19 +73,19 @@ cdef inline void* method_called_for(object callee) noexcept:
     return type_attribute(callee, "__call__")
 
 
-cdef object calling(object twin, object callee):
+cdef object calling(Gate gate, object twin, object callee):
     """As the callee, with the twin in place of its function."""
     cdef Constructor constructor
     if type(callee) is FunctionType:
         return twin
     if type(callee) is MethodType:
-        return MethodType(calling(twin, callee.__func__), callee.__self__)
+        return MethodType(calling(gate, twin, callee.__func__), callee.__self__)
     if type(callee) is partial:
-        return partial(calling(twin, callee.func), *callee.args, **callee.keywords)
+        return partial(calling(gate, twin, callee.func), *callee.args, **callee.keywords)
     if not is_usual_class(callee):
         return MethodType(twin, callee)
     constructor = Constructor.__new__(Constructor)
-    constructor.kind, constructor.initialise = callee, twin
+    constructor.gate, constructor.kind, constructor.initialise = gate, callee, twin
     return constructor
 
 
@@ -111,17 +121,19 @@ cdef object followed(Gate gate, object callee, tuple arguments):
     cdef Origin origin = origin_of(gate, function, known)
     if origin == EXCLUDED or known.reason:
         return None
-    if not gate.holds_large((*bound, *arguments), 3):
-        if origin == INSTALLED:
+    arguments = (*bound, *arguments)
+    if origin == INSTALLED and not gate.holds_large(arguments, 3):
+        return None
+    if has_deferred():  # which plain code would have computed
+        if loses_patience():
+            gate.settle()
+    elif known.gate is not None:
+        for argument in arguments:
+            known.gate.notice(argument)
+        known.gate.rest.n_unchecked = 0  # its caller may ask only once in each rest
+        if known.gate.is_cold():
             return None
-        if has_deferred():  # which plain code would have computed
-            if loses_patience():
-                gate.settle()
-        elif known.gate is not None:
-            known.gate.rest.n_unchecked = 0  # its caller may ask only once in each rest
-            if known.gate.is_cold():
-                return None
     if known.code is None:
         following().rewrite(gate, function, known)
     twin = None if known.code is None else twin_of(function, known.code)
-    return None if twin is None else calling(twin, callee)
+    return None if twin is None else calling(gate, twin, callee)

@@ -7,7 +7,7 @@ which make the step or leave it to Python.
 cimport cython
 cimport numpy as cnp
 from cpython.function cimport PyFunction_GetCode
-from cpython.object cimport PyObject, PyTypeObject
+from cpython.object cimport PyObject, PyObject_Call, PyObject_TypeCheck, PyTypeObject
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from cpython.time cimport perf_counter
 from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
@@ -17,6 +17,7 @@ from libc.stdint cimport int64_t, uint64_t
 from .._graph.placeholders cimport (
     Method,
     Placeholder,
+    Remains,
     Rewrite,
     class_attribute,
     current_value,
@@ -40,6 +41,7 @@ from .._kernels.engine.system cimport shared_add, shared_load
 import builtins
 import functools
 import itertools
+import sys
 import types
 
 import numpy
@@ -59,13 +61,17 @@ cdef extern from *:
     #endif
     #define base_of_array(array) PyArray_BASE((PyArrayObject *)(array))
     #define has_attributes(function) (((PyFunctionObject *)(function))->func_dict != NULL)
-    #define is_usual_class(x) (Py_TYPE(x)->tp_call == PyType_Type.tp_call \\
-        && ((PyTypeObject *)(x))->tp_new == PyBaseObject_Type.tp_new)
+    #define new_of(kind) (((PyTypeObject *)(kind))->tp_new)
+    #define is_usual_class(x) (Py_TYPE(x)->tp_call == PyType_Type.tp_call && new_of(x))
+    #define makes_bare_object(kind) (new_of(kind) == PyBaseObject_Type.tp_new)
+    #define new_instance(kind, args, kwargs) new_of(kind)((PyTypeObject *)(kind), args, kwargs)
     /* The user's errors pass through this module, which must leave no entry in their tracebacks. */
     #define PyTraceBack_Here(frame) ((void)0)
     """
     bint has_attributes(object function)
-    bint is_usual_class(object value)  # calling it makes a bare object, and calls `__init__`
+    bint is_usual_class(object value)  # calling it calls `__new__`, and then `__init__`
+    bint makes_bare_object(object kind)
+    object new_instance(object kind, tuple args, dict kwargs)
     void allow_frames(int n)
     Py_ssize_t reference_count "Py_REFCNT" (PyObject* value)
     PyObject* base_of "base_of_array" (PyObject* array)
@@ -114,6 +120,11 @@ cdef object steps():
     if steps_module is None:
         steps_module = with_room(imported, ("cyops._fuse.steps",))
     return steps_module
+
+
+cdef bint cannot_import_steps() except -1:
+    """As in a `__del__` while Python exits."""
+    return (steps_module is None or following_module is None) and sys.is_finalizing()
 
 
 cdef object following():
@@ -199,15 +210,28 @@ cdef object with_values(items):
     return type(items)(all_current(tuple(items)))
 
 
+cdef object items_in(Placeholder held):
+    return (<dict>held.items).values() if type(held.items) is dict else held.items or ()
+
+
 cdef list placeholders_in(object value):
     """Itself if it is one, and those in a display at any depth."""
     if not is_placeholder(value):
         return []
-    items = (<Placeholder>value).items or ()
-    items = (<dict>items).values() if type(items) is dict else items
-    return [value, *[each for item in items for each in placeholders_in(item)]]
+    return [value, *[each for item in items_in(value) for each in placeholders_in(item)]]
 
 
+cdef object remains_of(object value):
+    cdef Placeholder held = value if is_placeholder(current_value(value)) else None
+    if held is None:
+        return current_value(value)
+    if held.remains is None:
+        held.remains = steps().Released()
+        held.remains.parts = [remains_of(item) for item in items_in(held)]
+    return held.remains
+
+
+include "frames.pxi"
 include "handover.pxi"
 include "cooling.pxi"
 include "following.pxi"
@@ -223,6 +247,7 @@ cdef class Gate(Rewrite):
     cdef readonly bint is_followed  # it is a twin, whose caller is fused code
     cdef double least_items  # 0 by default
     cdef int n_idle_calls  # in a row, in which no step was taken
+    cdef int64_t n_running  # fused calls
     cdef int64_t entered_at  # `n_asked` at the start of the latest one
     cdef Rest rest
 
@@ -409,7 +434,7 @@ cdef class Gate(Rewrite):
         if not is_placeholder(value):
             return value
         for held in placeholders_in(value):
-            if held.view_of is not None:
+            if held.view_of is not None or may_lose_its_memory(held):
                 self.materialised(held)
             held.n_names, held.escapes = held.n_names + 1, held.escapes or escapes
             held.named_by = held.named_by if held.named_by else <void*>self
@@ -425,25 +450,22 @@ cdef class Gate(Rewrite):
         ]
 
     def holds(self, value):
-        return is_placeholder(value)
+        return is_placeholder(current_value(value))
 
-    @property
-    def released(self):
-        """What a variable holds after its last read."""
-        return steps().RELEASED
-
-    def release(self, Placeholder value not None, _):
-        """The last read of a variable, which the second argument has just emptied."""
+    def release(self, Placeholder value not None):
+        """The last read of a variable, which is to hold what this gives."""
         cdef Placeholder held
         for held in placeholders_in(value):
             held.n_names -= 1
-        return value
+        return remains_of(value)
 
     def returned(self, value):
         """What only a twin's own variables have held is a temporary to its caller."""
         cdef Placeholder held
         for held in placeholders_in(value):
             held.named_by = NULL if held.named_by == <void*>self else held.named_by
+            if may_lose_its_memory(held):
+                self.materialised(held)
         return value
 
     def first(self, value, _):
@@ -524,34 +546,36 @@ cdef class Gate(Rewrite):
             return "it is in an installed package, and was handed no large array"
         return known.reason or None
 
-    def before_letting_go(self):
-        if shared_load(&n_concerns):
-            ask("materialise_borrowing", ())
-
     # ---- Around the function's body
+
+    cdef inline int notice(self, object argument) except -1:
+        """A large one makes it warm, unless it is calling itself, as a search of that array does."""
+        if not shared_load(&self.n_running) and self.holds_large(argument, 2):
+            self.n_idle_calls = 0
+        return 0
 
     cdef inline bint is_cold(self) noexcept:
         return self.n_idle_calls >= COLD_CALLS and goes_on(&self.rest)
 
     def __getitem__(self, argument):
         """A decorated function asks `c in gate[a][b]`. A tuple would cost as much as its body."""
-        if self.holds_large(argument, 2):
-            self.rest = Rest(0, 0, REST_TURNS, 0, 1)
+        self.notice(argument)
         return self
 
     def __contains__(self, argument):
-        """Whether this call of it may run the plain copy."""
-        if self.is_cold() and not self.holds_large(argument, 2):
-            return True
-        return shared_load(&n_holding_off) != 0
+        """Whether this call of it is to run the plain copy."""
+        self.notice(argument)
+        return self.is_cold() or shared_load(&n_holding_off) or cannot_import_steps()
 
     def __enter__(self):
         """What is deferred when plain code calls belongs to code that Python has interrupted."""
-        self.entered_at = n_asked
         if not self.is_followed:
             self.settle()
+        self.entered_at = n_asked
+        shared_add(&self.n_running, 1)
 
     def __exit__(self, kind, error, traceback):
+        shared_add(&self.n_running, -1)
         self.n_idle_calls = 0 if last_taken > self.entered_at else min(self.n_idle_calls + 1, 2**30)
         if self.n_idle_calls >= COLD_CALLS:
             self.rest = new_rest()
@@ -560,5 +584,3 @@ cdef class Gate(Rewrite):
                 ask("leave", ())
         elif isinstance(error, Exception):  # whose traceback keeps the variables
             self.settle()
-        else:
-            self.before_letting_go()

@@ -183,7 +183,7 @@ def item(gate: Gate, array: Value, key: Value) -> Value:
         return ANSWERS_FOR_ITSELF
     try:
         return _item(gate, array, key)
-    except Declined as reason:
+    except (Declined, IndexError) as reason:  # which NumPy raises again, in the user's frame
         return Fallback(str(reason), is_harmless=True)
 
 

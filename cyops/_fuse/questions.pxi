@@ -153,8 +153,8 @@ cdef class Operator(Question):
         value = self.gate.materialised(operand)
         if not (fallback.is_harmless and is_placeholder(operand) and type(value) is ndarray):
             return value
-        if (<Placeholder>operand).named_by:  # and its variable may have let go
-            return value.view()
+        if (<Placeholder>operand).named_by:  # whose variable holds it too
+            return value
         # Beside the operand and `value`, the graph of an equal part may hold it.
         is_shared = base_of(<PyObject*>value) == NULL and reference_count(<PyObject*>value) > 2
         return value.copy("K") if is_shared else value

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .placeholders import Placeholder, deferred_among
+from .placeholders import Placeholder, Remains, deferred_among
 
 # In fused code: what the plain function would have there, or else a `Deferred` or a `Display`.
 Value: TypeAlias = object
@@ -88,5 +88,5 @@ class Display(Placeholder, StandIn):
         self.become(type(self.items)(zip(self.items, values, strict=True) if is_dict else values))
 
 
-# What a variable holds after its last read, which lets go of the result.
-RELEASED = StandIn()
+class Released(Remains, StandIn):
+    __slots__ = ()

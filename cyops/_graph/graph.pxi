@@ -9,6 +9,8 @@ cdef extern from *:
     PyObject* base_of "PyArray_BASE" (cnp.ndarray array)
     Py_ssize_t reference_count "Py_REFCNT" (PyObject* value)
 
+cdef object memmap = numpy.memmap
+
 cdef enum:
     MAX_COST = 1 << 30
     MAX_COST_IN_TURN = 128
@@ -68,6 +70,7 @@ cdef class Node:
     cdef public double spent  # on computing it again and again, as the cost model counts
     cdef public object written_at  # the user's code and line, while `explain` is watching
     cdef readonly int depth  # how many passes must run, one after another, before it can be read
+    cdef readonly bint is_lent  # some array below it does not keep its own memory alive
     # Of the graph from here down to the leaves and barriers.
     cdef readonly Py_ssize_t cost  # with a shared part counted at each use
     cdef readonly bint over_dask
@@ -103,11 +106,20 @@ cdef Node leaf_like(object array, tuple shape, cnp.dtype dtype):
     return node
 
 
+cdef inline bint owns_memory(cnp.ndarray array) noexcept:
+    """Itself or through its bases. An image or shared memory frees that of its views as it goes."""
+    cdef PyObject* base = base_of(array)
+    if base == NULL or type(array) is memmap:
+        return base != NULL or cnp.PyArray_CHKFLAGS(array, cnp.NPY_ARRAY_OWNDATA)
+    return cnp.PyArray_Check(<object>base) and owns_memory(<cnp.ndarray>base)
+
+
 cpdef Node leaf(cnp.ndarray array, bint keeps_order=False, bint is_result=False, bint borrows=True):
     """Hold an array through a view of our own, which nobody can reshape."""
     cdef cnp.ndarray view = view_of(array, NULL, NULL)
     cdef Node node = leaf_like(view, tuple_of(view.ndim, view.shape), view.descr)
     node.keeps_order, node.is_result, node.borrows = keeps_order, is_result, borrows
+    node.is_lent = not owns_memory(array)
     return node
 
 
@@ -132,6 +144,7 @@ cpdef Node joined(Step step, tuple arguments, tuple shape):
     node.primitive = step.primitive
     for argument in arguments:
         node.depth = max(node.depth, argument.depth + (node.primitive == FOLD))
+        node.is_lent |= argument.is_lent
     if node.primitive >= FOLD:
         return node
     node.has_views, node.cost = node.primitive == VIEW, step.cost

@@ -51,6 +51,7 @@ class Node:
     step: Step | None
     primitive: int
     spent: float
+    is_lent: bool
     written_at: tuple[CodeType, int] | None
     depth: int
     arguments: tuple[Node, ...]

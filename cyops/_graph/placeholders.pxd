@@ -28,6 +28,11 @@ cdef object ndarray, memmap, generic
 cdef int64_t n_concerns
 
 
+cdef class Remains:
+    cdef readonly object value
+    cdef list parts
+
+
 cdef class Placeholder:
     cdef public object node  # of a result, until it is computed
     cdef readonly object items  # or else of a list, tuple or dict that holds such results
@@ -39,6 +44,7 @@ cdef class Placeholder:
     cdef public bint escapes  # it is likely to be needed as an array
     cdef readonly bint is_scalar
     cdef public bint is_consumed  # by the step at hand, and no variable will read it again
+    cdef Remains remains  # in the variables that have let go of it
     cdef bint is_counted  # among the concerns
     cdef object __weakref__
 

@@ -19,6 +19,9 @@ class Placeholder:
     def __init__(self, node: Node | None = None, items: object = None) -> None: ...
     def become(self, value: object) -> None: ...
 
+class Remains:
+    value: Any
+
 class Method:
     owner: Placeholder
     name: str
@@ -26,7 +29,6 @@ class Method:
 
 class Rewrite:
     plain: CodeType
-    released: object
 
 def add_concern(change: int) -> None: ...
 def has_concerns() -> bool: ...

@@ -53,6 +53,14 @@ cdef list references():
     return own["results"] if "results" in own else own.setdefault("results", [])
 
 
+cdef class Remains:
+    """What a variable holds after its last read, in place of a result that may never be stored.
+
+    If that is stored after all, it lives as long as in the plain function: code in C may have its
+    address. For the same reason the remains of a display hold its `parts`.
+    """
+
+
 cdef class Placeholder:
     """The state of a `Deferred` or a `Display`. None leaves fused code."""
 
@@ -75,7 +83,9 @@ cdef class Placeholder:
         """None gives it up."""
         shared_add(&n_concerns, -self.is_counted)
         self.value, self.node, self.is_counted = value, None, False
-        self.items = self.view_of = None
+        if self.remains is not None:
+            self.remains.value = value
+        self.items = self.view_of = self.remains = None
 
 
 @cython.final

@@ -7,5 +7,4 @@ def meanings(
     frame: FrameType,
     names: tuple[tuple[str, str, tuple[str, ...]], ...],
     approved: list[object] | None,
-    released: object,
 ) -> list[object]: ...

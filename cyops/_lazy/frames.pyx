@@ -39,7 +39,7 @@ cdef object ABSENT = object()
 cdef object FrameType = types.FrameType, ModuleType = types.ModuleType
 cdef object is_plain = placeholders.is_plain
 cdef object is_plain_attribute = placeholders.is_plain_attribute
-cdef type Handle = nodes.Handle
+cdef type Handle = nodes.Handle, Remains = placeholders.Remains
 
 
 cdef object in_scope(object scope, str name):
@@ -63,32 +63,33 @@ cdef object variable(object frame, str load, str name):
     return UNKNOWN if value is ABSENT else value
 
 
-cdef bint is_data(object value, object released) except -1:
+cdef inline bint is_a(object value, type kind) noexcept:
+    return PyObject_TypeCheck(value, <PyTypeObject*>kind)
+
+
+cdef bint is_data(object value) except -1:
     if type(value) is ModuleType:
         return False
-    return PyObject_TypeCheck(value, <PyTypeObject*>Handle) or value is released or is_plain(value)
+    return is_a(value, Handle) or is_a(value, Remains) or is_plain(value)
 
 
-cdef object meaning(object frame, tuple name, object released):
+cdef object meaning(object frame, tuple name):
     load, first, attributes = name
     value = variable(frame, load, first)
     for attribute in <tuple?>attributes:
-        if is_data(value, released):
+        if is_data(value):
             break
         is_safe = is_plain_attribute(value, attribute)
         value = getattr(value, attribute, UNKNOWN) if is_safe else UNKNOWN
     # A class such as np.float32 stays itself, as it may be called.
-    return PLAIN if type(value) is not type and is_data(value, released) else value
+    return PLAIN if type(value) is not type and is_data(value) else value
 
 
-def meanings(frame, tuple names not None, list approved, released):
-    """A list with what each (load, name, attributes) stands for: `approved` itself, if that is it.
-
-    `released` is what a fused function's variables hold in place of a result.
-    """
+def meanings(frame, tuple names not None, list approved):
+    """What each (load, name, attributes) stands for: the list `approved` itself, if it is that."""
     if type(frame) is not FrameType:
         raise TypeError("frame must be a frame")
-    cdef list found = [meaning(frame, <tuple?>name, released) for name in names]
+    cdef list found = [meaning(frame, <tuple?>name) for name in names]
     if approved is None or len(approved) != len(found):
         return found
     for at in range(len(found)):

@@ -128,8 +128,8 @@ def _is_lasting(value: object) -> bool:
 class _Place:
     """A step in some code, and the meanings of its names that last met its needs."""
 
-    def __init__(self, needs: Needs, rewrite: Rewrite | None) -> None:
-        self.needs, self.released = needs, rewrite and rewrite.released
+    def __init__(self, needs: Needs) -> None:
+        self.needs = needs
         # As plain tuples, which are quicker to unpack, and equal their Names as keys.
         self.names: Any = tuple({(*name,) for _, source in needs for name in _names_in(source)})
         self.approved: list[object] | None = None
@@ -150,7 +150,7 @@ def _places_in(code: CodeType) -> list[_Place | None]:
     """Fused code has the needs of the plain step in the same place."""
     rewrite = next((each for each in code.co_consts if issubclass(type(each), Rewrite)), None)
     needs = needs_by_place(rewrite.plain if rewrite else code)
-    places = {at: _Place(needs[at], rewrite) for at in needs.keys() & code.co_positions()}
+    places = {at: _Place(needs[at]) for at in needs.keys() & code.co_positions()}
     return list(map(places.get, code.co_positions()))
 
 
@@ -170,7 +170,7 @@ def _is_used_at_once() -> bool:
         known = _codes[id(code)] = code, _places_in(code)
     if (place := known[1][frame.f_lasti // 2]) is None:
         return False
-    values = meanings(frame, place.names, place.approved, place.released)
+    values = meanings(frame, place.names, place.approved)
     return values is place.approved or place.is_met_by(values)
 
 

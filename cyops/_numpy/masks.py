@@ -135,16 +135,19 @@ def _diag(v: Given, k: Option = 0) -> Reply:
     return run_op(diagonals.MATRIX_DIAG, (x,), (k,))
 
 
+_PICKING = LIGHT._replace(measures=Measure.INDICES)
+_TRACING = COSTLY._replace(measures=Measure.DIAGONAL)
+
 RECORDS: dict[object, Record] = {
     **dict.fromkeys((np.nonzero, "nonzero"), Record(partial(list_hits, find.NONZERO), TESTS)),
     np.flatnonzero: Record(partial(list_hits, find.FLATNONZERO), TESTS),
     np.argwhere: Record(_argwhere, TESTS),
     np.count_nonzero: Record(_count_nonzero, TESTS, REDUCING, n_deferrable=1),
     np.compress: Record(_compress, keeps_subclass=True),
-    **dict.fromkeys((np.take, "take"), Record(_take, MOVES, LIGHT, keeps_subclass=True)),
+    **dict.fromkeys((np.take, "take"), Record(_take, MOVES, _PICKING, keeps_subclass=True)),
     np.triu: Record(partial(_keep_triangle, bands.TRIU), MOVES),
     np.tril: Record(partial(_keep_triangle, bands.TRIL), MOVES),
-    **dict.fromkeys((np.trace, "trace"), Record(_trace, ADDS)),
-    np.linalg.trace: Record(_trace_of_last_axes, ADDS),
+    **dict.fromkeys((np.trace, "trace"), Record(_trace, ADDS, _TRACING)),
+    np.linalg.trace: Record(_trace_of_last_axes, ADDS, _TRACING),
     np.diag: Record(_diag, MOVES, COSTLY._replace(measures=Measure.SQUARE)),
 }

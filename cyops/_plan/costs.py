@@ -31,7 +31,7 @@ PATIENCE = 64
 # Code goes cold after so many questions in a loop, or calls of a function, with no step taken.
 COLD_QUESTIONS = 128
 COLD_CALLS = 16
-WAITING_QUESTIONS = 2048  # in a loop, if what is deferred must be stored first
+WAITING_QUESTIONS = 512  # in a loop, if what is deferred must be stored first
 # It then runs plain for at most so long and so many turns, and reads the clock about so often.
 REST_SECONDS = 1e-3
 REST_TURNS = 4096
@@ -67,6 +67,8 @@ class Measure(Enum):
 
     OPERANDS = auto()
     SHAPE = auto()  # its first argument is its result's
+    INDICES = auto()  # its second argument picks rows of its first
+    DIAGONAL = auto()  # it reads only those
     SQUARE = auto()  # its result has as many rows and columns as a vector has items
 
 

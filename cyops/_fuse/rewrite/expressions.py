@@ -267,9 +267,8 @@ class Expressions(Builder):
         return self._released(node) if is_last else node
 
     def _released(self, node: ast.Name) -> ast.expr:
-        placeholder = self.attribute(self.gate, "released", node)
-        emptied = at(ast.NamedExpr(changed(node, ctx=STORE), placeholder), node)
-        released = self.call("release", node, node, emptied)
+        emptied = ast.NamedExpr(changed(node, ctx=STORE), self.call("release", node, node))
+        released = self.call("first", node, node, at(emptied, node))
         return at(ast.IfExp(self.call("holds", node, node), released, node), node)
 
     def _attribute(self, node: ast.Attribute, is_called: bool) -> ast.expr:

@@ -235,8 +235,6 @@ def definition_of(code: CodeType, names: dict[str, object], may_warn: bool) -> D
         except StopIteration:
             raise NotRewritten("its source has changed, or its code has been rewritten") from None
         except Exception:  # a module's loader may raise anything
-            raise NotRewritten(
-                "its source cannot be found; define it in a file or a cell"
-            ) from None
+            raise NotRewritten("its source cannot be found in a file or a cell") from None
         if definition := _definition_in(text, code, names, may_warn):
             return definition

@@ -71,8 +71,6 @@ class Statements(Expressions):
             deleted = node.targets if isinstance(node, ast.Delete) else []
             if is_left or not all(map(self.is_private, deleted)):
                 new.append(at(ast.Expr(self.call("settled", node)), node))
-            elif deleted:
-                new.append(at(ast.Expr(self.call("before_letting_go", node)), node))
             new.append(node if is_left else self._statement(node))
         return new
 

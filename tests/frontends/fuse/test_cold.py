@@ -65,6 +65,28 @@ def test_a_function_goes_cold_but_a_large_array_is_fused_at_once(entry):
             assert function(*args, **kwargs)
 
 
+def test_a_search_of_a_large_array_goes_cold_but_its_next_call_is_fused():
+    source = """
+        def search(x, n): return [is_fused()] if n == 0 else search(x, n - 1) + search(x, n - 1)
+        def f(x): return search(x, 6), search(x, 0)
+    """
+    with cooling(n_calls=3, n_turns=50):
+        seen, later = fused(defined(source, is_fused=is_fused))(X)
+    assert seen[0] and not all(seen) and later == [True]
+
+
+def test_large_items_that_lead_to_no_step_let_a_loop_go_cold():
+    function = defined("def f(items): return [is_fused() for x in items]", is_fused=is_fused)
+    with cooling(n_turns=50):
+        assert not all(fused(function)([X] * 40))
+
+
+@pytest.mark.parametrize("call", ["x.take(rows)", "np.take(x, [1], 0)", "np.trace(x)", "x[rows]"])
+def test_little_work_on_a_large_array_is_no_step(call):
+    function, x = fused(defined(f"def f(x, rows): return {call}"), None), np.ones((1000, 1000))
+    assert n_passes(function, x, np.arange(3)) == 0
+
+
 def test_a_loop_that_takes_steps_never_goes_cold():
     function = fused(defined("def f(x):\n  for i in range(300): float((x + i).max())"))
     assert n_passes(function, X) == 300

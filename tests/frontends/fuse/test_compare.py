@@ -363,3 +363,8 @@ def test_no_library_is_imported(tmp_path):
     )
     run = f"import runpy; runpy.run_path({str(script)!r})"
     subprocess.run([sys.executable, "-c", run], check=True)
+
+
+def test_the_parts_of_one_object_may_share_memory():
+    holder = types.SimpleNamespace(whole=(whole := np.ones(9)), part=whole[1:])
+    assert cyops.compare(lambda x: x.part.sum(), holder).agrees

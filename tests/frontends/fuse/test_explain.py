@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 
@@ -57,6 +59,14 @@ def test_each_large_operation_on_a_container_is_a_step(library):
     assert [step.call for step in steps] == ["mul", "iadd", "gt", "getitem", "mean"]
     assert all(step.reason for step in steps if not step.on_kernels)
     assert cyops.explain(f, wrap(np.ones(9))).steps == ()
+
+
+def test_it_takes_what_compare_takes():
+    assert (
+        cyops.explain(functools.partial(lambda x, by: x.sum() * by, by=2), np.ones(3)).result == 6
+    )
+    with pytest.raises(TypeError, match="explain: it takes a function"):
+        cyops.explain(len, [])
 
 
 def test_a_fused_function_keeps_its_size():

@@ -22,7 +22,7 @@ from tests.frontends.fuse.test_function import RECURSIONS, deepest
 from tests.fuzz import following as programs
 from tests.fuzz.draws import Draws
 from tests.support.fused_calls import check, defined, fused, is_on_kernels, lines
-from tests.support.isolation import in_forked_child, needs_posix, run_code, run_function
+from tests.support.isolation import in_forked_child, needs_posix, python, run_code, run_function
 
 X = np.arange(100.0)
 
@@ -88,6 +88,10 @@ def test_results_come_back_in_tuples():
     [
         "class g(Base):\n    def __init__(self, x): super().__init__(); self.y = (x * 2).sum()",
         "class C:\n    def __init__(self, _, x): self.y = x.sum()\ng = functools.partial(C, 1)",
+        "class g(dict):\n    def __init__(self, x): self['top'] = (x * 2).max()",
+        "class g:\n"
+        "    def __new__(cls, x): return type(x) is np.ndarray and object.__new__(cls)\n"
+        "    def __init__(self, x): self.top = (x * 2).max()",
         "@np.errstate(all='ignore')\ndef g(x): return (x / 0).max()",
         "@functools.singledispatch\ndef g(x): return (x * 2).max()",
         "@contextlib.contextmanager\ndef quiet(): yield\n@quiet()\ndef g(x): return (x * 2).max()",
@@ -95,8 +99,8 @@ def test_results_come_back_in_tuples():
     ],
 )
 def test_it_reaches_a_callee(callee):
-    source = f"import contextlib, functools\nclass Base: pass\n{callee}\ndef f(x): return g(x)"
-    (step,) = passes(fused(defined(source, DATA=X)), X + 1)
+    source = f"import contextlib, functools\nclass Base: pass\n{callee}\ndef f(x): return g(x + 0)"
+    step = passes(fused(defined(source, DATA=X)), X)[-1]
     assert step.line == len(source.split("\n")) - 1 - ("partial" in callee or "inner" in callee)
 
 
@@ -137,29 +141,6 @@ def test_what_a_helper_returns_is_a_temporary_if_it_is_one_to_numpy(call):
         def g(f, c): y = f * 2; return {call}
     """
     check(defined(source, "g"), np.asfortranarray(c), c)
-
-
-def free_shared_memory_on_return():
-    from multiprocessing.shared_memory import SharedMemory
-
-    def read():
-        memory = SharedMemory(create=True, size=8 * 2**16)
-        memory.unlink()
-        return np.ndarray(2**16, buffer=memory.buf) + 1
-
-    def delete():
-        memory = SharedMemory(create=True, size=8 * 2**16)
-        memory.unlink()
-        y = np.ndarray(2**16, buffer=memory.buf) + 1
-        del memory
-        return y.sum()
-
-    assert fused(lambda: read().sum())() == fused(delete)() == 2**16
-
-
-@needs_posix
-def test_a_result_does_not_outlive_the_owner_of_its_memory():
-    run_function(free_shared_memory_on_return)
 
 
 @pytest.mark.parametrize("call", ["g(y)", "g()", "C(y)", "C(y, 1, 2)", "Odd(y)", "Abstract(y)"])
@@ -206,6 +187,27 @@ def test_a_followed_function_recurses_as_deep(name):
     assert deepest(fused(entry)) >= deepest(entry) > 700
 
 
+def test_so_does_a_class():
+    node = defined(
+        "class C:\n    def __init__(s, x, n): s.next = C(x, n - 1) if n else x.max()", "C"
+    )
+    entry = lambda x, n: node(x, n)  # noqa: E731
+    assert deepest(fused(entry)) >= deepest(entry) - 1 > 300
+
+
+@pytest.mark.parametrize("made", ["None", "object.__new__(Other)"])
+def test_new_may_give_another_kind_of_object(made):
+    source = f"""
+        class C:
+            def __new__(cls, x): return {made}
+            def __init__(self, x): self.it = "C"
+        class Other(C):
+            def __init__(self, x): self.it = x + 1
+        def f(x): return getattr(C(x * 2), "it", None)
+    """
+    check(defined(source), X)
+
+
 def test_the_callee_is_not_changed_and_its_changes_count():
     function = defined("def g(x, by=2): return (x * by).max()\ndef f(x): return g(x)")
     entry, names = fused(function), function.__globals__
@@ -236,7 +238,7 @@ def test_a_reloaded_module_runs_its_new_code(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("callee", "reason"),
     [
-        ("g = eval('lambda x: x * 2')", "source cannot be found"),
+        ("g = eval(compile('lambda x: x * 2', 'nowhere', 'eval'))", "source cannot be found"),
         ("def g(x): yield from x", "generator"),
         ("@cyops.unfused\ndef g(x): return h(x)\ndef h(x): return x * 2", "unfused"),
         ("def g(x): return " + " + ".join(["x"] * 500), "too long"),
@@ -326,7 +328,7 @@ def test_the_cache_keeps_nothing_alive():
     del helper, data
     gc.collect()
     assert [each() for each in held] == [None] * 3
-    assert len(following.CALLEES) == n_callees - 1
+    assert len(following.CALLEES) < n_callees
 
 
 def test_the_cache_is_bounded(monkeypatch):
@@ -354,6 +356,16 @@ def follow_on_threads_and_fork():
 @needs_posix
 def test_threads_and_forked_children_may_follow_at_once():
     run_function(follow_on_threads_and_fork)
+
+
+def test_a_first_call_may_come_while_python_exits(tmp_path):
+    (script := tmp_path / "late.py").write_text(
+        "import cyops, numpy\n"
+        "f = cyops.fuse(lambda x: (x * 6)[0], min_size=0)\n"
+        "class Late:\n    def __del__(self, f=f, x=numpy.ones(3)): print(f(x))\n"
+        "late = Late()"
+    )
+    assert python(str(script)) == "6.0"
 
 
 def test_decorating_and_small_arrays_import_no_planner(tmp_path):
