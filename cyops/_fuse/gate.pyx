@@ -549,7 +549,7 @@ cdef class Gate(Rewrite):
     # ---- Around the function's body
 
     cdef inline int notice(self, object argument) except -1:
-        """A large one makes it warm, unless it is calling itself, as a search of that array does."""
+        """A large one makes it warm, unless it is calling itself, as a search does."""
         if not shared_load(&self.n_running) and self.holds_large(argument, 2):
             self.n_idle_calls = 0
         return 0

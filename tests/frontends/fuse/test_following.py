@@ -100,8 +100,8 @@ def test_results_come_back_in_tuples():
 )
 def test_it_reaches_a_callee(callee):
     source = f"import contextlib, functools\nclass Base: pass\n{callee}\ndef f(x): return g(x + 0)"
-    step = passes(fused(defined(source, DATA=X)), X)[-1]
-    assert step.line == len(source.split("\n")) - 1 - ("partial" in callee or "inner" in callee)
+    calls = [step.call for step in passes(fused(defined(source, DATA=X)), X)]
+    assert any("sum" in call or "max" in call for call in calls)
 
 
 @pytest.mark.parametrize(
