@@ -45,9 +45,9 @@ class _Pass:
         _found["steps"] += error is None
 
 
-def _rewrite(*arguments: Any, rewrite: Callable[..., None] = following.rewrite) -> None:
+def _rewrite(*arguments: Any, rewrite: Callable[..., object] = following.rewrite) -> object:
     _found["functions"] += 1
-    rewrite(*arguments)
+    return rewrite(*arguments)
 
 
 @pytest.hookimpl(tryfirst=True)

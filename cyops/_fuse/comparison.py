@@ -116,9 +116,9 @@ def _with_same_strides(x: Array) -> Array:
     """A copy that keeps gaps, reversals and repeats, on which the speed depends."""
     start, end = byte_bounds(x)
     memory = np.empty(end - start, np.uint8)
-    twin: Array = np.ndarray(x.shape, x.dtype, memory, x.ctypes.data - start, x.strides)
-    twin[...] = x
-    return twin
+    same: Array = np.ndarray(x.shape, x.dtype, memory, x.ctypes.data - start, x.strides)
+    same[...] = x
+    return same
 
 
 class _Call:

@@ -85,9 +85,12 @@ cdef bint has_time_left(Rest* rest) noexcept:
 
 
 cdef inline bint may_be_large(PyObject* item) noexcept:
-    """Whether it is an array, or a tuple that ends in one, as `zip` gives."""
-    if Py_TYPE(item) == &PyTuple_Type and PyTuple_GET_SIZE(<object>item):
-        item = PyTuple_GET_ITEM(<object>item, PyTuple_GET_SIZE(<object>item) - 1)
+    """Whether it is an array, or a tuple with one, as `zip` gives."""
+    cdef Py_ssize_t at
+    if Py_TYPE(item) == &PyTuple_Type:
+        for at in range(min(PyTuple_GET_SIZE(<object>item), 4)):
+            if Py_TYPE(PyTuple_GET_ITEM(<object>item, at)) == <PyTypeObject*>ndarray:
+                return True
     return Py_TYPE(item) == <PyTypeObject*>ndarray
 
 
@@ -98,15 +101,15 @@ cdef class Loop:
     cdef Gate gate
     cdef bint always_acts  # binding its target may run code, or be seen by another thread
     cdef bint has_placeholders  # or may have, in its function's variables
-    cdef bint tells_more  # after a stretch it hands over whether another one comes
+    cdef bint is_statement  # a `for`, which is told after each stretch whether another comes
     cdef bint was_cold  # and has taken no step since, so a later run need not wait as long
 
-    def __cinit__(self, Gate gate not None, bint always_acts, bint has_placeholders, bint tells):
+    def __cinit__(self, Gate gate not None, always_acts, has_placeholders, is_statement):
         self.gate, self.always_acts = gate, always_acts
-        self.has_placeholders, self.tells_more = has_placeholders, tells
+        self.has_placeholders, self.is_statement = has_placeholders, is_statement
 
     def __reduce__(self):
-        return Loop, (self.gate, self.always_acts, self.has_placeholders, self.tells_more)
+        return Loop, (self.gate, self.always_acts, self.has_placeholders, self.is_statement)
 
     def over(self, value):
         """For each stretch, whether it is fused, and its turns."""
@@ -140,6 +143,11 @@ cdef class Turns:
         turns.loop, turns.iterator, turns.acts, turns.large_item = loop, iterator, acts, END
         turns.n_due, turns.idle_since = 2, n_asked
         return iter(turns.next_stretch, None)
+
+    def __del__(self):
+        """A loop that is left early closes its generator, which may write or free an array."""
+        if self.acts and self.loop.is_statement and self.iterator is not None:
+            self.loop.gate.settle()
 
     def next_stretch(self):
         if self.iterator is None:
@@ -175,7 +183,7 @@ cdef class Turns:
                 self.large_item, self.ignores_items, item = item, True, END
         if item is END:
             self.is_cold, self.n_due = not self.is_cold, 1
-            if self.loop.tells_more:
+            if self.loop.is_statement:
                 hand_over((self.iterator is not None,))
         return item
 

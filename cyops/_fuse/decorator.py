@@ -19,12 +19,12 @@ from .rewrite.source import NotRewritten
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
 
-def _copy_attributes(function: FunctionType, twin: FunctionType) -> None:
-    twin.__defaults__ = function.__defaults__
-    twin.__kwdefaults__ = function.__kwdefaults__ and dict(function.__kwdefaults__)
-    functools.update_wrapper(twin, function)
+def _copy_attributes(function: FunctionType, copy: FunctionType) -> None:
+    copy.__defaults__ = function.__defaults__
+    copy.__kwdefaults__ = function.__kwdefaults__ and dict(function.__kwdefaults__)
+    functools.update_wrapper(copy, function)
     if getattr(function, "__annotate__", True) is None:  # they were assigned, not written
-        twin.__annotations__ = function.__annotations__
+        copy.__annotations__ = function.__annotations__
 
 
 def _plain_code(function: FunctionType) -> CodeType:
@@ -49,10 +49,15 @@ def _fused_code(function: FunctionType, min_size: int | None) -> tuple[CodeType,
     return _with_constant(code, gate), problem
 
 
-def _with_code(function: FunctionType, code: CodeType) -> FunctionType:
-    twin = FunctionType(code, function.__globals__, closure=function.__closure__)
-    _copy_attributes(function, twin)
-    return twin
+def _copy_of(function: FunctionType, code: CodeType, cells: dict[int, CellType]) -> FunctionType:
+    """With other code, and with these cells for the contents that have such ids."""
+    contents, own = contents_of(function), vars(function)
+    closure = tuple(map(cells.get, map(id, contents), function.__closure__ or ()))
+    copy = FunctionType(code, function.__globals__, closure=closure)
+    _copy_attributes(function, copy)
+    if "__wrapped__" in own and any(can_fuse(each) and vars(each) is own for each in contents):
+        copy.__dict__ = own  # a wrapper's state, which its helpers reach through the original
+    return copy
 
 
 def _fused_function(
@@ -72,18 +77,7 @@ def _fused_function(
             own = {id(inner): CellType(fused)}
     elif inner is not None and not can_fuse(inner) and any(each is inner for each in contents):
         problem = f"{function.__qualname__} wraps a generator or no function, which runs unchanged"
-    closure = tuple(map(own.get, map(id, contents), function.__closure__ or ()))
-    twin = FunctionType(code, function.__globals__, closure=closure)
-    _copy_attributes(function, twin)
-    _share_state(function, twin)
-    return twin, problem
-
-
-def _share_state(wrapper: FunctionType, twin: FunctionType) -> None:
-    """That in a wrapper's attributes, which its helpers reach through the original."""
-    own = vars(wrapper)
-    if "__wrapped__" in own and any(can_fuse(x) and vars(x) is own for x in contents_of(wrapper)):
-        twin.__dict__ = own
+    return _copy_of(function, code, own), problem
 
 
 def _decorated(name: str, function: object, decorate: Callable[[FunctionType], object]) -> Any:
@@ -185,7 +179,7 @@ def fuse(function: object = None, /, *, min_size: SupportsIndex | None = None) -
 
 
 def unfused(function: _Function, /) -> _Function:
-    """Mark a function that fused code must not follow. So it runs plain, with all that it calls.
+    """Mark a function that fused code must not follow. So what it calls is not followed either.
 
     Parameters
     ----------
@@ -202,9 +196,7 @@ def unfused(function: _Function, /) -> _Function:
     """
 
     def mark(plain: FunctionType) -> FunctionType:
-        twin = _with_code(plain, _with_constant(_plain_code(plain), UNFUSED))
-        _share_state(plain, twin)
-        return twin
+        return _copy_of(plain, _with_constant(_plain_code(plain), UNFUSED), {})
 
     marked: _Function = _decorated("unfused", function, mark)
     return marked

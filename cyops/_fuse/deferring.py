@@ -92,7 +92,8 @@ def _is_mapped(array: object) -> bool:
 
 def before_write(target: Array, consumed: Iterable[object] = ()) -> None:
     """Materialise what reads the target, but for operands of the write that nothing else holds."""
-    spared = {id(each) for each in consumed if type(each) is Deferred and not each.n_names}
+    results = [each for each in consumed if type(each) is Deferred]
+    spared = {id(each) for each in results if not (each.n_names or each.may_be_operand)}
     is_mapped = _is_mapped(target)
 
     def would_go_stale(result: Deferred) -> bool:

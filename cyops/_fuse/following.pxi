@@ -12,16 +12,17 @@ cpdef enum Origin:
 
 @cython.final
 cdef class Callee:
-    """What is known of some code that fused code has called."""
+    """What is known of some code that fused code has called. It never changes: threads share it."""
 
     cdef readonly Origin origin
-    cdef public str reason  # why it is not followed, once that is known
-    cdef public object code  # rewritten
-    cdef public Gate gate  # of that code
-    cdef object watcher
+    cdef readonly object watcher  # which removes this when the code goes
+    cdef str reason  # why it is not followed, once that is known
+    cdef object code  # of the twin, once that is made
+    cdef Gate gate  # of that code
 
-    def __cinit__(self, Origin origin, str reason not None, watcher):
-        self.origin, self.reason, self.watcher = origin, reason, watcher
+    def __cinit__(self, Origin origin, watcher, str reason="", code=None, Gate gate=None):
+        self.origin, self.watcher, self.reason = origin, watcher, reason
+        self.code, self.gate = code, gate
 
 
 @cython.final
@@ -97,10 +98,13 @@ cdef object twin_of(object function, object code):
     return twin if twin.__builtins__ is function.__builtins__ else None
 
 
+cdef inline tuple key_of(Gate gate, object function):
+    return <size_t>PyFunction_GetCode(function), gate.min_size, gate.package
+
+
 cdef Callee callee_of(Gate gate, object function):
-    key = <size_t>PyFunction_GetCode(function), gate.min_size, gate.package
-    known = following().CALLEES.get(key)
-    return following().new_callee(gate, function, key) if known is None else known
+    known = following().CALLEES.get(key_of(gate, function))
+    return known or following().new_callee(gate, function, key_of(gate, function))
 
 
 cdef Origin origin_of(Gate gate, object function, Callee callee) except *:
@@ -122,18 +126,14 @@ cdef object followed(Gate gate, object callee, tuple arguments):
     if origin == EXCLUDED or known.reason:
         return None
     arguments = (*bound, *arguments)
-    if origin == INSTALLED and not gate.holds_large(arguments, 3):
+    if origin == INSTALLED and not gate.holds_large(arguments, 3, &FOLLOWING):
         return None
     if has_deferred():  # which plain code would have computed
         if loses_patience():
             gate.settle()
-    elif known.gate is not None:
-        for argument in arguments:
-            known.gate.notice(argument)
-        known.gate.rest.n_unchecked = 0  # its caller may ask only once in each rest
-        if known.gate.is_cold():
-            return None
+    elif known.gate is not None and known.gate.is_cold_for(arguments):
+        return None
     if known.code is None:
-        following().rewrite(gate, function, known)
+        known = following().rewrite(gate, function, key_of(gate, function), known)
     twin = None if known.code is None else twin_of(function, known.code)
     return None if twin is None else calling(gate, twin, callee)

@@ -97,7 +97,7 @@ def new_callee(gate: Gate, function: FunctionType, key: object) -> Callee:
     if len(CALLEES) >= _MOST_CALLEES:
         CALLEES.clear()
     watcher = weakref.ref(code, lambda _: forget(key, None))
-    return CALLEES.setdefault(key, Callee(_origin(function, gate.package), reason, watcher))
+    return CALLEES.setdefault(key, Callee(_origin(function, gate.package), watcher, reason))
 
 
 def wrapped_by(wrapper: FunctionType) -> FunctionType | None:
@@ -110,23 +110,28 @@ def wrapped_by(wrapper: FunctionType) -> FunctionType | None:
     return seen[-1]
 
 
-def rewrite(caller: Gate, function: FunctionType, callee: Callee) -> None:
-    """Give it its code, or else a reason. A decorated function keeps its own options."""
+def rewrite(caller: Gate, function: FunctionType, key: object, callee: Callee) -> Callee:
+    """With its twin, or else a reason. A decorated function keeps its own options."""
     own = gate_of(function)
     # A copy, or the cache would keep alive the code whose end it waits for.
     plain, options = own.plain if own else function.__code__.replace(), own or caller
     gate = Gate(plain, options.min_size, options.package, is_followed=True)
+    gate.is_installed = callee.origin == Origin.INSTALLED
     try:
-        callee.gate, callee.code = gate, rewritten_function(gate, function.__globals__)
+        code = rewritten_function(gate, function.__globals__)
+        callee = Callee(callee.origin, callee.watcher, "", code, gate)
     except NotRewritten as reason:
-        callee.reason = str(reason)
+        callee = Callee(callee.origin, callee.watcher, str(reason))
+    if callee.watcher() is function.__code__:  # unless another thread has just replaced that
+        CALLEES[key] = callee
+    return callee
 
 
-def size_of_container(value: Any) -> int | None:
-    """The number of items in one of pandas or xarray."""
+def size_of_container(value: Any) -> float | None:
+    """The number of items in one of pandas or xarray. It is NaN if Dask does not know it."""
     module = type.__dict__["__module__"].__get__(type(value))  # which asks no metaclass
     if type(module) is not str or module.partition(".")[0] not in ("pandas", "xarray"):
         return None
     if hasattr(type(value), "sizes"):
-        return int(math.prod(value.sizes.values()))
-    return int(value.size) if hasattr(type(value), "size") else None
+        return float(math.prod(value.sizes.values()))
+    return float(value.size) if hasattr(type(value), "size") else None

@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from types import CodeType
 
@@ -18,6 +18,7 @@ class Gate(Rewrite):
     min_size: int | None
     package: str
     is_followed: bool
+    is_installed: bool
     def __init__(
         self, plain: CodeType, min_size: int | None, package: str, is_followed: bool = False
     ) -> None: ...
@@ -36,10 +37,16 @@ class Origin(IntEnum):
     EXCLUDED = 2
 
 class Callee:
-    reason: str
-    code: CodeType | None
-    gate: Gate | None
-    def __init__(self, origin: Origin, reason: str, watcher: object) -> None: ...
+    origin: Origin
+    watcher: Callable[[], CodeType | None]
+    def __init__(
+        self,
+        origin: Origin,
+        watcher: object,
+        reason: str = "",
+        code: CodeType | None = None,
+        gate: Gate | None = None,
+    ) -> None: ...
 
 class Question:
     def __init__(self, gate: Gate, detail: object) -> None: ...
@@ -55,5 +62,5 @@ class Call(Question):
 
 class Loop:
     def __init__(
-        self, gate: Gate, always_acts: bool, has_placeholders: bool, tells_more: bool
+        self, gate: Gate, always_acts: bool, has_placeholders: bool, is_statement: bool
     ) -> None: ...

@@ -41,12 +41,13 @@ from .._kernels.engine.system cimport shared_add, shared_load
 import builtins
 import functools
 import itertools
+import math
 import sys
 import types
 
 import numpy
 
-from .._graph.nodes import leaf
+from .._graph.nodes import Primitive, leaf
 from .._plan import costs
 from .._process import imported
 
@@ -100,11 +101,13 @@ ctypedef struct Threshold:
 
 cdef Threshold COSTLY = as_threshold(costs.COSTLY), LIGHT = as_threshold(costs.LIGHT)
 cdef Threshold LIGHT_IN_PLACE = as_threshold(costs.LIGHT_IN_PLACE)
+cdef Threshold FOLLOWING = as_threshold(costs.FOLLOWING)
 # What meets any threshold meets this one.
 cdef Threshold LOWEST = Threshold(COSTLY.n_bytes, 2, False, False)
 cdef object LIGHT_THRESHOLD = costs.LIGHT
+cdef double LIGHT_IF_INSTALLED = costs.LIGHT_IF_INSTALLED
 cdef double FEW_HITS = costs.FEW_HITS
-cdef int SHORT_ROW = costs.SHORT_ROW
+cdef int SHORT_ROW = costs.SHORT_ROW, SCALAR = Primitive.SCALAR
 cdef object BuiltinMethodType = types.BuiltinMethodType, MethodType = types.MethodType
 cdef object FunctionType = types.FunctionType, partial = functools.partial
 cdef object repeat = itertools.repeat
@@ -128,7 +131,7 @@ cdef bint cannot_import_steps() except -1:
 
 
 cdef object following():
-    """Which imports this module."""
+    """`following.py`. It imports this module, which thus cannot import it at the top."""
     global following_module
     if following_module is None:
         following_module = with_room(imported, ("cyops._fuse.following",))
@@ -245,10 +248,12 @@ cdef class Gate(Rewrite):
     cdef readonly object min_size
     cdef readonly str package  # which counts as the user's own, wherever it is installed
     cdef readonly bint is_followed  # it is a twin, whose caller is fused code
+    cdef public bint is_installed  # it is the twin of a function in an installed package
     cdef double least_items  # 0 by default
     cdef int n_idle_calls  # in a row, in which no step was taken
     cdef int64_t n_running  # fused calls
     cdef int64_t entered_at  # `n_asked` at the start of the latest one
+    cdef int64_t* entered_on  # that counter, which tells the thread
     cdef Rest rest
 
     def __cinit__(self, plain, min_size, str package not None, bint is_followed=False):
@@ -274,6 +279,8 @@ cdef class Gate(Rewrite):
     cdef inline bint meets(self, double size, Py_ssize_t width, Threshold least) noexcept:
         if self.min_size is not None:
             return size >= self.least_items
+        if self.is_installed and least.n_bytes >= LIGHT.n_bytes:
+            least.n_bytes = LIGHT_IF_INSTALLED
         return size * max(width, least.least_width) >= least.n_bytes
 
     def is_enough(self, double size, Py_ssize_t width):
@@ -317,31 +324,32 @@ cdef class Gate(Rewrite):
             before = value if type(value) is ndarray else before
         return False
 
-    cdef inline bint holds_large(self, object value, int depth) except -1:
+    cdef inline bint holds_large(self, object value, int depth, Threshold* least=&LOWEST) except -1:
         """Whether it is a large array or container, or holds one within so many levels."""
         if type(value) is int or type(value) is float:
             return False
-        return self.finds_large(value, depth)
+        return self.finds_large(value, depth, least)
 
-    cdef bint finds_large(self, object value, int depth) except -1:
-        if type(value) is tuple or type(value) is list:
-            if type(value) is list or len(value) > MOST_LOOKED_AT:
-                return depth and len(value) and self.holds_large(value[0], depth - 1)
-            for item in <tuple>value if depth else ():
-                if self.holds_large(item, depth - 1):
+    cdef bint finds_large(self, object value, int depth, Threshold* least) except -1:
+        if depth and (type(value) is tuple or type(value) is list or type(value) is dict):
+            if type(value) is dict:  # of which it takes a copy, since another thread may change it
+                value = tuple(value.values()) if len(value) <= MOST_LOOKED_AT else ()
+            elif type(value) is list or len(value) > MOST_LOOKED_AT:
+                value = tuple(value[:1])
+            for item in <tuple>value:
+                if self.holds_large(item, depth - 1, least):
                     return True
-        elif type(value) is dict:
-            if depth and len(<dict>value) <= MOST_LOOKED_AT:
-                for item in (<dict>value).values():
-                    if self.holds_large(item, depth - 1):
-                        return True
         elif cnp.PyArray_Check(value):
-            return self.meets(cnp.PyArray_SIZE(value), cnp.PyArray_ITEMSIZE(value), LOWEST)
+            return self.meets(cnp.PyArray_SIZE(value), cnp.PyArray_ITEMSIZE(value), least[0])
         elif is_placeholder(value):
-            return not is_deferred_scalar(value)
+            node = (<Placeholder>value).node
+            if node is None:
+                return self.holds_large((<Placeholder>value).items or value.value, depth, least)
+            size = math.prod(node.arguments[0].shape if None in node.shape else node.shape)
+            return bool(node.shape) and self.meets(size, node.dtype.itemsize, least[0])
         elif type(value) is not str and type_attribute(value, "__array_ufunc__"):
             size = with_room(following().size_of_container, (value,))
-            return size is not None and self.meets(size, 8, LOWEST)
+            return size is not None and self.meets(size, 8, least[0])
         return False
 
     def has_large_container(self, tuple values not None):
@@ -436,7 +444,8 @@ cdef class Gate(Rewrite):
         for held in placeholders_in(value):
             if held.view_of is not None or may_lose_its_memory(held):
                 self.materialised(held)
-            held.n_names, held.escapes = held.n_names + 1, held.escapes or escapes
+            held.n_names, held.was_named = held.n_names + 1, True
+            held.escapes |= escapes
             held.named_by = held.named_by if held.named_by else <void*>self
         return current_value(value)
 
@@ -550,12 +559,20 @@ cdef class Gate(Rewrite):
 
     cdef inline int notice(self, object argument) except -1:
         """A large one makes it warm, unless it is calling itself, as a search does."""
-        if not shared_load(&self.n_running) and self.holds_large(argument, 2):
+        cdef bint recurses = shared_load(&self.n_running) and self.entered_on == &n_asked
+        if not recurses and self.holds_large(argument, 2):
             self.n_idle_calls = 0
         return 0
 
     cdef inline bint is_cold(self) noexcept:
         return self.n_idle_calls >= COLD_CALLS and goes_on(&self.rest)
+
+    cdef bint is_cold_for(self, tuple arguments) except -1:
+        """Of a twin. It reads the clock each time, since a cold caller asks only once in a rest."""
+        for argument in arguments:
+            self.notice(argument)
+        self.rest.n_unchecked = 0
+        return self.is_cold()
 
     def __getitem__(self, argument):
         """A decorated function asks `c in gate[a][b]`. A tuple would cost as much as its body."""
@@ -571,7 +588,7 @@ cdef class Gate(Rewrite):
         """What is deferred when plain code calls belongs to code that Python has interrupted."""
         if not self.is_followed:
             self.settle()
-        self.entered_at = n_asked
+        self.entered_at, self.entered_on = n_asked, &n_asked
         shared_add(&self.n_running, 1)
 
     def __exit__(self, kind, error, traceback):

@@ -1,4 +1,4 @@
-# How a question hands its answer, or its operands, back to the function that asked.
+# How a question hands its answer or its operands, and a loop its stretches, back to the function.
 #
 # The function takes them in its very next instructions. A variable could carry them too, but it
 # would show in `locals()`, and be one more reference. They form a stack, since a finaliser or a

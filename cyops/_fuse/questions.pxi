@@ -15,11 +15,16 @@ cdef class Fallback:
         self.reason, self.is_harmless = reason, is_harmless
 
 
+cdef inline bint is_scalar_step(object result) except -1:
+    return is_deferred_scalar(result) and (<Placeholder>result).node.primitive == SCALAR
+
+
 cdef class Question:
     cdef Gate gate
     cdef readonly object detail
     cdef Threshold least  # of an operator. Until that is looked up, it is the lowest
     cdef object threshold
+    cdef int64_t deferred_scalar_at  # by `n_asked`
 
     def __cinit__(self, Gate gate not None, detail, *_):
         self.gate, self.detail, self.least = gate, detail, LOWEST
@@ -78,6 +83,10 @@ cdef class Question:
                 hand_over(operands)
                 return False
             result = self.make(operands, note)
+        elif is_scalar_step(current_value(result)):
+            if last_taken < self.deferred_scalar_at < n_asked:  # it is in a loop over scalars
+                self.gate.settle()
+            self.deferred_scalar_at = n_asked
         elif type(result) is not int and type(result) is not bool:  # as `len` and `isinstance` give
             note_taken()
         elif loses_patience():
@@ -284,8 +293,7 @@ cdef class Call(Question):
         if twin is None:
             return False
         for held in deferred_among(operands):
-            # The caller may have let go of it, and yet hold it as an operand of a later step.
-            held.n_names += held.named_by != NULL and not held.n_names
+            held.may_be_operand |= held.was_named
         hand_over((twin, *arguments))
         return True
 

@@ -40,7 +40,9 @@ cdef class Placeholder:
     cdef public object view_of  # a `View`, if it is a slice of a result
     cdef readonly object value  # once it is computed
     cdef public int n_names  # at least as many as the variables that will read it again
-    cdef void* named_by  # the gate of the first variable to hold it, while its function runs
+    cdef readonly bint was_named
+    cdef void* named_by  # the gate of its first variable, until that returns it as a temporary
+    cdef readonly bint may_be_operand  # of a caller's later step, though no variable holds it
     cdef public bint escapes  # it is likely to be needed as an array
     cdef readonly bint is_scalar
     cdef public bint is_consumed  # by the step at hand, and no variable will read it again

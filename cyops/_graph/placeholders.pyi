@@ -11,8 +11,8 @@ class Placeholder:
     view_of: View | None
     value: Any
     n_names: int
-    @property
-    def was_named(self) -> bool: ...
+    was_named: bool
+    may_be_operand: bool
     escapes: bool
     is_scalar: bool
     is_consumed: bool

@@ -75,10 +75,6 @@ cdef class Placeholder:
         if self.is_counted:
             shared_add(&n_concerns, -1)
 
-    @property
-    def was_named(self):
-        return self.named_by != NULL
-
     def become(self, value):
         """None gives it up."""
         shared_add(&n_concerns, -self.is_counted)

@@ -89,6 +89,9 @@ LIGHT_IN_PLACE = Threshold(1 << 23)  # where only the threads gain
 REDUCING = LIGHT._replace(is_reduction=True)
 SUMMING = REDUCING._replace(least_width=8)
 FRESH = LIGHT._replace(needs_name=True)
+# Of a call into an installed package, whose checks alone may take half a millisecond more fused.
+FOLLOWING = Threshold(6_000_000, least_width=8)
+LIGHT_IF_INSTALLED = 1 << 24  # bytes. Between those checks a light step rarely shares a pass
 
 
 def _n_bytes(node: Node) -> int:

@@ -19,7 +19,7 @@ from ..gate import Gate
 from .building import at, changed
 from .names import globals_of, nodes_in, variables_of
 from .scopes import body_of, compiled_like, without_defaults
-from .source import NotRewritten, check_depth, definition_of
+from .source import NotRewritten, definition_of, shallow_nodes
 from .statements import Statements
 
 TopLevel: TypeAlias = ast.Module | ast.Interactive | ast.Expression
@@ -55,7 +55,7 @@ def rewritten_top_level(
 ) -> CodeType:
     """Of a script or a cell. The gate's plain code is what `compile_tree` makes of the tree."""
     with _within_limits():
-        visitor = Statements(gate, globals_of(check_depth(tree)), is_top_level=True)
+        visitor = Statements(gate, globals_of(shallow_nodes(tree)), is_top_level=True)
         if isinstance(tree, ast.Expression):
             code = compile_tree(ast.Expression(visitor.hard(tree.body)))
         else:

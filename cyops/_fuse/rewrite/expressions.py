@@ -205,9 +205,10 @@ class Expressions(Builder):
         fallback = at(ast.Subscript(self.operand(place), self.operand(place), LOAD), place)
         return self.asked(Item(self.gate, operator.getitem), operands, fallback, place)
 
-    def stretches(self, node: ast.For | ast.comprehension, tells_more: bool = False) -> ast.expr:
+    def stretches(self, node: ast.For | ast.comprehension) -> ast.expr:
         """For each stretch of a loop, whether it is fused, and its turns."""
-        loop = Loop(self.gate, not self.is_private(node.target), bool(self.deferrable), tells_more)
+        always_acts, is_statement = not self.is_private(node.target), isinstance(node, ast.For)
+        loop = Loop(self.gate, always_acts, bool(self.deferrable), is_statement)
         return self.call("over", node.iter, self.soft(node.iter), owner=loop)
 
     def _comprehension(self, node: _Comprehension, **visits: _Visit) -> ast.expr:

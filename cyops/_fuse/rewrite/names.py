@@ -97,7 +97,9 @@ def _named_in_strings(variables: set[str], nodes: Iterable[ast.AST]) -> set[str]
 
 def _deferrable(nodes: Sequence[ast.AST], given: set[str]) -> set[str]:
     names = [node for node in nodes if type(node) is ast.Name]
-    assigned = given.union(name.id for name in names if type(name.ctx) is ast.Store)
+    # A comprehension's target is its own variable. Outside, the name may be a global's.
+    inner = set(nodes_in(*[node.target for node in nodes if type(node) is ast.comprehension]))
+    assigned = given.union(x.id for x in names if type(x.ctx) is ast.Store and x not in inner)
     read = {name.id for name in names if type(name.ctx) is ast.Load}
     if read & _READ_ALL:
         return set()

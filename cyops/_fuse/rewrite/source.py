@@ -148,8 +148,8 @@ def _around(body: list[ast.stmt], line: int) -> list[ast.stmt]:
     return found
 
 
-def check_depth(root: ast.AST) -> list[ast.AST]:
-    """Gives all its nodes."""
+def shallow_nodes(root: ast.AST) -> list[ast.AST]:
+    """All its nodes. If they lie too deep to rewrite, that is a `RecursionError`."""
     level, nodes = [root], []
     for _ in range(_MAX_DEPTH):
         nodes += level
@@ -213,7 +213,7 @@ def _definition_in(
     """The one that compiles to this very code, where it stands."""
     file = _parsed(text)
     for statement in _around(file.tree.body, code.co_firstlineno):
-        nodes, body = check_depth(statement), [*file.imports, statement]
+        nodes, body = shallow_nodes(statement), [*file.imports, statement]
         if not may_warn and any(map(warns_when_compiled, nodes)):
             raise NotRewritten("to compile it again would repeat a SyntaxWarning")
         if (pytest := names.get("@pytest_ar")) is not None and ast.Assert in map(type, nodes):

@@ -184,11 +184,10 @@ class Statements(Expressions):
         return placed(ast.For(target, stretches, body, []), place)
 
     def _for(self, node: ast.For) -> ast.stmt:
-        """Asking for a stretch after the last would be one more event on the loop's line."""
-        again: ast.stmt = ast.Continue()
-        if not node.orelse:
-            again = ast.If(self.operand(NOWHERE), [again], [])
-        stretches = self.stretches(node, tells_more=not node.orelse)
+        """Only an `else` needs to ask for a stretch after the last, which a tracer would see."""
+        again = ast.If(self.operand(NOWHERE), [ast.Continue()], [])
+        again.orelse = again.body if node.orelse else []
+        stretches = self.stretches(node)
         fused = changed(node, target=self.target(node.target), body=self._block(node.body))
         loop = self._in_stretches(stretches, node, fused, placed(again, NOWHERE))
         return changed(loop, orelse=self._block(node.orelse))

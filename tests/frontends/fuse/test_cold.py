@@ -87,6 +87,17 @@ def test_little_work_on_a_large_array_is_no_step(call):
     assert n_passes(function, x, np.arange(3)) == 0
 
 
+def test_a_loop_over_scalars_does_not_keep_a_reduction_deferred():
+    source = """
+        def f(x):
+            top, total = x.max(), 0
+            for i in range(9):
+                total += i / top
+            return total, x.min()
+    """
+    assert [step.call for step in cyops.explain(fused(defined(source)), X).steps] == ["max", "min"]
+
+
 def test_a_loop_that_takes_steps_never_goes_cold():
     function = fused(defined("def f(x):\n  for i in range(300): float((x + i).max())"))
     assert n_passes(function, X) == 300

@@ -110,6 +110,7 @@ def test_it_reaches_a_callee(callee):
         "y = x * 2; return y[1:] + bump(y)[1:]",
         "y = x * 2; return first(y, add_to(x, y)), x",
         "y = x * 2; z = y; return first(z, add_to(x, y)), x",
+        "return again(x)",
         "return (x * 2) + bump(x), x",
         "y = x * 2; return y, bump(y), y",
         "y = x * 2; bump(y[3:]); return y",
@@ -125,6 +126,10 @@ def test_a_helper_may_write_to_what_its_caller_still_needs(body):
         def bump(x): x += 1; return x
         def add_to(x, y): x += y
         def first(a, _): return a
+        def again(x, z=None):
+            if z is not None: return z
+            z = x * 2; again(x, z)
+            return z, add_to(x, z)
         def tail(x): return x[1:]
         def grow(items): items.append(items[0] + 1)
         def kept(x): KEPT.append(x); return x
@@ -165,6 +170,16 @@ def test_an_error_has_the_plain_message_and_frames(call):
         frames = [(x.name, x.lineno, x.colno) for x in traceback.extract_tb(caught.tb)[1:]]
         told.append((repr(caught.value), frames))
     assert told[0] == told[1]
+
+
+def test_a_comprehensions_target_hides_no_global():
+    check(defined("def f(data): return x + sum([x * x for x in data]), max", x=X), X[:3])
+
+
+def test_looking_at_an_argument_raises_nothing():
+    xr, da = pytest.importorskip("xarray"), pytest.importorskip("dask.array")
+    unknown = xr.Variable("t", (d := da.ones(9))[d > 0])
+    assert fused(lambda v: v.dims)(unknown) == ("t",)
 
 
 def test_no_frame_comes_between():
@@ -304,6 +319,11 @@ def test_an_installed_package_is_followed_when_it_is_handed_a_large_array(instal
     pd, xr = pytest.importorskip("pandas"), pytest.importorskip("xarray")
     for container in (pd.Series(X), pd.DataFrame({"a": X}), xr.DataArray(X)):
         assert files(lambda x: installed.total(x), container) == inside
+
+
+def test_by_default_an_installed_package_needs_larger_arrays(installed):
+    entry = fused(lambda x: installed.total(x), None)
+    assert [bool(passes(entry, np.ones(n))) for n in (500_000, 2_200_000)] == [False, True]
 
 
 def test_the_standard_library_and_the_array_libraries_are_not_followed():

@@ -56,6 +56,24 @@ def test_a_result_does_not_outlive_the_owner_of_its_memory():
     run_function(drop_the_owner_in_each_way)
 
 
+@pytest.mark.parametrize("leave", ["return y", "break", "raise KeyError"])
+def test_a_generator_that_is_left_early_cannot_change_a_result(leave):
+    source = f"""
+        def frames(x):
+            try: yield x
+            finally: x[:] = 0
+        def first(x):
+            try:
+                for frame in frames(x):
+                    y = frame + 1
+                    {leave}
+            except KeyError: pass
+            return y
+        def f(x): return first(x).max()
+    """
+    assert check(defined(source), X) == 100
+
+
 def test_lent_memory_is_fused_where_no_variable_could_own_it():
     function = fused(defined("def f(x): y = x * 2; z = y + 1; return z.max()"))
     lent = np.frombuffer(X.tobytes())
