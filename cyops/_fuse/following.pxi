@@ -4,9 +4,13 @@
 cdef enum:
     MOST_LAYERS = 8  # of methods, partials and wrappers around a function
 
+cdef Threshold FOLLOWING = as_threshold(costs.FOLLOWING)
+cdef Threshold FOLLOWING_CHECKS = as_threshold(costs.FOLLOWING_CHECKS)
+
 cpdef enum Origin:
     OWN  # followed always
     INSTALLED  # followed when it is handed a large array
+    CHECKING  # the same, but by default the array must be larger
     EXCLUDED
 
 
@@ -126,7 +130,10 @@ cdef object followed(Gate gate, object callee, tuple arguments):
     if origin == EXCLUDED or known.reason:
         return None
     arguments = (*bound, *arguments)
-    if origin == INSTALLED and not gate.holds_large(arguments, 3, &FOLLOWING):
+    cdef Threshold* least = &FOLLOWING if origin == INSTALLED else &FOLLOWING_CHECKS
+    # Inside a package that has been worth entering, the parts of an array are worth it too.
+    least = &LOWEST if origin == gate.origin else least
+    if origin != OWN and not gate.holds_large(arguments, 3, least):
         return None
     if has_deferred():  # which plain code would have computed
         if loses_patience():

@@ -23,6 +23,7 @@ _EXCLUDED = frozenset(
     cupy cudf numba numexpr bottleneck matplotlib PIL h5py zarr netCDF4 IPython
     """.split()  # noqa: SIM905
 )
+_CHECKING = ("scipy", "sklearn")
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 # The last constant of an `unfused` function's code. A string, so that Numba and pickles take it.
 UNFUSED = "cyops.unfused"
@@ -84,7 +85,9 @@ def _origin(function: FunctionType, own_package: str) -> Origin:
         file = os.path.dirname(str(function.__globals__.get("__file__")))
     (installed, standard), folder = _folders(), _folder(file)
     if folder.startswith(installed):
-        return Origin.OWN if package == own_package else Origin.INSTALLED
+        if package == own_package:
+            return Origin.OWN
+        return Origin.CHECKING if package in _CHECKING else Origin.INSTALLED
     return Origin.EXCLUDED if folder.startswith(standard) else Origin.OWN
 
 
@@ -116,7 +119,7 @@ def rewrite(caller: Gate, function: FunctionType, key: object, callee: Callee) -
     # A copy, or the cache would keep alive the code whose end it waits for.
     plain, options = own.plain if own else function.__code__.replace(), own or caller
     gate = Gate(plain, options.min_size, options.package, is_followed=True)
-    gate.is_installed = callee.origin == Origin.INSTALLED
+    gate.origin = callee.origin
     try:
         code = rewritten_function(gate, function.__globals__)
         callee = Callee(callee.origin, callee.watcher, "", code, gate)

@@ -18,7 +18,7 @@ class Gate(Rewrite):
     min_size: int | None
     package: str
     is_followed: bool
-    is_installed: bool
+    origin: Origin
     def __init__(
         self, plain: CodeType, min_size: int | None, package: str, is_followed: bool = False
     ) -> None: ...
@@ -34,7 +34,8 @@ class Gate(Rewrite):
 class Origin(IntEnum):
     OWN = 0
     INSTALLED = 1
-    EXCLUDED = 2
+    CHECKING = 2
+    EXCLUDED = 3
 
 class Callee:
     origin: Origin

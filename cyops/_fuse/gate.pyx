@@ -101,11 +101,9 @@ ctypedef struct Threshold:
 
 cdef Threshold COSTLY = as_threshold(costs.COSTLY), LIGHT = as_threshold(costs.LIGHT)
 cdef Threshold LIGHT_IN_PLACE = as_threshold(costs.LIGHT_IN_PLACE)
-cdef Threshold FOLLOWING = as_threshold(costs.FOLLOWING)
 # What meets any threshold meets this one.
 cdef Threshold LOWEST = Threshold(COSTLY.n_bytes, 2, False, False)
 cdef object LIGHT_THRESHOLD = costs.LIGHT
-cdef double LIGHT_IF_INSTALLED = costs.LIGHT_IF_INSTALLED
 cdef double FEW_HITS = costs.FEW_HITS
 cdef int SHORT_ROW = costs.SHORT_ROW, SCALAR = Primitive.SCALAR
 cdef object BuiltinMethodType = types.BuiltinMethodType, MethodType = types.MethodType
@@ -248,7 +246,7 @@ cdef class Gate(Rewrite):
     cdef readonly object min_size
     cdef readonly str package  # which counts as the user's own, wherever it is installed
     cdef readonly bint is_followed  # it is a twin, whose caller is fused code
-    cdef public bint is_installed  # it is the twin of a function in an installed package
+    cdef public Origin origin  # of a twin
     cdef double least_items  # 0 by default
     cdef int n_idle_calls  # in a row, in which no step was taken
     cdef int64_t n_running  # fused calls
@@ -279,8 +277,6 @@ cdef class Gate(Rewrite):
     cdef inline bint meets(self, double size, Py_ssize_t width, Threshold least) noexcept:
         if self.min_size is not None:
             return size >= self.least_items
-        if self.is_installed and least.n_bytes >= LIGHT.n_bytes:
-            least.n_bytes = LIGHT_IF_INSTALLED
         return size * max(width, least.least_width) >= least.n_bytes
 
     def is_enough(self, double size, Py_ssize_t width):
@@ -551,7 +547,7 @@ cdef class Gate(Rewrite):
         cdef Callee known = None if function is None else callee_of(self, function)
         if known is None or known.origin == EXCLUDED:
             return None
-        if known.origin == INSTALLED and not known.reason:
+        if known.origin != OWN and not known.reason:
             return "it is in an installed package, and was handed no large array"
         return known.reason or None
 
@@ -559,9 +555,9 @@ cdef class Gate(Rewrite):
 
     cdef inline int notice(self, object argument) except -1:
         """A large one makes it warm, unless it is calling itself, as a search does."""
-        cdef bint recurses = shared_load(&self.n_running) and self.entered_on == &n_asked
-        if not recurses and self.holds_large(argument, 2):
-            self.n_idle_calls = 0
+        if self.holds_large(argument, 2):
+            if not (shared_load(&self.n_running) and self.entered_on == &n_asked):
+                self.n_idle_calls = 0
         return 0
 
     cdef inline bint is_cold(self) noexcept:

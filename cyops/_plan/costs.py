@@ -89,9 +89,10 @@ LIGHT_IN_PLACE = Threshold(1 << 23)  # where only the threads gain
 REDUCING = LIGHT._replace(is_reduction=True)
 SUMMING = REDUCING._replace(least_width=8)
 FRESH = LIGHT._replace(needs_name=True)
-# Of a call into an installed package, whose checks alone may take half a millisecond more fused.
-FOLLOWING = Threshold(6_000_000, least_width=8)
-LIGHT_IF_INSTALLED = 1 << 24  # bytes. Between those checks a light step rarely shares a pass
+# Of a call into an installed package; and into one that checks its arguments between all steps,
+# so that few share a pass, and the checks take half a millisecond longer fused.
+FOLLOWING = Threshold(8_000_000, least_width=8)
+FOLLOWING_CHECKS = Threshold(16_000_000, least_width=8)
 
 
 def _n_bytes(node: Node) -> int:

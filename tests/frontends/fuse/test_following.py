@@ -323,7 +323,13 @@ def test_an_installed_package_is_followed_when_it_is_handed_a_large_array(instal
 
 def test_by_default_an_installed_package_needs_larger_arrays(installed):
     entry = fused(lambda x: installed.total(x), None)
-    assert [bool(passes(entry, np.ones(n))) for n in (500_000, 2_200_000)] == [False, True]
+    assert [bool(passes(entry, np.ones(n))) for n in (900_000, 10**6)] == [False, True]
+
+
+def test_and_scipy_larger_ones_still():
+    stats = pytest.importorskip("scipy.stats")
+    entry = fused(lambda x: stats.zscore(x), None)
+    assert [bool(passes(entry, np.arange(n))) for n in (1e6, 2e6)] == [False, True]
 
 
 def test_the_standard_library_and_the_array_libraries_are_not_followed():
