@@ -94,6 +94,48 @@ cdef inline bint may_be_large(PyObject* item) noexcept:
     return Py_TYPE(item) == <PyTypeObject*>ndarray
 
 
+cdef class Warmth(Sizes):
+    """Of a function. Threads share it without a lock, since it decides only the speed."""
+
+    cdef int n_idle_calls  # in a row, in which no step was taken
+    cdef int64_t n_running  # fused calls
+    cdef int64_t entered_at  # `n_asked` at the start of the latest one
+    cdef int64_t* entered_on  # that counter, which tells the thread
+    cdef Rest rest
+
+    @cython.final
+    cdef inline int notice(self, object argument) except -1:
+        """A large one makes it warm, unless it is calling itself, as a search does."""
+        if self.holds_large(argument, 2):
+            if not (shared_load(&self.n_running) and self.entered_on == &n_asked):
+                self.n_idle_calls = 0
+        return 0
+
+    @cython.final
+    cdef inline bint is_cold(self) noexcept:
+        return self.n_idle_calls >= COLD_CALLS and goes_on(&self.rest)
+
+    @cython.final
+    cdef bint is_cold_for(self, tuple arguments) except -1:
+        """Of a twin. It reads the clock each time, since a cold caller asks only once in a rest."""
+        for argument in arguments:
+            self.notice(argument)
+        self.rest.n_unchecked = 0
+        return self.is_cold()
+
+    @cython.final
+    cdef void note_entry(self) noexcept:
+        self.entered_at, self.entered_on = n_asked, &n_asked
+        shared_add(&self.n_running, 1)
+
+    @cython.final
+    cdef void note_exit(self) noexcept:
+        shared_add(&self.n_running, -1)
+        self.n_idle_calls = 0 if last_taken > self.entered_at else min(self.n_idle_calls + 1, 2**30)
+        if self.n_idle_calls >= COLD_CALLS:
+            self.rest = new_rest()
+
+
 @cython.final
 cdef class Loop:
     """A loop, which runs in stretches of turns: fused ones and plain ones by turns."""

@@ -1,6 +1,19 @@
 # Following a call: Python is handed a fused twin of the callee in its place, and so no frame comes
 # between. `following.py` says whose code a function is, and rewrites it.
 
+cdef extern from *:
+    """
+    #define has_attributes(function) (((PyFunctionObject *)(function))->func_dict != NULL)
+    #define new_of(kind) (((PyTypeObject *)(kind))->tp_new)
+    #define is_usual_class(x) (Py_TYPE(x)->tp_call == PyType_Type.tp_call && new_of(x))
+    #define makes_bare_object(kind) (new_of(kind) == PyBaseObject_Type.tp_new)
+    #define new_instance(kind, args, kwargs) new_of(kind)((PyTypeObject *)(kind), args, kwargs)
+    """
+    bint has_attributes(object function)
+    bint is_usual_class(object value)  # calling it calls `__new__`, and then `__init__`
+    bint makes_bare_object(object kind)
+    object new_instance(object kind, tuple args, dict kwargs)
+
 cdef enum:
     MOST_LAYERS = 8  # of methods, partials and wrappers around a function
 
