@@ -49,6 +49,10 @@ cdef class Constructor:
     cdef Gate gate
     cdef object kind, initialise
 
+    def __getattribute__(self, name):
+        """Python names the callee in some of its errors."""
+        return getattr(self.kind, name)
+
     def __call__(self, /, *args, **kwargs):
         if makes_bare_object(self.kind):
             made = object.__new__(self.kind)

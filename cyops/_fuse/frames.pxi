@@ -14,7 +14,7 @@ cdef extern from *:
         return *slot && PyCell_Check(*slot) ? &((PyCellObject *)*slot)->ob_ref : slot;
     }
     #else
-    #define slot_of(at) NULL
+    #define slot_of(at) ((PyObject **)NULL)
     #endif
     #define running_frame() ((PyObject *)PyEval_GetFrame())
     """
@@ -58,3 +58,7 @@ cdef bint may_lose_its_memory(Placeholder held) except -1:
         if not (is_plain(value) or PyObject_TypeCheck(value, <PyTypeObject*>Remains)):
             return True
     return False
+
+
+cdef bint holds_generator() except -1:
+    return any([type(value) is types.GeneratorType for value in variables().values()])

@@ -195,14 +195,19 @@ cdef class Gate(Warmth):
             held.n_names -= 1
         return remains_of(value)
 
+    cpdef object kept(self, value):
+        """What is to outlast the variables at hand, as an item of a comprehension does."""
+        for held in placeholders_in(value):
+            if may_lose_its_memory(held):
+                self.materialised(held)
+        return value
+
     def returned(self, value):
         """What only a twin's own variables have held is a temporary to its caller."""
         cdef Placeholder held
         for held in placeholders_in(value):
             held.named_by = NULL if held.named_by == <void*>self else held.named_by
-            if may_lose_its_memory(held):
-                self.materialised(held)
-        return value
+        return self.kept(value)
 
     def first(self, value, _):
         return value
@@ -305,5 +310,6 @@ cdef class Gate(Warmth):
         if not self.is_followed:
             if shared_load(&n_concerns):
                 ask("leave", ())
-        elif isinstance(error, Exception):  # whose traceback keeps the variables
+        # An error's traceback keeps the variables. A generator among them would run as it goes.
+        elif isinstance(error, Exception) or (has_deferred() and holds_generator()):
             self.settle()

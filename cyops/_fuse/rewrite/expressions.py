@@ -145,9 +145,8 @@ class Expressions(Builder):
                 return changed(node, test=test, body=body, orelse=orelse)
             case ast.Starred(value):
                 return changed(node, value=self.through("spread", value))
-            case ast.NamedExpr(target, value):
-                visit = self.settled if target.id in self.shared else self.hard
-                return changed(node, value=visit(value))
+            case ast.NamedExpr(_, value):  # what it replaces may own an earlier operand's memory
+                return changed(node, value=self.settled(value))
             case ast.FormattedValue(value, _, spec):
                 value = self.through("known", value)
                 return changed(node, value=value, format_spec=spec and self.hard(spec))
@@ -179,7 +178,7 @@ class Expressions(Builder):
 
     def _kept(self, node: ast.expr) -> ast.expr:
         self._note_escape(node)
-        return self.soft(node)
+        return self.finished(self.soft(node), "kept") if self.may_defer(node) else self.soft(node)
 
     def _hashed(self, node: ast.expr) -> ast.expr:
         if isinstance(node, ast.Starred):

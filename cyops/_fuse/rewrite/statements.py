@@ -40,15 +40,15 @@ class Statements(Expressions):
 
     def twin(self, body: list[ast.stmt], given: ast.arguments) -> ast.stmt:
         """Its parameters take their arguments as any variable takes a value."""
-        prologue: list[ast.stmt] = []
+        prologue, place = list[ast.stmt](), _first_place(body)
         for each in [x for x in nodes_in(given) if type(x) is ast.arg]:
-            value: ast.expr = at(ast.Name(each.arg, LOAD), NOWHERE)
+            value: ast.expr = at(ast.Name(each.arg, LOAD), place)
             if each is given.vararg or each is given.kwarg:
-                value = self.call("display", NOWHERE, value)
+                value = self.call("display", place, value)
             if each is given.kwarg:
                 value = self.finished(value, "materialised")
             taking = ast.Assign([ast.Name(each.arg, STORE)], self._named(each.arg, value))
-            prologue.append(placed(taking, NOWHERE))
+            prologue.append(placed(taking, place))
         return self.whole(body, prologue)
 
     def whole(self, body: Sequence[ast.stmt], prologue: Sequence[ast.stmt] = ()) -> ast.stmt:
@@ -58,7 +58,7 @@ class Statements(Expressions):
             hint.value = name in self.escaping
         # To cause no event, entering has the first line and leaving has none. Since Python 3.13,
         # leaving has that of the manager's outermost node.
-        gate = self.constant(self.gate, place := NOWHERE if prologue else _first_place(body))
+        gate = self.constant(self.gate, place := _first_place(body))
         manager = at(self.call("first", place, gate, gate), NOWHERE)
         return at(ast.With([ast.withitem(manager)], new), NOWHERE)
 

@@ -148,7 +148,9 @@ def test_what_a_helper_returns_is_a_temporary_if_it_is_one_to_numpy(call):
     check(defined(source, "g"), np.asfortranarray(c), c)
 
 
-@pytest.mark.parametrize("call", ["g(y)", "g()", "C(y)", "C(y, 1, 2)", "Odd(y)", "Abstract(y)"])
+@pytest.mark.parametrize(
+    "call", ["g(y)", "g()", "C(y)", "C(y, 1, 2)", "C(x=y, **{'x': 1})", "Odd(y)", "Abstract(y)"]
+)
 def test_an_error_has_the_plain_message_and_frames(call):
     function = defined(f"""
         import abc
@@ -207,7 +209,7 @@ def test_so_does_a_class():
         "class C:\n    def __init__(s, x, n): s.next = C(x, n - 1) if n else x.max()", "C"
     )
     entry = lambda x, n: node(x, n)  # noqa: E731
-    assert deepest(fused(entry)) >= deepest(entry) - 1 > 300
+    assert deepest(fused(entry)) >= 0.98 * deepest(entry) > 300  # C has a limit of its own
 
 
 @pytest.mark.parametrize("made", ["None", "object.__new__(Other)"])

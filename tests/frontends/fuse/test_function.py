@@ -386,3 +386,4 @@ def test_lines_are_traced_as_in_the_plain_function():
         return events
 
     assert events_of(fused(function)) == events_of(function)
+    assert events_of(fused(lambda x: function(x))) == events_of(function)

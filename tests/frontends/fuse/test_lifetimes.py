@@ -44,6 +44,9 @@ def drop_the_owner(body):
 
 def drop_the_owner_in_each_way():
     drop_the_owner("y = read()")
+    drop_the_owner("y = [i.pixels + 1 for i in [Image(), Image()]][0]")
+    drop_the_owner("y = {0: i.pixels + 1 for i in [Image()] if i}[0]")
+    drop_the_owner("i = Image(); y = (i.pixels + 1, (i := None))[0]")
     drop_the_owner("y = Image(); y = y.pixels + 1")
     drop_the_owner("image = Image(); y = image.pixels + 1; del image")
     drop_the_owner("image = Image(); y = [image.pixels + 1]; image = 0; y = y[0]")
@@ -69,6 +72,17 @@ def test_a_generator_that_is_left_early_cannot_change_a_result(leave):
                     {leave}
             except KeyError: pass
             return y
+        def f(x): return first(x).max()
+    """
+    assert check(defined(source), X) == 100
+
+
+def test_nor_can_one_that_goes_with_a_helpers_variables():
+    source = """
+        def frames(x):
+            try: yield x
+            finally: x[:] = 0
+        def first(x): them = frames(x); return next(them) + 1
         def f(x): return first(x).max()
     """
     assert check(defined(source), X) == 100
