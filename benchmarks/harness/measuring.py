@@ -191,8 +191,8 @@ def measure_function(bench: Bench, function: Function, scale: float = 1) -> list
         for side, each in zip(sides, seconds, strict=False)
     ]
     name, (largest, data) = function.name, _largest(function, inputs)
-    array_bytes = max(largest.nbytes, 4096)  # a page, for a function that takes no array
-    limit = function.spare_arrays and numpy_peak + function.spare_arrays * array_bytes
+    # A function that takes no array counts a page for one.
+    limit = function.spare_arrays and numpy_peak + function.spare_arrays * max(largest.nbytes, 4096)
     rows = []
     for suite, peak, timing in zip(ours, peaks, timings, strict=False):
         memory, rivals = Memory(peak, numpy_peak, limit), timings[len(ours) :]

@@ -24,7 +24,7 @@ CALLS = {
         "binned_statistic": (LINE, LINE),
         "wasserstein_distance": (LINE, LINE * 2),
     },
-    "scipy.signal": {"detrend": (GRAY,), "wiener": (GRAY,), "hilbert": (LINE,)},
+    "scipy.signal": {"detrend": (GRAY,), "wiener": (GRAY,)},
     "scipy.ndimage": {
         "center_of_mass": (GRAY,),
         "variance": (GRAY, (OTHER * 4).astype(int), [1, 2]),

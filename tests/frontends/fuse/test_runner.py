@@ -198,12 +198,12 @@ def test_threads_and_handlers_outlive_the_script():
             print((x * 2).sum(), pickle.loads(pickle.dumps(late)) is late)
         threading.Thread(target=late).start()
         atexit.register(lambda: print(x.sum()))
-        unclosed = open("log", "a")
-        unclosed.write("kept ")
+        class Last:
+            def __del__(self): print("finalised")
+        last = Last()
     """
     write("script.py", script)
-    assert as_python("script.py").output == "4000000.0 True\n2000000.0\n"
-    assert Path("log").read_text() == "kept kept "
+    assert as_python("script.py").output == "4000000.0 True\n2000000.0\nfinalised\n"
 
 
 # ---- What it does between
@@ -265,7 +265,7 @@ def test_multiprocessing_with_every_start_method():
 
 def test_libraries_take_the_scripts_own_functions():
     for name in ("cloudpickle", "dask", "joblib", "numba"):
-        pytest.importorskip(name)
+        pytest.importorskip(name, exc_type=ImportError)  # Numba refuses the newest NumPy
     script = """
         import cloudpickle, dask, joblib, numba
         import numpy as np
