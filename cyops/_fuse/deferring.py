@@ -20,7 +20,7 @@ from .._plan.recording import note_line
 def _store_overholding(held: list[Deferred], nodes: list[Node]) -> None:
     if leaves := costs.overheld(nodes, [each.node for each in held]):
         held = [each for each in held if not leaves.isdisjoint(walk(each.node))]
-        with threads_for([each.node for each in held]):
+        with threads_for([each.node for each in held], costs.CACHED_FOR_REUSE):
             materialise(held)
 
 

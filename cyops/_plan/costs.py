@@ -45,6 +45,9 @@ _MARGIN = 1.4
 # Starting the two passes of a copy, in bytes read.
 _START = 2**18
 _LIGHT_STEP = 1
+# Bytes of a temporary that is best read on this core; and of one whose memory NumPy is to reuse.
+CACHED = 1 << 23
+CACHED_FOR_REUSE = 1 << 25
 _STENCIL = 4  # slices
 _LEAST_SAVING = 15  # additions for each item, which pay for a pass of its own
 _TABULATED_TILES = 32  # of bytes, which win back making a table and its program
@@ -178,7 +181,7 @@ def pays_to_defer_write(target: Node, cond: Node, density: Callable[[], float]) 
     return density() > _SPARSE
 
 
-def pays_to_use_threads(results: Sequence[Node]) -> bool:
+def pays_to_use_threads(results: Sequence[Node], cached_bytes: int) -> bool:
     """Not always on temporaries, if those lie in the cache of this core.
 
     Another core would have to fetch them, and this one to fetch their memory back for NumPy's next
@@ -186,7 +189,7 @@ def pays_to_use_threads(results: Sequence[Node]) -> bool:
     """
     nodes = walk(*results)
     return not pinned_leaves(nodes) or any(
-        node.step.cost > _LIGHT_STEP if node.step else _n_bytes(node) >= LIGHT_IN_PLACE.n_bytes
+        node.step.cost > _LIGHT_STEP if node.step else _n_bytes(node) >= cached_bytes
         for node in nodes
     )
 
@@ -242,14 +245,6 @@ def pays_to_copy(selection: Deferred, step_cost: int = 0) -> bool:
     return spent + n_reads * _masked_cost(node) > _MARGIN * copying
 
 
-def _may_hold(results: Sequence[Node]) -> float:
-    """Twice their bytes as arrays, and all the values of one selection, which may need no copy."""
-    selections = [selection_of(x) for x in results if x.primitive == Primitive.SELECT]
-    n_bytes = sum([_n_bytes(each) for each in results if each.primitive != Primitive.SELECT])
-    n_selected = sum([_n_bytes(each.values) * each.sample.density for each in selections])
-    return 2 * (n_bytes + n_selected) + max([_n_bytes(x.values) for x in selections], default=0)
-
-
 def has_room_for(node: Node, hidden: Iterable[Node]) -> bool:
     """Whether to store one more part that no variable holds, which NumPy would soon have freed."""
     sizes = list(map(_n_bytes, hidden))
@@ -261,12 +256,20 @@ def overheld(nodes: list[Node], results: Sequence[Node]) -> set[Node]:
     """The leaves that alone keep arrays alive, if those are too many for these deferred results.
 
     NumPy would have freed them, and used their memory again while it is in the cache, but would
-    hold the results. A quarter of an array is always allowed, as for a mask.
+    hold the results. Twice their bytes are allowed; all the values of one selection, which may need
+    no copy; and a quarter of an array, as for a mask.
     """
-    if not (pinned := pinned_leaves(nodes)):
-        return set()
-    n_pinned = sum([leaves[0].array.base.nbytes for leaves in pinned])
-    allowed = _may_hold(results)
-    if n_pinned > allowed:
-        allowed += max([_n_bytes(node) for node in nodes if node.step is None]) // 4
-    return {leaf for leaves in pinned for leaf in leaves} if n_pinned > allowed else set()
+    pinned = pinned_leaves(nodes)
+    excess, most_selected = sum([leaves[0].array.base.nbytes for leaves in pinned]), 0
+    for result in results:
+        if excess <= 0:
+            return set()
+        if result.primitive == Primitive.SELECT:
+            values, _, (_, density) = selection_of(result)
+            excess -= 2 * _n_bytes(values) * density
+            most_selected = max(most_selected, _n_bytes(values))
+        else:
+            excess -= 2 * _n_bytes(result)
+    if excess > most_selected:
+        excess -= max([_n_bytes(node) for node in nodes if node.step is None]) // 4
+    return {leaf for leaves in pinned for leaf in leaves} if excess > most_selected else set()

@@ -15,7 +15,7 @@ from .._graph.placeholders import all_deferred, has_concerns
 from .._kernels.types import Array
 from .._rules.select import boolean_mask as masking
 from .._runtime import single_threaded
-from .costs import pays_to_use_threads
+from .costs import CACHED, pays_to_use_threads
 from .passes import Pass
 from .planner import next_passes, parts_to_store
 from .recording import timed
@@ -115,8 +115,8 @@ def _selected(*parts: Node) -> Array:
     return boolean_mask(masking(values, cond, 0), values, cond).astype(values.dtype, copy=False)
 
 
-def threads_for(results: Sequence[Node]) -> AbstractContextManager[None]:
-    return nullcontext() if pays_to_use_threads(results) else single_threaded()
+def threads_for(results: Sequence[Node], cached_bytes: int) -> AbstractContextManager[None]:
+    return nullcontext() if pays_to_use_threads(results, cached_bytes) else single_threaded()
 
 
 def materialise(results: Sequence[Deferred]) -> None:
@@ -130,7 +130,7 @@ def materialise(results: Sequence[Deferred]) -> None:
     for each in selections:
         if each.node is not None:
             parts = each.node.arguments
-            with threads_for(parts):
+            with threads_for(parts, CACHED):
                 each.become(run_now("copy of a selection", _selected, *parts, gives={id(each)}))
 
 
